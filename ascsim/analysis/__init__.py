@@ -1,0 +1,1 @@
+"""Figures derived from a Program and its Timeline. Times here are cycles."""

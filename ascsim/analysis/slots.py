@@ -1,0 +1,76 @@
+"""How many buffers of each TQue are in use: from when the producer gets one until the consumer lets it go."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import frozen
+
+from ascsim.analysis.occupancy import CoreUse
+from ascsim.program.pattern import Ints
+from ascsim.program.program import Program
+from ascsim.program.timeline import Floats, Timeline
+
+
+@frozen
+class QueueUse:
+    """Means over the cores that use the queue, and the peak on any of them."""
+
+    name: str
+    slots: int
+    mean_in_use: float
+    peak_in_use: int
+    producer_wait: float
+    consumer_wait: float
+
+
+class Slots:
+    def __init__(self, program: Program, timeline: Timeline) -> None:
+        self._program, self._timeline = program, timeline
+        numbers: dict[tuple[str, str, int], int] = {}
+        self._queue = np.full(len(program.instructions), -1, np.int16)
+        for number, instruction in enumerate(program.instructions):
+            if slot := instruction.slot:
+                self._queue[number] = numbers.setdefault((slot.name, slot.site, slot.address - slot.slot * slot.nbytes), len(numbers))
+        self._slots = {int(self._queue[n]): i.slot for n, i in enumerate(program.instructions) if i.slot}
+        self._change = program.column(lambda i: {"alloc_tensor": 1, "free_tensor": -1}.get(i.op, 0), np.int8)
+
+    def over_time(self, index: int) -> dict[int, tuple[Floats, Ints]]:
+        """Per queue of one core: the times at which its count changes, and the count from then on."""
+        ids, times = self._program.cores[index].ids, self._timeline.cores[index]
+        rows = np.flatnonzero((self._change != 0).take(ids))
+        rows = rows[np.isfinite(times.end[rows])]
+        queues, changes, when = self._queue[ids[rows]], self._change[ids[rows]], times.end[rows]
+        series = {}
+        for queue in np.flatnonzero(np.bincount(queues)).tolist():
+            own = np.flatnonzero(queues == queue)
+            own = own[np.lexsort((changes[own], when[own]))]
+            series[queue] = when[own], np.cumsum(changes[own], dtype=np.int64)
+        return series
+
+    def name(self, queue: int) -> str:
+        return self._slots[queue].name
+
+    def summary(self, uses: Sequence[CoreUse]) -> list[QueueUse]:
+        if not self._slots:
+            return []
+        means, peaks = defaultdict(list), defaultdict(list)
+        waits: defaultdict[tuple[int, str], float] = defaultdict(float)
+        for index, (use, times) in enumerate(zip(uses, self._timeline.cores, strict=True)):
+            for queue, (when, count) in self.over_time(index).items():
+                held = np.diff(np.append(np.minimum(when, times.finish), times.finish)) @ count
+                means[queue].append(held / max(times.finish - times.begin, 1))
+                peaks[queue].append(count.max())
+            for number, cycles in use.stalled_in.items():
+                waits[int(self._queue[number]), self._program.instructions[number].op] += cycles
+        return [
+            QueueUse(
+                self.name(queue),
+                self._slots[queue].slots,
+                float(np.mean(means[queue])),
+                int(max(peaks[queue])),
+                waits[queue, "alloc_tensor"] / len(means[queue]),
+                waits[queue, "deque"] / len(means[queue]),
+            )
+            for queue in sorted(means)
+        ]

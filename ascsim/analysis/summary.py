@@ -1,0 +1,176 @@
+"""The figures of a report, in microseconds and bytes."""
+
+from collections import Counter
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from attrs import asdict, frozen
+
+from ascsim.analysis.critical_path import CriticalPath, critical_path
+from ascsim.analysis.occupancy import CoreUse, core_use
+from ascsim.analysis.slots import Slots
+from ascsim.hardware.chip import Chip
+from ascsim.program.instruction import Kind, Pipe
+from ascsim.program.program import Program
+from ascsim.program.timeline import Timeline
+
+_PROFILER_KEYS = {
+    "AIV": {Pipe.V: "vec_us", Pipe.S: "scalar_us", Pipe.MTE2: "mte2_us", Pipe.MTE3: "mte3_us"},
+    "AIC": {Pipe.M: "mac_us", Pipe.S: "scalar_us", Pipe.MTE1: "mte1_us", Pipe.MTE2: "mte2_us", Pipe.FIX: "fixpipe_us"},
+}
+_LINES_SHOWN = 8
+
+
+@frozen(eq=False)
+class Summary:
+    program: Program
+    timeline: Timeline
+    chip: Chip
+    available_cores: int
+
+    @cached_property
+    def uses(self) -> list[CoreUse]:
+        return [core_use(self.program, self.timeline, index) for index in range(len(self.program.cores))]
+
+    @cached_property
+    def path(self) -> CriticalPath:
+        return critical_path(self.program, self.timeline)
+
+    def to_dict(self) -> dict[str, Any]:
+        timeline, us = self.timeline, self.chip.us
+        cycles = timeline.kernel_cycles + timeline.launch_cycles
+        shares = self.critical_shares
+        resource, share = next(iter(shares["by_resource"].items()))
+        return {
+            "duration_us": us(cycles),
+            "launch_us": us(timeline.launch_cycles),
+            "kernel_us": us(timeline.kernel_cycles),
+            "cycles": round(cycles),
+            "hung": timeline.hung,
+            "cores": self.cores(),
+            "pipes": self.pipes(),
+            "queues": self.queues(),
+            "balance": self.balance(),
+            "traffic": self.traffic(),
+            "efficiency": self.efficiency(),
+            "bottleneck": {"resource": resource, "share": share},
+            "critical_path": shares,
+        }
+
+    def cores(self) -> list[dict[str, Any]]:
+        """For every pipe, busy, stalled and idle time add up to the kernel's time."""
+        total, us = self.timeline.kernel_cycles, self.chip.us
+        return [
+            {
+                "name": core.name,
+                "finish_us": us(times.finish),
+                "pipes": {
+                    pipe.name: {
+                        "busy_us": us(spent.busy),
+                        "occupancy": spent.busy / total if total else 0.0,
+                        "stalls": {cause: us(cycles) for cause, cycles in spent.stalls.items()},
+                        "idle_us": us(total - spent.busy - sum(spent.stalls.values())),
+                    }
+                    for pipe, spent in use.pipes.items()
+                },
+            }
+            for core, times, use in zip(self.program.cores, self.timeline.cores, self.uses, strict=True)
+        ]
+
+    def pipes(self) -> dict[str, float]:
+        """Means over the launched cores, under the vendor profiler's names."""
+        means: dict[str, float] = {}
+        for kind in ("AIC", "AIV"):
+            if members := [i for i, core in enumerate(self.program.cores) if core.kind == kind]:
+                for pipe, key in _PROFILER_KEYS[kind].items():
+                    busy = fmean(self.uses[i].pipes[pipe].busy for i in members)
+                    means[f"aiv_{key}" if key in means else key] = self.chip.us(busy)
+                alive = fmean(self.timeline.cores[i].finish - self.timeline.cores[i].begin for i in members)
+                means[f"{kind.lower()}_time_us"] = self.chip.us(alive)
+        return means
+
+    def queues(self) -> list[dict[str, Any]]:
+        queues = [asdict(queue) for queue in Slots(self.program, self.timeline).summary(self.uses)]
+        for queue in queues:
+            for key in ("producer_wait", "consumer_wait"):
+                queue[f"{key}_us"] = self.chip.us(queue.pop(key))
+        return queues
+
+    def loads(self) -> list[float]:
+        """Per available core of the leading kind, when it finished its work. A core with none has 0."""
+        program, loads = self.program, [0.0] * self.available_cores
+        writes = program.column(lambda i: i.is_work or i.dst is not None, bool)
+        working = {core.block for core in program.cores if writes.take(core.ids).any()}
+        for core, times in zip(program.cores, self.timeline.cores, strict=True):
+            if core.block in working:
+                place = core.block % self.available_cores
+                loads[place] = max(loads[place], times.finish)
+        return loads
+
+    def balance(self) -> dict[str, Any]:
+        loads = self.loads()
+        return {
+            "imbalance": max(loads) / fmean(loads) if any(loads) else 1.0,
+            "idle_cores": loads.count(0),
+            "available_cores": len(loads),
+        }
+
+    def traffic(self) -> dict[str, Any]:
+        moved = self.timeline.traffic
+        dram = moved.dram_read_bytes + moved.dram_write_bytes
+        return {
+            "dram_bytes": dram,
+            "dram_read_bytes": moved.dram_read_bytes,
+            "dram_write_bytes": moved.dram_write_bytes,
+            "l2_bytes": moved.read_bytes + moved.written_bytes,
+            "read_bytes": moved.read_bytes,
+            "written_bytes": moved.written_bytes,
+            "l2_hit_rate": moved.hit_bytes / moved.read_bytes if moved.read_bytes else 0.0,
+        }
+
+    def operations(self) -> tuple[int, int, int]:
+        """Vector lanes that were on, vector lanes issued, and multiply-accumulates asked of the cube."""
+        useful = issued = macs = 0
+        for instruction, count in zip(self.program.instructions, self.program.counts.tolist(), strict=True):
+            params = instruction.params
+            if instruction.kind == Kind.COMPUTE and instruction.pipe == Pipe.V:
+                useful += count * params["useful_lanes"]
+                issued += count * params["repeats"] * params["lanes"]
+            elif instruction.op == "mmad":
+                macs += count * params["m"] * params["n"] * params["k"]
+        return useful, issued, macs
+
+    def cube_macs_per_cycle(self) -> int:
+        """The peak of one cube core, for the type that the kernel multiplies."""
+        types = [i.params["input"] for i in self.program.instructions if i.op == "mmad"]
+        return 256 * max((self.chip.cube_k_per_cycle.get(name, 16) for name in types), default=16)
+
+    def efficiency(self) -> dict[str, float | None]:
+        """None where the kernel does not use the unit."""
+        useful, issued, macs = self.operations()
+        moved = self.timeline.traffic
+        peak = self.cube_macs_per_cycle() * self.available_cores * (self.timeline.kernel_cycles + self.timeline.launch_cycles)
+        return {
+            "lane_efficiency": useful / issued if issued else None,
+            "dma_efficiency": (moved.read_bytes + moved.written_bytes) / moved.charged_bytes if moved.charged_bytes else None,
+            "cube_utilisation": macs / peak if macs else None,
+        }
+
+    @cached_property
+    def critical_shares(self) -> dict[str, Any]:
+        """Shares of the whole duration, largest first."""
+        parts = self.path.shares(self.program, self.timeline)
+        parts["launch", "launch", ""] = self.timeline.launch_cycles  # type: ignore[assignment]
+        total = sum(parts.values()) or 1
+        views: list[Counter[str]] = [Counter(), Counter(), Counter()]
+        for labels, cycles in parts.items():
+            for view, label in zip(views, labels, strict=True):
+                view[label] += float(np.float64(cycles) / total)  # type: ignore[assignment]
+        del views[2][""]
+        return {
+            "by_resource": dict(views[0].most_common()),
+            "by_cause": dict(views[1].most_common()),
+            "by_line": dict(views[2].most_common(_LINES_SHOWN)),
+        }

@@ -1,0 +1,1 @@
+"""Each check reads a Program, and perhaps its Timeline, and yields findings."""

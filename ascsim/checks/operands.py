@@ -1,0 +1,84 @@
+"""Checks on each operand by itself: that it lies inside its buffer, and starts where the hardware can."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ascsim.checks.capacity import overflow_code
+from ascsim.findings import Finding
+from ascsim.hardware.chip import Chip
+from ascsim.program.instruction import Instruction, Kind, Operand
+from ascsim.program.program import Program
+
+_ALIGNMENT = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64}
+
+
+def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
+    for instruction in program.instructions:
+        for operand, writes in instruction.accesses:
+            if operand.buffer.memory != "GM":
+                yield from _on_chip(instruction, operand, writes, chip)
+
+    limits = np.zeros((len(program.instructions), 2), np.int64)  # the offsets at which each stays inside
+    for number, instruction in enumerate(program.instructions):
+        if gm := instruction.gm:
+            low, high = gm.pattern.extent
+            limits[number] = -low, gm.buffer.nbytes - high
+    for core in program.cores:
+        ids = core.ids[program.gm_rows(core)]
+        excess = np.maximum(limits[ids, 0] - core.offsets, core.offsets - limits[ids, 1])
+        for number in np.unique(ids[excess > 0]).tolist():
+            worst = int(np.argmax(np.where(ids == number, excess, 0)))
+            yield _outside_gm(program.instructions[number], int(core.offsets[worst]), int(excess[worst]), core.name)
+
+
+def _on_chip(instruction: Instruction, operand: Operand, writes: bool, chip: Chip) -> Iterator[Finding]:
+    buffer, verb = operand.buffer, "writes" if writes else "reads"
+    low, high = (operand.address + edge for edge in operand.pattern.extent)
+    capacity = chip.capacity(buffer.memory)
+    sized = buffer.nbytes > 0 or buffer.kind != "static"
+    if low < buffer.address or (sized and high > buffer.end):
+        side = f"{high - buffer.end:,} bytes past the end" if high > buffer.end else "before the start"
+        fix = "Check the count, the strides and the buffer's length, which init_buffer takes in bytes."
+        if instruction.op == "data_copy_pad" and operand.pattern.loops[0][0] > 1:
+            fix = "A padded copy starts every burst on a 32-byte block, so size the buffer for that pitch, or use one burst."
+        yield Finding(
+            "out-of-bounds",
+            f"{instruction.op} {verb} {side} of '{buffer.label}' in {buffer.memory}: it spans {high - low:,} bytes from "
+            f"offset {low - buffer.address:,}, and the buffer has {buffer.nbytes:,}. {fix}",
+            (instruction.site, buffer.site) if buffer.site else (instruction.site,),
+        )
+    elif high > capacity and not sized:
+        message = f"{instruction.op} {verb} {high - capacity:,} bytes past the end of {buffer.memory}. Move '{buffer.label}'."
+        yield Finding(overflow_code(buffer.memory), message, (instruction.site,))
+
+
+def _outside_gm(instruction: Instruction, offset: int, excess: int, core: str) -> Finding:
+    gm = instruction.gm
+    assert gm is not None
+    verb = "writes" if gm is instruction.dst else "reads"
+    side = "before the start" if offset + gm.pattern.extent[0] < 0 else "past the end"
+    return Finding(
+        "out-of-bounds",
+        f"{instruction.op} on {core} {verb} up to {excess:,} bytes {side} of '{gm.buffer.name}' in GM: "
+        f"{gm.pattern.nbytes:,} bytes at offset {offset:,}, in a tensor of {gm.buffer.nbytes:,}. "
+        "Check the index, and shorten the last tile.",
+        (instruction.site,),
+    )
+
+
+def check_alignment(program: Program, chip: Chip) -> Iterator[Finding]:
+    for instruction in program.instructions:
+        if instruction.kind == Kind.SCALAR:
+            continue
+        for operand, writes in instruction.accesses:
+            usual = _ALIGNMENT.get(operand.buffer.memory, 1)
+            needed = instruction.params.get("dst_alignment" if writes else "src_alignment", usual)
+            if operand.address % needed:
+                yield Finding(
+                    "misaligned",
+                    f"{instruction.op} {'writes' if writes else 'reads'} '{operand.buffer.label}' at "
+                    f"{operand.buffer.memory} address {operand.address:,}, which is {operand.address % needed} bytes "
+                    f"past a multiple of {needed}. Pad rows and offsets to {needed} bytes.",
+                    (instruction.site,),
+                )

@@ -1,0 +1,107 @@
+"""On-chip bytes that are read before anything wrote them.
+
+Computing on spare lanes is normal and harmless, so such bytes are followed lane by lane, and reported when they
+reach GM or a scalar. A read from a buffer that was never written at all is reported at once.
+"""
+
+from collections.abc import Iterator
+from math import gcd
+
+import numpy as np
+
+from ascsim.findings import Finding
+from ascsim.program.access import Array, put, take
+from ascsim.program.instruction import Buffer, Instruction, Operand, Pipe
+from ascsim.program.program import CoreProgram, Program
+
+_CLEAN, _FRESH, _FIRST_MARK = 0, 1, 2
+_MAX_SHADOW_BYTES = 1 << 24
+
+
+def check_uninitialised(program: Program) -> Iterator[Finding]:
+    extents: dict[str, int] = {}
+    for instruction in program.instructions:
+        for operand, _ in instruction.accesses:
+            end = max(operand.buffer.end, operand.address + operand.pattern.extent[1])
+            extents[operand.buffer.memory] = min(max(extents.get(operand.buffer.memory, 0), end), _MAX_SHADOW_BYTES)
+    extents.pop("GM", None)
+    for index in program.distinct_cores():
+        yield from _Shadow(program, extents).run(program.cores[index])
+
+
+class _Shadow:
+    """Per on-chip byte: clean, fresh, or a mark that names the instruction where bad data came in."""
+
+    def __init__(self, program: Program, extents: dict[str, int]) -> None:
+        self.program = program
+        self.memories = {memory: np.full(size, _FRESH, np.uint16) for memory, size in extents.items()}
+        self.marks: dict[tuple[Instruction, Buffer | None], int] = {}
+        self.found: dict[object, Finding] = {}
+
+    def run(self, core: CoreProgram) -> Iterator[Finding]:
+        touches = self.program.column(lambda i: bool(i.accesses), bool)
+        for number in core.ids[touches[core.ids]].tolist():
+            self._step(self.program.instructions[number])
+        yield from self.found.values()
+
+    def _mark(self, instruction: Instruction, buffer: Buffer | None) -> int:
+        return min(self.marks.setdefault((instruction, buffer), _FIRST_MARK + len(self.marks)), 0xFFFF)
+
+    def _step(self, instruction: Instruction) -> None:
+        dst = instruction.dst
+        leaves = dst is None or dst.buffer.memory == "GM"
+        carried: Array | int = _CLEAN
+        for src in instruction.srcs:
+            if src.buffer.memory == "GM":
+                continue
+            memory = self.memories[src.buffer.memory]
+            marks = take(memory, src.address, src.pattern, _CLEAN)
+            if not np.count_nonzero(marks):
+                continue
+            opaque = instruction.op in ("gather", "select") or src.buffer.memory != "UB"
+            untouched = (marks if opaque else memory[src.buffer.address : src.buffer.end]) == _FRESH
+            if (untouched.all() and (marks == _FRESH).all()) or (leaves and not opaque):
+                self._report(instruction, src, marks)
+            elif dst is not None and not opaque:
+                marks = np.where(marks == _FRESH, np.uint16(self._mark(instruction, src.buffer)), marks)
+                carried = np.maximum(carried, _carry(instruction, marks, dst))
+        if dst is None or leaves:
+            return
+        if instruction.params.get("filler") in ("first", "arbitrary"):
+            carried = self._filler(instruction, dst)
+        put(self.memories[dst.buffer.memory], dst.address, dst.pattern, carried)
+
+    def _filler(self, instruction: Instruction, dst: Operand) -> Array | int:
+        length, row = instruction.srcs[0].pattern.runs[0][1], dst.pattern.runs[0][1]
+        if length == row:
+            return _CLEAN
+        marks = np.full((dst.pattern.nbytes // row, row), self._mark(instruction, None), np.uint16)
+        marks[:, instruction.params["left_bytes"] :][:, :length] = _CLEAN
+        return marks
+
+    def _report(self, instruction: Instruction, src: Operand, marks: Array) -> None:
+        text = f"{instruction.op} reads {np.count_nonzero(marks):,} bytes of '{src.buffer.label}' in {src.buffer.memory}"
+        sites = [instruction.site]
+        if marks.max() == _FRESH:
+            text += " that nothing has written. Fill the buffer first, or read less of it."
+        else:
+            origin, buffer = list(self.marks)[int(marks.max()) - _FIRST_MARK]
+            sites.insert(0, origin.site)
+            if buffer is None:
+                text += (
+                    " that come from the filler of a padded copy, which starts every burst on a 32-byte block. "
+                    "Read rows at that pitch, mask the filler off, or copy them as one burst."
+                )
+            else:
+                text += f" that {origin.op} computed from unwritten bytes of '{buffer.label}'. Shorten its count."
+        self.found.setdefault(tuple(sites), Finding("uninitialised-read", text, tuple(dict.fromkeys(sites))))
+
+
+def _carry(instruction: Instruction, marks: Array, dst: Operand) -> Array:
+    """The marks of the target. Equal parts of the source feed equal parts of it, which fits lanes and reductions."""
+    if instruction.op == "transpose":
+        return marks.reshape(instruction.params["rows"], -1, dst.dtype.sizeof()).transpose(1, 0, 2).reshape(-1)
+    assert instruction.pipe == Pipe.V
+    targets = max(1, dst.pattern.nbytes // dst.dtype.sizeof())
+    parts = gcd(len(marks) // instruction.srcs[0].dtype.sizeof(), targets)
+    return np.asarray(marks.reshape(parts, -1).max(axis=1).repeat(dst.pattern.nbytes // parts))

@@ -1,0 +1,1 @@
+"""The SimPy model of cores, pipes, flags and the memory system. It turns a Program into a Timeline."""

@@ -1,0 +1,168 @@
+"""The memory system that all cores share: an LRU write-back L2 in front of DRAM."""
+
+from array import array
+from collections import OrderedDict
+from collections.abc import Callable
+
+import numpy as np
+from simpy import Environment
+from simpy.events import EventPriority
+
+from ascsim.engine.bandwidth import Alarm, Pool
+from ascsim.engine.transfers import TransferMap
+from ascsim.hardware.chip import Chip
+from ascsim.hardware.costs import TICKS
+from ascsim.hardware.transfer_costs import TransferCost
+from ascsim.program.instruction import Pipe
+from ascsim.program.timeline import Traffic
+
+
+class Cache:
+    """The contents of L2, as atoms. It outlives a launch, which is how a second one finds it warm."""
+
+    def __init__(self, chip: Chip) -> None:
+        self.dirty: OrderedDict[int, bool] = OrderedDict()  # least recently used first
+        self.room = int(chip.l2_bytes * chip.l2_usable_share)
+
+
+class MemorySystem:
+    def __init__(self, env: Environment, chip: Chip, transfers: TransferMap, costs: list[TransferCost], cache: Cache):
+        self.env, self.transfers, self.costs, self.cache = env, transfers, costs, cache
+        self.dram = Pool(env, chip.bytes_per_cycle(chip.dram_gb_per_s))
+        self.l2 = Pool(env, chip.bytes_per_cycle(chip.l2_gb_per_s))
+        self.write_cost, self.shared_read_cost = chip.dram_write_cost, chip.dram_shared_read_cost
+        self.atom_bytes = memoryview(transfers.footprints.atom_bytes)
+        self.spans = transfers.footprints.spans
+        self.fetching: dict[int, Port] = {}  # atoms on their way from DRAM
+        self.missed_bytes = self.dram_read_bytes = self.dram_write_bytes = 0.0
+        self.finished = 0
+
+    def traffic(self) -> Traffic:
+        counts = np.bincount(self.transfers.shapes, minlength=len(self.costs)).tolist()
+        issued = list(zip(self.costs, counts, strict=True))
+        read = sum(cost.useful_bytes * count for cost, count in issued if not cost.writes)
+        written = sum(cost.useful_bytes * count for cost, count in issued if cost.writes)
+        charged = sum(cost.charged_bytes * count for cost, count in issued)
+        hit = read - round(self.missed_bytes)
+        return Traffic(read, written, hit, round(self.dram_read_bytes), round(self.dram_write_bytes), charged)
+
+
+class Port:
+    """One pipe's way to GM. It carries that pipe's transfers in order, one at a time.
+
+    A transfer holds the pipe until its own path could have carried it, until it has drawn its bytes from the
+    shared pools, and until any lines that another core is already fetching have come.
+    Transfers that start together reach the memory system in order of core, then pipe.
+    """
+
+    __slots__ = (
+        "_alarm", "_fetched", "_followers", "_memory", "_pending", "_rank", "_resume", "_schedule", "_todo", "_unaided",
+        "latency", "log", "release",
+    )  # fmt: skip
+
+    def __init__(self, memory: MemorySystem, core: int, pipe: Pipe, resume: Callable[[], None]) -> None:
+        transfers = memory.transfers
+        first, last = transfers.bounds[core : core + 2]
+        own = first + np.flatnonzero(transfers.pipes[first:last] == pipe)
+        self._todo = zip(memoryview(transfers.shapes[own]), memoryview(transfers.footprints.codes[own]), strict=True)
+        self._memory, self._resume, self._schedule = memory, resume, memory.env.schedule
+        self._rank = EventPriority(core * len(Pipe) + pipe)
+        self._alarm = Alarm(memory.env, self._arrive)
+        self._fetched: list[int] = []
+        self._followers: list[Port] = []
+        self._pending = 0
+        self._unaided = self.release = self.latency = 0.0
+        self.log = array("f")  # per transfer: DRAM bytes, L2 bytes, cycles lost (negative if to L2)
+
+    def start(self, time: float) -> None:
+        """Begin the next transfer at `time`. `resume` is called once `release` and `latency` are known."""
+        self._schedule(self._alarm, self._rank, time - self._memory.env.now)
+
+    def _arrive(self, alarm: Alarm) -> None:
+        alarm.callbacks = alarm.rearm
+        memory = self._memory
+        now, cache, sizes, fetching = memory.env.now, memory.cache, memory.atom_bytes, memory.fetching
+        shape, footprint = next(self._todo)
+        writes, allocates, hit_cycles, miss_cycles, latency, miss_latency, l2, dram, useful, _ = memory.costs[shape]
+        resident = cache.dirty
+        pending = total = missed = followed = contested = evicted = 0
+
+        for atom in (footprint,) if footprint >= 0 else memory.spans[~footprint]:
+            size = sizes[atom]
+            total += size
+            if atom in resident:
+                resident.move_to_end(atom)
+                if writes:
+                    resident[atom] = True
+                elif atom in fetching:
+                    followed += size
+                    leader = fetching[atom]
+                    if self not in leader._followers:
+                        leader._followers.append(self)
+                        pending += 1
+                continue
+            if allocates:
+                resident[atom] = writes
+                cache.room -= size
+            if not (writes and allocates):
+                missed += size
+            if not writes:
+                if atom in fetching:
+                    contested += size
+                fetching[atom] = self
+                self._fetched.append(atom)
+        while cache.room < 0:
+            victim, dirty = resident.popitem(False)
+            cache.room += sizes[victim]
+            if dirty:
+                evicted += sizes[victim]
+
+        if missed:
+            share = missed / total
+            l2 *= 1 - share
+            dram *= share
+            if writes:
+                memory.dram_write_bytes += useful * share
+            else:
+                memory.missed_bytes += useful * share
+                memory.dram_read_bytes += missed
+                dram *= 1 + memory.shared_read_cost * contested / missed
+                hit_cycles += round((miss_cycles - hit_cycles) * share * TICKS) / TICKS
+        else:
+            dram = 0.0
+        if evicted:
+            memory.dram_write_bytes += evicted
+            dram += evicted * memory.write_cost
+
+        self.latency = miss_latency if missed or followed else latency
+        self._unaided = now + hit_cycles
+        if dram:
+            pending += 1
+            memory.dram.enter(now, dram, self._rank, self._dram_done)
+        if l2:
+            pending += 1
+            memory.l2.enter(now, l2, self._rank, self._part_done)
+        self._pending = pending
+        self.log.append(dram)
+        self.log.append(l2)
+
+    def _dram_done(self, now: float) -> None:
+        if self._fetched:
+            fetching = self._memory.fetching
+            for atom in self._fetched:
+                if fetching.get(atom) is self:
+                    del fetching[atom]
+            self._fetched.clear()
+            if self._followers:
+                followers, self._followers = self._followers, []
+                for follower in followers:
+                    follower._part_done(now, 1)
+        self._part_done(now, 1)
+
+    def _part_done(self, now: float, sign: int = -1) -> None:
+        self._pending -= 1
+        if not self._pending:
+            self.release = release = now if now > self._unaided else self._unaided
+            self.log.append(sign * (release - self._unaided))
+            self._memory.finished += 1
+            self._resume()

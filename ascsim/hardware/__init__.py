@@ -1,0 +1,1 @@
+"""Chips as data, and what one instruction costs on them."""

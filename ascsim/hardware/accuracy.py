@@ -1,0 +1,53 @@
+"""How far a simulated time can be trusted, from the validation figures in models/accuracy.json."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from ascsim.files.shipped import shipped
+from ascsim.hardware.chip import Chip
+
+ENOUGH_ROWS = 3
+
+
+def family(scenario: Mapping[str, Any], mapping: Mapping[str, Any]) -> str:
+    """The name under which a scenario's kernel is validated."""
+    workload = str(scenario["workload"]).strip().lower()
+    return f"{workload} ({mapping['kernel']} kernel)" if "kernel" in mapping else workload
+
+
+@cache
+def _groups() -> list[dict[str, Any]]:
+    groups: list[dict[str, Any]] = json.loads(shipped("models/accuracy.json").read_text("utf-8"))["groups"]
+    return groups
+
+
+def trust(chip: Chip, scenario: Mapping[str, Any] | None, mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """The error on published timings that calibration never saw: for this chip if it has enough, else its kin."""
+    name = family(scenario, mapping) if scenario else "a kernel of your own"
+    kin = [group for group in _groups() if (group["family"], group["architecture"]) == (name, chip.architecture)]
+    held_out = [group for group in kin if group["held_out_errors"]]
+    own = [group for group in held_out if group["chip"] == chip.name]
+    groups = own if sum(len(group["held_out_errors"]) for group in own) >= ENOUGH_ROWS else held_out
+    errors = sorted(error for group in groups for error in group["held_out_errors"])
+    fitted = sum(group["fitted_rows"] for group in kin)
+    median = None
+    if errors:
+        median = (errors[len(errors) // 2] + errors[(len(errors) - 1) // 2]) / 2
+        chips = ", ".join(dict.fromkeys(group["chip"] for group in groups))
+        note = (
+            f"Median error {median:.1%}, worst {errors[-1]:.0%}, on {len(errors)} published "
+            f"timing{'s' * (len(errors) > 1)} of {name} on {chips} that calibration did not see."
+        )
+    elif fitted:
+        note = f"Not validated: the {fitted} published timings of {name} on {chip.architecture} were all used in calibration."
+    else:
+        note = f"Not validated: there is no published timing of {name} on {chip.architecture}."
+    if chip.figures["vector_latency_cycles"].kind == "guessed":
+        note += " This chip's instruction timing is borrowed from another architecture, and is largely uncalibrated."
+    if chip.figures["dram_gb_per_s"].kind == "guessed":
+        note += " Its DRAM bandwidth is a guess."
+    if changed := [key for key, figure in chip.figures.items() if figure.kind == "override"]:
+        note += f" No measurement covers your changes to {', '.join(changed)}."
+    return {"validated": bool(errors), "median_error": median, "rows": len(errors), "note": note}

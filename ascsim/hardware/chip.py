@@ -1,0 +1,180 @@
+"""A chip: every figure that the simulator uses. The values and their sources are in models/."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from attrs import evolve, field, frozen
+
+from ascsim.errors import ScenarioError, suggest
+from ascsim.files.documents import folded_keys
+from ascsim.files.records import Range, convert, hint_of, keys_of
+from ascsim.program.instruction import Memory
+
+Cores = Annotated[int, Range(1, 1024)]
+Bytes = Annotated[int, Range(32, 1 << 30)]
+Count = Annotated[int, Range(1, 1 << 20)]
+Rate = Annotated[float, Range(0.001, 10**9)]
+Cost = Annotated[float, Range(0, 10**7)]
+Delay = Annotated[float, Range(0.1, 10**7)]  # never zero, so that a cause always comes before its effect
+Share = Annotated[float, Range(0, 1)]
+FigureKind = Literal["specified", "measured", "derived", "fitted", "guessed", "override"]
+
+
+@frozen
+class Figure:
+    """A value with its origin. `fit` gives the physical bounds within which calibration may move it."""
+
+    value: Any
+    unit: str = ""
+    kind: FigureKind = "override"
+    source: str = "set by the user"
+    fit: tuple[float, float] | None = None
+
+
+@frozen(eq=False, repr=False)
+class Chip:
+    name: str
+    architecture: str
+    figures: Mapping[str, Figure] = field()
+    owners: Mapping[str, str] = field()  # per figure, the model that sets it
+
+    cube_cores: Cores
+    vector_cores: Cores
+    clock_mhz: Annotated[float, Range(1, 100_000)]
+    ub_bytes: Bytes
+    l1_bytes: Bytes
+    l0a_bytes: Bytes
+    l0b_bytes: Bytes
+    l0c_bytes: Bytes
+    bias_table_bytes: Bytes
+    reserved_bytes: Annotated[int, Range(0, 1 << 20)]
+    l2_bytes: Annotated[int, Range(0)]
+    memory_bytes: Annotated[int, Range(1, 1 << 50)]
+    event_ids: Count
+    queue_depth: Count
+
+    split_cores: bool
+    padded_copy: bool
+    register_vector: bool
+    cross_core_modes: tuple[int, ...]
+    vector_types: tuple[str, ...]
+    cast_types: tuple[str, ...]
+    cube_k_per_cycle: Mapping[str, Count]
+
+    launch_us: Cost
+    launch_block_us: Cost
+    launch_cube_us: Cost
+    launch_mixed_us: Cost
+
+    scalar_op_cycles: Cost
+    scalar_call_cycles: Cost
+    scalar_queue_cycles: Cost
+    scalar_setup_cycles: Cost
+    scalar_ub_cycles: Cost
+    scalar_gm_cycles: Cost
+    scalar_miss_cycles: Cost
+    scalar_shared_miss_cycles: Cost
+    flag_cycles: Delay
+    flag_latency_cycles: Delay
+    cross_core_cycles: Delay
+
+    vector_cycles: Mapping[str, tuple[Cost, Cost]]
+    vector_min_cycles: Cost
+    vector_latency_cycles: Cost
+    vector_long_latency_cycles: Cost
+    vector_tail_cycles: Cost
+    vector_row_sum_cycles: Cost
+    vector_multiply_add_cycles: Cost
+    ub_read_groups: Count
+    ub_write_groups: Count
+    ub_bank_span_bytes: Bytes
+    ub_ports: Rate
+    ub_read_write_cycles: Cost
+
+    mmad_cycles: Cost
+    mmad_latency_cycles: Cost
+    l0a_bytes_per_cycle: Rate
+    l0b_bytes_per_cycle: Rate
+    bias_bytes_per_cycle: Rate
+    mte1_cycles: Cost
+    mte1_latency_cycles: Cost
+
+    line_bytes: Annotated[int, Range(32, 4096)]
+    sector_bytes: Bytes
+    request_bytes: Bytes
+    transfer_min_cycles: Delay
+    request_cycles: Cost
+    load_ub_bytes_per_cycle: Rate
+    load_l1_bytes_per_cycle: Rate
+    miss_ub_bytes_per_cycle: Rate
+    miss_l1_bytes_per_cycle: Rate
+    load_latency_cycles: Cost
+    miss_latency_cycles: Cost
+    nd2nz_request_cycles: Cost
+    nd2nz_split_cycles: Cost
+    nd2nz_unaligned_cycles: Cost
+    store_bytes_per_cycle: Rate
+    store_latency_cycles: Cost
+    store_unaligned_cycles: Cost
+    fixpipe_bytes_per_cycle: Rate
+    fixpipe_min_cycles: Cost
+    fixpipe_latency_cycles: Cost
+    fixpipe_unaligned_cycles: Cost
+
+    dram_gb_per_s: Rate
+    l2_gb_per_s: Rate
+    l2_usable_share: Share
+    l2_write_cost: Annotated[float, Range(1, 100)]
+    dram_write_cost: Annotated[float, Range(1, 100)]
+    dram_request_bytes: Cost
+    dram_overfetch_share: Share
+    dram_shared_read_cost: Cost
+
+    def __repr__(self) -> str:
+        return f"Chip({self.name!r})"
+
+    def capacity(self, memory: Memory) -> int:
+        """Bytes in one core's on-chip memory."""
+        return {
+            "UB": self.ub_bytes,
+            "L1": self.l1_bytes,
+            "L0A": self.l0a_bytes,
+            "L0B": self.l0b_bytes,
+            "L0C": self.l0c_bytes,
+            "BT": self.bias_table_bytes,
+            "MXA": self.l0a_bytes // 16,
+            "MXB": self.l0b_bytes // 16,
+        }[memory]
+
+    def us(self, cycles: float) -> float:
+        return float(cycles) / self.clock_mhz
+
+    def bytes_per_cycle(self, gb_per_s: float) -> float:
+        return gb_per_s * 1000 / self.clock_mhz
+
+    def override(self, values: Mapping[str, Any], where: str = "hardware") -> "Chip":
+        """A what-if chip, with some figures changed."""
+        changed = {}
+        for key, value in folded_keys(values, where).items():
+            changed[key] = checked_value(key, value, where)
+            if isinstance(changed[key], dict):
+                changed[key] = {**getattr(self, key), **changed[key]}
+        figures = {key: Figure(value, self.figures[key].unit) for key, value in changed.items()}
+        return evolve(self, figures={**self.figures, **figures}, **changed)
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {
+            key: {"value": f.value, "unit": f.unit, "kind": f.kind, "source": f.source}
+            for key, f in self.figures.items()
+        }
+        return {"name": self.name, "architecture": self.architecture, "figures": figures}
+
+
+FIGURE_KEYS = keys_of(Chip)[4:]
+
+
+def checked_value(key: str, value: object, where: str) -> Any:
+    """A figure's value in its proper type, or an error that names the key."""
+    if key not in FIGURE_KEYS:
+        raise ScenarioError(f"{where}.{key}: unknown key. {suggest(key, FIGURE_KEYS)}")
+    return convert(hint_of(Chip, key), value, f"{where}.{key}")

@@ -1,0 +1,164 @@
+"""Finds and loads chip models: the shipped ones by name, and a user's by path."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from attrs import evolve, field, frozen
+
+from ascsim.errors import ScenarioError, brief, suggest
+from ascsim.files.documents import read_document
+from ascsim.files.records import structure
+from ascsim.files.shipped import shipped
+from ascsim.files.text import StrPath
+from ascsim.hardware.chip import FIGURE_KEYS, Chip, Figure, checked_value
+from ascsim.hardware.platform_ini import read_platform
+
+MAX_EXTENDS = 8
+
+
+@frozen
+class _Model:
+    """One model file. `extends` names a shipped chip or architecture, or another file."""
+
+    format: Literal[1] = 1
+    name: str | None = None
+    architecture: str | None = None
+    extends: str | None = None
+    figures: Mapping[str, Any] = field(factory=dict)
+
+
+@frozen
+class _Layers:
+    """A model merged with all that it extends."""
+
+    name: str = ""
+    architecture: str = ""
+    figures: Mapping[str, Figure] = field(factory=dict)
+    owners: Mapping[str, str] = field(factory=dict)
+
+
+def chip_names() -> list[str]:
+    return sorted(path.stem for path in shipped("models/chips").glob("*.toml"))
+
+
+def load_chip(chip: Chip | StrPath, folder: Path | None = None, *, fitted: bool = True) -> Chip:
+    """A chip from its name, or from the path of a model .toml or a CANN platform .ini.
+
+    A relative path starts at `folder`. With `fitted` off, a shipped model keeps its uncalibrated values.
+    """
+    if isinstance(chip, Chip):
+        return chip
+    if not isinstance(chip, str | Path):
+        raise ScenarioError(f"chip: must be a name or a path, not {brief(chip)}")
+    if name := _shipped_name(str(chip)):
+        return _shipped_chip(name, fitted)
+    path = (folder or Path()) / str(chip).strip()
+    if path.suffix.lower() == ".ini":
+        return _from_platform(path)
+    if path.suffix.lower() in (".toml", ".json"):
+        return _build(_layers(path, fitted), path)
+    wanted = str(chip) if str(chip).lower().startswith("ascend") else f"Ascend{chip}"
+    raise ScenarioError(
+        f"chip: unknown chip {brief(str(chip))}. {suggest(wanted, chip_names())} "
+        "`ascsim chips` lists them; a path to a .toml model or a platform .ini also works."
+    )
+
+
+def _shipped_name(text: str) -> str | None:
+    def bare(name: str) -> str:
+        return re.sub(r"[\s_-]", "", name.lower()).removeprefix("ascend")
+
+    return next((name for name in chip_names() if bare(name) == bare(text)), None)
+
+
+@cache
+def _shipped_chip(name: str, fitted: bool) -> Chip:
+    path = shipped(f"models/chips/{name}.toml")
+    return _build(_layers(path, fitted), path)
+
+
+@cache
+def _fitted_values() -> dict[str, Any]:
+    return read_document(shipped("models/fitted.toml"))
+
+
+def _layers(path: Path, fitted: bool, depth: int = 0) -> _Layers:
+    if depth > MAX_EXTENDS:
+        raise ScenarioError(f"{path}: `extends` goes more than {MAX_EXTENDS} files deep; does it loop?")
+    model = structure(_Model, read_document(path), f"{path}: model")
+    base = _layers(_locate(model.extends, path), fitted, depth + 1) if model.extends else _Layers()
+    own = {}
+    for key, entry in model.figures.items():
+        where = f"{path}: figures"
+        described = isinstance(entry, dict) and "value" in entry
+        figure = structure(Figure, entry, f"{where}.{key}") if described else Figure(entry, source=path.name)
+        value = checked_value(key, figure.value, where)
+        if inherited := base.figures.get(key):
+            value = {**inherited.value, **value} if isinstance(value, dict) else value
+            figure = evolve(figure, unit=figure.unit or inherited.unit, fit=figure.fit or inherited.fit)
+        own[key] = evolve(figure, value=value)
+    if fitted and path.is_relative_to(shipped("models")):
+        for key, value in _fitted_values().get(path.stem, {}).items():
+            start = own[key]
+            source = f"calibrated on published timings, from a {start.kind} {start.value:g} ({start.source})"
+            own[key] = evolve(start, value=value, kind="fitted", source=source)
+    inherited_figures = base.figures
+    if model.architecture and base.architecture not in ("", model.architecture):
+        inherited_figures = {key: _borrowed(key, figure, base.architecture) for key, figure in base.figures.items()}
+    return _Layers(
+        model.name or path.stem,
+        model.architecture or base.architecture,
+        {**inherited_figures, **own},
+        {**base.owners, **dict.fromkeys(own, path.stem)},
+    )
+
+
+def _borrowed(key: str, figure: Figure, architecture: str) -> Figure:
+    """Timing that was measured or fitted on one architecture is only a guess on another."""
+    is_timing = "cycle" in key or figure.kind != "specified"
+    return evolve(figure, kind="guessed", source=f"borrowed from {architecture}") if is_timing else figure
+
+
+def _locate(extends: str, child: Path) -> Path:
+    if name := _shipped_name(extends):
+        return shipped(f"models/chips/{name}.toml")
+    architectures = {path.stem: path for path in shipped("models/arch").glob("*.toml")}
+    return architectures.get(extends.lower(), child.parent / extends)
+
+
+def _build(layers: _Layers, path: Path) -> Chip:
+    if missing := [key for key in FIGURE_KEYS if key not in layers.figures]:
+        raise ScenarioError(
+            f"{path}: the model lacks {len(missing)} figures, such as {', '.join(missing[:3])}. "
+            'Start from a shipped chip, for example with extends = "Ascend910B1".'
+        )
+    figures = {key: layers.figures[key] for key in FIGURE_KEYS}
+    values = {key: figure.value for key, figure in figures.items()}
+    return Chip(layers.name, layers.architecture, figures, layers.owners, **values)
+
+
+def _from_platform(path: Path) -> Chip:
+    """The file's counts, clock and sizes, on the timing of the nearest shipped chip."""
+    platform = read_platform(path)
+    family = [chip for chip in map(load_chip, chip_names()) if chip.architecture == platform.architecture]
+
+    def distance(chip: Chip) -> tuple[bool, int]:
+        return chip.name != _shipped_name(platform.name), sum(getattr(chip, k) != v for k, v in platform.values.items())
+
+    nearest = min(family, key=distance)
+    values = dict(platform.values)
+    same_part = nearest.name == _shipped_name(platform.name)
+    if same_part and nearest.figures["clock_mhz"].kind == "measured":
+        del values["clock_mhz"]  # profiles of real boards outrank the file
+    figures = dict(nearest.figures)
+    for key, value in values.items():
+        checked = checked_value(key, value, f"{path}: platform")
+        figures[key] = Figure(checked, figures[key].unit, "specified", path.name)
+    if not same_part:
+        for key in ("dram_gb_per_s", "l2_gb_per_s"):
+            figures[key] = evolve(figures[key], kind="guessed", source=f"borrowed from {nearest.name}")
+    name = nearest.name if same_part else platform.name
+    return _build(_Layers(name, nearest.architecture, figures, nearest.owners), path)

@@ -1,0 +1,52 @@
+"""The kernel language. Names and argument order are pyasc's, so a kernel moves here by changing its import."""
+
+import builtins
+from typing import TYPE_CHECKING
+
+from ascsim.errors import suggest
+from ascsim.lang import vector as _vector
+from ascsim.arith import ceildiv
+from ascsim.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32, int64, mxfp4, mxfp8, mxscale, uint8, uint16, uint32, uint64
+from ascsim.lang.copies import data_copy, data_copy_pad, set_atomic_add, set_atomic_max, set_atomic_min, set_atomic_none
+from ascsim.lang.cube import copy_scales, fixpipe, load_data, load_scales, load_tile, mmad
+from ascsim.lang.enums import CMPMODE, CacheMode, HardEvent, KernelType, MaskMode, PipeID, QuantModes, ReduceOrder, RoundMode, SelMode, TPosition
+from ascsim.lang.kernel import ConstExpr, ascend_is_aic, ascend_is_aiv, get_block_idx, get_block_num, get_sub_block_idx, get_sub_block_num, get_task_ratio, jit, scalar_ops
+from ascsim.lang.lanes import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
+from ascsim.lang.params import BinaryRepeatParams, BrcbRepeatParams, CopyRepeatParams, DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams, FixpipeParamsV220, LoadData2DParams, MmadParams, Nd2NzParams, UnaryRepeatParams
+from ascsim.lang.pipe import TBuf, TPipe, get_tpipe_ptr
+from ascsim.lang.queues import TQue, TQueBind
+from ascsim.lang.reductions import block_reduce_max, block_reduce_min, block_reduce_sum, brcb, gather, pair_reduce_sum, reduce_max, reduce_min, reduce_sum, transpose, whole_reduce_max, whole_reduce_min, whole_reduce_sum
+from ascsim.lang.replay import replayable
+from ascsim.lang.sync import cross_core_set_flag, cross_core_wait_flag, pipe_barrier, set_flag, sync_all, wait_flag
+from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascsim.lang.vector import add, adds, axpy, bitwise_and, bitwise_or, cast, compare, compare_scalar, copy, div, duplicate, exp, fused_mul_add, leaky_relu, ln, maxs, mins, mul, mul_add_dst, muls, reciprocal, relu, rsqrt, select, sqrt, sub
+
+half = float16
+abs, max, min = _vector.abs_, _vector.max_, _vector.min_
+range = static_range = builtins.range
+
+__all__ = [
+    "BinaryRepeatParams", "BrcbRepeatParams", "CMPMODE", "CacheMode", "ConstExpr", "CopyRepeatParams",
+    "DataCopyExtParams", "DataCopyPadExtParams", "DataCopyPadParams", "DataCopyParams", "DataType",
+    "FixpipeParamsV220", "GlobalAddress", "GlobalTensor", "HardEvent", "KernelType", "LoadData2DParams",
+    "LocalTensor", "MaskMode", "MmadParams", "Nd2NzParams", "PipeID", "QuantModes", "ReduceOrder", "RoundMode",
+    "SelMode", "TBuf", "TPipe", "TPosition", "TQue", "TQueBind", "UnaryRepeatParams", "abs", "add", "adds",
+    "ascend_is_aic", "ascend_is_aiv", "axpy", "bfloat16", "bitwise_and", "bitwise_or", "block_reduce_max",
+    "block_reduce_min", "block_reduce_sum", "brcb", "cast", "ceildiv", "compare", "compare_scalar", "copy",
+    "copy_scales", "cross_core_set_flag", "cross_core_wait_flag", "data_copy", "data_copy_pad", "div", "duplicate",
+    "exp", "fixpipe", "float16", "float32", "fused_mul_add", "gather", "get_block_idx", "get_block_num",
+    "get_sub_block_idx", "get_sub_block_num", "get_task_ratio", "get_tpipe_ptr", "half", "int16", "int32", "int64",
+    "int8", "jit", "leaky_relu", "ln", "load_data", "load_scales", "load_tile", "max", "maxs", "min", "mins", "mmad",
+    "mul", "mul_add_dst", "muls", "mxfp4", "mxfp8", "mxscale", "pair_reduce_sum", "pipe_barrier", "range",
+    "reciprocal", "reduce_max", "reduce_min", "reduce_sum", "relu", "replayable", "reset_mask", "rsqrt", "scalar_ops",
+    "select", "set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none", "set_flag", "set_mask_count",
+    "set_mask_norm", "set_vector_mask", "sqrt", "static_range", "sub", "sync_all", "transpose", "uint16", "uint32",
+    "uint64", "uint8", "wait_flag", "whole_reduce_max", "whole_reduce_min", "whole_reduce_sum",
+]  # fmt: skip
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        hint = suggest(name, __all__)
+        hint = hint if hint.startswith("Did") else "docs/kernels.md lists the calls that it has."
+        raise AttributeError(f"ascsim.lang does not have '{name}'. {hint}")

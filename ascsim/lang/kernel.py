@@ -1,0 +1,109 @@
+"""Marking a kernel, and what a kernel can ask about its launch."""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from functools import update_wrapper
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+
+from ascsim.lang.core import current, scalar_call
+from ascsim.lang.enums import KernelType
+
+if TYPE_CHECKING:
+    from ascsim.results import Result
+
+T = TypeVar("T")
+
+
+class ConstExpr(Generic[T]):
+    """An annotation for compile-time arguments. Here every argument is an ordinary value."""
+
+    def __new__(cls, value: T) -> T:  # type: ignore[misc]
+        return value
+
+
+class Kernel:
+    """A function marked with `jit`. Call it from another kernel, or launch it as `kernel[block_dim](...)`."""
+
+    def __init__(self, function: Callable[..., Any], kernel_type: KernelType | None, auto_sync: bool) -> None:
+        self.function, self.kernel_type, self.auto_sync = function, kernel_type, auto_sync
+        update_wrapper(self, function)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __getitem__(self, grid: int | tuple[int, object]) -> Callable[..., "Result"]:
+        from ascsim.api import launch  # the one call that goes up the layers
+
+        block_dim = grid[0] if isinstance(grid, tuple) else grid
+
+        def run(*args: Any, **kwargs: Any) -> "Result":
+            call = inspect.signature(self.function).bind(*args, **kwargs)
+            result = launch(self, *call.args, block_dim=block_dim, **call.kwargs)
+            for finding in result.errors:  # pyasc code does not look at what a launch returns
+                warnings.warn(f"{finding.code}: {finding.message}", stacklevel=2)
+            return result
+
+        return run
+
+
+@overload
+def jit(function: Callable[..., Any], /) -> Kernel: ...
+@overload
+def jit(
+    *, kernel_type: KernelType | None = None, auto_sync: bool = True, **options: object
+) -> Callable[[Callable[..., Any]], Kernel]: ...
+def jit(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    kernel_type: KernelType | None = None,
+    auto_sync: bool = True,
+    **options: object,
+) -> Any:
+    """Mark a kernel, or a function that a kernel calls. Other compiler options are accepted and have no effect."""
+    if function is None:
+        return lambda function: Kernel(function, kernel_type, auto_sync)
+    return Kernel(function, kernel_type, auto_sync)
+
+
+def get_block_idx() -> int:
+    """This core's number among the cores of its kind."""
+    return current().number
+
+
+def get_block_num() -> int:
+    return current().recording.request.block_dim
+
+
+def get_sub_block_idx() -> int:
+    return current().sub_block
+
+
+def get_sub_block_num() -> int:
+    """AIVs per block on a vector core, and 1 on a cube core."""
+    core = current()
+    return core.recording.vector_ratio if core.kind == "AIV" else 1
+
+
+get_task_ratio = get_sub_block_num
+
+
+def ascend_is_aic() -> bool:
+    core = current()
+    core.recording.asks_core_kind()
+    return core.kind == "AIC"
+
+
+def ascend_is_aiv() -> bool:
+    return not ascend_is_aic()
+
+
+def scalar_ops(count: int) -> None:
+    """Charge `count` simple scalar instructions. Plain Python arithmetic in a kernel takes no simulated time."""
+    if count > 0:
+        current().emit(scalar_call, ("scalar_ops", count))

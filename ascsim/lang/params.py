@@ -1,0 +1,125 @@
+"""Parameter records. Field names and order are pyasc's, and fields can be set after construction."""
+
+from typing import Any
+
+from attrs import define
+
+from ascsim.dtypes import DataType
+from ascsim.lang.enums import QuantModes
+
+
+class Params:
+    def values(self) -> tuple[Any, ...]:
+        return tuple(self.__dict__.values())
+
+
+@define(slots=False)
+class BinaryRepeatParams(Params):
+    dst_blk_stride: int = 1
+    src0_blk_stride: int = 1
+    src1_blk_stride: int = 1
+    dst_rep_stride: int = 8
+    src0_rep_stride: int = 8
+    src1_rep_stride: int = 8
+
+
+@define(slots=False)
+class UnaryRepeatParams(Params):
+    dst_blk_stride: int = 1
+    src_blk_stride: int = 1
+    dst_rep_stride: int = 8
+    src_rep_stride: int = 8
+
+
+@define(slots=False)
+class BrcbRepeatParams(Params):
+    dst_blk_stride: int = 1
+    dst_rep_stride: int = 8
+
+
+@define(slots=False)
+class CopyRepeatParams(Params):
+    dst_stride: int = 1
+    src_stride: int = 1
+    dst_repeat_size: int = 8
+    src_repeat_size: int = 8
+
+
+@define(slots=False)
+class DataCopyParams(Params):
+    """Lengths and gaps in 32-byte blocks. In a padded copy, the length and the GM gap are bytes."""
+
+    block_count: int = 1
+    block_len: int = 0
+    src_stride: int = 0
+    dst_stride: int = 0
+
+
+@define(slots=False)
+class DataCopyExtParams(DataCopyParams):
+    rsv: int = 0
+
+
+@define(slots=False)
+class DataCopyPadParams(Params):
+    is_pad: bool = False
+    left_padding: int = 0
+    right_padding: int = 0
+    padding_value: float = 0
+
+
+@define(slots=False)
+class DataCopyPadExtParams(Params):
+    dtype: DataType | None = None
+    is_pad: bool = False
+    left_padding: int = 0
+    right_padding: int = 0
+    padding_value: float = 0
+
+
+@define(slots=False)
+class Nd2NzParams(Params):
+    nd_num: int = 1
+    n_value: int = 0
+    d_value: int = 0
+    src_nd_matrix_stride: int = 0
+    src_d_value: int = 0
+    dst_nz_c0_stride: int = 0
+    dst_nz_n_stride: int = 1
+    dst_nz_matrix_stride: int = 0
+
+
+@define(slots=False)
+class LoadData2DParams(Params):
+    start_index: int = 0
+    repeat_times: int = 1
+    src_stride: int = 0
+    sid: int = 0
+    dst_gap: int = 0
+    if_transpose: bool = False
+    addr_mode: int = 0
+
+
+@define(slots=False)
+class MmadParams(Params):
+    m: int = 0
+    n: int = 0
+    k: int = 0
+    unit_flag: int = 0
+    cmatrix_source: bool = False
+    cmatrix_init_val: bool = True
+
+
+@define(slots=False)
+class FixpipeParamsV220(Params):
+    n_size: int = 0
+    m_size: int = 0
+    src_stride: int = 0
+    dst_stride: int = 0
+    quant_pre: QuantModes = QuantModes.NoQuant
+    deq_scalar: int = 0
+    nd_num: int = 1
+    src_nd_stride: int = 0
+    dst_nd_stride: int = 0
+    relu_en: bool = False
+    unit_flag: int = 0

@@ -1,0 +1,1 @@
+"""What each instruction computes, in NumPy, on byte-addressed memories."""

@@ -1,0 +1,75 @@
+"""Who hears a cross-core flag. The recorder, the engine and the race detector all follow these rules."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from typing import Generic, Protocol, TypeVar
+
+from ascsim.program.instruction import CrossFlag
+
+T = TypeVar("T")
+
+COUNTER_LIMIT = 15
+
+
+class Member(Protocol):
+    @property
+    def kind(self) -> str: ...
+    @property
+    def block(self) -> int: ...
+
+
+_Route = tuple[tuple[int, ...], tuple[int, ...], int]
+
+
+class Switchboard(Generic[T]):
+    """Collects sets until everyone who must set has done so. Each set carries a token, such as its time."""
+
+    def __init__(self, cores: Sequence[Member]) -> None:
+        self._cores = cores
+        self._routes: dict[tuple[int, CrossFlag], _Route] = {}
+        self._waiting: defaultdict[tuple[CrossFlag, _Route], defaultdict[int, deque[T]]] = defaultdict(
+            lambda: defaultdict(deque)
+        )
+
+    def set(self, core: int, flag: CrossFlag, token: T) -> list[tuple[tuple[int, int], list[T]]]:
+        """The (core, id) counters that now rise, each with the tokens of the sets behind it."""
+        route = self.route(core, flag)
+        senders, receivers, counter = route
+        arrived = self._waiting[flag, route]
+        arrived[core].append(token)
+        if not all(arrived[sender] for sender in senders):
+            return []
+        tokens = [arrived[sender].popleft() for sender in senders]
+        return [((receiver, counter), tokens) for receiver in receivers]
+
+    def absentees(self, core: int, counter: int) -> list[int]:
+        """The cores whose set is missing from a half-met flag that would raise this counter."""
+        return [
+            sender
+            for (_, (senders, receivers, raised)), arrived in self._waiting.items()
+            if core in receivers and raised == counter and any(arrived.values())
+            for sender in senders
+            if not arrived[sender]
+        ]
+
+    def route(self, core: int, flag: CrossFlag) -> _Route:
+        """Who must all set, whose counter then rises, and that counter's id."""
+        if (core, flag) not in self._routes:
+            self._routes[core, flag] = self._find_route(core, flag)
+        return self._routes[core, flag]
+
+    def _find_route(self, index: int, flag: CrossFlag) -> _Route:
+        core = self._cores[index]
+        if flag.mode == 0:
+            everyone = tuple(i for i, other in enumerate(self._cores) if other.kind == core.kind)
+            return everyone, everyone, flag.id
+        team = [i for i, other in enumerate(self._cores) if other.block == core.block]
+        cube = tuple(i for i in team if self._cores[i].kind == "AIC")
+        vector = tuple(i for i in team if self._cores[i].kind == "AIV")
+        if flag.mode == 1:
+            return (vector, vector, flag.id) if core.kind == "AIV" else (cube, (), flag.id)
+        if flag.mode == 2:
+            return (cube, vector, flag.id) if core.kind == "AIC" else (vector, cube, flag.id)
+        if core.kind == "AIC":  # mode 4, where the AIC knows its second AIV by ids from 16 up
+            return cube, vector[flag.id // 16 :][:1], flag.id % 16
+        return (index,), cube, flag.id % 16 + 16 * vector.index(index)

@@ -1,0 +1,126 @@
+"""One distinct instruction. A loop issues the same few many times, so a Program stores each once."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple
+
+from attrs import field, frozen
+
+from ascsim.dtypes import DataType
+from ascsim.program.pattern import Pattern
+
+Memory = Literal["GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "MXA", "MXB"]
+"""BT is the bias table. MXA and MXB hold the MX scales that go with L0A and L0B."""
+
+
+class Pipe(IntEnum):
+    S = 0
+    V = 1
+    M = 2
+    MTE1 = 3
+    MTE2 = 4
+    MTE3 = 5
+    FIX = 6
+
+
+class Kind(IntEnum):
+    """What the engine does with an instruction."""
+
+    COMPUTE = 0  # holds its pipe for a fixed time
+    BARRIER = 1
+    WAIT = 2
+    SET = 3
+    TRANSFER = 4  # moves data to or from GM, so its time depends on other cores
+    SCALAR = 5  # runs on the scalar pipe as it is issued
+
+
+class Flag(NamedTuple):
+    """An event between two pipes of one core."""
+
+    source: Pipe
+    target: Pipe
+    id: int
+
+    def __str__(self) -> str:
+        pair = f"{self.source.name}_{self.target.name}"
+        if self.id == DRAIN_ID:
+            return f"a barrier on all pipes ({pair})"
+        return f"the unit flag ({pair})" if self.id >= UNIT_FLAG_ID else f"{pair} id {self.id}"
+
+
+DRAIN_ID = -1  # PipeBarrier<PIPE_ALL> is a flag from every pipe to S
+UNIT_FLAG_ID = 1 << 20  # plus the L0C address
+
+
+class CrossFlag(NamedTuple):
+    """A counter that other cores raise. A wait names only the id."""
+
+    id: int
+    mode: int = -1
+
+    def __str__(self) -> str:
+        return f"cross-core flag {self.id}"
+
+
+BufferKind = Literal["queue", "tbuf", "view", "static", "library", "input", "output", "inout", "workspace", "argument"]
+
+
+@frozen(eq=False)
+class Buffer:
+    """A named range of one memory. Each tensor in GM is an address space of its own."""
+
+    name: str
+    memory: Memory
+    address: int
+    nbytes: int
+    kind: BufferKind
+    site: str = ""
+    parent: "Buffer | None" = None  # the TBuf that a view is carved from
+    slot: int = 0
+    slots: int = 1
+
+    @property
+    def end(self) -> int:
+        return self.address + self.nbytes
+
+    @property
+    def label(self) -> str:
+        return self.name if self.slots == 1 else f"{self.name}[{self.slot}]"
+
+
+class Operand(NamedTuple):
+    """Where an instruction reads or writes. In GM the address is 0, and each issue brings its own offset."""
+
+    buffer: Buffer
+    address: int
+    dtype: DataType
+    pattern: Pattern
+
+
+@frozen(eq=False)
+class Instruction:
+    op: str
+    kind: Kind
+    pipe: Pipe
+    dst: Operand | None = None
+    srcs: tuple[Operand, ...] = ()
+    params: Mapping[str, Any] = field(factory=dict)
+    flag: Flag | CrossFlag | None = None
+    slot: Buffer | None = None  # the TQue buffer that a queue call handles
+    site: str = ""
+
+    @property
+    def is_work(self) -> bool:
+        """Whether it is a copy or arithmetic, as opposed to synchronisation or scalar code."""
+        return self.kind in (Kind.COMPUTE, Kind.TRANSFER)
+
+    @property
+    def accesses(self) -> list[tuple[Operand, bool]]:
+        """(operand, is it written), reads first."""
+        reads = [(src, False) for src in self.srcs]
+        return reads if self.dst is None else [*reads, (self.dst, True)]
+
+    @property
+    def gm(self) -> Operand | None:
+        """The operand in GM, of which there is at most one."""
+        return next((operand for operand, _ in self.accesses if operand.buffer.memory == "GM"), None)

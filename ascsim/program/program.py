@@ -1,0 +1,111 @@
+"""What each core issues, in columns."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import DTypeLike, NDArray
+
+from ascsim.findings import Finding
+from ascsim.program.instruction import Buffer, Flag, Instruction, Kind, Pipe
+from ascsim.program.pattern import Ints
+
+CoreKind = Literal["AIV", "AIC"]
+
+PIPES: dict[CoreKind, tuple[Pipe, ...]] = {
+    "AIV": (Pipe.S, Pipe.MTE2, Pipe.V, Pipe.MTE3),
+    "AIC": (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX, Pipe.MTE3),
+}
+
+
+@frozen(eq=False)
+class CoreProgram:
+    """One run of the kernel function. A *row* is one issue of an instruction."""
+
+    kind: CoreKind
+    number: int  # among cores of its kind
+    block: int  # shared by an AIC and its AIVs
+    ids: NDArray[np.int32]  # per row, an index into Program.instructions
+    offsets: Ints  # per row that touches GM, the byte offset in its tensor
+    buffers: tuple[Buffer, ...]
+    follows: int | None = None  # with more blocks than cores: the run that must end before this one starts
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}{self.number}"
+
+
+@frozen(eq=False)
+class Program:
+    instructions: tuple[Instruction, ...]
+    cores: tuple[CoreProgram, ...]
+    tensors: tuple[Buffer, ...]
+    findings: tuple[Finding, ...] = ()  # those that only the recording can see
+
+    def column(self, read: Callable[[Instruction], Any], dtype: DTypeLike) -> NDArray[Any]:
+        """One value per distinct instruction. Index it with a core's `ids` for one per row."""
+        return np.fromiter(map(read, self.instructions), dtype, len(self.instructions))
+
+    @cached_property
+    def pipes(self) -> NDArray[np.int8]:
+        return self.column(lambda i: i.pipe, np.int8)
+
+    @cached_property
+    def kinds(self) -> NDArray[np.int8]:
+        return self.column(lambda i: i.kind, np.int8)
+
+    @cached_property
+    def is_work(self) -> NDArray[np.bool_]:
+        return self.column(lambda i: i.is_work, bool)
+
+    @cached_property
+    def touches_gm(self) -> NDArray[np.bool_]:
+        return self.column(lambda i: i.gm is not None, bool)
+
+    @cached_property
+    def flag_codes(self) -> tuple[list[Flag], NDArray[np.int16]]:
+        """The distinct flags within cores, and per instruction: 2n to set flag n, 2n + 1 to wait for it, or -1."""
+        numbers: dict[Flag, int] = {}
+
+        def code(i: Instruction) -> int:
+            return 2 * numbers.setdefault(i.flag, len(numbers)) + (i.kind == Kind.WAIT) if type(i.flag) is Flag else -1
+
+        codes = self.column(code, np.int16)
+        return list(numbers), codes
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How often each instruction is issued, over all cores."""
+        total = np.zeros(len(self.instructions), np.int64)
+        for core in self.cores:
+            total += np.bincount(core.ids, minlength=len(total))
+        return total
+
+    @property
+    def work_count(self) -> int:
+        """Copies and arithmetic issued."""
+        return int(self.counts[self.is_work].sum())
+
+    @property
+    def blocks(self) -> int:
+        return self.cores[-1].block + 1
+
+    @property
+    def is_mixed(self) -> bool:
+        return len(self.cores) > self.blocks
+
+    def distinct_cores(self) -> list[int]:
+        """One core for each distinct stream of instructions. GM offsets aside, the others do the same."""
+        return list({hash(core.ids.tobytes()): i for i, core in reversed(list(enumerate(self.cores)))}.values())[::-1]
+
+    def instruction(self, core: int, row: int) -> Instruction:
+        return self.instructions[int(self.cores[core].ids[row])]
+
+    def site(self, core: int, row: int) -> str:
+        return self.instruction(core, row).site
+
+    def gm_rows(self, core: CoreProgram) -> Ints:
+        """The rows that `core.offsets` belong to."""
+        return np.flatnonzero(self.touches_gm.take(core.ids))

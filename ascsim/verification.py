@@ -1,0 +1,103 @@
+"""Seeded inputs for a workload, and the comparison of its outputs with the FP64 reference."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from ascsim.arguments import parameter_names
+from ascsim.dtypes import DataType
+from ascsim.errors import ScenarioError
+from ascsim.numerics.step import unpack
+from ascsim.program.instruction import Buffer
+from ascsim.scenario import Scenario
+from ascsim.workload import Arrays, Launch, Placeholder
+
+MAX_BYTES = 1 << 30
+
+# An output may be off by one unit in its last place, plus what fp32 arithmetic loses beside the largest value.
+_LAST_PLACE = {"fp16": 2.0**-10, "bf16": 2.0**-7, "fp32": 2.0**-23}
+_FP32_NOISE = 2e-5
+_FP16_SMALLEST = 2.0**-24
+
+
+@frozen
+class Verification:
+    passed: bool
+    max_abs_error: float | None  # None if an output holds NaN where the reference does not
+    outputs: Mapping[str, Mapping[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"passed": self.passed, "max_abs_error": self.max_abs_error, "outputs": dict(self.outputs)}
+
+
+def seeded_inputs(scenario: Scenario, launch: Launch, seed: int) -> Arrays:
+    """Every input by name, already rounded to its type."""
+    workload = scenario.workload
+    if workload.reference is None:
+        raise ScenarioError(f"workload: '{workload.name}' has no reference, so it cannot be verified")
+    names = parameter_names(launch.kernel, len(launch.args))
+    tensors = {a.name or name: a for name, a in zip(names, launch.args, strict=True) if isinstance(a, Placeholder)}
+    if (total := sum(tensor.nbytes for tensor in tensors.values())) > MAX_BYTES:
+        raise ScenarioError(
+            f"problem: its tensors take {total:,} bytes, and verification computes at most {MAX_BYTES:,}. "
+            "Verify a smaller problem with the same mapping."
+        )
+    rng = np.random.default_rng(seed)
+    special = workload.inputs(scenario.problem, rng) if workload.inputs else {}
+    inputs = {}
+    for name, tensor in tensors.items():
+        if tensor.role not in ("output", "workspace"):
+            values = special.get(name) if tensor.values is None else tensor.values
+            values = _random(tensor, rng) if values is None else values
+            inputs[name] = np.asarray(values).astype(tensor.dtype.numpy).reshape(tensor.shape)
+    return inputs
+
+
+def _random(tensor: Placeholder, rng: np.random.Generator) -> NDArray[Any]:
+    if tensor.dtype.name == "mxscale":
+        return np.exp2(rng.integers(-3, 2, tensor.shape))
+    if tensor.dtype.is_float:
+        return rng.standard_normal(tensor.shape, np.float32)
+    return rng.integers(0 if tensor.dtype.name.startswith("u") else -100, 100, tensor.shape, np.int8)
+
+
+def verify(
+    scenario: Scenario, inputs: Arrays, tensors: Mapping[Buffer, Placeholder], results: Mapping[Buffer, NDArray[np.uint8]]
+) -> Verification:
+    assert scenario.workload.reference is not None
+    exact = {name: values if values.dtype.kind in "iu" else values.astype(np.float64) for name, values in inputs.items()}
+    exact = {name: values.astype(np.int64) if values.dtype.kind in "iu" else values for name, values in exact.items()}
+    expected = scenario.workload.reference(scenario.problem, exact)
+    by_name = {buffer.name: buffer for buffer in tensors}
+    declared = {buffer.name for buffer in tensors if buffer.kind == "output"}
+    if not (declared <= expected.keys() <= by_name.keys()) or (not expected and any(b.kind == "argument" for b in tensors)):
+        raise ScenarioError(
+            f"workload: the reference returns {sorted(expected)}, but must return each output by its name, "
+            f"from {sorted(by_name)}"
+        )
+    outputs = {}
+    for name, wanted in expected.items():
+        tensor = tensors[by_name[name]]
+        got = unpack(results[by_name[name]][: tensor.nbytes], tensor.dtype)
+        if got.size != np.size(wanted):
+            raise ScenarioError(f"workload: the reference gives {np.size(wanted):,} values for '{name}', which has {got.size:,}")
+        outputs[name] = _compare(got.astype(np.float64), np.asarray(wanted, np.float64).reshape(-1), tensor.dtype)
+    errors = [output["max_abs_error"] for output in outputs.values()]
+    worst = None if None in errors else max(errors, default=0.0)
+    return Verification(not any(output["wrong_elements"] for output in outputs.values()), worst, outputs)
+
+
+def _compare(got: NDArray[np.float64], wanted: NDArray[np.float64], dtype: DataType) -> dict[str, Any]:
+    with np.errstate(invalid="ignore"):
+        error = np.abs(got - wanted)
+    error[got == wanted] = 0
+    size = np.abs(wanted)
+    allowed: Any = 0
+    if dtype.is_float:
+        floor = _FP32_NOISE * size.max(initial=0, where=np.isfinite(size)) + _FP16_SMALLEST * (dtype.name == "fp16")
+        allowed = _LAST_PLACE.get(dtype.name, 2.0**-3) * size + floor
+    worst = float(error.max(initial=0))
+    return {"wrong_elements": int((~(error <= allowed)).sum()), "max_abs_error": worst if np.isfinite(worst) else None}

@@ -1,0 +1,17 @@
+"""The recurrent gated delta rule: the decode step of gated-delta linear attention."""
+
+from ascsim.workload import Workload
+from ascsim.workloads.rgdr import host, problem
+
+WORKLOADS = {
+    "rgdr": Workload(
+        "rgdr",
+        problem.Problem,
+        host.prepare,
+        mapping=problem.Mapping,
+        reference=problem.reference,
+        inputs=problem.inputs,
+        space=host.space,
+        size=host.size,
+    )
+}

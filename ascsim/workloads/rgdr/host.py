@@ -1,0 +1,140 @@
+"""From a scenario to a launch: describe the tensors, run the original's tiling on them, and deal out the tasks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import asdict, evolve
+
+from ascsim import lang as asc
+from ascsim.arith import align_up, ceildiv
+from ascsim.errors import ScenarioError
+from ascsim.findings import Finding
+from ascsim.hardware.chip import Chip
+from ascsim.scheduling.heads import POLICIES
+from ascsim.tiling.builder import ContextBuilder
+from ascsim.tiling.context import Platform, TilingContext
+from ascsim.workload import Launch, Placeholder
+from ascsim.workloads.rgdr.a2 import A2
+from ascsim.workloads.rgdr.kernel import Tensors, Work
+from ascsim.workloads.rgdr.lite import Lite
+from ascsim.workloads.rgdr.problem import KernelName, Mapping, Problem
+from ascsim.workloads.rgdr.tiling import LITE_CORES, Tiling, Wishes, a2_tiling, lite_tiling, max_tokens
+from ascsim.workloads.rgdr.v310 import V310
+
+_KERNELS: dict[str, Any] = {"lite": Lite, "v310": V310, "a2": A2, "fla": A2}
+_FP16_KERNELS = ("lite", "v310")
+_BROADCAST_BYTES = 256  # the A2 kernel counts on the UB that the A2 platform keeps back
+
+
+def rgdr_kernel(variant: str, tiling: Tiling, work: Work, *addresses: asc.GlobalAddress | None) -> None:
+    _KERNELS[variant](Tensors(*map(asc.GlobalTensor, addresses)), tiling, work).process()
+
+
+def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
+    kernel: KernelName = mapping.kernel or ("a2" if chip.split_cores else "lite")
+    _check(problem, kernel, chip)
+    cores = min(mapping.cores or chip.vector_cores, LITE_CORES) if kernel == "lite" else mapping.cores or chip.vector_cores
+    tensors = _tensors(problem, kernel)
+    if (state_bytes := tensors["state"].nbytes) > chip.memory_bytes and (problem.state_indices or problem.state_slots):
+        key = "state_slots" if problem.state_slots else "state_indices"
+        raise ScenarioError(f"problem.{key}: {problem.slots:,} state slots take {state_bytes:,} bytes, more than {chip.name} has")
+    platform = evolve(Platform.of(chip), vector_cores=cores)
+    if kernel not in _FP16_KERNELS:
+        platform = evolve(platform, ub_bytes=min(platform.ub_bytes, chip.ub_bytes - _BROADCAST_BYTES))
+    context = _context(problem, tensors, platform)
+    wishes = Wishes(mapping.budget == "corrected", mapping.v_step, mapping.state_out_buffers, mapping.attn_out_buffers)
+    tiling = lite_tiling(context, wishes) if kernel == "lite" else a2_tiling(context, wishes, kernel)
+
+    scheduler = mapping.scheduler or ("round_robin" if kernel == "lite" else "quota")
+    schedule = POLICIES[scheduler](problem.seq_lens, problem.nv, context.block_dim)
+    work = Work(schedule, max_tokens(kernel), scheduler == "quota")
+    launch_keys = {"block_dim": context.block_dim, "tiling_key": context.tiling_key, "workspace_bytes": context.workspace_sizes[0]}
+    buffers = tiling.state_out_buffer_num, tiling.attn_out_buffer_num
+    return Launch(
+        rgdr_kernel,
+        context.block_dim,
+        [kernel, tiling, work, *map(tensors.get, Tensors._fields)],
+        mapping=Mapping(kernel, scheduler, mapping.budget, tiling.v_step, *buffers, cores),
+        tiling=asdict(tiling) | launch_keys,
+        schedule=schedule,
+        cores=cores,
+        kernel_type=asc.KernelType.AIV_ONLY,
+        auto_sync="unknown" if kernel == "lite" else True,
+        findings=list(_known_faults(problem, kernel)),
+    )
+
+
+def _check(problem: Problem, kernel: str, chip: Chip) -> None:
+    for i, length in enumerate(problem.seq_lens):
+        if length > max_tokens(kernel):
+            raise ScenarioError(
+                f"problem.seq_lens[{i}]: the {kernel} kernel has room for {max_tokens(kernel)} tokens a sequence, not {length}"
+            )
+    if kernel not in _FP16_KERNELS and not (chip.padded_copy and "bf16" in chip.cast_types):
+        raise ScenarioError(f"mapping.kernel: {kernel} needs bf16 and padded copies, which {chip.name} lacks. Use lite or v310.")
+    if kernel == "lite" and problem.state_dtype not in (None, "fp16"):
+        raise ScenarioError(f"problem.state_dtype: the lite kernel takes fp16, not {problem.state_dtype}")
+    if kernel != "lite" and problem.gk == "per_head":
+        raise ScenarioError(f"problem.gk: only the lite kernel has a per_head mode. With {kernel}, use g or per_channel.")
+
+
+def _tensors(problem: Problem, kernel: str) -> dict[str, Placeholder]:
+    t, nk, nv, dk, dv = problem.tokens, problem.nk, problem.nv, problem.dk, problem.dv
+    data = "fp16" if kernel in _FP16_KERNELS else "bf16"
+    lengths = problem.seq_lens if kernel in _FP16_KERNELS else (0, *problem.seq_lens)
+    indices = {"seq_lengths": lengths, "state_indices": problem.state_indices or tuple(range(t)), "accepted_tokens": problem.accepted_tokens}
+    bulk = {"query": ((t, nk, dk), data), "key": ((t, nk, dk), data), "value": ((t, nv, dv), data), "beta": ((t, nv), data)}
+    if problem.g:
+        bulk["g"] = (t, nv), "fp32"
+    if problem.gk != "none":
+        bulk["gk"] = (t, nv, dk) if problem.gk == "per_channel" else (t, nv), "fp32"
+    # Without a padded copy a load rounds up to 32 bytes, which the framework's allocator allows for.
+    spare = 32 if kernel in _FP16_KERNELS else 0
+    return {
+        **{name: Placeholder(*spec, name=name, role="input", spare_bytes=spare) for name, spec in bulk.items()},
+        **{name: Placeholder(len(v), "int32", name=name, role="input", values=v) for name, v in indices.items() if v},
+        "state": Placeholder((problem.slots, nv, dv, dk), problem.state_dtype or data, name="state", role="inout"),
+        "out": Placeholder((t, nv, dv), data, name="out", role="output"),
+    }
+
+
+def _context(problem: Problem, tensors: dict[str, Placeholder], platform: Platform) -> TilingContext:
+    declared = Tensors._fields[:-1]
+    builder = ContextBuilder().node_io_num(len(declared), 1).ir_instance_num([int(name in tensors) for name in declared])
+    for index, tensor in enumerate(tensors[name] for name in declared if name in tensors):
+        builder.add_input_td(index, tensor.dtype, tensor.shape, values=tensor.values)
+    builder.add_output_td(0, tensors["out"].dtype, tensors["out"].shape).add_attr("scale_value", problem.scale)
+    return builder.platform(platform).build_tiling_context()
+
+
+def _known_faults(problem: Problem, kernel: str) -> Iterator[Finding]:
+    """Inputs that the original accepts and gets wrong."""
+    if kernel in _FP16_KERNELS and problem.dk % 16:
+        yield Finding(
+            "misaligned",
+            f"dk = {problem.dk} is not a multiple of 16, and the {kernel} kernel copies whole 32-byte blocks: its padding "
+            f"lanes take in neighbouring data and its row stores overrun, so results are wrong. Pad dk to {align_up(problem.dk, 16)}.",
+        )
+    if kernel in _FP16_KERNELS and problem.dv % 16:
+        yield Finding(
+            "misaligned",
+            f"dv = {problem.dv} is not a multiple of 16, so the {kernel} kernel's last output store of each head overruns "
+            f"by {2 * (-problem.dv % 16)} bytes into the next head. Pad dv to {align_up(problem.dv, 16)}.",
+        )
+    if problem.state_dtype == "fp32" and problem.dk % 16:
+        message = f"with fp32 state the {kernel} kernel pads rows as if they were 16-bit. Distrust dk = {problem.dk}."
+        yield Finding("misaligned", message, severity="warning")
+    if problem.g and problem.gk == "per_head" and problem.dk > 1:
+        message = "the lite kernel silently drops a per-head gk when g is given, so the result ignores gk. Fold gk into g."
+        yield Finding("unsupported", message, severity="warning")
+
+
+def size(problem: Problem, mapping: Mapping) -> int:
+    per_token = 15 * problem.dv if mapping.kernel == "lite" else 40 * ceildiv(problem.dv, mapping.v_step or 128)
+    return problem.tokens * problem.nv * per_token
+
+
+def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:
+    """Steps that cut dv into 1 to 4 slices, or 8."""
+    steps = sorted({align_up(ceildiv(problem.dv, slices), 16) for slices in (1, 2, 3, 4, 8)})
+    return {"scheduler": list(POLICIES), "v_step": steps, "state_out_buffers": [1, 2], "attn_out_buffers": [1, 2]}

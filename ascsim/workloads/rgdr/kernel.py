@@ -1,0 +1,229 @@
+"""The loop nest that all RGDR kernels share: sequences, heads, slices of the state, tokens."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from attrs import frozen
+
+from ascsim import lang as asc
+from ascsim.arith import align_up, chunks
+from ascsim.workloads.rgdr.tiling import Tiling
+
+# Scalar instructions in the walk over tasks, which every core repeats. They are estimates from the source.
+_OPS_PER_SEQUENCE, _OPS_PER_HEAD = 8, 4
+
+
+class Tensors(NamedTuple):
+    query: asc.GlobalTensor
+    key: asc.GlobalTensor
+    value: asc.GlobalTensor
+    beta: asc.GlobalTensor
+    state: asc.GlobalTensor
+    seq_lengths: asc.GlobalTensor
+    state_indices: asc.GlobalTensor
+    g: asc.GlobalTensor
+    gk: asc.GlobalTensor
+    accepted_tokens: asc.GlobalTensor
+    out: asc.GlobalTensor
+
+
+@frozen
+class Work:
+    """What the host tells the kernel besides the tiling."""
+
+    schedule: Sequence[Sequence[tuple[int, int]]]
+    max_tokens: int
+    sums_lengths: bool  # the quota policy needs the total first
+
+
+def vector_barrier() -> None:
+    asc.pipe_barrier(asc.PipeID.PIPE_V)
+
+
+class Kernel(ABC):
+    """A variant supplies its buffers and the steps at the bottom of the loops."""
+
+    lengths_start = 0  # where the lengths begin in seq_lengths
+    v: asc.LocalTensor
+    q: asc.LocalTensor
+    k: asc.LocalTensor
+    beta: asc.LocalTensor
+    g: asc.LocalTensor
+
+    def __init__(self, gm: Tensors, tiling: Tiling, work: Work) -> None:
+        self.gm, self.tiling, self.work = gm, tiling, work
+        self.width, self.v_width = align_up(tiling.dk, 16), align_up(tiling.dv, 16)
+        self.has_decay = bool(tiling.has_gama)  # one factor for the whole state
+        self.per_channel = bool(tiling.has_gama_k)
+        self.defers_state = self.defers_attn = False  # with two buffers, a store trails by one token
+        self.pipe = asc.TPipe()
+        self._pool, self._pool_used = asc.TBuf(asc.TPosition.VECCALC, name="scratch pool"), 0
+
+    def queue(self, name: str, position: asc.TPosition, nbytes: int, buffers: int = 1) -> asc.TQue:
+        queue = asc.TQue(position, buffers, name=name)
+        self.pipe.init_buffer(queue, buffers, max(nbytes, 1))
+        return queue
+
+    def open_pool(self) -> None:
+        self.pipe.init_buffer(self._pool, max(self.tiling.ub_rest_bytes, 1))
+
+    def carve(self, name: str, count: int) -> asc.LocalTensor:
+        """The next fp32 tensor of the pool. As on the chip, nothing checks that it fits."""
+        self._pool_used += 4 * count
+        return self._pool.get_with_offset(count, self._pool_used - 4 * count, asc.float32, name=name)
+
+    def sync(self, event: asc.HardEvent) -> None:
+        event_id = self.pipe.fetch_event_id(event)
+        asc.set_flag(event, event_id)
+        asc.wait_flag(event, event_id)
+
+    def process(self) -> None:
+        tiling, gm = self.tiling, self.gm
+        mine = self.work.schedule[asc.get_block_idx()]
+        heads_of = {sequence: [head for _, head in tasks] for sequence, tasks in groupby(mine, lambda task: task[0])}
+        for sequence, (first, length) in enumerate(self.sequences()):
+            asc.scalar_ops(_OPS_PER_SEQUENCE + _OPS_PER_HEAD * tiling.nv * (length > 0))
+            if sequence in heads_of:
+                accepted = gm.accepted_tokens.get_value(sequence) if tiling.has_accepted_tokens else 1
+                source_slot = gm.state_indices.get_value(first + accepted - 1)
+                self.load_gates(first, length)
+                for head in heads_of[sequence]:
+                    self.process_head(first, length, head, source_slot)
+                self.free_gates()
+
+    def sequences(self) -> Iterator[tuple[int, int]]:
+        """The first token and the length of each sequence."""
+        lengths, count = self.gm.seq_lengths, self.tiling.b
+        for sequence in range(count if self.work.sums_lengths else 0):
+            lengths.get_value(self.lengths_start + sequence)
+        first = lengths.get_value(0) if self.lengths_start else 0
+        for sequence in range(count):
+            length = lengths.get_value(self.lengths_start + sequence)
+            yield first, length
+            first += length
+
+    def process_head(self, first: int, length: int, head: int, source_slot: int) -> None:
+        tiling, gm = self.tiling, self.gm
+        nv, dk, dv = tiling.nv, tiling.dk, tiling.dv
+        key_at, head_at = (first * tiling.nk + head // (nv // tiling.nk)) * dk, first * nv + head
+        gk = gm.gk[head_at * dk] if self.per_channel else None
+        gate = self.load_head(gm.query[key_at], gm.key[key_at], gm.value[head_at * dv], gk, length)
+        source = gm.state[(source_slot * nv + head) * dv * dk]
+        self.prefetch_state(source, min(tiling.v_step, dv))
+        for row, rows in chunks(dv, tiling.v_step):
+            self.begin_slice(source[(row + rows) * dk], rows, min(tiling.v_step, dv - row - rows))
+            late_attn = late_state = None
+            for token in range(length):
+                slot = gm.state_indices.get_value(first + token)
+                decay = self.g.get_value(token * nv + head) if self.has_decay else None
+                beta = self.beta.get_value(token * nv + head)
+                attn, state = gm.out[(head_at + token * nv) * dv + row], gm.state[((slot * nv + head) * dv + row) * dk]
+                if self.defers_attn:
+                    attn, late_attn = late_attn, attn  # type: ignore[assignment]
+                if self.defers_state:
+                    state, late_state = late_state, state  # type: ignore[assignment]
+                self.step(attn, state, token, row, rows, gate, decay, beta)
+            self.end_slice(late_attn, late_state, rows)
+        self.free_head(gate)
+
+    def load_rows(self, dst: asc.LocalTensor, src: asc.GlobalTensor, rows: int, count: int, heads: int) -> None:
+        """One head's row of each token, without a padded copy: normally a DMA for each."""
+        nbytes, pitch = src.dtype.nbytes(count), align_up(count, 16)
+        if heads == 1 and count == pitch:
+            asc.data_copy(dst, src, asc.DataCopyParams(rows, nbytes // 32))
+            return
+        for row in range(rows):
+            asc.data_copy(dst[row * pitch], src[row * heads * count], asc.DataCopyParams(1, asc.ceildiv(nbytes, 32)))
+
+    def widen_head(self, q: asc.LocalTensor, k: asc.LocalTensor, v: asc.LocalTensor, length: int) -> None:
+        asc.cast(self.q, q, asc.RoundMode.CAST_NONE, self.width * length)
+        asc.cast(self.k, k, asc.RoundMode.CAST_NONE, self.width * length)
+        asc.cast(self.v, v, asc.RoundMode.CAST_NONE, self.v_width * length)
+        vector_barrier()
+        asc.muls(self.q, self.q, self.tiling.scale, self.width * length)
+
+    @abstractmethod
+    def load_gates(self, first: int, length: int) -> None: ...
+
+    @abstractmethod
+    def load_head(
+        self, q: asc.GlobalTensor, k: asc.GlobalTensor, v: asc.GlobalTensor, gk: asc.GlobalTensor | None, length: int
+    ) -> asc.LocalTensor | None:
+        """Bring in q, k and v as fp32. Returns the per-channel gate, if there is one."""
+
+    @abstractmethod
+    def prefetch_state(self, src: asc.GlobalTensor, rows: int) -> None: ...
+
+    @abstractmethod
+    def begin_slice(self, following: asc.GlobalTensor, rows: int, following_rows: int) -> None: ...
+
+    @abstractmethod
+    def step(
+        self,
+        attn: asc.GlobalTensor | None,
+        state: asc.GlobalTensor | None,
+        token: int,
+        row: int,
+        rows: int,
+        gate: asc.LocalTensor | None,
+        decay: Any,
+        beta: Any,
+    ) -> None:
+        """One token on one slice, then whichever stores are due."""
+
+    @abstractmethod
+    def end_slice(self, attn: asc.GlobalTensor | None, state: asc.GlobalTensor | None, rows: int) -> None: ...
+
+    def free_head(self, gate: asc.LocalTensor | None) -> None:  # noqa: B027  (a kernel without queues frees nothing)
+        pass
+
+    def free_gates(self) -> None:  # noqa: B027
+        pass
+
+
+class QueuedKernel(Kernel):
+    """What the kernels that use TQues share."""
+
+    q_in: asc.TQue
+    k_in: asc.TQue
+    v_in: asc.TQue
+    gk_in: asc.TQue
+
+    @abstractmethod
+    def load_padded(self, dst: asc.LocalTensor, src: asc.GlobalTensor, rows: int, count: int, heads: int) -> None: ...
+
+    def before_free(self) -> None:
+        pass
+
+    @asc.replayable
+    def load_head(
+        self, q: asc.GlobalTensor, k: asc.GlobalTensor, v: asc.GlobalTensor, gk: asc.GlobalTensor | None, length: int
+    ) -> asc.LocalTensor | None:
+        tiling, queues, gate = self.tiling, (self.q_in, self.k_in, self.v_in), None
+        tiles = [queue.alloc_tensor(q.dtype) for queue in queues]
+        if gk is not None:
+            gate = self.gk_in.alloc_tensor(asc.float32)
+            asc.duplicate(gate, 0, self.width * length)
+            self.sync(asc.HardEvent.V_MTE2)
+            self.load_padded(gate, gk, length, tiling.dk, tiling.nv)
+            self.gk_in.enque(gate)
+            gate = self.gk_in.deque(asc.float32)
+            asc.exp(gate, gate, self.width * length)
+            vector_barrier()
+        self.load_padded(tiles[0], q, length, tiling.dk, tiling.nk)
+        self.load_padded(tiles[1], k, length, tiling.dk, tiling.nk)
+        self.load_padded(tiles[2], v, length, tiling.dv, tiling.nv)
+        for queue, tile in zip(queues, tiles, strict=True):
+            queue.enque(tile)
+        tiles = [queue.deque(q.dtype) for queue in queues]
+        self.widen_head(tiles[0], tiles[1], tiles[2], length)
+        self.before_free()
+        for queue, tile in zip(queues, tiles, strict=True):
+            queue.free_tensor(tile)
+        return gate
+
+    def free_head(self, gate: asc.LocalTensor | None) -> None:
+        if gate is not None:
+            self.gk_in.free_tensor(gate)
