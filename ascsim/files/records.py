@@ -4,7 +4,7 @@ import dataclasses
 import math
 import re
 import types
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -98,6 +98,8 @@ def convert(hint: Any, value: Any, where: str) -> Any:
             raise ScenarioError(f"{where}: {error}") from None
     if hint in (bool, int, float, str):
         return _scalar(hint, value, where)
+    if origin is Callable and not callable(value):
+        raise ScenarioError(f"{where}: must be a function, not {brief(value)}")
     if hint is Any or (isinstance(origin or hint, type) and isinstance(value, origin or hint)):
         return value
     if attrs.has(hint) or dataclasses.is_dataclass(hint):
@@ -154,9 +156,14 @@ def _scalar(hint: type, value: Any, where: str) -> Any:
     raise ScenarioError(f"{where}: must be {wanted}, not {brief(value)}" + (". Remove the quotes." if quoted else ""))
 
 
+def _name_of(function: object) -> str:
+    return getattr(function, "__name__", "custom")
+
+
 _plain = BaseConverter()
 _plain.register_unstructure_hook(DataType, lambda dtype: dtype.name)
 _plain.register_unstructure_hook(tuple, lambda items: [_plain.unstructure(item) for item in items])
+_plain.register_unstructure_hook_func(lambda cls: isinstance(cls, type) and issubclass(cls, Callable), _name_of)  # type: ignore[arg-type]
 _plain.register_unstructure_hook(np.generic, lambda number: number.item())
 
 

@@ -63,6 +63,8 @@ class Chip:
 
     launch_us: Cost
     launch_block_us: Cost
+    launch_framework_us: Cost
+    launch_framework_block_us: Cost
     launch_cube_us: Cost
     launch_mixed_us: Cost
 

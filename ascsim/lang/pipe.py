@@ -60,6 +60,7 @@ class TPipe:
         if core.pipe is not None:
             core.report("queue-misuse", "a second TPipe is alive on this core, which hangs the chip. Destroy the first.")
         core.pipe = self
+        core.emit(scalar_call, ("tpipe",))
         self._tops: Counter[Memory] = Counter()
         self._owners: list[TQueBind | TBuf] = []
 

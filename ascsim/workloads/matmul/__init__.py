@@ -1,0 +1,20 @@
+"""Matmul, and the grouped matmul of mixture-of-experts layers."""
+
+from functools import partial
+
+from ascsim.workload import Workload
+from ascsim.workloads.matmul import group_lists, host, layout, problem
+
+_workload = partial(
+    Workload,
+    tiling=host.prepare,
+    mapping=problem.Mapping,
+    reference=layout.reference,
+    inputs=layout.inputs,
+    space=host.space,
+    size=host.size,
+)
+WORKLOADS = {
+    "matmul": _workload("matmul", problem.Matmul),
+    "grouped_matmul": _workload("grouped_matmul", problem.GroupedMatmul, read=group_lists.read_group_list),
+}

@@ -1,0 +1,78 @@
+"""What the host hands the matmul kernel."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from attrs import frozen
+
+from ascsim import lang as asc
+from ascsim.arith import align_up, chunks
+from ascsim.lang.cube import c0, scale_bytes
+from ascsim.scheduling import Tile
+from ascsim.workloads.matmul.layout import Layout
+
+Block = Tile
+"""A tile of at most base_m x base_n. A wider task is computed as several."""
+
+
+class Tensors(NamedTuple):
+    x: asc.GlobalTensor
+    weight: asc.GlobalTensor
+    bias: asc.GlobalTensor
+    x_scale: asc.GlobalTensor
+    weight_scale: asc.GlobalTensor
+    group_list: asc.GlobalTensor
+    ring: asc.GlobalTensor
+    y: asc.GlobalTensor
+
+
+class Part(NamedTuple):
+    name: str
+    slot: int
+    bank: int
+    dtype: asc.DataType
+    elements: int
+
+
+@frozen(eq=False, kw_only=True)
+class Config:
+    layout: Layout
+    schedule: Sequence[Sequence[Tile]]
+    bypass: Sequence[bool]  # per group, whether its weights stay out of L2
+    ub_bytes: int
+    l1_bank_bytes: int  # 0 if the layout takes no notice of banks
+    register_vector: bool
+    base_m: int
+    base_n: int
+    base_k: int
+    k_l1_a: int
+    k_l1_b: int
+    scale_k_l1: int = 0
+    l1_buffers: int
+    l0_buffers: int
+    l0c_buffers: int
+    unit_flag: bool
+    pipeline: str
+    shuffle_k: bool
+    aiv_per_aic: int = 1
+    workspace_slots: int = 0
+
+    def blocks(self, core: int) -> Iterator[Block]:
+        for task in self.schedule[core]:
+            for n_offset, n in chunks(task.n, self.base_n):
+                for m_offset, m in chunks(task.m, self.base_m):
+                    yield Block(task.group, task.m_offset + m_offset, task.n_offset + n_offset, m, n)
+
+    def l1_parts(self) -> list[Part]:
+        """A third slot of A joins the first bank, and a third slot of B the second."""
+        problem, parts = self.layout.problem, []
+        dtype = problem.input
+        for slot in range(self.l1_buffers):
+            for name, matrix, rows, k in (("A", self.layout.a, self.base_m, self.k_l1_a), ("B", self.layout.b, self.base_n, self.k_l1_b)):
+                count = align_up(rows, c0(dtype) if matrix.transposed else 16) * k
+                parts.append(Part(name, slot, int(name == "B") if slot == 2 == self.l1_buffers - 1 else slot % 2, dtype, count))
+                if problem.is_mx and slot < 2:
+                    parts.append(Part(f"{name} scales", slot, slot, asc.mxscale, rows * scale_bytes(self.scale_k_l1)))
+            if problem.bias:
+                parts.append(Part("bias", slot, slot % 2, asc.float32 if dtype.is_float else asc.int32, self.base_n))
+        return parts

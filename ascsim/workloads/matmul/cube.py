@@ -1,0 +1,240 @@
+"""The cube side of the kernel: GM to L1 in strips of k, L1 to L0 in steps, Mmad, and Fixpipe."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from math import lcm
+from typing import NamedTuple
+
+from ascsim import lang as asc
+from ascsim.arith import align_up, chunks
+from ascsim.lang.cube import c0, scale_bytes
+from ascsim.workloads.matmul.config import Block, Config, Tensors
+from ascsim.workloads.matmul.layout import Matrix
+
+E, P = asc.HardEvent, asc.TPosition
+A, B, SCALES = range(3)  # the feeds, each a ring of L1 slots with a pair of flags for every slot
+_MAX_PITCH = 65_535
+_SELF_ORDERING_BLOCKS = 10
+
+
+class Shape(NamedTuple):
+    m: int
+    n: int
+    k: int
+    first_k: int  # where the k loop starts; it wraps round
+
+
+class Turns(NamedTuple):
+    """The slots to use next. They run on from tile to tile, so that one tile's loads overlap the last one's sums."""
+
+    l1: tuple[int, ...]  # per feed, the slot of the tile's first strip
+    ahead: tuple[int, ...]  # per feed, the strips of this tile that are already requested
+    l0: int
+
+
+class Step(NamedTuple):
+    """Per feed: its slot, this step's place in the strip, the strip's length, and whether it ends here."""
+
+    k: int
+    places: tuple[tuple[int, int, int, bool, bool], ...]  # slot, offset, length, begins, ends
+
+
+class CubePipeline:
+    def __init__(self, config: Config) -> None:
+        self.config, self.layout, problem = config, config.layout, config.layout.problem
+        self.dtype, self.has_bias = problem.input, problem.bias
+        self.sums = asc.float32 if self.dtype.is_float else asc.int32
+        self.strips = (config.k_l1_a, config.k_l1_b, config.scale_k_l1)[: 2 + problem.is_mx]
+        self.depths = (config.l1_buffers, config.l1_buffers, min(config.l1_buffers, 2))[: len(self.strips)]
+        lead = config.l1_buffers if config.pipeline == "preload_async" else 2
+        self.leads = tuple(min(depth, lead) - 1 for depth in self.depths)
+        self._place_l1()
+        self.l0a = _ring("L0A tile", self.dtype, P.A2, config.base_m * config.base_k, config.l0_buffers)
+        self.l0b = _ring("L0B tile", self.dtype, P.B2, config.base_n * config.base_k, config.l0_buffers)
+        self.l0c = _ring("L0C tile", self.sums, P.CO1, config.base_m * config.base_n, config.l0c_buffers)
+        if self.has_bias:
+            self.bias_table = asc.LocalTensor(self.sums, P.C2, 0, config.base_n, name="bias table")
+        self.turns, self.tiles = Turns((0,) * len(self.strips), (0,) * len(self.strips), 0), 0
+
+    def _place_l1(self) -> None:
+        """Slot by slot. With MX data, even slots lie in one bank of L1 and odd slots in the other."""
+        config, self.l1 = self.config, {}
+        parts = config.l1_parts()
+        top = 0
+        for bank in (0, 1):
+            top = max(top, config.l1_bank_bytes * bank)
+            for name, slot, home, dtype, count in parts:
+                if home == bank:
+                    self.l1[name, slot] = asc.LocalTensor(dtype, P.A1, top, count, name=f"{name} {slot}")
+                    top += align_up(dtype.nbytes(count), 32)
+
+    def _flag(self, feed: int, slot: int) -> int:
+        return sum(self.depths[:feed]) + slot
+
+    def _free_flags(self) -> Iterator[tuple[asc.HardEvent, int]]:
+        yield from ((E.MTE1_MTE2, flag) for flag in range(sum(self.depths)))
+        yield from ((E.M_MTE1, slot) for slot in range(len(self.l0a)))
+        yield from ((E.FIX_M, slot) for slot in range(0 if self.config.unit_flag else len(self.l0c)))
+        if self.has_bias:
+            yield E.M_MTE1, len(self.l0a)
+
+    def open(self) -> None:
+        for event, flag in self._free_flags():
+            asc.set_flag(event, flag)
+
+    def close(self) -> None:
+        for event, flag in self._free_flags():
+            asc.wait_flag(event, flag)
+
+    def multiply(self, gm: Tensors, block: Block, following: Block | None) -> None:
+        """Sum one block in L0C. The preloading pipelines also request the start of the following one."""
+        pipeline = self.config.pipeline
+        if following and (pipeline == "pingpong" or (pipeline == "preload" and following.group != block.group)):
+            following = None
+        later = (self._shape(following), *self._sources(gm, following)) if following else ()
+        self.turns = self._tile(self.turns, self.tiles % len(self.l0c), self._shape(block), *self._sources(gm, block), *later)
+
+    def write_out(self, dst: asc.GlobalTensor, block: Block, pitch: int) -> None:
+        slot, unit_flag = self.tiles % len(self.l0c), self.config.unit_flag
+        self.tiles += 1
+        modes = {asc.half: asc.QuantModes.F322F16, asc.bfloat16: asc.QuantModes.F322BF16}
+        params = asc.FixpipeParamsV220(block.n, block.m, align_up(block.m, 16), pitch, modes.get(dst.dtype, asc.QuantModes.NoQuant))
+        params.unit_flag = 3 * unit_flag
+        if not unit_flag:
+            asc.set_flag(E.M_FIX, slot)
+            asc.wait_flag(E.M_FIX, slot)
+        asc.fixpipe(dst, self.l0c[slot], params)
+        if not unit_flag:
+            asc.set_flag(E.FIX_M, slot)
+
+    def _shape(self, block: Block) -> Shape:
+        k, unit = self.layout.groups[block.group][2], lcm(*self.strips[:2])
+        return Shape(block.m, block.n, k, asc.get_block_idx() % asc.ceildiv(k, unit) * unit if self.config.shuffle_k else 0)
+
+    def _sources(self, gm: Tensors, block: Block) -> tuple[asc.GlobalTensor | None, ...]:
+        """x, the weights, their scales and the bias, each moved to the start of the block."""
+        layout, at = self.layout, self.layout.origins[block.group]
+        row, column = at.row + block.m_offset, at.expert * layout.b.rows + block.n_offset
+        weight, x_scale, weight_scale = gm.weight[layout.b.offset(block.n_offset, at.k, at.expert)], None, None
+        if layout.problem.is_mx:
+            x_scale, weight_scale = gm.x_scale[row * layout.scale_pitch + at.scale], gm.weight_scale[column * layout.scale_pitch + at.scale]
+        for tensor in (weight, weight_scale):
+            if tensor is not None and self.config.bypass[block.group]:
+                tensor.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
+        return gm.x[layout.a.offset(row, at.k)], weight, x_scale, weight_scale, gm.bias[column] if self.has_bias else None
+
+    @asc.replayable
+    def _tile(self, turns: Turns, l0c_slot: int, shape: Shape, *tensors: asc.GlobalTensor) -> Turns:
+        """`tensors` are five sources, and then perhaps the following tile's shape and its five."""
+        steps, own = _k_loop(shape, self.config.base_k, self.strips)
+        queue = [[(shape, tensors[:5], i == 0, *strip) for i, strip in enumerate(strips)] for strips in own]
+        if len(tensors) > 5:
+            following: Shape = tensors[5]  # type: ignore[assignment]
+            for feed, strips in enumerate(_k_loop(following, self.config.base_k, self.strips)[1]):
+                queue[feed] += [(following, tensors[6:], i == 0, *strip) for i, strip in enumerate(strips)]
+        requested, l0_slot = list(turns.ahead), turns.l0
+        if not self.config.unit_flag:
+            asc.wait_flag(E.FIX_M, l0c_slot)
+        for index, (k, places) in enumerate(steps):
+            for lead in range(max(self.leads) + 1):  # every feed's nearest strip goes first
+                for feed, (strip, *_) in enumerate(places):
+                    if lead <= self.leads[feed] and requested[feed] == strip + lead < len(queue[feed]):
+                        self._request(feed, (turns.l1[feed] + requested[feed]) % self.depths[feed], *queue[feed][requested[feed]])
+                        requested[feed] += 1
+            slots = tuple(((turns.l1[feed] + strip) % self.depths[feed], *rest) for feed, (strip, *rest) in enumerate(places))
+            self._step(shape.m, shape.n, Step(k, slots), l0_slot, l0c_slot, index == 0, index == len(steps) - 1)  # type: ignore[arg-type]
+            l0_slot = (l0_slot + 1) % len(self.l0a)
+        return Turns(
+            tuple((slot + len(strips)) % depth for slot, strips, depth in zip(turns.l1, own, self.depths, strict=True)),
+            tuple(count - len(strips) for count, strips in zip(requested, own, strict=True)),
+            l0_slot,
+        )
+
+    def _request(self, feed: int, slot: int, shape: Shape, gm: Sequence[asc.GlobalTensor], first: bool, k: int, length: int) -> None:
+        if feed == SCALES:
+            self._load_scales(slot, gm[2][k // 32], gm[3][k // 32], shape.m, shape.n, length)
+        elif feed == A:
+            self._load(A, slot, gm[0][self.layout.a.offset(0, k)], shape.m, length, gm[4] if first else None, shape.n)
+        else:
+            self._load(B, slot, gm[1][self.layout.b.offset(0, k)], shape.n, length, None, 0)
+
+    @asc.replayable
+    def _load(self, feed: int, slot: int, src: asc.GlobalTensor, rows: int, k: int, bias: asc.GlobalTensor | None, n: int) -> None:
+        asc.wait_flag(E.MTE1_MTE2, self._flag(feed, slot))
+        _copy_strip(self.l1["AB"[feed], slot], src, self.layout.b if feed else self.layout.a, rows, k)
+        if bias is not None:  # it rides under the flags of the tile's first strip of A
+            asc.data_copy(self.l1["bias", slot], bias, align_up(n, 8))
+        asc.set_flag(E.MTE2_MTE1, self._flag(feed, slot))
+
+    def _load_scales(self, slot: int, a: asc.GlobalTensor, b: asc.GlobalTensor, m: int, n: int, k: int) -> None:
+        asc.wait_flag(E.MTE1_MTE2, self._flag(SCALES, slot))
+        asc.copy_scales(self.l1["A scales", slot], a, m, scale_bytes(k), self.layout.scale_pitch)
+        asc.copy_scales(self.l1["B scales", slot], b, n, scale_bytes(k), self.layout.scale_pitch)
+        asc.set_flag(E.MTE2_MTE1, self._flag(SCALES, slot))
+
+    @asc.replayable
+    def _step(self, m: int, n: int, step: Step, l0_slot: int, l0c_slot: int, first: bool, last: bool) -> None:
+        l0, with_bias, bias_flag = (self.l0a[l0_slot], self.l0b[l0_slot]), first and self.has_bias, len(self.l0a)
+        asc.wait_flag(E.M_MTE1, l0_slot)
+        for feed, (slot, offset, length, begins, ends) in enumerate(step.places):
+            if begins:
+                asc.wait_flag(E.MTE2_MTE1, self._flag(feed, slot))
+            if feed == SCALES:
+                asc.load_scales(l0[A], self.l1["A scales", slot][offset // 32], m, step.k, scale_bytes(length))
+                asc.load_scales(l0[B], self.l1["B scales", slot][offset // 32], n, step.k, scale_bytes(length))
+            else:
+                rows, transposed = (n, self.layout.b.transposed) if feed else (m, self.layout.a.transposed)
+                height = align_up(length if transposed else rows, 16)
+                strip = self.l1["AB"[feed], slot][offset * (c0(self.dtype) if transposed else height)]
+                asc.load_tile(l0[feed], strip, rows, step.k, height, transposed)
+            if feed == A and with_bias:
+                asc.wait_flag(E.M_MTE1, bias_flag)
+                asc.data_copy(self.bias_table, self.l1["bias", slot], align_up(n, 8))
+            if ends:
+                asc.set_flag(E.MTE1_MTE2, self._flag(feed, slot))
+        asc.set_flag(E.MTE1_M, l0_slot)
+        asc.wait_flag(E.MTE1_M, l0_slot)
+        if asc.ceildiv(m, 16) * asc.ceildiv(n, 16) < _SELF_ORDERING_BLOCKS:
+            asc.pipe_barrier(asc.PipeID.PIPE_M)
+        # With m = 1 the cube would read A as a plain vector.
+        params = asc.MmadParams(max(m, 2), n, step.k, (2 + last) * self.config.unit_flag, with_bias, first and not with_bias)
+        asc.mmad(self.l0c[l0c_slot], *l0, self.bias_table if with_bias else None, params)
+        asc.set_flag(E.M_MTE1, l0_slot)
+        if with_bias:
+            asc.set_flag(E.M_MTE1, bias_flag)
+
+
+def _ring(name: str, dtype: asc.DataType, position: asc.TPosition, count: int, slots: int) -> list[asc.LocalTensor]:
+    return [asc.LocalTensor(dtype, position, slot * dtype.nbytes(count), count, name=f"{name} {slot}") for slot in range(slots)]
+
+
+def _copy_strip(dst: asc.LocalTensor, src: asc.GlobalTensor, matrix: Matrix, rows: int, k: int) -> None:
+    height, width = (k, rows) if matrix.transposed else (rows, k)
+    padded, pitch = align_up(height, 16), matrix.shape[1]
+    if matrix.nz_c0:
+        asc.data_copy(dst, src, asc.DataCopyParams(asc.ceildiv(width, matrix.nz_c0), height, pitch - height, padded - height))
+    elif pitch <= _MAX_PITCH:
+        asc.data_copy(dst, src, asc.Nd2NzParams(1, height, width, 0, pitch, padded, 1, 0))
+    else:
+        for row in range(height):
+            asc.data_copy(dst[row * c0(src.dtype)], src[row * pitch], asc.Nd2NzParams(1, 1, width, 0, width, padded, 1, 0))
+
+
+_Place = tuple[int, int, int, bool, bool]
+
+
+@lru_cache(maxsize=64)
+def _k_loop(shape: Shape, base_k: int, strip_lengths: tuple[int, ...]) -> tuple[list[tuple[int, tuple[_Place, ...]]], list[list[tuple[int, int]]]]:
+    """Each step's length with its (strip number, offset, strip length, begins, ends) per feed; and each feed's strips."""
+    steps = sorted(chunks(shape.k, base_k), key=lambda step: step[0] < shape.first_k)
+    places: list[list[_Place]] = []
+    strips: list[list[tuple[int, int]]] = []
+    for size in strip_lengths:
+        places.append([])
+        strips.append([])
+        for number, (start, run) in enumerate(groupby(steps, lambda step: step[0] // size * size)):  # noqa: B023
+            offsets, length = [k - start for k, _ in run], min(size, shape.k - start)
+            strips[-1].append((start, length))
+            places[-1] += [(number, at, length, at == offsets[0], at == offsets[-1]) for at in offsets]
+    return [(length, tuple(per_feed)) for (_, length), *per_feed in zip(steps, *places, strict=True)], strips

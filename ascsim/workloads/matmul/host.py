@@ -1,0 +1,165 @@
+"""From a scenario to a launch: fill in the mapping, deal the tiles, and describe the tensors."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import asdict, fields_dict
+
+from ascsim import lang as asc
+from ascsim.arith import align_up, ceildiv
+from ascsim.errors import ScenarioError
+from ascsim.findings import Finding
+from ascsim.hardware.chip import Chip
+from ascsim.scheduling.grid import Grid
+from ascsim.scheduling.swat import SwatOutcome, balanced_height
+from ascsim.tiling.context import Platform
+from ascsim.workload import Launch, Placeholder
+from ascsim.workloads.matmul import policies, tiling
+from ascsim.workloads.matmul.config import Config, Tensors
+from ascsim.workloads.matmul.kernel import matmul_kernel
+from ascsim.workloads.matmul.layout import Layout
+from ascsim.workloads.matmul.problem import GroupedMatmul, Mapping, Problem
+
+_TILING_KEYS = ("base_m", "base_n", "base_k", "k_l1_a", "k_l1_b", "scale_k_l1", "l1_buffers", "l0_buffers", "l0c_buffers")
+
+
+def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
+    if not chip.split_cores:
+        raise ScenarioError(f"chip: the cube unit of {chip.name} is not modelled, so it has no matmul. Use an A2, A3 or 950 chip.")
+    if problem.dtype not in chip.cube_k_per_cycle:
+        raise ScenarioError(f"problem.dtype: {chip.name} has no {problem.dtype}. It has {', '.join(chip.cube_k_per_cycle)}.")
+    layout = Layout(problem)
+    choices = _resolve(layout, mapping, chip)
+    outcome = policies.run_scheduler(Grid(layout.groups, choices["cores"], choices["base_m"], choices["base_n"]), choices)
+    config = Config(
+        layout=layout,
+        schedule=outcome.schedule,
+        bypass=[_bypasses(layout, group, choices, outcome) for group in range(len(layout.groups))],
+        ub_bytes=Platform.of(chip).ub_bytes,
+        l1_bank_bytes=chip.l1_bytes // 2 if problem.is_mx and choices["l1_buffers"] > 1 else 0,
+        register_vector=chip.register_vector,
+        **{key: value for key, value in choices.items() if key in fields_dict(Config)},
+    )
+    _check_offsets(config)
+
+    tensors = layout.tensors()
+    kernel_type = asc.KernelType.AIC_ONLY
+    if problem.dequant:
+        slots = choices["cores"] * config.workspace_slots
+        tensors["ring"] = Placeholder((slots, config.base_m, config.base_n), "int32", name="ring", role="workspace")
+    if problem.dequant or (problem.split_k and not all(k for _, _, k in layout.groups)):
+        kernel_type = asc.KernelType[f"MIX_AIC_1_{config.aiv_per_aic}"]
+    record = {key: choices[key] for key in _TILING_KEYS if key in choices}
+    steps = {"step_ka": ceildiv(config.k_l1_a, config.base_k), "step_kb": ceildiv(config.k_l1_b, config.base_k)}
+    return Launch(
+        matmul_kernel,
+        choices["cores"],
+        [config, *map(tensors.get, Tensors._fields)],
+        mapping=choices,
+        tiling={"m": layout.a.rows, "n": problem.n, "k": layout.a.k, "block_dim": choices["cores"], **record, **steps},
+        schedule=outcome.schedule,
+        cores=choices["cores"],
+        kernel_type=kernel_type,
+        findings=list(_bank_overflow(config)),
+        details={"matmul": _details(config, outcome)},
+    )
+
+
+def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
+    """Every key that has an effect here, in the order of `Mapping`."""
+    problem = layout.problem
+    grouped = isinstance(problem, GroupedMatmul)
+    hint = problem.expected_rows if isinstance(problem, GroupedMatmul) else 0
+    host = tiling.Host(problem, mapping, Platform.of(chip), layout.a.rows, layout.a.k, len(layout.groups), hint)
+    wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
+    for key, granule in (("base_m", 16), ("base_n", 16), ("base_k", host.k_granule)):
+        if wanted.get(key, 0) % granule:
+            raise ScenarioError(f"mapping.{key}: must be a multiple of {granule} for {problem.dtype}, not {wanted[key]}")
+
+    rule = tiling.mx if problem.is_mx else tiling.a2_grouped if grouped and not chip.register_vector else tiling.ours
+    common = {"scheduler": "swat" if chip.register_vector else "diagonal", "l1_buffers": 2, "l0_buffers": 2, "unit_flag": True}
+    common |= {"pipeline": "pingpong", "shuffle_k": False, "l2_bypass": "auto" if grouped else False, "workspace_slots": 4}
+    choices: dict[str, Any] = common | rule(host) | wanted
+    base_m, base_n = choices["base_m"], choices["base_n"]
+    choices.setdefault("l0c_buffers", 2 if chip.register_vector and 8 * base_m * base_n <= chip.l0c_bytes else 1)
+    tiles = ceildiv(layout.a.rows, base_m) * ceildiv(problem.n, base_n)
+    uses_spare_cores = grouped or (choices["scheduler"] == "swat" and (rule is tiling.mx or wanted.keys() & {"base_m", "base_n", "tail_split"}))
+    choices.setdefault("cores", chip.cube_cores if uses_spare_cores else min(chip.cube_cores, tiles))
+    choices = policies.defaults(problem, Grid(layout.groups, choices["cores"], base_m, base_n)) | choices
+
+    for key in ("k_l1_a", "k_l1_b", "scale_k_l1"):
+        spans_k = key == "scale_k_l1" and choices.get(key, 0) >= layout.a.k
+        if choices.get(key, 0) % choices["base_k"] and not spans_k:
+            raise ScenarioError(f"mapping.{key}: must be a multiple of base_k, {choices['base_k']}, not {choices[key]}")
+    idle = set(policies.SCHEDULER_KEYS) - set(policies.keys_of(choices["scheduler"]))
+    idle |= set() if problem.dequant else {"aiv_per_aic", "workspace_slots"}
+    idle |= set() if problem.is_mx else {"scale_k_l1"}
+    return {key: choices[key] for key in fields_dict(Mapping) if key not in idle}
+
+
+def _bypasses(layout: Layout, group: int, choices: dict[str, Any], outcome: SwatOutcome) -> bool:
+    """By default, weights that will be read once stay out of L2."""
+    if choices["l2_bypass"] != "auto":
+        return bool(choices["l2_bypass"])
+    problem, (m, n, k) = layout.problem, layout.groups[group]
+    height = balanced_height(m, choices["base_m"]) if m and choices.get("balance_m") else choices["base_m"]
+    if height < m or (outcome.split_requested and group == len(layout.groups) - 1):
+        return False
+    whole_lines = k % 256 == 0 if problem.trans_b else n % 256 == 0 and choices["base_n"] % 256 == 0
+    return not problem.is_mx or problem.format_b == "NZ" or whole_lines
+
+
+def _check_offsets(config: Config) -> None:
+    """A copy cannot start inside an NZ block, or inside a byte of 4-bit data."""
+    layout, pair = config.layout, 8 // min(config.layout.problem.input.bits, 8)
+    if pair > 1 and (layout.a.shape[-1] % 2 or layout.b.shape[-1] % 2):
+        raise ScenarioError("problem.dtype: mxfp4 packs two elements to a byte, so the contiguous axis of each operand must be even")
+    if pair == 1 and not layout.b.nz_c0:
+        return
+    for block in (block for core in range(len(config.schedule)) for block in config.blocks(core)):
+        at = layout.origins[block.group]
+        for name, matrix, row in (("x", layout.a, at.row + block.m_offset), ("the weights", layout.b, block.n_offset)):
+            granule, start = matrix.nz_c0 or pair, row if matrix.transposed else at.k
+            if start % granule:
+                raise ScenarioError(
+                    f"mapping: a tile of group {block.group} starts at element {start} of the contiguous axis of {name}, "
+                    f"which must be a multiple of {granule}. Make base_n, tail_align and the group sizes multiples of that."
+                )
+
+
+def _bank_overflow(config: Config) -> Iterator[Finding]:
+    """The second bank's overflow is that of L1 itself. The first bank's would go unseen."""
+    first = sum(align_up(part.dtype.nbytes(part.elements), 32) for part in config.l1_parts() if part.bank == 0)
+    if first > config.l1_bank_bytes > 0:
+        message = f"the MX kernel keeps each set of slots in one bank of L1, and the first needs {first:,} of {config.l1_bank_bytes:,} bytes. Shorten the strips."
+        yield Finding("l1-overflow", message)
+
+
+def _details(config: Config, outcome: SwatOutcome) -> dict[str, Any]:
+    groups, granule = config.layout.groups, 256 // config.layout.problem.input.bits
+    blocks = [list(config.blocks(core)) for core in range(len(config.schedule))]
+    useful = [sum(block.m * block.n * groups[block.group][2] for block in own) for own in blocks]
+    padded = sum(align_up(b.m, 16) * align_up(b.n, 16) * align_up(groups[b.group][2], granule) for own in blocks for b in own)
+    return {
+        "groups": [list(group) for group in groups],
+        "tiles_per_core": list(map(len, blocks)),
+        "useful_macs_per_core": useful,
+        "padding_waste": 1 - sum(useful) / padded if padded else 0.0,
+        "tail_split": list(outcome.factors),
+        "tail_pieces": [list(piece) for piece in outcome.pieces],
+    }
+
+
+def size(problem: Problem, mapping: Mapping) -> int:
+    base_m, base_n, base_k = mapping.base_m or 256, mapping.base_n or 256, mapping.base_k or 2048 // problem.input.bits
+    return 7 * sum(ceildiv(m, base_m) * ceildiv(n, base_n) * ceildiv(k, max(base_k, 1)) for m, n, k in problem.groups)
+
+
+def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
+    """The k step and the strips follow from the tile, by the host's own rule."""
+    tallest = align_up(max(max(m for m, _, _ in problem.groups), 1), 16)
+    heights = sorted({min(size, tallest) for size in (32, 64, 128, 256)})
+    widths = sorted({min(size, align_up(problem.n, 64)) for size in (64, 128, 192, 256)})
+    schedulers = ["swat", "diagonal", "row_major", "column_major", "swizzle"]
+    keys: dict[Any, list[Any]] = {"base_m": heights, "base_n": widths, "scheduler": schedulers, "shuffle_k": [False, True]}
+    return keys | ({"aiv_per_aic": [1, 2], "workspace_slots": [2, 4]} if problem.dequant else {})

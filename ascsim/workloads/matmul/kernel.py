@@ -1,0 +1,73 @@
+"""The one kernel behind `matmul` and `grouped_matmul`."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ascsim import lang as asc
+from ascsim.workloads.matmul.config import Block, Config, Tensors
+from ascsim.workloads.matmul.cube import CubePipeline
+from ascsim.workloads.matmul.epilogue import SLOT_FREE, SLOT_FULL, Epilogue, zero_empty_groups
+from ascsim.workloads.matmul.problem import GroupedMatmul
+
+# Scalar instructions that a core spends in the scheduler. They are estimates.
+_OPS_PER_GROUP, _OPS_PER_BLOCK = 60, 100
+
+
+def matmul_kernel(config: Config, *addresses: asc.GlobalAddress | None) -> None:
+    gm = Tensors(*map(asc.GlobalTensor, addresses))
+    if asc.ascend_is_aic():
+        _cube_core(config, gm)
+    elif config.layout.problem.dequant:
+        core, epilogue = asc.get_block_idx() // asc.get_sub_block_num(), Epilogue(config)
+        for number, (block, _) in enumerate(_walk(config, gm, core)):
+            epilogue.process(gm, block, _ring_slot(config, gm, core, number))
+    else:
+        zero_empty_groups(config, gm.y)
+
+
+def _cube_core(config: Config, gm: Tensors) -> None:
+    problem, core = config.layout.problem, asc.get_block_idx()
+    if isinstance(problem, GroupedMatmul):
+        asc.TPipe()  # the grouped operators start the Ascend C framework, and pay for it at launch
+    pipeline = CubePipeline(config)
+    pipeline.open()
+    for number, (block, following) in enumerate(_walk(config, gm, core)):
+        pipeline.multiply(gm, block, following)
+        if problem.dequant:
+            if number >= config.workspace_slots:
+                asc.cross_core_wait_flag(SLOT_FREE, 2, asc.PipeID.PIPE_FIX)
+            pipeline.write_out(_ring_slot(config, gm, core, number), block, block.n)
+            asc.cross_core_set_flag(SLOT_FULL, 2, asc.PipeID.PIPE_FIX)
+        else:
+            row = config.layout.origins[block.group].out_row + block.m_offset
+            pipeline.write_out(gm.y[row * problem.n + block.n_offset], block, problem.n)
+    for _ in range(min(pipeline.tiles, config.workspace_slots)):
+        asc.cross_core_wait_flag(SLOT_FREE, 2, asc.PipeID.PIPE_FIX)
+    pipeline.close()
+
+
+def _ring_slot(config: Config, gm: Tensors, core: int, number: int) -> asc.GlobalTensor:
+    return gm.ring[(core * config.workspace_slots + number % config.workspace_slots) * config.base_m * config.base_n]
+
+
+def _walk(config: Config, gm: Tensors, core: int) -> Iterator[tuple[Block, Block | None]]:
+    """Each block of this core with the one after it. On the way, every core reads the group list for itself."""
+    problem = config.layout.problem
+    entries = len(config.layout.groups) if isinstance(problem, GroupedMatmul) else 0
+    words = 2 if isinstance(problem, GroupedMatmul) and problem.group_list_type == "sparse" else 1
+    read = 0
+
+    def read_up_to(entry: int) -> None:
+        nonlocal read
+        while read < min(entry + 1, entries):
+            for word in range(words):
+                gm.group_list.get_value(read * words + word)
+            asc.scalar_ops(_OPS_PER_GROUP)
+            read += 1
+
+    for block, following in pairwise([*config.blocks(core), None]):
+        assert block is not None
+        read_up_to(block.group)
+        asc.scalar_ops(_OPS_PER_BLOCK)
+        yield block, following
+    read_up_to(entries)

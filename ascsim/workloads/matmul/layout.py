@@ -1,0 +1,113 @@
+"""Where each group's operands lie in GM, and the FP64 reference that reads them from there."""
+
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascsim.arith import align_up, ceildiv
+from ascsim.lang.cube import c0, scale_bytes
+from ascsim.workload import Arrays, Placeholder
+from ascsim.workloads.matmul.problem import GroupedMatmul, Problem
+
+GELU_SLOPE = 1.702  # the sigmoid form of GELU
+
+
+class Matrix(NamedTuple):
+    """A or B, seen as `rows` (m or n) by `k`. It is stored [k, rows] if `transposed`."""
+
+    rows: int
+    k: int
+    transposed: bool
+    nz_c0: int  # 0 if it is stored row-major
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        height, width = (self.k, self.rows) if self.transposed else (self.rows, self.k)
+        return (ceildiv(width, self.nz_c0), align_up(height, 16), self.nz_c0) if self.nz_c0 else (height, width)
+
+    def offset(self, row: int, k: int, expert: int = 0) -> int:
+        down, across = (k, row) if self.transposed else (row, k)
+        if self.nz_c0:
+            blocks, height, width = self.shape
+            return ((expert * blocks + across // width) * height + down) * width
+        return (expert * self.shape[0] + down) * self.shape[1] + across
+
+    def logical(self, stored: NDArray[Any]) -> NDArray[Any]:
+        if self.nz_c0:
+            stored = stored.transpose(1, 0, 2).reshape(stored.shape[1], -1)
+        return (stored.T if self.transposed else stored)[: self.rows, : self.k]
+
+
+class Origin(NamedTuple):
+    """Where one group starts."""
+
+    row: int  # of x
+    k: int
+    scale: int  # along the MX scales' k axis
+    expert: int
+    out_row: int
+
+
+class Layout:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.groups = problem, problem.groups
+        ms, _, ks = zip(*self.groups, strict=True)
+        if problem.split_k:
+            starts = zip(accumulate(ks, initial=0), accumulate(map(scale_bytes, ks), initial=0), strict=True)
+            self.origins = [Origin(0, k, scale, 0, group * ms[0]) for group, (k, scale) in enumerate(starts)][:-1]
+            m, k, self.scale_pitch, self.experts = ms[0], sum(ks), sum(map(scale_bytes, ks)), 1
+        else:
+            self.origins = [Origin(row, 0, 0, e, row) for row, e in zip(accumulate(ms, initial=0), problem.experts, strict=False)]
+            m, k, self.scale_pitch, self.experts = sum(ms), ks[0], scale_bytes(ks[0]), max(len(ms), max(problem.experts) + 1)
+        self.out_rows = sum(ms)
+        self.a = Matrix(m, k, problem.trans_a, 0)
+        self.b = Matrix(problem.n, k, not problem.trans_b, c0(problem.input) * (problem.format_b == "NZ"))
+
+    def tensors(self) -> dict[str, Placeholder]:
+        p, m, n = self.problem, self.a.rows, self.b.rows
+        specs: dict[str, tuple[tuple[int, ...], Any]] = {"x": (self.a.shape, p.input), "weight": ((self.experts, *self.b.shape), p.input)}
+        if p.bias:
+            specs["bias"] = (self.experts, n), "int32" if p.dtype == "int8" else "fp32"
+        if p.is_mx:
+            specs |= {"x_scale": ((m, self.scale_pitch), "mxscale"), "weight_scale": ((self.experts, n, self.scale_pitch), "mxscale")}
+        if p.dequant:
+            specs["weight_scale"] = (self.experts, n), "fp32"
+        if p.dequant == "per_token":
+            specs["x_scale"] = (m,), "fp32"
+        # The bias is copied in whole 32-byte blocks, which the framework's allocator allows for.
+        tensors = {name: Placeholder(*spec, name=name, role="input", spare_bytes=32 * (name == "bias")) for name, spec in specs.items()}
+        if isinstance(p, GroupedMatmul):
+            tensors["group_list"] = Placeholder(np.shape(p.group_list), "int64", name="group_list", role="input", values=p.group_list)
+        return tensors | {"y": Placeholder((self.out_rows, n), p.output, name="y", role="output")}
+
+
+def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:
+    """Dequantisation scales that bring the output near 1, where the activation bends."""
+    if not problem.dequant:
+        return {}
+    layout = Layout(problem)
+    weight_scale = rng.uniform(0.5, 1.5, (layout.experts, problem.n)) / (3300 * np.sqrt(layout.a.k))
+    return {"weight_scale": weight_scale, "x_scale": rng.uniform(0.5, 1.5, layout.a.rows)}
+
+
+def reference(problem: Problem, given: Arrays) -> Arrays:
+    layout = Layout(problem)
+    y = np.zeros((layout.out_rows, problem.n))
+    for (m, _, k), at in zip(layout.groups, layout.origins, strict=True):
+        rows, depth = slice(at.row, at.row + m), slice(at.k, at.k + k)
+        a = layout.a.logical(given["x"])[rows, depth].astype(np.float64)
+        b = layout.b.logical(given["weight"][at.expert])[:, depth].astype(np.float64)
+        if problem.is_mx:
+            blocks = at.scale + np.arange(k) // 32
+            a, b = a * given["x_scale"][rows][:, blocks], b * given["weight_scale"][at.expert][:, blocks]
+        out = a @ b.T + (given["bias"][at.expert] if problem.bias else 0)
+        if problem.dequant:
+            out = out * given["weight_scale"][at.expert]
+        if problem.dequant == "per_token":
+            out = out * given["x_scale"][rows, None]
+        if problem.activation:
+            out = out / (1 + np.exp(-GELU_SLOPE * out))
+        y[at.out_row : at.out_row + m] = out
+    return {"y": y}

@@ -1,0 +1,160 @@
+"""The scenario keys of matmul and grouped matmul."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from attrs import frozen
+
+from ascsim.dtypes import DataType, as_dtype
+from ascsim.errors import ScenarioError
+from ascsim.files.records import Natural, Positive, Range
+
+MAX_GROUPS = 65_536
+Slots = Annotated[int, Range(1, 4)]
+Extent = Annotated[int, Range(1, 1 << 24)]
+Factor = Annotated[int, Range(1, 256)]
+SchedulerName = Literal["swat", "diagonal", "row_major", "column_major", "swizzle", "blocked", "longest_first"]
+
+
+@frozen(kw_only=True)
+class _Product:
+    n: Positive
+    dtype: Literal["fp16", "bf16", "fp32", "int8", "mxfp8", "mxfp4"]
+    out_dtype: Literal["fp16", "bf16", "fp32", "int32"] | None = None
+    trans_a: bool = False
+    trans_b: bool = False
+    format_b: Literal["ND", "NZ"] = "ND"
+    bias: bool = False
+    dequant: Literal["per_channel", "per_token"] | None = None
+    activation: Literal["gelu"] | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.dequant and self.dtype != "int8":
+            raise ScenarioError(f"problem.dequant: only int8 is dequantised, and dtype is {self.dtype}")
+        if self.activation and not self.dequant:
+            raise ScenarioError("problem.activation: it runs in the int8 dequantisation epilogue, so it needs dequant")
+        allowed = ("fp16", "bf16") if self.dequant else ("int32",) if self.dtype == "int8" else ("fp16", "bf16", "fp32")
+        if self.output.name not in allowed:
+            hint = ' For a floating-point output, set dequant = "per_channel".' if allowed == ("int32",) else ""
+            raise ScenarioError(f"problem.out_dtype: here it must be {' or '.join(allowed)}, not {self.out_dtype}.{hint}")
+
+    @property
+    def input(self) -> DataType:
+        return as_dtype(self.dtype)
+
+    @property
+    def output(self) -> DataType:
+        default = "fp16" if self.dequant else {"int8": "int32", "mxfp8": "bf16", "mxfp4": "bf16"}.get(self.dtype, self.dtype)
+        return as_dtype(self.out_dtype or default)
+
+    @property
+    def is_mx(self) -> bool:
+        return self.dtype.startswith("mx")
+
+
+@frozen(kw_only=True)
+class Matmul(_Product):
+    m: Positive
+    k: Positive
+
+    split_k = False
+
+    @property
+    def groups(self) -> list[tuple[int, int, int]]:
+        return [(self.m, self.n, self.k)]
+
+    @property
+    def experts(self) -> list[int]:
+        return [0]
+
+
+@frozen(kw_only=True)
+class GroupedMatmul(_Product):
+    group_list: tuple[Any, ...]
+    group_list_type: Literal["count", "cumsum", "sparse"] = "count"
+    group_axis: Literal["m", "k"] = "m"
+    m: Positive | None = None
+    k: Positive | None = None
+    expected_rows: Natural = 0  # the operator's hint at the rows per expert
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        if not 1 <= len(self.group_list) <= MAX_GROUPS:
+            raise ScenarioError(f"problem.group_list: must have 1 to {MAX_GROUPS:,} entries, not {len(self.group_list):,}")
+        fixed, given = ("m", self.k) if self.split_k else ("k", self.m)
+        if getattr(self, fixed) is None:
+            raise ScenarioError(f"problem.{fixed}: required when group_axis is {self.group_axis}, but missing")
+        if given not in (None, sum(self.sizes)):
+            raise ScenarioError(f"problem.{self.group_axis}: is {given}, but group_list adds up to {sum(self.sizes)}. Leave it out.")
+        for key, used in (("bias", self.bias), ("dequant", self.dequant), ("format_b", self.format_b == "NZ")):
+            if self.split_k and used:
+                raise ScenarioError(f"problem.{key}: the operator does not have this when group_axis is k")
+        _ = self.sizes
+
+    @property
+    def split_k(self) -> bool:
+        return self.group_axis == "k"
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        if self.group_list_type == "count":
+            return list(self.group_list)
+        if self.group_list_type == "cumsum":
+            sizes = [end - start for start, end in pairwise((0, *self.group_list))]
+            for i in (i for i, size in enumerate(sizes) if size < 0):
+                raise ScenarioError(
+                    f"problem.group_list[{i}]: a cumsum cannot fall, but {self.group_list[i]} follows "
+                    f'{self.group_list[i - 1]}. If these are sizes, set group_list_type = "count".'
+                )
+            return sizes
+        sizes = [size for _, size in self.group_list]
+        if 0 in sizes and any(sizes[sizes.index(0) : -1]):
+            raise ScenarioError(
+                f"problem.group_list[{sizes.index(0)}]: a sparse list must have its empty groups last, "
+                "because the kernel stops scanning at the first"
+            )
+        return sizes
+
+    @property
+    def groups(self) -> list[tuple[int, int, int]]:
+        m, k = self.m or 0, self.k or 0
+        return [(m, self.n, size) if self.split_k else (size, self.n, k) for size in self.sizes]
+
+    @property
+    def experts(self) -> list[int]:
+        """Which weights each entry uses."""
+        sparse = self.group_list_type == "sparse" and not self.split_k
+        return [expert for expert, _ in self.group_list] if sparse else list(range(len(self.group_list)))
+
+
+Problem = Matmul | GroupedMatmul
+
+
+@frozen(kw_only=True)
+class Mapping:
+    cores: Annotated[int, Range(1, 4096)] | None = None
+    scheduler: SchedulerName | Callable[..., Any] | None = None
+    tail_split: Literal["off", "kernel", "auto"] | tuple[Factor, Factor] | None = None
+    tail_align: tuple[Extent, Extent] | None = None
+    balance_m: bool | None = None
+    carry_over: bool | None = None
+    task_n: Extent | None = None
+    swizzle: tuple[Extent, Annotated[int, Range(0, 1)]] | None = None
+    block: tuple[Extent, Extent] | None = None
+    base_m: Extent | None = None
+    base_n: Extent | None = None
+    base_k: Extent | None = None
+    k_l1_a: Extent | None = None
+    k_l1_b: Extent | None = None
+    scale_k_l1: Extent | None = None
+    l1_buffers: Slots | None = None
+    l0_buffers: Slots | None = None
+    l0c_buffers: Slots | None = None
+    unit_flag: bool | None = None
+    pipeline: Literal["pingpong", "preload", "preload_async"] | None = None
+    shuffle_k: bool | None = None
+    l2_bypass: bool | Literal["auto"] | None = None
+    aiv_per_aic: Annotated[int, Range(1, 2)] | None = None
+    workspace_slots: Annotated[int, Range(1, 15)] | None = None

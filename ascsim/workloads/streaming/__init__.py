@@ -1,0 +1,17 @@
+"""Kernels that only stream: element-wise arithmetic, and bare copies."""
+
+from ascsim.workload import Workload
+from ascsim.workloads.streaming import copy, elementwise
+
+WORKLOADS = {
+    "elementwise": Workload(
+        "elementwise",
+        elementwise.Problem,
+        elementwise.prepare,
+        mapping=elementwise.Mapping,
+        reference=elementwise.reference,
+        space=elementwise.space,
+        size=elementwise.size,
+    ),
+    "copy": Workload("copy", copy.Problem, copy.prepare, mapping=copy.Mapping, space=copy.space, size=copy.size),
+}
