@@ -80,7 +80,7 @@ class _Links:
         links = np.stack([3 * rows + _ISSUE, 3 * rows + _START, 3 * rows - 3 + _ISSUE], 1)
         stalled = issued > np.append(times.begin, issued[:-1]) + timeline.scalar_cycles(program, index)
 
-        early = program.column(lambda i: i.op == "unit_flag" and i.pipe == Pipe.M, bool).take(ids)
+        early = program.column(lambda i: i.fires_early, bool).take(ids)
         for pipe in PIPES[program.cores[index].kind][1:]:
             own = np.flatnonzero(pipes == pipe.value)
             behind = own[1:][start[own[1:]] > issued[own[1:]]]

@@ -5,28 +5,23 @@ only at a transfer, at a flag that is not yet set, or at an empty queue. So only
 """
 
 from array import array
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections import defaultdict, deque
+from collections.abc import Generator, Iterator
 from functools import partial
 from math import inf
+from operator import add
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ascsim.engine.memory import MemorySystem, Port
-from ascsim.hardware.chip import Chip
-from ascsim.hardware.costs import instruction_cost, scalar_miss_cycles
+from ascsim.engine.steps import BARRIER, COMPUTE, RUN, SCALAR, SET, SET_ACROSS, SET_EARLY, TRANSFER, WAIT, Planner
 from ascsim.program.crosscore import Switchboard
-from ascsim.program.instruction import CrossFlag, Flag, Instruction, Kind, Pipe
-from ascsim.program.pattern import Ints
+from ascsim.program.instruction import CrossFlag, Flag, Pipe
 from ascsim.program.program import PIPES, Program
-from ascsim.program.timeline import CoreTimeline
+from ascsim.program.timeline import CoreTimeline, issue_times
 
 Runner = Generator[None, None, None]
-
-_DATA_CACHE_LINE = 64
-_COMPUTE, _BARRIER, _WAIT, _SET, _TRANSFER, _SCALAR = map(int, Kind)
-_SET_EARLY, _SET_ACROSS = 6, 7
 
 
 class Signal(deque[float]):
@@ -37,33 +32,11 @@ class Signal(deque[float]):
         self.waiting: list[Runner] = []
 
 
-def step_kind(instruction: Instruction) -> int:
-    if instruction.kind == Kind.SET and isinstance(instruction.flag, CrossFlag):
-        return _SET_ACROSS
-    if instruction.kind == Kind.SET and instruction.op == "unit_flag" and instruction.pipe == Pipe.M:
-        return _SET_EARLY
-    return int(instruction.kind)
-
-
-def scalar_misses(program: Program, index: int) -> Ints:
-    """The rows whose scalar access to GM is the core's first to that cache line."""
-    core = program.cores[index]
-    rows = program.gm_rows(core)
-    scalar = program.kinds[core.ids[rows]] == Kind.SCALAR
-    rows = rows[scalar]
-    used, inverse = np.unique(core.ids[rows], return_inverse=True)
-    tensors = [program.tensors.index(gm.buffer) for i in used if (gm := program.instructions[i].gm)]
-    lines = core.offsets[scalar] // _DATA_CACHE_LINE * len(program.tensors) + np.array(tensors, np.int64)[inverse]
-    return np.sort(rows[np.unique(lines, return_index=True)[1]])
-
-
 class Cores:
     """All the cores of a launch."""
 
-    def __init__(self, program: Program, chip: Chip, memory: MemorySystem) -> None:
-        self.program, self.memory, self.queue_depth = program, memory, chip.queue_depth
-        self.costs = [instruction_cost(instruction, chip) for instruction in program.instructions]
-        self.miss_cycles = scalar_miss_cycles(program, chip)
+    def __init__(self, program: Program, planner: Planner, queue_depth: int, memory: MemorySystem) -> None:
+        self.program, self.planner, self.queue_depth, self.memory = program, planner, queue_depth, memory
         self.ready: list[Runner] = []
         self.board: Switchboard[float] = Switchboard(program.cores)
         self.all = [Core(self, index) for index in range(len(program.cores))]
@@ -86,23 +59,24 @@ class Cores:
 
     def signal_across(self, core: int, flag: CrossFlag, time: float) -> None:
         for (target, counter), times in self.board.set(core, flag, time):
-            signal = self.all[target].signal(CrossFlag(counter))
+            signal = self.all[target].signals[CrossFlag(counter)]
             signal.append(max(times))
             self.ready += signal.waiting
             signal.waiting.clear()
 
 
 class Lane:
-    """One pipe's queue and its record."""
+    """One pipe's queue, and its record."""
 
-    __slots__ = ("ends", "issued", "port", "runner", "starts", "starved")
+    __slots__ = ("ends", "issued", "port", "runner", "slots", "starts", "starved", "wanted")
 
     def __init__(self, depth: int) -> None:
-        self.issued: deque[float] = deque()
-        # Entry n may be issued once entry n - depth has left the queue, so the record starts `depth` early.
-        self.starts = array("d", [0.0]) * depth
-        self.ends = array("d")
+        self.issued: deque[float] = deque()  # per waiting step, when it was issued
+        self.slots = deque([0.0] * depth)  # per free place in the queue, since when it has been free
+        self.wanted = 0  # how many places the scalar pipe is stalled for
         self.starved = False
+        self.starts = array("d")
+        self.ends = array("d")  # of sets and transfers only; the rest follow from their starts
         self.port: Port | None = None
         self.runner: Runner
 
@@ -112,141 +86,151 @@ class Core:
         self._cores, self._index = cores, index
         self.program = cores.program.cores[index]
         self.successor: Core | None = None
+        self.signals: defaultdict[Flag | CrossFlag, Signal] = defaultdict(Signal)
         self._begin = self._finish = inf
-        self._signals: dict[Flag | CrossFlag, Signal] = {}
         self._lanes: dict[Pipe, Lane] = {}
-        self._scalar_ends = array("d")
+        self._scalar_waits = array("d")
         self._scalar: Runner
-        self._blocked_on: Lane | None = None
         self._running = 0
-        self._misses = scalar_misses(cores.program, index)
-
-    def signal(self, flag: Flag | CrossFlag) -> Signal:
-        if flag not in self._signals:
-            self._signals[flag] = Signal()
-        return self._signals[flag]
 
     def start(self, time: float) -> None:
-        cores, ids = self._cores, self.program.ids
-        instructions, pipes = cores.program.instructions, cores.program.pipes.take(ids)
+        cores, planner = self._cores, self._cores.planner
         self._begin = self._finish = time
-        used = np.flatnonzero(np.bincount(ids))
         self._lanes = {pipe: Lane(cores.queue_depth) for pipe in PIPES[self.program.kind][1:]}
-        issue_steps, pipe_steps = [], []
-        for number in used.tolist():
-            instruction, (issue, occupancy, latency) = instructions[number], cores.costs[number]
-            kind = step_kind(instruction)
-            flag = instruction.flag if instruction.flag is None or kind == _SET_ACROSS else self.signal(instruction.flag)
-            pipe_steps.append((kind, occupancy, latency, flag))
-            issue_steps.append((issue, self._lanes.get(instruction.pipe), pipe_steps[-1]))
-
-        # Rows become small indices into this core's own steps, which keeps their memory low.
-        local = np.zeros(len(instructions), np.min_scalar_type(len(used) + len(self._misses)))
-        local[used] = np.arange(len(used))
-        rows = local.take(ids)
+        steps, issue_cycles, closing = planner.plan(self._index)
+        used = np.flatnonzero(np.bincount(steps))
+        local = np.searchsorted(used, steps).astype(np.min_scalar_type(len(used)))
+        own = [planner.steps[number] for number in used.tolist()]
+        bound = [
+            (kind, occupancy, latency, self.signals[detail] if kind in (WAIT, SET, SET_EARLY) else detail)
+            for _, kind, occupancy, latency, detail in own
+        ]
+        pipes = np.array([step.pipe for step in own], np.int8).take(local)
         for pipe, lane in self._lanes.items():
-            lane.runner = self._execute(lane, pipe, _steps(pipe_steps, rows[pipes == pipe.value]), time)
+            lane.runner = self._execute(lane, pipe, map(bound.__getitem__, local[pipes == pipe.value].data), time)
             cores.ready.append(lane.runner)
-        for row in self._misses.tolist():
-            issue, *rest = issue_steps[rows[row]]
-            rows[row] = len(issue_steps)
-            issue_steps.append((issue + cores.miss_cycles, *rest))
-        self._scalar = self._issue(_steps(issue_steps, rows), time)
+        routes = [(self._lanes.get(step.pipe), step.detail if step.kind == RUN else None, it) for step, it in zip(own, bound, strict=True)]
+        narrow = issue_cycles.astype(np.float32)
+        costs = (narrow if (narrow == issue_cycles).all() else issue_cycles).data
+        self._scalar = self._issue(zip(costs, map(routes.__getitem__, local.data), strict=True), closing, time)
         self._running = len(self._lanes) + 1
         cores.ready.append(self._scalar)
 
-    def _issue(self, steps: Iterator[tuple], now: float) -> Runner:  # type: ignore[type-arg]
-        cores, ready, ended = self._cores, self._cores.ready, self._scalar_ends.append
-        depth = cores.queue_depth
-        for cost, lane, step in steps:
+    def _issue(self, steps: Iterator[Any], closing: float, now: float) -> Runner:
+        ready = self._cores.ready
+        for cost, (lane, run, step) in steps:
             now += cost
-            if lane is not None:
-                issued = lane.issued
-                while len(issued) >= depth:
-                    self._blocked_on = lane
+            if lane is None:
+                kind, _, latency, flag = step
+                if kind == WAIT:
+                    while not flag:
+                        flag.waiting.append(self._scalar)
+                        yield
+                    now = max(now, flag.popleft())
+                    self._scalar_waits.append(now)
+                elif kind == SET:
+                    flag.append(now + latency)
+                    ready += flag.waiting
+                    flag.waiting.clear()
+                else:
+                    self._cores.signal_across(self._index, flag, now + latency)
+                continue
+            slots = lane.slots
+            if run is None:
+                if not slots:
+                    lane.wanted = 1
                     yield
-                vacated = lane.starts[len(issued) - depth]
+                vacated = slots.popleft()
                 if vacated > now:
                     now = vacated
-                issued.append(now)
-                if lane.starved:
-                    lane.starved = False
-                    ready.append(lane.runner)
-                continue
-            kind, _, latency, flag = step
-            if kind == _WAIT:
-                while not flag:
-                    flag.waiting.append(self._scalar)
+                lane.issued.append(now)
+            else:
+                left = run.issue_left
+                if len(slots) < len(left):
+                    lane.wanted = len(left)
                     yield
-                now = max(now, flag.popleft())
-            elif kind == _SET:
-                flag.append(now + latency)
-                ready += flag.waiting
-                flag.waiting.clear()
-            elif kind == _SET_ACROSS:
-                cores.signal_across(self._index, flag, now + latency)
-            ended(now)
-        self._retire(now)
+                if slots[0] > now:
+                    now = slots[0]
+                lane.issued.append(now)
+                now = max(now + left[0], max(map(add, left, iter(slots.popleft, None))))
+            if lane.starved:
+                lane.starved = False
+                ready.append(lane.runner)
+        self._retire(now + closing)
 
-    def _execute(self, lane: Lane, pipe: Pipe, steps: Iterator[tuple], free: float) -> Runner:  # type: ignore[type-arg]
+    def _execute(self, lane: Lane, pipe: Pipe, steps: Iterator[Any], free: float) -> Runner:
         """`free` is when the pipe can start its next instruction, and `done` when all earlier results are visible."""
-        cores, ready, issued = self._cores, self._cores.ready, lane.issued
-        leave_queue, started, ended = issued.popleft, lane.starts.append, lane.ends.append
+        cores, ready, issued, slots = self._cores, self._cores.ready, lane.issued, lane.slots
+        next_issued, vacate, started, ended = issued.popleft, slots.append, lane.starts.append, lane.ends.append
         port, done = None, free
-        for kind, occupancy, latency, flag in steps:
-            while not issued:
-                lane.starved = True
-                self._let_issue(lane)
+        for kind, occupancy, latency, detail in steps:
+            while not issued or (kind == WAIT and not detail):
+                if issued:
+                    detail.waiting.append(lane.runner)
+                else:
+                    lane.starved = True
+                if 0 < lane.wanted <= len(slots):
+                    lane.wanted = 0
+                    ready.append(self._scalar)
                 yield
-            if kind == _WAIT:
-                while not flag:
-                    flag.waiting.append(lane.runner)
-                    self._let_issue(lane)
-                    yield
-            now = leave_queue()
+            now = next_issued()
             if now < free:
                 now = free
-            if kind == _COMPUTE:
+            if kind == WAIT:
+                raised = detail.popleft()
+                if raised > now:
+                    now = raised
+            elif kind == SET:
+                end = (done if done > now else now) + latency
+                ended(end)
+                detail.append(end)
+                if detail.waiting:
+                    ready += detail.waiting
+                    detail.waiting.clear()
+            elif kind == COMPUTE:
                 end = now + occupancy + latency
                 if end > done:
                     done = end
-            elif kind == _BARRIER:
-                end = now = done if done > now else now
-            elif kind == _WAIT:
-                raised = flag.popleft()
-                end = now = raised if raised > now else now
-            elif kind == _TRANSFER:
+            elif kind == TRANSFER:
                 if port is None:
                     port = lane.port = Port(cores.memory, self._index, pipe, partial(cores.resume, lane.runner))
                 started(now)
+                vacate(now)
                 port.start(now)
-                self._let_issue(lane)
+                if 0 < lane.wanted <= len(slots):
+                    lane.wanted = 0
+                    ready.append(self._scalar)
                 yield
                 free = port.release
                 end = free + port.latency
+                ended(end)
                 if end > done:
                     done = end
-                ended(end)
+                continue
+            elif kind == BARRIER:
+                if done > now:
+                    now = done
+            elif kind == RUN:
+                starts = [now + offset for offset in detail.starts]
+                lane.starts.fromlist(starts)
+                slots += starts
+                free, done = now + detail.free, max(done, now + detail.done)
                 continue
             else:
-                end = (done if done > now and kind != _SET_EARLY else now) + latency
-                if kind == _SET_ACROSS:
-                    cores.signal_across(self._index, flag, end)
-                else:
-                    flag.append(end)
-                    if flag.waiting:
-                        ready += flag.waiting
-                        flag.waiting.clear()
+                ended(self._set_otherwise(kind, detail, now if kind == SET_EARLY else max(now, done), latency))
             free = now + occupancy
             started(now)
-            ended(end)
-        self._let_issue(lane)
+            vacate(now)
         self._retire(max(free, done))
 
-    def _let_issue(self, lane: Lane) -> None:
-        if self._blocked_on is lane and len(lane.issued) < self._cores.queue_depth:
-            self._blocked_on = None
-            self._cores.ready.append(self._scalar)
+    def _set_otherwise(self, kind: int, flag: Any, time: float, latency: float) -> float:
+        if kind == SET_ACROSS:
+            self._cores.signal_across(self._index, flag, time + latency)
+        else:
+            flag.append(time + latency)
+            self._cores.ready += flag.waiting
+            flag.waiting.clear()
+        return time + latency
 
     def _retire(self, time: float) -> None:
         self._finish = max(self._finish, time)
@@ -256,34 +240,33 @@ class Core:
 
     def timeline(self) -> CoreTimeline:
         """The record, in program order. The core gives up its own copy."""
-        cores, ids = self._cores, self.program.ids
-        pipes, kinds = cores.program.pipes.take(ids), cores.program.kinds.take(ids)
+        program, planner, ids = self._cores.program, self._cores.planner, self.program.ids
+        pipes, kinds = program.pipes.take(ids), program.kinds.take(ids)
         start, end = np.full(len(ids), inf), np.full(len(ids), inf)
-        transfer_pipes = pipes[kinds == _TRANSFER]
+        transfer_pipes = pipes[kinds == TRANSFER]
         log = np.zeros((len(transfer_pipes), 3), np.float32)
+        lengths = np.where(program.kinds == COMPUTE, planner.occupancy + planner.latency, 0)
         for pipe, lane in self._lanes.items():
-            rows = np.flatnonzero(pipes == pipe.value)[: len(lane.ends)]
-            start[rows] = np.frombuffer(lane.starts)[cores.queue_depth :]
-            end[rows] = np.frombuffer(lane.ends)
+            rows = np.flatnonzero(pipes == pipe.value)[: len(lane.starts)]
+            start[rows] = np.frombuffer(lane.starts)
+            end[rows] = np.frombuffer(lane.starts) + lengths[ids[rows]]
+            end[rows[(kinds[rows] == SET) | (kinds[rows] == TRANSFER)]] = np.frombuffer(lane.ends)
             if lane.port:
                 entries = np.frombuffer(lane.port.log, np.float32).reshape(-1, 3)
                 log[np.flatnonzero(transfer_pipes == pipe.value)[: len(entries)]] = entries
+                del lane.port.log
             lane.runner.close()
-        self._lanes.clear()
+            del lane.starts, lane.ends
 
-        rows = np.flatnonzero(pipes == Pipe.S.value)[: len(self._scalar_ends)]
-        issue, _, latency = np.array(cores.costs).reshape(-1, 3)[ids[rows]].T
-        issue[np.isin(rows, self._misses)] += cores.miss_cycles
-        passed = np.frombuffer(self._scalar_ends)
-        start[rows], end[rows] = passed - np.where(kinds[rows] == _SCALAR, issue, 0), passed + latency
+        rows = np.flatnonzero(pipes == Pipe.S.value)
+        if len(rows) and self._begin < inf:
+            start[rows[kinds[rows] == WAIT][: len(self._scalar_waits)]] = np.frombuffer(self._scalar_waits)
+            spent = planner.scalar_cycles(self._index)
+            passed = issue_times(program, ids, start, spent, self._begin, self._cores.queue_depth)[rows]
+            start[rows], end[rows] = passed - spent[rows] * (kinds[rows] == SCALAR), passed + planner.latency[ids[rows]]
         finish = self._finish
         if self._running or finish == inf:  # it hung, or never started
             finish = float(end[np.isfinite(end)].max(initial=0))
         dram, l2, lost = log.T
-        begin = min(self._begin, finish)
-        return CoreTimeline(begin, finish, start, end, self._misses, dram.copy(), l2.copy(), abs(lost), lost > 0)
-
-
-def _steps(table: list[tuple], rows: NDArray[np.integer]) -> Iterator[tuple]:  # type: ignore[type-arg]
-    lookup: Callable[[int], tuple] = table.__getitem__  # type: ignore[type-arg]
-    return map(lookup, memoryview(rows))
+        misses = planner.misses[self._index]
+        return CoreTimeline(min(self._begin, finish), finish, start, end, misses, dram.copy(), l2.copy(), abs(lost), lost > 0)

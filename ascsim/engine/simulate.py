@@ -7,6 +7,7 @@ from simpy.core import EmptySchedule
 from ascsim import progress
 from ascsim.engine.cores import Cores
 from ascsim.engine.memory import Cache, MemorySystem
+from ascsim.engine.steps import Planner
 from ascsim.engine.transfers import TransferMap, map_transfers
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import launch_cycles
@@ -24,10 +25,11 @@ def simulate(program: Program, chip: Chip, *, warm: bool = False, transfers: Tra
     """
     transfers = transfers or map_transfers(program, chip)
     costs, cache = transfers.costs(program, chip), Cache(chip)
+    planner = Planner(program, chip)
     for stage in ["warming L2"] * warm + ["simulating"]:
         env = Environment(0.0)
         memory = MemorySystem(env, chip, transfers, costs, cache)
-        cores = Cores(program, chip, memory)
+        cores = Cores(program, planner, chip.queue_depth, memory)
         cores.launch()
         try:
             step = env.step
@@ -38,13 +40,12 @@ def simulate(program: Program, chip: Chip, *, warm: bool = False, transfers: Tra
         except EmptySchedule:
             pass
     cache.dirty.clear()
-    issue, _, latency = np.array(cores.costs).reshape(-1, 3).T
     return Timeline(
         tuple(core.timeline() for core in cores.all),
         memory.traffic(),
         launch_cycles(program, chip),
-        issue.copy(),
-        np.where(program.kinds == Kind.COMPUTE, latency, 0),
-        cores.miss_cycles,
+        planner.issue,
+        np.where(program.kinds == Kind.COMPUTE, planner.latency, 0),
+        planner.miss_cycles,
         chip.queue_depth,
     )

@@ -25,8 +25,6 @@ _PAIRS: tuple[_Pair, ...] = (
 Pending = tuple[tuple[int, int], ...]
 """Per pair of pipes, the blocks that the first has read and written, and that the second has not waited for."""
 
-CLEAR: Pending = ((0, 0),) * len(_PAIRS)
-
 
 class Effect(NamedTuple):
     pipe: Pipe
@@ -49,7 +47,26 @@ def effect_of(instruction: Instruction) -> Effect | None:
     return Effect(pipe, reads, writes) if reads or writes else None
 
 
-def missing(pending: Pending, effect: Effect) -> Iterator[_Pair]:
+class Tracker:
+    """Numbers each distinct Pending, and remembers every move between them. State 0 has nothing pending."""
+
+    def __init__(self) -> None:
+        self._states: list[Pending] = [((0, 0),) * len(_PAIRS)]
+        self._numbers = {self._states[0]: 0}
+        self._moves: dict[tuple[int, int], tuple[list[_Pair], int]] = {}
+
+    def move(self, state: int, instruction: int, effect: Effect) -> tuple[list[_Pair], int]:
+        """What must be synchronised first, and the state after the instruction if that is nothing."""
+        move = self._moves.get((state, instruction))
+        if move is None:
+            later = _after(self._states[state], effect)
+            if self._numbers.setdefault(later, len(self._states)) == len(self._states):
+                self._states.append(later)
+            move = self._moves[state, instruction] = list(_missing(self._states[state], effect)), self._numbers[later]
+        return move
+
+
+def _missing(pending: Pending, effect: Effect) -> Iterator[_Pair]:
     """The pairs that must be synchronised before this instruction."""
     touched = effect.reads | effect.writes
     for pair, (reads, writes) in zip(_PAIRS, pending, strict=True):
@@ -57,7 +74,7 @@ def missing(pending: Pending, effect: Effect) -> Iterator[_Pair]:
             yield pair
 
 
-def after(pending: Pending, effect: Effect) -> Pending:
+def _after(pending: Pending, effect: Effect) -> Pending:
     updated = []
     for pair, (reads, writes) in zip(_PAIRS, pending, strict=True):
         if pair in effect.orders:

@@ -45,7 +45,7 @@ class Core:
         self.holds_known_values = False
 
         # All bookkeeping that affects later instructions, as immutable values, so that replay can save it.
-        self.books: dict[object, Any] = {"sync": autosync.CLEAR}
+        self.books: dict[object, Any] = {"sync": 0}
         self.state: State | None = None  # set while `books` is shared with a saved state
         self.states: dict[object, State] = {}
         self.takes: dict[object, Take] = {}
@@ -73,7 +73,7 @@ class Core:
         if form is None:
             return None
         if form.effect is not None:
-            self._synchronise(form.effect)
+            self._synchronise(form.id, form.effect)
         self.ids.append(form.id)
         if len(self.ids) > self.recording.rows_left:
             self.recording.refuse_size()
@@ -111,15 +111,19 @@ class Core:
     def has(self, memory: Memory) -> bool:
         return memory == "GM" or (memory == "UB") == (self.kind == "AIV")
 
-    def _synchronise(self, effect: autosync.Effect) -> None:
-        for source, target in autosync.missing(self.books["sync"], effect):
+    def _synchronise(self, number: int, effect: autosync.Effect) -> None:
+        missing, state = self.recording.tracker.move(self.books["sync"], number, effect)
+        for source, target in missing:
             if source == target:
                 self.emit(barrier, (source, "auto_sync"))
             else:
                 flag = Flag(source, target, autosync.FLAG_ID)
                 self.emit(flag_call, ("auto_sync", Kind.SET, flag))
                 self.emit(flag_call, ("auto_sync", Kind.WAIT, flag))
-        self.edit()["sync"] = autosync.after(self.books["sync"], effect)
+        if missing:
+            _, state = self.recording.tracker.move(self.books["sync"], number, effect)
+        if state != self.books["sync"]:
+            self.edit()["sync"] = state
 
     def buffer(
         self,

@@ -13,6 +13,7 @@ from ascsim import progress
 from ascsim.errors import ScenarioError
 from ascsim.findings import Finding
 from ascsim.hardware.chip import Chip
+from ascsim.lang.autosync import Tracker
 from ascsim.lang.core import Core, Form, running
 from ascsim.lang.enums import KernelType
 from ascsim.program.crosscore import Switchboard
@@ -83,6 +84,7 @@ class Recording:
         self.forms: dict[CoreKind, dict[object, Form | None]] = {"AIC": {}, "AIV": {}}
         self.pinned: list[object] = []  # forms are keyed by the id of a code object, which must therefore live
         self.buffers: dict[object, Buffer] = {}
+        self.tracker = Tracker()
         self.findings: dict[object, Finding] = {}
 
         self.cube_ratio, self.vector_ratio = kernel_type.cores

@@ -50,7 +50,9 @@ def replayable(body: F) -> F:
         recording = core.recording
         if recording.machine is not None:
             return body(*args, **kwargs)
-        key: list[Any] = [body, core.state or _save(core), *kwargs.items()]
+        key: list[Any] = [body, core.state or _save(core)]
+        if kwargs:
+            key += kwargs.items()
         bases = []
         for arg in args:
             if isinstance(arg, GlobalAddress):
@@ -65,8 +67,9 @@ def replayable(body: F) -> F:
         core.ids.extend(take.ids)
         if len(core.ids) > recording.rows_left:
             recording.refuse_size()
-        bases.append(0)
-        core.offsets.extend([bases[position] + offset for position, offset in take.offsets])
+        if take.offsets:
+            bases.append(0)
+            core.offsets.fromlist([bases[position] + offset for position, offset in take.offsets])
         if core.anchors is not None:
             anchors = [*(arg.anchor for arg in args if isinstance(arg, GlobalAddress)), None]
             core.anchors += [anchors[position] for position, _ in take.offsets]

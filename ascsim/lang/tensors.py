@@ -84,7 +84,7 @@ class GlobalTensor(GlobalAddress):
         self.bypass = mode == CacheMode.CACHE_MODE_DISABLE
 
     def __getitem__(self, where: int | slice) -> Self:
-        return self + ((where.start or 0) if type(where) is slice else where)  # type: ignore[arg-type]
+        return self.__add__(where if type(where) is int else _start(where))
 
     @property
     def ref(self) -> Ref:

@@ -115,6 +115,11 @@ class Instruction:
         return self.kind in (Kind.COMPUTE, Kind.TRANSFER)
 
     @property
+    def fires_early(self) -> bool:
+        """Whether it is the set that lets Fixpipe trail the last Mmad, and so does not wait for earlier results."""
+        return self.op == "unit_flag" and self.kind == Kind.SET and self.pipe == Pipe.M
+
+    @property
     def accesses(self) -> list[tuple[Operand, bool]]:
         """(operand, is it written), reads first."""
         reads = [(src, False) for src in self.srcs]

@@ -68,12 +68,16 @@ class Timeline:
 
     def issue_times(self, program: Program, index: int) -> Floats:
         """Per row, when the scalar pipe was done with it. This follows from `start`, so it is not stored."""
-        ids, times = program.cores[index].ids, self.cores[index]
-        pipes = program.pipes.take(ids)
-        floor = np.where(((program.pipes == Pipe.S) & (program.kinds == Kind.WAIT)).take(ids), times.start, 0.0)
-        for pipe in list(Pipe)[1:]:
-            rows = np.flatnonzero(pipes == pipe.value)
-            floor[rows[self.queue_depth :]] = times.start[rows[: -self.queue_depth]]
-        spent = np.cumsum(self.scalar_cycles(program, index))
-        issued: Floats = spent + np.maximum.accumulate(np.maximum(floor - spent, times.begin))
-        return issued
+        times, spent = self.cores[index], self.scalar_cycles(program, index)
+        return issue_times(program, program.cores[index].ids, times.start, spent, times.begin, self.queue_depth)
+
+
+def issue_times(program: Program, ids: NDArray[np.int32], start: Floats, spent: Floats, begin: float, depth: int) -> Floats:
+    """A row is issued no sooner than its wait is over, or than the row `depth` before it has left its queue."""
+    pipes = program.pipes.take(ids)
+    floor = np.where(((program.pipes == Pipe.S) & (program.kinds == Kind.WAIT)).take(ids), start, 0.0)
+    for pipe in np.unique(program.pipes[program.pipes != Pipe.S]):
+        rows = np.flatnonzero(pipes == pipe)
+        floor[rows[depth:]] = start[rows[:-depth]]
+    total = np.cumsum(spent)
+    return np.asarray(total + np.maximum.accumulate(np.maximum(floor - total, begin)))

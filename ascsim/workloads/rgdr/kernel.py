@@ -116,9 +116,7 @@ class Kernel(ABC):
             self.begin_slice(source[(row + rows) * dk], rows, min(tiling.v_step, dv - row - rows))
             late_attn = late_state = None
             for token in range(length):
-                slot = gm.state_indices.get_value(first + token)
-                decay = self.g.get_value(token * nv + head) if self.has_decay else None
-                beta = self.beta.get_value(token * nv + head)
+                slot, (decay, beta) = self.read_slot(first + token), self.read_gates(token * nv + head)
                 attn, state = gm.out[(head_at + token * nv) * dv + row], gm.state[((slot * nv + head) * dv + row) * dk]
                 if self.defers_attn:
                     attn, late_attn = late_attn, attn  # type: ignore[assignment]
@@ -127,6 +125,14 @@ class Kernel(ABC):
                 self.step(attn, state, token, row, rows, gate, decay, beta)
             self.end_slice(late_attn, late_state, rows)
         self.free_head(gate)
+
+    @asc.replayable
+    def read_slot(self, token: int) -> Any:
+        return self.gm.state_indices.get_value(token)
+
+    @asc.replayable
+    def read_gates(self, index: int) -> tuple[Any, Any]:
+        return self.g.get_value(index) if self.has_decay else None, self.beta.get_value(index)
 
     def load_rows(self, dst: asc.LocalTensor, src: asc.GlobalTensor, rows: int, count: int, heads: int) -> None:
         """One head's row of each token, without a padded copy: normally a DMA for each."""
