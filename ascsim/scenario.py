@@ -52,8 +52,9 @@ class Scenario:
             return cls._build(_overridden(document, overrides or {}), Path(path).absolute().parent, str(path))
 
     @classmethod
-    def from_dict(cls, table: Mapping[str, Any]) -> Self:
-        return cls._build(table, Path.cwd(), None)
+    def from_dict(cls, table: Mapping[str, Any], folder: StrPath = ".") -> Self:
+        """Files that the table names are looked for in `folder`."""
+        return cls._build(table, Path(folder).absolute(), None)
 
     @classmethod
     def _build(cls, document: Mapping[str, Any], folder: Path, source: str | None) -> Self:

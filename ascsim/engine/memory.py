@@ -31,6 +31,7 @@ class MemorySystem:
         self.dram = Pool(env, chip.bytes_per_cycle(chip.dram_gb_per_s))
         self.l2 = Pool(env, chip.bytes_per_cycle(chip.l2_gb_per_s))
         self.write_cost, self.shared_read_cost = chip.dram_write_cost, chip.dram_shared_read_cost
+        self.eager_share = chip.l2_eager_write_share
         self.atom_bytes = memoryview(transfers.footprints.atom_bytes)
         self.spans = transfers.footprints.spans
         self.fetching: dict[int, Port] = {}  # atoms on their way from DRAM
@@ -85,7 +86,7 @@ class Port:
         shape, footprint = next(self._todo)
         writes, allocates, hit_cycles, miss_cycles, latency, miss_latency, l2, dram, useful, _ = memory.costs[shape]
         resident = cache.dirty
-        pending = total = missed = followed = contested = evicted = 0
+        pending = total = missed = followed = contested = dirtied = evicted = 0
 
         for atom in (footprint,) if footprint >= 0 else memory.spans[~footprint]:
             size = sizes[atom]
@@ -93,6 +94,7 @@ class Port:
             if atom in resident:
                 resident.move_to_end(atom)
                 if writes:
+                    dirtied += 0 if resident[atom] else size
                     resident[atom] = True
                 elif atom in fetching:
                     followed += size
@@ -104,6 +106,7 @@ class Port:
             if allocates:
                 resident[atom] = writes
                 cache.room -= size
+                dirtied += size if writes else 0
             if not (writes and allocates):
                 missed += size
             if not writes:
@@ -130,9 +133,10 @@ class Port:
                 hit_cycles += round((miss_cycles - hit_cycles) * share * TICKS) / TICKS
         else:
             dram = 0.0
-        if evicted:
-            memory.dram_write_bytes += evicted
-            dram += evicted * memory.write_cost
+        if evicted or dirtied:
+            written = dirtied * memory.eager_share + evicted * (1 - memory.eager_share)
+            memory.dram_write_bytes += written
+            dram += written * memory.write_cost
 
         self.latency = miss_latency if missed or followed else latency
         self._unaided = now + hit_cycles

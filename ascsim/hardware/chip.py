@@ -62,7 +62,7 @@ class Chip:
     cube_k_per_cycle: Mapping[str, Count]
 
     launch_us: Cost
-    launch_block_us: Cost
+    launch_core_us: Cost
     launch_framework_us: Cost
     launch_framework_block_us: Cost
     launch_cube_us: Cost
@@ -87,6 +87,8 @@ class Chip:
     vector_tail_cycles: Cost
     vector_row_sum_cycles: Cost
     vector_multiply_add_cycles: Cost
+    vector_fused_cycles: Cost
+    vector_fused_latency_cycles: Cost
     ub_read_groups: Count
     ub_write_groups: Count
     ub_bank_span_bytes: Bytes
@@ -113,8 +115,11 @@ class Chip:
     load_latency_cycles: Cost
     miss_latency_cycles: Cost
     nd2nz_request_cycles: Cost
+    nd2nz_miss_request_cycles: Cost
     nd2nz_split_cycles: Cost
     nd2nz_unaligned_cycles: Cost
+    scale_request_cycles: Cost
+    load_unaligned_cycles: Cost
     store_bytes_per_cycle: Rate
     store_latency_cycles: Cost
     store_unaligned_cycles: Cost
@@ -126,10 +131,12 @@ class Chip:
     dram_gb_per_s: Rate
     l2_gb_per_s: Rate
     l2_usable_share: Share
+    l2_eager_write_share: Share
     l2_write_cost: Annotated[float, Range(1, 100)]
     dram_write_cost: Annotated[float, Range(1, 100)]
     dram_request_bytes: Cost
     dram_overfetch_share: Share
+    dram_bypass_overfetch_share: Share
     dram_shared_read_cost: Cost
 
     def __repr__(self) -> str:

@@ -71,7 +71,7 @@ def mmad_cycles(m: int, n: int, k: int, dtype: str, chip: Chip) -> float:
 
 def launch_cycles(program: Program, chip: Chip) -> float:
     """The part of a task's duration in which no instruction of the kernel runs."""
-    us = chip.launch_us + chip.launch_block_us * program.blocks
+    us = chip.launch_us + chip.launch_core_us * len(program.cores)
     if any(instruction.op == "tpipe" for instruction in program.instructions):
         us += chip.launch_framework_us + chip.launch_framework_block_us * program.blocks
     if program.cores[0].kind == "AIC":

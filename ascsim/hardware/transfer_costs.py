@@ -31,9 +31,11 @@ class _Bursts(NamedTuple):
 
     requests: int
     charged_bytes: int
-    line_bytes: int  # as charged, but a burst that straddles lines takes them whole
+    converting_bytes: int  # as charged, but a burst that straddles lines takes them whole
+    line_bytes: int  # of all the lines touched
     straddling: int  # bursts that start inside a line and cross its end
     off_block: int  # bursts that do not start on a 32-byte block
+    partial: int  # bursts whose length is not whole blocks
     ragged: int  # bursts that do not start and end on one
 
 
@@ -47,10 +49,13 @@ def transfer_cost(instruction: Instruction, offset: int, chip: Chip) -> Transfer
     # DRAM sees bursts that touch each other as one stream, however the core cut them.
     stream = _bursts(gm.pattern.merged(), *geometry)
     useful, charged = gm.pattern.nbytes, bursts.charged_bytes
-    converts = instruction.op in ("nd2nz", "copy_scales")
-    fetched = stream.line_bytes if converts else stream.charged_bytes
+    fetched = stream.converting_bytes if instruction.op == "nd2nz" else stream.charged_bytes
     dram = useful + chip.dram_overfetch_share * (fetched - useful) + chip.dram_request_bytes * stream.requests
     allocates = not instruction.params.get("l2_bypass")
+    if not allocates:  # the rest of a line is not kept for the next access
+        dram += chip.dram_bypass_overfetch_share * (stream.line_bytes - fetched)
+    if instruction.op == "copy_scales":  # its rows of a few bytes are gathered, and not padded to whole pieces
+        charged, dram = useful, useful
 
     if gm is instruction.dst:
         cycles, latency = _write_cycles(instruction, bursts, chip)
@@ -59,18 +64,19 @@ def transfer_cost(instruction: Instruction, offset: int, chip: Chip) -> Transfer
         dram *= chip.dram_write_cost
         return TransferCost(True, allocates, cycles, cycles, latency, latency, l2, dram, useful, charged)
 
-    if converts:
-        request_cycles = (
-            bursts.requests * chip.nd2nz_request_cycles
-            + bursts.straddling * chip.nd2nz_split_cycles
-            + bursts.off_block * chip.nd2nz_unaligned_cycles
-        )
+    miss_floor = 0.0
+    if instruction.op == "nd2nz":
+        misfits = bursts.straddling * chip.nd2nz_split_cycles + bursts.off_block * chip.nd2nz_unaligned_cycles
+        request_cycles = bursts.requests * chip.nd2nz_request_cycles + misfits
+        miss_floor = bursts.requests * chip.nd2nz_miss_request_cycles
+    elif instruction.op == "copy_scales":
+        request_cycles = bursts.requests * chip.scale_request_cycles
     else:
-        request_cycles = bursts.requests * chip.request_cycles
+        request_cycles = bursts.requests * chip.request_cycles + bursts.partial * chip.load_unaligned_cycles
     floor = max(chip.transfer_min_cycles, request_cycles)
     to_ub = instruction.dst.buffer.memory == "UB"
     hit = max(floor, charged / (chip.load_ub_bytes_per_cycle if to_ub else chip.load_l1_bytes_per_cycle))
-    miss = max(hit, dram / (chip.miss_ub_bytes_per_cycle if to_ub else chip.miss_l1_bytes_per_cycle))
+    miss = max(hit, miss_floor, dram / (chip.miss_ub_bytes_per_cycle if to_ub else chip.miss_l1_bytes_per_cycle))
     latency = chip.load_latency_cycles
     times = on_tick(hit), on_tick(miss), on_tick(latency), on_tick(latency + chip.miss_latency_cycles)
     return TransferCost(False, allocates, *times, charged, dram, useful, charged)
@@ -107,8 +113,10 @@ def _bursts(pattern: Pattern, phase: int, line: int, sector: int, request: int) 
     return _Bursts(
         requests=int((-(-lines * line // request)).sum()),
         charged_bytes=int(charged.sum()),
-        line_bytes=int(np.where(straddling, lines * line, charged).sum()),
+        converting_bytes=int(np.where(straddling, lines * line, charged).sum()),
+        line_bytes=int(lines.sum()) * line,
         straddling=int(straddling.sum()),
         off_block=int(off_block.sum()),
+        partial=int((lengths % BLOCK_BYTES != 0).sum()),
         ragged=int((off_block | (ends % BLOCK_BYTES != 0)).sum()),
     )

@@ -21,6 +21,10 @@ def vector_cost(instruction: Instruction, chip: Chip) -> tuple[float, float]:
     repeats = params["repeats"]
     narrow, wide = _rates(op, chip)
     rate = wide if params["lanes"] <= 64 else narrow
+    if params.get("fused") and chip.register_vector:
+        # Operands stay in registers, and plain arithmetic issues on two ports.
+        plain = rate == 1 and params.get("banked")
+        return max(chip.vector_min_cycles, repeats * (chip.vector_fused_cycles if plain else rate)), chip.vector_fused_latency_cycles
     per_repeat = rate
     if params.get("banked") and repeats:
         conflicts, clashes = _conflicts(instruction, chip)

@@ -10,7 +10,7 @@ from ascsim.dtypes import DataType, bfloat16, float16, float32, int8, int16, int
 from ascsim.lang.copies import data_copy, data_copy_pad, set_atomic_add, set_atomic_max, set_atomic_min, set_atomic_none
 from ascsim.lang.cube import copy_scales, fixpipe, load_data, load_scales, load_tile, mmad
 from ascsim.lang.enums import CMPMODE, CacheMode, HardEvent, KernelType, MaskMode, PipeID, QuantModes, ReduceOrder, RoundMode, SelMode, TPosition
-from ascsim.lang.kernel import ConstExpr, ascend_is_aic, ascend_is_aiv, get_block_idx, get_block_num, get_sub_block_idx, get_sub_block_num, get_task_ratio, jit, scalar_ops
+from ascsim.lang.kernel import ConstExpr, ascend_is_aic, ascend_is_aiv, get_block_idx, get_block_num, get_sub_block_idx, get_sub_block_num, get_task_ratio, jit, scalar_ops, vector_function
 from ascsim.lang.lanes import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
 from ascsim.lang.params import BinaryRepeatParams, BrcbRepeatParams, CopyRepeatParams, DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams, FixpipeParamsV220, LoadData2DParams, MmadParams, Nd2NzParams, UnaryRepeatParams
 from ascsim.lang.pipe import TBuf, TPipe, get_tpipe_ptr
@@ -41,7 +41,7 @@ __all__ = [
     "reciprocal", "reduce_max", "reduce_min", "reduce_sum", "relu", "replayable", "reset_mask", "rsqrt", "scalar_ops",
     "select", "set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none", "set_flag", "set_mask_count",
     "set_mask_norm", "set_vector_mask", "sqrt", "static_range", "sub", "sync_all", "transpose", "uint16", "uint32",
-    "uint64", "uint8", "wait_flag", "whole_reduce_max", "whole_reduce_min", "whole_reduce_sum",
+    "uint64", "uint8", "vector_function", "wait_flag", "whole_reduce_max", "whole_reduce_min", "whole_reduce_sum",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -64,7 +64,7 @@ class Core:
     ) -> Any:
         """Issue one instruction. Its GM offset and scalar operand vary freely; `args` decide the rest."""
         frame = caller()
-        key = build, args, id(frame.f_code), frame.f_lasti
+        key = build, args, id(frame.f_code), frame.f_lasti, "fused" in self.books
         try:
             form = self._forms[key]
         except KeyError:
@@ -88,7 +88,8 @@ class Core:
     def _make_form(self, instruction: Instruction | None, where: str) -> Form | None:
         if instruction is None or not self._can_run(instruction):
             return None
-        instruction = evolve(instruction, site=where)
+        fused = {"fused": True} if "fused" in self.books and instruction.pipe == Pipe.V else {}
+        instruction = evolve(instruction, site=where, params={**instruction.params, **fused})
         recording = self.recording
         if instruction.dst is not None:
             recording.known.pop(instruction.dst.buffer, None)

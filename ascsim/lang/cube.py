@@ -4,6 +4,8 @@ A fractal is 16 rows of 32 bytes. L0A holds an m x k matrix as [m/16][k/c0][16][
 [k/c0][n/16][16][c0], and L0C holds the result as [n/16][m][16], where c0 is the number of elements in 32 bytes.
 """
 
+from attrs import evolve
+
 from ascsim.arith import align_up, ceildiv
 from ascsim.dtypes import DataType, mxfp4, mxfp8, mxscale
 from ascsim.errors import KernelError
@@ -148,19 +150,19 @@ def _mmad(core: Core, dst: Ref, a: Ref, b: Ref, bias: Ref | None, *fields: int) 
     return Instruction("mmad", Kind.COMPUTE, Pipe.M, target, tuple(srcs), params)
 
 
-def fixpipe(dst: GlobalTensor, src: LocalTensor, params: FixpipeParamsV220) -> None:
-    """Write L0C out row-major, converted to the type of `dst`."""
-    core, slot = current(), src.ref[1]
+def fixpipe(dst: GlobalTensor, src: LocalTensor, params: FixpipeParamsV220, scales: LocalTensor | None = None) -> None:
+    """Write L0C out row-major, converted to the type of `dst`. Ours: `scales` in L1 multiply its columns."""
+    core, slot, factors = current(), src.ref[1], scales and scales.ref
     if params.unit_flag != _UNIT_FINAL:
-        emit_move(_fixpipe, dst, src, None, *params.values())
+        emit_move(_fixpipe, dst, src, factors, None, *params.values())
         return
     core.emit(_unit_flag, (Kind.WAIT, Pipe.M, Pipe.FIX, slot))
-    emit_move(_fixpipe, dst, src, core.edit().pop("final_mmad", None), *params.values())
+    emit_move(_fixpipe, dst, src, factors, core.edit().pop("final_mmad", None), *params.values())
     core.emit(_unit_flag, (Kind.SET, Pipe.FIX, Pipe.M, slot))
     core.edit()["draining"] = core.books.get("draining", frozenset()) | {slot}
 
 
-def _fixpipe(core: Core, dst: Ref, src: Ref, modes: Modes, trails: object, *fields: int) -> Instruction | None:
+def _fixpipe(core: Core, dst: Ref, src: Ref, modes: Modes, scales: Ref | None, trails: object, *fields: int) -> Instruction | None:
     n, m, src_rows, pitch, quant, deq_scalar, matrices, src_matrix, dst_matrix, relu, unit_flag = fields
     n = core.check_field("n_size", n, 12)
     if not 0 <= m <= 8192:
@@ -169,5 +171,6 @@ def _fixpipe(core: Core, dst: Ref, src: Ref, modes: Modes, trails: object, *fiel
     size = dst[2].nbytes
     source = strided(m * 64, (matrices, src_matrix * 1024), (ceildiv(n, 16), src_rows * 64))
     target = strided(size(n), (matrices, size(dst_matrix)), (m, size(pitch)))
-    extras = {"scale_bits": deq_scalar if quant > 2 else None, "relu": relu, "unit_flag": unit_flag, "trails": trails}
-    return move(core, "fixpipe", operand(dst, target), operand(src, source), modes, **extras)
+    extras = {"scale_bits": deq_scalar if quant > 2 and not scales else None, "relu": relu, "unit_flag": unit_flag, "trails": trails}
+    instruction = move(core, "fixpipe", operand(dst, target), operand(src, source), modes, **extras)
+    return evolve(instruction, srcs=(*instruction.srcs, elements(scales, n))) if instruction and scales else instruction

@@ -2,7 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import update_wrapper
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
@@ -101,6 +102,17 @@ def ascend_is_aic() -> bool:
 
 def ascend_is_aiv() -> bool:
     return not ascend_is_aic()
+
+
+@contextmanager
+def vector_function() -> Iterator[None]:
+    """Ours: on the 950, the vector calls inside form one loop over registers. Other chips take no notice."""
+    core = current()
+    outermost = "fused" not in core.books
+    core.edit()["fused"] = True
+    yield
+    if outermost:
+        del core.edit()["fused"]
 
 
 def scalar_ops(count: int) -> None:

@@ -62,6 +62,8 @@ def _fixpipe(step: Step) -> None:
     values = step.read(step.srcs[0]).reshape(matrices, -1, m, 16).transpose(0, 2, 1, 3).reshape(matrices, m, -1)[..., :n]
     if (bits := step.params["scale_bits"]) is not None:
         values = values.astype(np.float32) * np.uint32(bits % 2**32).view(np.float32)
+    if len(step.srcs) > 1:
+        values = values.astype(np.float32) * step.read(step.srcs[1])
     if step.params["relu"]:
         values = np.maximum(values, 0)
     store(step, pack(np.ascontiguousarray(convert(np.ascontiguousarray(values), step.dst.dtype, "CAST_NONE"))))

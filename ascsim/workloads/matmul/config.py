@@ -57,6 +57,10 @@ class Config:
     aiv_per_aic: int = 1
     workspace_slots: int = 0
 
+    @property
+    def scales_in_fixpipe(self) -> bool:
+        return self.aiv_per_aic == 0
+
     def blocks(self, core: int) -> Iterator[Block]:
         for task in self.schedule[core]:
             for n_offset, n in chunks(task.n, self.base_n):
@@ -75,4 +79,4 @@ class Config:
                     parts.append(Part(f"{name} scales", slot, slot, asc.mxscale, rows * scale_bytes(self.scale_k_l1)))
             if problem.bias:
                 parts.append(Part("bias", slot, slot % 2, asc.float32 if dtype.is_float else asc.int32, self.base_n))
-        return parts
+        return parts + [Part("column scales", slot, slot, asc.float32, self.base_n) for slot in range(2 * self.scales_in_fixpipe)]

@@ -78,6 +78,7 @@ class CubePipeline:
         yield from ((E.FIX_M, slot) for slot in range(0 if self.config.unit_flag else len(self.l0c)))
         if self.has_bias:
             yield E.M_MTE1, len(self.l0a)
+        yield from ((E.FIX_MTE2, turn) for turn in range(2 * self.config.scales_in_fixpipe))
 
     def open(self) -> None:
         for event, flag in self._free_flags():
@@ -92,21 +93,36 @@ class CubePipeline:
         pipeline = self.config.pipeline
         if following and (pipeline == "pingpong" or (pipeline == "preload" and following.group != block.group)):
             following = None
+        if self.config.scales_in_fixpipe:
+            self._load_column_scales(gm.weight_scale[self.layout.origins[block.group].expert * self.layout.b.rows + block.n_offset], block.n)
         later = (self._shape(following), *self._sources(gm, following)) if following else ()
         self.turns = self._tile(self.turns, self.tiles % len(self.l0c), self._shape(block), *self._sources(gm, block), *later)
 
     def write_out(self, dst: asc.GlobalTensor, block: Block, pitch: int) -> None:
         slot, unit_flag = self.tiles % len(self.l0c), self.config.unit_flag
-        self.tiles += 1
         modes = {asc.half: asc.QuantModes.F322F16, asc.bfloat16: asc.QuantModes.F322BF16}
         params = asc.FixpipeParamsV220(block.n, block.m, align_up(block.m, 16), pitch, modes.get(dst.dtype, asc.QuantModes.NoQuant))
         params.unit_flag = 3 * unit_flag
         if not unit_flag:
             asc.set_flag(E.M_FIX, slot)
             asc.wait_flag(E.M_FIX, slot)
-        asc.fixpipe(dst, self.l0c[slot], params)
+        if self.config.scales_in_fixpipe:
+            turn = self.tiles % 2
+            params.quant_pre = asc.QuantModes.DEQF16
+            asc.wait_flag(E.MTE2_FIX, turn)
+            asc.fixpipe(dst, self.l0c[slot], params, self.l1["column scales", turn])
+            asc.set_flag(E.FIX_MTE2, turn)
+        else:
+            asc.fixpipe(dst, self.l0c[slot], params)
         if not unit_flag:
             asc.set_flag(E.FIX_M, slot)
+        self.tiles += 1
+
+    def _load_column_scales(self, src: asc.GlobalTensor, n: int) -> None:
+        turn = self.tiles % 2
+        asc.wait_flag(E.FIX_MTE2, turn)
+        asc.data_copy(self.l1["column scales", turn], src, align_up(n, 8))
+        asc.set_flag(E.MTE2_FIX, turn)
 
     def _shape(self, block: Block) -> Shape:
         k, unit = self.layout.groups[block.group][2], lcm(*self.strips[:2])

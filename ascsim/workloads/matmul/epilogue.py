@@ -82,10 +82,11 @@ class Epilogue:
                 asc.set_mask_norm()
                 asc.mul(values, values, spare, count)
         if self.problem.activation:
-            asc.muls(spare, values, -GELU_SLOPE, count)
-            asc.exp(spare, spare, count)
-            asc.adds(spare, spare, 1, count)
-            asc.div(values, values, spare, count)
+            with asc.vector_function():
+                asc.muls(spare, values, -GELU_SLOPE, count)
+                asc.exp(spare, spare, count)
+                asc.adds(spare, spare, 1, count)
+                asc.div(values, values, spare, count)
 
         result = self.result_out.alloc_tensor(y.dtype)
         asc.cast(result, values, asc.RoundMode.CAST_RINT, count)

@@ -44,10 +44,10 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
 
     tensors = layout.tensors()
     kernel_type = asc.KernelType.AIC_ONLY
-    if problem.dequant:
+    if config.workspace_slots:
         slots = choices["cores"] * config.workspace_slots
         tensors["ring"] = Placeholder((slots, config.base_m, config.base_n), "int32", name="ring", role="workspace")
-    if problem.dequant or (problem.split_k and not all(k for _, _, k in layout.groups)):
+    if config.workspace_slots or (problem.split_k and not all(k for _, _, k in layout.groups)):
         kernel_type = asc.KernelType[f"MIX_AIC_1_{config.aiv_per_aic}"]
     record = {key: choices[key] for key in _TILING_KEYS if key in choices}
     steps = {"step_ka": ceildiv(config.k_l1_a, config.base_k), "step_kb": ceildiv(config.k_l1_b, config.base_k)}
@@ -70,7 +70,7 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
     problem = layout.problem
     grouped = isinstance(problem, GroupedMatmul)
     hint = problem.expected_rows if isinstance(problem, GroupedMatmul) else 0
-    host = tiling.Host(problem, mapping, Platform.of(chip), layout.a.rows, layout.a.k, len(layout.groups), hint)
+    host = tiling.Host(problem, mapping, Platform.of(chip), layout.a.rows, layout.a.k, len(layout.groups), hint, chip.register_vector)
     wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
     for key, granule in (("base_m", 16), ("base_n", 16), ("base_k", host.k_granule)):
         if wanted.get(key, 0) % granule:
@@ -93,6 +93,10 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
             raise ScenarioError(f"mapping.{key}: must be a multiple of base_k, {choices['base_k']}, not {choices[key]}")
     idle = set(policies.SCHEDULER_KEYS) - set(policies.keys_of(choices["scheduler"]))
     idle |= set() if problem.dequant else {"aiv_per_aic", "workspace_slots"}
+    if problem.dequant and choices["aiv_per_aic"] == 0:
+        if problem.dequant == "per_token" or problem.activation:
+            raise ScenarioError("mapping.aiv_per_aic: with 0, Fixpipe dequantises, and it has only column scales. Use 1 or 2.")
+        idle.add("workspace_slots")
     idle |= set() if problem.is_mx else {"scale_k_l1"}
     return {key: choices[key] for key in fields_dict(Mapping) if key not in idle}
 

@@ -17,7 +17,7 @@ def matmul_kernel(config: Config, *addresses: asc.GlobalAddress | None) -> None:
     gm = Tensors(*map(asc.GlobalTensor, addresses))
     if asc.ascend_is_aic():
         _cube_core(config, gm)
-    elif config.layout.problem.dequant:
+    elif config.workspace_slots:
         core, epilogue = asc.get_block_idx() // asc.get_sub_block_num(), Epilogue(config)
         for number, (block, _) in enumerate(_walk(config, gm, core)):
             epilogue.process(gm, block, _ring_slot(config, gm, core, number))
@@ -33,7 +33,7 @@ def _cube_core(config: Config, gm: Tensors) -> None:
     pipeline.open()
     for number, (block, following) in enumerate(_walk(config, gm, core)):
         pipeline.multiply(gm, block, following)
-        if problem.dequant:
+        if config.workspace_slots:
             if number >= config.workspace_slots:
                 asc.cross_core_wait_flag(SLOT_FREE, 2, asc.PipeID.PIPE_FIX)
             pipeline.write_out(_ring_slot(config, gm, core, number), block, block.n)

@@ -76,8 +76,8 @@ class Layout:
             specs["weight_scale"] = (self.experts, n), "fp32"
         if p.dequant == "per_token":
             specs["x_scale"] = (m,), "fp32"
-        # The bias is copied in whole 32-byte blocks, which the framework's allocator allows for.
-        tensors = {name: Placeholder(*spec, name=name, role="input", spare_bytes=32 * (name == "bias")) for name, spec in specs.items()}
+        # The bias and the column scales are copied in whole 32-byte blocks, which the framework's allocator allows for.
+        tensors = {name: Placeholder(*spec, name=name, role="input", spare_bytes=32 * (len(spec[0]) == 2 and name in ("bias", "weight_scale"))) for name, spec in specs.items()}
         if isinstance(p, GroupedMatmul):
             tensors["group_list"] = Placeholder(np.shape(p.group_list), "int64", name="group_list", role="input", values=p.group_list)
         return tensors | {"y": Placeholder((self.out_rows, n), p.output, name="y", role="output")}

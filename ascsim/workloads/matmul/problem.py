@@ -156,5 +156,5 @@ class Mapping:
     pipeline: Literal["pingpong", "preload", "preload_async"] | None = None
     shuffle_k: bool | None = None
     l2_bypass: bool | Literal["auto"] | None = None
-    aiv_per_aic: Annotated[int, Range(1, 2)] | None = None
+    aiv_per_aic: Annotated[int, Range(0, 2)] | None = None
     workspace_slots: Annotated[int, Range(1, 15)] | None = None

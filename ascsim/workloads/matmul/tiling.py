@@ -27,6 +27,7 @@ class Host:
     k: int
     groups: int
     hint: int
+    is_950: bool
 
     @property
     def cores(self) -> int:
@@ -206,7 +207,9 @@ def ours(host: Host) -> Choices:
     tiles = [(m, n) for m in heights for n in widths]
     base_m, base_n = min([tile for tile in tiles if 4 * tile[0] * tile[1] <= platform.l0c_bytes] or tiles[:1], key=load_on_busiest_core)
     base_k = wanted.base_k or min(host.deepest_step(base_m, base_n), 256, align_up(max(host.k, 1), host.k_granule))
-    room = platform.l1_bytes // host.l1_slots - 4 * base_n * problem.bias
+    # Where Fixpipe can apply the scales by itself, no vector core is needed.
+    in_fixpipe = problem.dequant == "per_channel" and not problem.activation and (problem.output.name == "fp16" or host.is_950)
+    room = platform.l1_bytes // host.l1_slots - 4 * base_n * (problem.bias + bool(problem.dequant))
     fits = max(1, min(room // sum(host.step_bytes(base_m, base_n, base_k)), KIB // host.nbytes(base_k)))
     step = min(1 << fits.bit_length() - 1, ceildiv(max(host.k, 1), base_k))
-    return _strips((base_m, base_n, base_k), step, step) | {"pipeline": "preload", "aiv_per_aic": 2}
+    return _strips((base_m, base_n, base_k), step, step) | {"pipeline": "preload", "aiv_per_aic": 0 if in_fixpipe else 2}

@@ -44,7 +44,9 @@ class Host:
                 f"of 32, and {chip.name} has none. Use split or scalar."
             )
         granule = _LINE_ROWS if width < block and not chip.padded_copy else 1
-        buffers, granules = mapping.buffers or 2, ceildiv(problem.rows, granule)
+        # In published profiles of the vendor's A2 norms, load, compute and store times add up, so they use one buffer.
+        buffers = mapping.buffers or (1 if operator.has_statistics and not chip.register_vector else 2)
+        granules = ceildiv(problem.rows, granule)
         cores = mapping.cores or min(chip.vector_cores, granules, ceildiv(problem.rows * align_up(problem.cols, LANES), _ELEMENTS_WORTH_A_CORE))
         band = min(ceildiv(granules, cores) * granule, problem.rows)
 

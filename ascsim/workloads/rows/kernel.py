@@ -158,4 +158,5 @@ class RowKernel:
 
 def row_kernel(operator: Operator, tiling: Tiling, names: Sequence[str], *addresses: asc.GlobalAddress) -> None:
     gm = dict(zip(names, map(asc.GlobalTensor, addresses), strict=True))
-    RowKernel(operator, tiling, addresses[0].dtype).process(gm)
+    with asc.vector_function():
+        RowKernel(operator, tiling, addresses[0].dtype).process(gm)

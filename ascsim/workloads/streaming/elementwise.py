@@ -1,5 +1,6 @@
 """z = op(x, y), through the standard vector pipeline: buffer sets that take turns, ordered by hand-set flags."""
 
+from contextlib import nullcontext
 from math import prod
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -83,7 +84,8 @@ class Stream:
         asc.set_flag(E.MTE2_V, turn)
         asc.wait_flag(E.MTE2_V, turn)
         asc.wait_flag(E.MTE3_V, turn)
-        self.compute(result, sources, count)
+        with asc.vector_function() if self.work else nullcontext():
+            self.compute(result, sources, count)
         asc.set_flag(E.V_MTE2, turn)
         asc.set_flag(E.V_MTE3, turn)
         asc.wait_flag(E.V_MTE3, turn)

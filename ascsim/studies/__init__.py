@@ -1,0 +1,1 @@
+"""Jobs made of many simulations: sweeping, tuning, validating, calibrating, comparing and explaining."""

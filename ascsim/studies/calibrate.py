@@ -1,0 +1,197 @@
+"""Fits the physical constants of a chip model to measurements, within the bounds that the model states.
+
+Each round measures how every row responds to every constant, and SciPy solves the linear problem under a robust
+loss, so that a row that no constant can explain does not bend the rest. A step is kept only if simulation agrees.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from math import log
+from pickle import dumps, loads
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import evolve, frozen
+
+from ascsim import progress
+from ascsim.analysis.summary import Summary
+from ascsim.api import plan
+from ascsim.engine.simulate import simulate
+from ascsim.engine.transfers import TransferMap, map_transfers
+from ascsim.errors import AscsimError, ScenarioError
+from ascsim.hardware.chip import Chip
+from ascsim.hardware.costs import instruction_cost, launch_cycles, scalar_miss_cycles
+from ascsim.program.instruction import Kind
+from ascsim.program.timeline import Floats
+from ascsim.results import Plan
+from ascsim.studies.measurements import Measurement
+from ascsim.studies.workers import WorkerDied, Workers
+
+# The error that counts as large, by how well a suite's kernels are known.
+_SCALES = {"rgdr": 0.05, "library": 0.15}
+_DEFAULT_SCALE, _PIPE_SCALE = 0.07, 0.3
+_PRIOR = 2.0  # moving a constant across half its range costs as much as one large error
+_PROBE, _FIRST_REACH, _STEPS_PER_ROUND = 0.06, 0.35, 4
+_MAX_TRANSFERS = 100_000  # larger launches are scored at every step, but their slopes are measured only once
+_HUGE_TRANSFERS = 1_000_000
+
+Values = Mapping[str, float]
+
+
+class Constant(NamedTuple):
+    owner: str  # the model file that sets it
+    key: str
+    start: float
+    low: float
+    high: float
+
+    def at(self, position: float) -> float:
+        return float(f"{self.low + position * (self.high - self.low):.4g}")
+
+
+@frozen
+class Fit:
+    constants: Sequence[Constant]
+    values: Sequence[float]
+    errors_before: Mapping[str, float]  # by row
+    errors_after: Mapping[str, float]
+    skipped: Mapping[str, str]
+
+
+def free_constants(chips: Sequence[Chip], owners: set[str] | None = None) -> list[Constant]:
+    found = {
+        (chip.owners[key], key): Constant(chip.owners[key], key, min(max(figure.value, figure.fit[0]), figure.fit[1]), *figure.fit)
+        for chip in chips
+        for key, figure in chip.figures.items()
+        if figure.fit and figure.fit[0] < figure.fit[1] and (owners is None or chip.owners[key] in owners)
+    }
+    return list(found.values())
+
+
+@lru_cache(maxsize=1024)
+def _recorded(pickled_row: bytes) -> tuple[Plan, TransferMap]:
+    """No fitted constant changes what a kernel issues, so each worker records a row once."""
+    planned = plan(loads(pickled_row).load())
+    return planned, map_transfers(planned.program, planned.chip)
+
+
+def _pipes_fitted(row: Measurement) -> list[str]:
+    """The busiest pipe, and those whose time does not depend on other cores."""
+    timed = {key: us for key, us in row.pipes.items() if us > 0}
+    return sorted({*sorted(timed, key=lambda key: timed[key])[-1:], *(timed.keys() & {"vec_us", "mte1_us"})})
+
+
+def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], int] | str:
+    """The log errors of one row under each set of values, and its number of transfers; or why it cannot be simulated."""
+    row: Measurement = loads(job[0])
+    try:
+        planned, transfers = _recorded(job[0])
+    except AscsimError as error:
+        return str(error)
+    program, seen, responses = planned.program, {}, []
+    reads_gm = (program.touches_gm & (program.kinds == Kind.SCALAR)).any()
+    evicts = transfers.footprints.atom_bytes.sum() > planned.chip.l2_bytes / 2
+    bypasses = any(instruction.params.get("l2_bypass") for instruction in program.instructions)
+    for values in job[1]:
+        chip = evolve(planned.chip, **{key: value for key, value in values.items() if key not in row.scenario.get("hardware", {})})  # type: ignore[arg-type]
+        # Most constants leave most rows alone, which shows without simulating them.
+        signature = (
+            tuple(instruction_cost(instruction, chip) for instruction in program.instructions),
+            tuple(transfers.costs(program, chip)),
+            reads_gm and scalar_miss_cycles(program, chip),
+            (chip.dram_gb_per_s, chip.l2_gb_per_s, chip.l2_eager_write_share, chip.dram_write_cost),
+            (evicts and chip.l2_usable_share, bypasses and chip.dram_shared_read_cost),
+        )
+        if signature not in seen:
+            timeline = simulate(program, chip, warm=planned.warm, transfers=transfers)
+            if timeline.hung:
+                return "the kernel hangs"
+            seen[signature] = timeline.kernel_cycles, Summary(program, timeline, chip, 1).pipes() if row.pipes else {}
+        cycles, pipes = seen[signature]
+        ratios = [chip.us(cycles + launch_cycles(program, chip)) / row.duration_us]
+        responses.append([log(max(r, 1e-3)) for r in ratios + [pipes.get(k, 0) / row.pipes[k] for k in _pipes_fitted(row)]])
+    return responses, len(transfers.shapes)
+
+
+class _Problem:
+    def __init__(self, rows: Sequence[Measurement], constants: Sequence[Constant], workers: Workers) -> None:
+        self.constants, self.workers = constants, workers
+        self.start = np.array([(c.start - c.low) / (c.high - c.low) for c in constants])
+        self.rows, self.pickles = list(rows), [dumps(row) for row in rows]
+        self.skipped: dict[str, str] = {}
+        self.sizes: list[int] = []
+        outcomes = self._ask(range(len(rows)), [self.start], "recording")
+        for i in reversed(range(len(rows))):
+            outcome = outcomes[i]
+            if isinstance(outcome, str | WorkerDied) or outcome[1] > _HUGE_TRANSFERS:
+                reason = str(outcome) if isinstance(outcome, str | WorkerDied) else "too many transfers to simulate repeatedly"
+                self.skipped[self.rows.pop(i).id] = reason
+                del self.pickles[i], outcomes[i]
+            else:
+                self.sizes.insert(0, outcome[1])
+        if not self.rows:
+            raise ScenarioError(f"no measurement could be simulated. The first: {next(iter(self.skipped.values()))}")
+        self.first = np.concatenate([outcomes[i][0][0] for i in sorted(outcomes)])
+        scales = [[_SCALES.get(row.suite, _DEFAULT_SCALE), *[_PIPE_SCALE] * len(_pipes_fitted(row))] for row in self.rows]
+        self.scales, self.bounds = np.concatenate(scales), np.cumsum([0, *map(len, scales)])
+
+    def _ask(self, rows: Sequence[int], positions: Sequence[Floats], stage: str) -> dict[int, Any]:
+        def values(row: Measurement, position: Floats) -> Values:
+            return {c.key: c.at(p) for c, p in zip(self.constants, position, strict=True) if row.chip.owners[c.key] == c.owner}
+
+        jobs = [(self.pickles[i], [values(self.rows[i], position) for position in positions]) for i in rows]
+        return {rows[j]: outcome for j, outcome in self.workers.map(_respond, jobs, stage)}
+
+    def _largest_first(self) -> list[int]:
+        return sorted(range(len(self.rows)), key=lambda i: -self.sizes[i])
+
+    def residuals(self, position: Floats, stage: str) -> Floats:
+        outcomes = self._ask(self._largest_first(), [position], stage)
+        return np.concatenate([outcomes[i][0][0] for i in range(len(self.rows))])
+
+    def measure_slopes(self, position: Floats, slopes: Floats, stage: str, everything: bool) -> None:
+        probes = np.where(position > 0.5, -_PROBE, _PROBE)
+        rows = [i for i in self._largest_first() if everything or self.sizes[i] <= _MAX_TRANSFERS]
+        for i, (responses, _) in self._ask(rows, [position, *(position + np.diag(probes))], stage).items():
+            slopes[self.bounds[i] : self.bounds[i + 1]] = (np.array(responses[1:]) - responses[0]).T / probes
+
+    def weighted(self, residuals: Floats, position: Floats) -> Floats:
+        return np.concatenate([residuals / self.scales, _PRIOR * (position - self.start)])
+
+    def loss(self, residuals: Floats, position: Floats) -> float:
+        return float(np.log1p(self.weighted(residuals, position) ** 2).sum())
+
+    def errors(self, residuals: Floats) -> dict[str, float]:
+        return {row.id: float(np.expm1(residuals[first])) for row, first in zip(self.rows, self.bounds, strict=False)}
+
+
+def fit(rows: Sequence[Measurement], constants: Sequence[Constant], rounds: int, workers: Workers) -> Fit:
+    try:
+        from scipy.optimize import least_squares
+    except ImportError:
+        raise ScenarioError('calibration needs SciPy: pip install ".[calibrate]" in the ascsim folder') from None
+    with progress.job():
+        problem = _Problem(rows, constants, workers)
+        position, residuals = problem.start, problem.first
+        slopes = np.zeros((len(residuals), len(constants)))
+        for number in range(rounds):
+            stage, reach = f"calibrating, round {number + 1} of {rounds}", _FIRST_REACH / (number + 1)
+            problem.measure_slopes(position, slopes, stage, number == 0)
+            for _ in range(_STEPS_PER_ROUND):
+
+                def predicted(trial: Floats, here: Floats = position, errors: Floats = residuals) -> Floats:
+                    return problem.weighted(errors + slopes @ (trial - here), trial)
+
+                box = np.maximum(position - reach, 0), np.minimum(position + reach, 1)
+                trial = least_squares(predicted, position, bounds=box, loss="cauchy").x
+                step = trial - position
+                if np.abs(step).max() < 1e-3:
+                    break
+                simulated = problem.residuals(trial, stage)
+                slopes += np.outer(simulated - residuals - slopes @ step, step) / (step @ step)  # Broyden's update
+                if problem.loss(simulated, trial) < problem.loss(residuals, position):
+                    position, residuals = trial, simulated
+                else:
+                    reach /= 2
+    values = [constant.at(p) for constant, p in zip(constants, position, strict=True)]
+    return Fit(constants, values, problem.errors(problem.first), problem.errors(residuals), problem.skipped)
