@@ -125,7 +125,9 @@ def plan_launch(scenario: Scenario, call: Launch, max_instructions: int = MAX_IN
 
 def _described(planned: Plan, scenario: Scenario, call: Launch) -> Plan:
     mapping = unstructure(scenario.mapping if call.mapping is None else call.mapping)
-    return evolve(planned, name=scenario.workload.name, scenario=scenario.to_dict(), mapping=mapping, warm=scenario.l2 == "warm")
+    return evolve(
+        planned, name=scenario.workload.name, scenario=scenario.to_dict(), mapping=mapping, warm=scenario.l2 == "warm"
+    )
 
 
 def _record(call: Launch, arguments: Arguments, chip: Chip, values: bool, limit: int) -> tuple[Plan, Machine | None]:
@@ -143,7 +145,17 @@ def _record(call: Launch, arguments: Arguments, chip: Chip, values: bool, limit:
 
     kernel_type = call.kernel_type or marked.kernel_type
     known = {} if values else arguments.contents
-    request = Request(arguments.call, chip, block_dim, kernel_type, arguments.tensors, known, make_machine if values else None, auto_sync, limit)
+    request = Request(
+        arguments.call,
+        chip,
+        block_dim,
+        kernel_type,
+        arguments.tensors,
+        known,
+        make_machine if values else None,
+        auto_sync,
+        limit,
+    )
     program = record(request)
     findings = [*call.findings, *suite.before_simulation(program, chip)]
     on_chip = chip.cube_cores if program.cores[0].kind == "AIC" else chip.vector_cores

@@ -36,7 +36,9 @@ def _open_display() -> "Progress":
 
     # A notebook's output area obeys carriage returns, so the terminal form needs no widget extension.
     console = Console(file=sys.stderr, force_terminal=True, force_jupyter=False, force_interactive=True)
-    display = Progress(console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False)
+    display = Progress(
+        console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
+    )
     display.add_task("", total=1)
     with warnings.catch_warnings(action="ignore"):
         display.start()

@@ -61,7 +61,9 @@ class Scenario:
         table = folded_keys(document, "scenario")
         for key in table:
             if key not in _KEYS:
-                raise ScenarioError(f"{key}: unknown key. {suggest(key, _KEYS)} Other keys go under [problem] or [mapping].")
+                raise ScenarioError(
+                    f"{key}: unknown key. {suggest(key, _KEYS)} Other keys go under [problem] or [mapping]."
+                )
         for key in ("workload", "chip", "problem"):
             if key not in table:
                 raise ScenarioError(f"{key}: required, but missing")
@@ -74,7 +76,10 @@ class Scenario:
         l2 = convert(Literal["cold", "warm"], table.get("l2", "cold"), "l2")
         _check_misplaced(table, workload)
         problem = workload.read(dict(table["problem"]), folder) if workload.read else table["problem"]
-        records = structure(workload.problem, problem, "problem"), structure(workload.mapping, table["mapping"], "mapping")
+        records = (
+            structure(workload.problem, problem, "problem"),
+            structure(workload.mapping, table["mapping"], "mapping"),
+        )
         return cls(workload, chip, *records, l2, table, folder, source)
 
     def replace(self, overrides: Mapping[str, Any]) -> Self:
@@ -84,7 +89,11 @@ class Scenario:
 
     def check_key(self, dotted: str) -> None:
         """Refuse a dotted key that no value could make valid."""
-        keys = {"problem": keys_of(self.workload.problem), "mapping": keys_of(self.workload.mapping), "hardware": FIGURE_KEYS}
+        keys = {
+            "problem": keys_of(self.workload.problem),
+            "mapping": keys_of(self.workload.mapping),
+            "hardware": FIGURE_KEYS,
+        }
         known = ["workload", "chip", "l2", *(f"{table}.{key}" for table, names in keys.items() for key in names)]
         name = ".".join(fold(dotted).split(".")[:2])
         if name not in known:
@@ -99,7 +108,9 @@ class Scenario:
             "chip": chip.name if isinstance(chip, Chip) else str(chip),
             "l2": self.l2,
             "problem": unstructure(self.problem),
-            "mapping": {key: value for key, value in unstructure(self.mapping).items() if key in self._table["mapping"]},
+            "mapping": {
+                key: value for key, value in unstructure(self.mapping).items() if key in self._table["mapping"]
+            },
             "hardware": unstructure(self._table["hardware"]),
         }
 

@@ -65,15 +65,22 @@ def _random(tensor: Placeholder, rng: np.random.Generator) -> NDArray[Any]:
 
 
 def verify(
-    scenario: Scenario, inputs: Arrays, tensors: Mapping[Buffer, Placeholder], results: Mapping[Buffer, NDArray[np.uint8]]
+    scenario: Scenario,
+    inputs: Arrays,
+    tensors: Mapping[Buffer, Placeholder],
+    results: Mapping[Buffer, NDArray[np.uint8]],
 ) -> Verification:
     assert scenario.workload.reference is not None
-    exact = {name: values if values.dtype.kind in "iu" else values.astype(np.float64) for name, values in inputs.items()}
+    exact = {
+        name: values if values.dtype.kind in "iu" else values.astype(np.float64) for name, values in inputs.items()
+    }
     exact = {name: values.astype(np.int64) if values.dtype.kind in "iu" else values for name, values in exact.items()}
     expected = scenario.workload.reference(scenario.problem, exact)
     by_name = {buffer.name: buffer for buffer in tensors}
     declared = {buffer.name for buffer in tensors if buffer.kind == "output"}
-    if not (declared <= expected.keys() <= by_name.keys()) or (not expected and any(b.kind == "argument" for b in tensors)):
+    if not (declared <= expected.keys() <= by_name.keys()) or (
+        not expected and any(b.kind == "argument" for b in tensors)
+    ):
         raise ScenarioError(
             f"workload: the reference returns {sorted(expected)}, but must return each output by its name, "
             f"from {sorted(by_name)}"
@@ -83,7 +90,9 @@ def verify(
         tensor = tensors[by_name[name]]
         got = unpack(results[by_name[name]][: tensor.nbytes], tensor.dtype)
         if got.size != np.size(wanted):
-            raise ScenarioError(f"workload: the reference gives {np.size(wanted):,} values for '{name}', which has {got.size:,}")
+            raise ScenarioError(
+                f"workload: the reference gives {np.size(wanted):,} values for '{name}', which has {got.size:,}"
+            )
         outputs[name] = _compare(got.astype(np.float64), np.asarray(wanted, np.float64).reshape(-1), tensor.dtype)
     errors = [output["max_abs_error"] for output in outputs.values()]
     worst = None if None in errors else max(errors, default=0.0)

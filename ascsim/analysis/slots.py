@@ -31,7 +31,9 @@ class Slots:
         self._queue = np.full(len(program.instructions), -1, np.int16)
         for number, instruction in enumerate(program.instructions):
             if slot := instruction.slot:
-                self._queue[number] = numbers.setdefault((slot.name, slot.site, slot.address - slot.slot * slot.nbytes), len(numbers))
+                self._queue[number] = numbers.setdefault(
+                    (slot.name, slot.site, slot.address - slot.slot * slot.nbytes), len(numbers)
+                )
         self._slots = {int(self._queue[n]): i.slot for n, i in enumerate(program.instructions) if i.slot}
         self._change = program.column(lambda i: {"alloc_tensor": 1, "free_tensor": -1}.get(i.op, 0), np.int8)
 

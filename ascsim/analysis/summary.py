@@ -151,10 +151,16 @@ class Summary:
         """None where the kernel does not use the unit."""
         useful, issued, macs = self.operations()
         moved = self.timeline.traffic
-        peak = self.cube_macs_per_cycle() * self.available_cores * (self.timeline.kernel_cycles + self.timeline.launch_cycles)
+        peak = (
+            self.cube_macs_per_cycle()
+            * self.available_cores
+            * (self.timeline.kernel_cycles + self.timeline.launch_cycles)
+        )
         return {
             "lane_efficiency": useful / issued if issued else None,
-            "dma_efficiency": (moved.read_bytes + moved.written_bytes) / moved.charged_bytes if moved.charged_bytes else None,
+            "dma_efficiency": (moved.read_bytes + moved.written_bytes) / moved.charged_bytes
+            if moved.charged_bytes
+            else None,
             "cube_utilisation": macs / peak if macs else None,
         }
 

@@ -65,7 +65,9 @@ class _Survey:
                 text = f"{instruction.pipe.name} waits for {instruction.flag} in {instruction.op}: {why}"
                 stuck.append(_Stuck(text, instruction.site, is_root))
         if frontier < len(ids) and (last := program.instructions[ids[frontier]]).pipe != Pipe.S:
-            stuck.append(_Stuck(f"S cannot issue {last.op}, because the {last.pipe.name} queue is full", last.site, False))
+            stuck.append(
+                _Stuck(f"S cannot issue {last.op}, because the {last.pipe.name} queue is full", last.site, False)
+            )
         return sorted(stuck, key=lambda each: not each.is_root)
 
     def _why(self, index: int, row: int, flag: Flag | CrossFlag | None) -> tuple[str, bool]:

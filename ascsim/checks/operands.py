@@ -49,7 +49,9 @@ def _on_chip(instruction: Instruction, operand: Operand, writes: bool, chip: Chi
             (instruction.site, buffer.site) if buffer.site else (instruction.site,),
         )
     elif high > capacity and not sized:
-        message = f"{instruction.op} {verb} {high - capacity:,} bytes past the end of {buffer.memory}. Move '{buffer.label}'."
+        message = (
+            f"{instruction.op} {verb} {high - capacity:,} bytes past the end of {buffer.memory}. Move '{buffer.label}'."
+        )
         yield Finding(overflow_code(buffer.memory), message, (instruction.site,))
 
 

@@ -126,7 +126,9 @@ def _verb(instruction: Instruction, operand: Operand) -> str:
     """What an instruction does to the buffer that `operand` lies in."""
     dst = instruction.dst
     reads_it = any(src.buffer is operand.buffer for src in instruction.srcs)
-    writes_it = dst is not None and (dst.buffer is operand.buffer or (dst.buffer.memory == operand.buffer.memory and not reads_it))
+    writes_it = dst is not None and (
+        dst.buffer is operand.buffer or (dst.buffer.memory == operand.buffer.memory and not reads_it)
+    )
     return "writes" if writes_it else "reads"
 
 
@@ -155,7 +157,9 @@ def _on_chip_atoms(program: Program) -> tuple[dict[tuple[str, Pattern, int], tup
     atoms_of, sizes = {}, [np.zeros(0, np.int64)]
     for memory, patterns in places.items():
         parts = partition([(pattern, np.array(sorted(addresses))) for pattern, addresses in patterns.items()])
-        regions = [(memory, pattern, address) for pattern, addresses in patterns.items() for address in sorted(addresses)]
+        regions = [
+            (memory, pattern, address) for pattern, addresses in patterns.items() for address in sorted(addresses)
+        ]
         first = sum(map(len, sizes))
         for region, atoms in zip(regions, parts.per_region(), strict=True):
             atoms_of[region] = tuple(first + atom for atom in atoms)

@@ -80,7 +80,9 @@ class _Shadow:
         return marks
 
     def _report(self, instruction: Instruction, src: Operand, marks: Array) -> None:
-        text = f"{instruction.op} reads {np.count_nonzero(marks):,} bytes of '{src.buffer.label}' in {src.buffer.memory}"
+        text = (
+            f"{instruction.op} reads {np.count_nonzero(marks):,} bytes of '{src.buffer.label}' in {src.buffer.memory}"
+        )
         sites = [instruction.site]
         if marks.max() == _FRESH:
             text += " that nothing has written. Fill the buffer first, or read less of it."

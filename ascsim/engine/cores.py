@@ -109,7 +109,10 @@ class Core:
         for pipe, lane in self._lanes.items():
             lane.runner = self._execute(lane, pipe, map(bound.__getitem__, local[pipes == pipe.value].data), time)
             cores.ready.append(lane.runner)
-        routes = [(self._lanes.get(step.pipe), step.detail if step.kind == RUN else None, it) for step, it in zip(own, bound, strict=True)]
+        routes = [
+            (self._lanes.get(step.pipe), step.detail if step.kind == RUN else None, it)
+            for step, it in zip(own, bound, strict=True)
+        ]
         narrow = issue_cycles.astype(np.float32)
         costs = (narrow if (narrow == issue_cycles).all() else issue_cycles).data
         self._scalar = self._issue(zip(costs, map(routes.__getitem__, local.data), strict=True), closing, time)
@@ -269,4 +272,6 @@ class Core:
             finish = float(end[np.isfinite(end)].max(initial=0))
         dram, l2, lost = log.T
         misses = planner.misses[self._index]
-        return CoreTimeline(min(self._begin, finish), finish, start, end, misses, dram.copy(), l2.copy(), abs(lost), lost > 0)
+        return CoreTimeline(
+            min(self._begin, finish), finish, start, end, misses, dram.copy(), l2.copy(), abs(lost), lost > 0
+        )

@@ -32,4 +32,6 @@ def map_transfers(program: Program, chip: Chip) -> TransferMap:
     keys = moves.ids.astype(np.int64) * line + moves.offsets % line
     distinct = np.unique(keys)
     shapes = np.searchsorted(distinct, keys).astype(np.int32)
-    return TransferMap(moves.bounds, program.pipes[moves.ids], shapes, [divmod(k, line) for k in distinct.tolist()], covered)
+    return TransferMap(
+        moves.bounds, program.pipes[moves.ids], shapes, [divmod(k, line) for k in distinct.tolist()], covered
+    )

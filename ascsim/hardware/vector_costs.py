@@ -24,7 +24,9 @@ def vector_cost(instruction: Instruction, chip: Chip) -> tuple[float, float]:
     if params.get("fused") and chip.register_vector:
         # Operands stay in registers, and plain arithmetic issues on two ports.
         plain = rate == 1 and params.get("banked")
-        return max(chip.vector_min_cycles, repeats * (chip.vector_fused_cycles if plain else rate)), chip.vector_fused_latency_cycles
+        return max(
+            chip.vector_min_cycles, repeats * (chip.vector_fused_cycles if plain else rate)
+        ), chip.vector_fused_latency_cycles
     per_repeat = rate
     if params.get("banked") and repeats:
         conflicts, clashes = _conflicts(instruction, chip)
@@ -98,6 +100,8 @@ def _blocks(stream: _Stream, repeat: int) -> list[int]:
     else:
         runs = [(repeat * step, min(step, pattern.nbytes))]
     touched = {
-        block for offset, length in runs for block in range(offset // BLOCK_BYTES, ceildiv(offset + length, BLOCK_BYTES))
+        block
+        for offset, length in runs
+        for block in range(offset // BLOCK_BYTES, ceildiv(offset + length, BLOCK_BYTES))
     }
     return [first + block for block in touched]

@@ -6,20 +6,114 @@ from typing import TYPE_CHECKING
 from ascsim.errors import suggest
 from ascsim.lang import vector as _vector
 from ascsim.arith import ceildiv
-from ascsim.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32, int64, mxfp4, mxfp8, mxscale, uint8, uint16, uint32, uint64
+from ascsim.dtypes import (
+    DataType,
+    bfloat16,
+    float16,
+    float32,
+    int8,
+    int16,
+    int32,
+    int64,
+    mxfp4,
+    mxfp8,
+    mxscale,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
 from ascsim.lang.copies import data_copy, data_copy_pad, set_atomic_add, set_atomic_max, set_atomic_min, set_atomic_none
 from ascsim.lang.cube import copy_scales, fixpipe, load_data, load_scales, load_tile, mmad
-from ascsim.lang.enums import CMPMODE, CacheMode, HardEvent, KernelType, MaskMode, PipeID, QuantModes, ReduceOrder, RoundMode, SelMode, TPosition
-from ascsim.lang.kernel import ConstExpr, ascend_is_aic, ascend_is_aiv, get_block_idx, get_block_num, get_sub_block_idx, get_sub_block_num, get_task_ratio, jit, scalar_ops, vector_function
+from ascsim.lang.enums import (
+    CMPMODE,
+    CacheMode,
+    HardEvent,
+    KernelType,
+    MaskMode,
+    PipeID,
+    QuantModes,
+    ReduceOrder,
+    RoundMode,
+    SelMode,
+    TPosition,
+)
+from ascsim.lang.kernel import (
+    ConstExpr,
+    ascend_is_aic,
+    ascend_is_aiv,
+    get_block_idx,
+    get_block_num,
+    get_sub_block_idx,
+    get_sub_block_num,
+    get_task_ratio,
+    jit,
+    scalar_ops,
+    vector_function,
+)
 from ascsim.lang.lanes import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
-from ascsim.lang.params import BinaryRepeatParams, BrcbRepeatParams, CopyRepeatParams, DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams, FixpipeParamsV220, LoadData2DParams, MmadParams, Nd2NzParams, UnaryRepeatParams
+from ascsim.lang.params import (
+    BinaryRepeatParams,
+    BrcbRepeatParams,
+    CopyRepeatParams,
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    FixpipeParamsV220,
+    LoadData2DParams,
+    MmadParams,
+    Nd2NzParams,
+    UnaryRepeatParams,
+)
 from ascsim.lang.pipe import TBuf, TPipe, get_tpipe_ptr
 from ascsim.lang.queues import TQue, TQueBind
-from ascsim.lang.reductions import block_reduce_max, block_reduce_min, block_reduce_sum, brcb, gather, pair_reduce_sum, reduce_max, reduce_min, reduce_sum, transpose, whole_reduce_max, whole_reduce_min, whole_reduce_sum
+from ascsim.lang.reductions import (
+    block_reduce_max,
+    block_reduce_min,
+    block_reduce_sum,
+    brcb,
+    gather,
+    pair_reduce_sum,
+    reduce_max,
+    reduce_min,
+    reduce_sum,
+    transpose,
+    whole_reduce_max,
+    whole_reduce_min,
+    whole_reduce_sum,
+)
 from ascsim.lang.replay import replayable
 from ascsim.lang.sync import cross_core_set_flag, cross_core_wait_flag, pipe_barrier, set_flag, sync_all, wait_flag
 from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
-from ascsim.lang.vector import add, adds, axpy, bitwise_and, bitwise_or, cast, compare, compare_scalar, copy, div, duplicate, exp, fused_mul_add, leaky_relu, ln, maxs, mins, mul, mul_add_dst, muls, reciprocal, relu, rsqrt, select, sqrt, sub
+from ascsim.lang.vector import (
+    add,
+    adds,
+    axpy,
+    bitwise_and,
+    bitwise_or,
+    cast,
+    compare,
+    compare_scalar,
+    copy,
+    div,
+    duplicate,
+    exp,
+    fused_mul_add,
+    leaky_relu,
+    ln,
+    maxs,
+    mins,
+    mul,
+    mul_add_dst,
+    muls,
+    reciprocal,
+    relu,
+    rsqrt,
+    select,
+    sqrt,
+    sub,
+)
 
 half = float16
 abs, max, min = _vector.abs_, _vector.max_, _vector.min_

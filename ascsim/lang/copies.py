@@ -51,7 +51,9 @@ def emit_move(build: Any, dst: Tensor, src: Tensor, *args: Any, scalar: Any = No
     try:
         refs = dst.ref, src.ref
     except AttributeError:
-        raise KernelError("a copy takes a LocalTensor or a GlobalTensor; wrap an argument with set_global_buffer") from None
+        raise KernelError(
+            "a copy takes a LocalTensor or a GlobalTensor; wrap an argument with set_global_buffer"
+        ) from None
     core.emit(build, (*refs, modes, *args), gm, scalar)
 
 
@@ -121,7 +123,9 @@ def _bursts(
     if dst[0].memory == "BT" and dst[2] is not src[2]:  # a 16-bit bias widens on its way in
         target = operand(dst, contiguous(count * length * dst[2].bits // src[2].bits))
         return move(core, "load_bias", target, source, modes)
-    return move(core, "data_copy", operand(dst, strided(length, (count, length + dst_gap * BLOCK_BYTES))), source, modes)
+    return move(
+        core, "data_copy", operand(dst, strided(length, (count, length + dst_gap * BLOCK_BYTES))), source, modes
+    )
 
 
 def _nd2nz(core: Core, dst: Ref, src: Ref, modes: Modes, *fields: int) -> Instruction | None:

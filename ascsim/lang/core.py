@@ -59,9 +59,7 @@ class Core:
             self.books, self.state = dict(self.books), None
         return self.books
 
-    def emit(
-        self, build: Builder, args: tuple[Any, ...], gm: "GlobalTensor | None" = None, scalar: Any = None
-    ) -> Any:
+    def emit(self, build: Builder, args: tuple[Any, ...], gm: "GlobalTensor | None" = None, scalar: Any = None) -> Any:
         """Issue one instruction. Its GM offset and scalar operand vary freely; `args` decide the rest."""
         frame = caller()
         key = build, args, id(frame.f_code), frame.f_lasti, "fused" in self.books

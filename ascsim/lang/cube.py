@@ -162,7 +162,9 @@ def fixpipe(dst: GlobalTensor, src: LocalTensor, params: FixpipeParamsV220, scal
     core.edit()["draining"] = core.books.get("draining", frozenset()) | {slot}
 
 
-def _fixpipe(core: Core, dst: Ref, src: Ref, modes: Modes, scales: Ref | None, trails: object, *fields: int) -> Instruction | None:
+def _fixpipe(
+    core: Core, dst: Ref, src: Ref, modes: Modes, scales: Ref | None, trails: object, *fields: int
+) -> Instruction | None:
     n, m, src_rows, pitch, quant, deq_scalar, matrices, src_matrix, dst_matrix, relu, unit_flag = fields
     n = core.check_field("n_size", n, 12)
     if not 0 <= m <= 8192:
@@ -171,6 +173,11 @@ def _fixpipe(core: Core, dst: Ref, src: Ref, modes: Modes, scales: Ref | None, t
     size = dst[2].nbytes
     source = strided(m * 64, (matrices, src_matrix * 1024), (ceildiv(n, 16), src_rows * 64))
     target = strided(size(n), (matrices, size(dst_matrix)), (m, size(pitch)))
-    extras = {"scale_bits": deq_scalar if quant > 2 and not scales else None, "relu": relu, "unit_flag": unit_flag, "trails": trails}
+    extras = {
+        "scale_bits": deq_scalar if quant > 2 and not scales else None,
+        "relu": relu,
+        "unit_flag": unit_flag,
+        "trails": trails,
+    }
     instruction = move(core, "fixpipe", operand(dst, target), operand(src, source), modes, **extras)
     return evolve(instruction, srcs=(*instruction.srcs, elements(scales, n))) if instruction and scales else instruction

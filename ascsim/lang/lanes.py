@@ -98,7 +98,9 @@ class Sweep(NamedTuple):
     def active(self) -> int:
         return self.count if self.count is not None else self.repeats * sum(count for _, count in self.runs)
 
-    def operand(self, core: Core, ref: Ref, strides: tuple[int, int] | None, bits: tuple[int, int] = (16, 8)) -> Operand:
+    def operand(
+        self, core: Core, ref: Ref, strides: tuple[int, int] | None, bits: tuple[int, int] = (16, 8)
+    ) -> Operand:
         """`strides` are (block, repeat), start to start and in blocks. None is contiguous."""
         size = ref[2].sizeof()
         dense = 1, self.lanes * size // BLOCK_BYTES
@@ -125,7 +127,8 @@ class Sweep(NamedTuple):
         for each in (dst, *srcs):
             if each.buffer.memory != "UB":
                 core.report(
-                    "unsupported", f"{op} works on UB, but '{each.buffer.label}' is in {each.buffer.memory}. Copy it in."
+                    "unsupported",
+                    f"{op} works on UB, but '{each.buffer.label}' is in {each.buffer.memory}. Copy it in.",
                 )
                 return None
         if not self.active:

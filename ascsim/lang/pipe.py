@@ -58,7 +58,9 @@ class TPipe:
     def __init__(self) -> None:
         core = current()
         if core.pipe is not None:
-            core.report("queue-misuse", "a second TPipe is alive on this core, which hangs the chip. Destroy the first.")
+            core.report(
+                "queue-misuse", "a second TPipe is alive on this core, which hangs the chip. Destroy the first."
+            )
         core.pipe = self
         core.emit(scalar_call, ("tpipe",))
         self._tops: Counter[Memory] = Counter()
@@ -91,7 +93,9 @@ class TPipe:
         core.spoiled += 1
         total = count + sum(len(other.buffers) for other in self._owners)
         if length <= 0 or count < 1:
-            core.report("field-range", f"'{owner.name}' asks for {count} buffers of {length} bytes. Both must be positive.")
+            core.report(
+                "field-range", f"'{owner.name}' asks for {count} buffers of {length} bytes. Both must be positive."
+            )
         elif total > MAX_BUFFERS:
             core.report(
                 "field-range",
@@ -101,7 +105,13 @@ class TPipe:
         top, is_queue = self._tops[owner.memory], isinstance(owner, TQueBind)
         owner.buffers = [
             core.buffer(
-                owner.name, owner.memory, top + slot * length, length, "queue" if is_queue else "tbuf", None, (slot, count)
+                owner.name,
+                owner.memory,
+                top + slot * length,
+                length,
+                "queue" if is_queue else "tbuf",
+                None,
+                (slot, count),
             )
             for slot in range(count)
         ]

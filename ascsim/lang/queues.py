@@ -53,7 +53,9 @@ class _Books(NamedTuple):
 class TQueBind:
     """A queue between two positions. `depth` is the length of its FIFO, not its number of buffers."""
 
-    def __init__(self, src: TPosition, dst: TPosition, depth: int = 1, mask: int = 0, *, name: str | None = None) -> None:
+    def __init__(
+        self, src: TPosition, dst: TPosition, depth: int = 1, mask: int = 0, *, name: str | None = None
+    ) -> None:
         self.name, self.depth = name or name_here("queue"), depth
         self.event = _forward_event(src, dst)
         self.memory = MEMORY_OF[src if src in (TPosition.VECOUT, TPosition.VECIN, TPosition.CO1) else dst]
@@ -109,7 +111,9 @@ class TQueBind:
                 f"enque on '{self.name}' goes past its depth of {self.depth}, so the chip overwrites a queued handle. "
                 f"Call deque first, or declare the queue with depth {len(books.fifo) + 1}.",
             )
-        event = self.event if src_user_pos is None or dst_user_pos is None else _forward_event(src_user_pos, dst_user_pos)
+        event = (
+            self.event if src_user_pos is None or dst_user_pos is None else _forward_event(src_user_pos, dst_user_pos)
+        )
         flag = _raise(core, "enque", event, self.buffers[index])
         slots = books.with_slot(index, _Slot("enqueued"))
         core.edit()[self] = _Books(slots, books.cursor, (*books.fifo, (index, flag)))
@@ -137,7 +141,9 @@ class TQueBind:
         index = self._held(core, books, tensor, "free_tensor")
         if index is not None:
             producer, consumer = self.event
-            flag = _raise(core, "free_tensor", (books.slots[index].dequeued_by or consumer, producer), self.buffers[index])
+            flag = _raise(
+                core, "free_tensor", (books.slots[index].dequeued_by or consumer, producer), self.buffers[index]
+            )
             core.edit()[self] = _Books(books.with_slot(index, _Slot("free", flag)), books.cursor, books.fifo)
 
     def free_all_event(self) -> None:
@@ -176,7 +182,9 @@ class TQueBind:
 
 
 class TQue(TQueBind):
-    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0, *, name: str | None = None) -> None:
+    def __init__(
+        self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0, *, name: str | None = None
+    ) -> None:
         outgoing = pos in (TPosition.VECOUT, TPosition.CO1)
         super().__init__(pos if outgoing else TPosition.GM, TPosition.GM if outgoing else pos, depth, name=name)
 

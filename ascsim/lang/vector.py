@@ -46,7 +46,13 @@ def _issue(
 
 
 def _lanewise(
-    core: Core, op: str, refs: tuple[Ref, ...], span: Extent, strides: tuple[int, ...] | None, mode: Any, selector: Ref | None
+    core: Core,
+    op: str,
+    refs: tuple[Ref, ...],
+    span: Extent,
+    strides: tuple[int, ...] | None,
+    mode: Any,
+    selector: Ref | None,
 ) -> Instruction | None:
     compares = op.startswith("compare")
     sweep = Sweep.of(core, span, *(ref[2] for ref in refs[compares:]))
@@ -161,14 +167,20 @@ def copy(
         _issue("copy", (dst, src), mask, repeat_time, repeat_params, is_set_mask)
 
 
-def _wide_copy(core: Core, dst: Ref, src: Ref, width: int, repeats: int, strides: tuple[int, ...]) -> Instruction | None:
+def _wide_copy(
+    core: Core, dst: Ref, src: Ref, width: int, repeats: int, strides: tuple[int, ...]
+) -> Instruction | None:
     row = Sweep.of(core, (width, None), dst[2])
     rows = Sweep(row.lanes, ((0, row.active),), core.check_field("the number of repeats", repeats, 8), None)
-    target, source = (rows.operand(core, ref, (strides[i], strides[i + 2]), (16, 12)) for i, ref in enumerate((dst, src)))
+    target, source = (
+        rows.operand(core, ref, (strides[i], strides[i + 2]), (16, 12)) for i, ref in enumerate((dst, src))
+    )
     return rows.instruction(core, "copy", target, source, repeats=rows.repeats * row.repeats)
 
 
-def compare(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, *args: Any, **kwargs: Any) -> None:
+def compare(
+    dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, *args: Any, **kwargs: Any
+) -> None:
     """Write one bit per lane."""
     _issue("compare", (dst, src0, src1), *args, mode=CMPMODE(cmp_mode), **kwargs)
 

@@ -18,7 +18,9 @@ def _c0(operand: Operand) -> int:
 
 def _load_data(step: Step) -> None:
     values = step.read(step.srcs[0])
-    step.write_bytes(pack(values.reshape(-1, 16, 16).transpose(0, 2, 1).copy() if step.params["transposed"] else values))
+    step.write_bytes(
+        pack(values.reshape(-1, 16, 16).transpose(0, 2, 1).copy() if step.params["transposed"] else values)
+    )
 
 
 def _load_tile(step: Step) -> None:
@@ -59,7 +61,9 @@ def _mmad(step: Step) -> None:
 def _fixpipe(step: Step) -> None:
     (matrices, _), (m, _) = step.dst.pattern.loops
     n = step.dst.pattern.runs[0][1] // step.dst.dtype.sizeof()
-    values = step.read(step.srcs[0]).reshape(matrices, -1, m, 16).transpose(0, 2, 1, 3).reshape(matrices, m, -1)[..., :n]
+    values = (
+        step.read(step.srcs[0]).reshape(matrices, -1, m, 16).transpose(0, 2, 1, 3).reshape(matrices, m, -1)[..., :n]
+    )
     if (bits := step.params["scale_bits"]) is not None:
         values = values.astype(np.float32) * np.uint32(bits % 2**32).view(np.float32)
     if len(step.srcs) > 1:

@@ -29,7 +29,9 @@ def convert(values: Array, dtype: DataType, mode: str = "CAST_RINT") -> Array:
         own = np.iinfo(values.dtype)
         return values.clip(max(limits.min, own.min), min(limits.max, own.max)).astype(dtype.numpy)
     whole = np.nan_to_num(_to_whole(values.astype(np.float64), mode))
-    return np.where(whole >= limits.max, limits.max, np.maximum(whole, limits.min).astype(dtype.numpy)).astype(dtype.numpy)
+    return np.where(whole >= limits.max, limits.max, np.maximum(whole, limits.min).astype(dtype.numpy)).astype(
+        dtype.numpy
+    )
 
 
 def _to_whole(values: Array, mode: str) -> Array:

@@ -15,7 +15,9 @@ FRESH = 0xFF  # a NaN in every floating-point type that has one
 class Step:
     __slots__ = ("_locate", "dst", "instruction", "params", "scalar", "srcs")
 
-    def __init__(self, instruction: Instruction, scalar: object, locate: Callable[[Operand], tuple[Array, int]]) -> None:
+    def __init__(
+        self, instruction: Instruction, scalar: object, locate: Callable[[Operand], tuple[Array, int]]
+    ) -> None:
         self.instruction, self.scalar, self._locate = instruction, scalar, locate
         self.srcs, self.params = instruction.srcs, instruction.params
         self.dst: Operand = instruction.dst  # type: ignore[assignment]

@@ -40,7 +40,9 @@ class Counter(NamedTuple):
     waits: list[int]
 
 
-def cross_core_counters(program: Program, timeline: Timeline) -> tuple[dict[tuple[int, int], Counter], Switchboard[Place]]:
+def cross_core_counters(
+    program: Program, timeline: Timeline
+) -> tuple[dict[tuple[int, int], Counter], Switchboard[Place]]:
     """The counters by (core, id), and the switchboard with whatever sets were never matched."""
     counters: defaultdict[tuple[int, int], Counter] = defaultdict(lambda: Counter([], []))
     board: Switchboard[Place] = Switchboard(program.cores)

@@ -72,7 +72,9 @@ class Timeline:
         return issue_times(program, program.cores[index].ids, times.start, spent, times.begin, self.queue_depth)
 
 
-def issue_times(program: Program, ids: NDArray[np.int32], start: Floats, spent: Floats, begin: float, depth: int) -> Floats:
+def issue_times(
+    program: Program, ids: NDArray[np.int32], start: Floats, spent: Floats, begin: float, depth: int
+) -> Floats:
     """A row is issued no sooner than its wait is over, or than the row `depth` before it has left its queue."""
     pipes = program.pipes.take(ids)
     floor = np.where(((program.pipes == Pipe.S) & (program.kinds == Kind.WAIT)).take(ids), start, 0.0)

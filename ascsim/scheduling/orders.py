@@ -17,7 +17,9 @@ def _tiles(grid: Grid, group: int, order: _Order, height: int, width: int) -> It
         yield Tile(group, row * height, column * width, min(height, m - row * height), min(width, n - column * width))
 
 
-def _deal(grid: Grid, order: _Order, carry_over: bool, height: int | None = None, width: int | None = None) -> list[list[Tile]]:
+def _deal(
+    grid: Grid, order: _Order, carry_over: bool, height: int | None = None, width: int | None = None
+) -> list[list[Tile]]:
     """With `carry_over`, each group starts at the core after the one where the last ended."""
     schedule: list[list[Tile]] = [[] for _ in range(grid.cores)]
     dealt = 0
@@ -76,11 +78,15 @@ def swizzle(grid: Grid, offset: int = 3, direction: int = 0, carry_over: bool = 
 
 def blocked(grid: Grid, block: tuple[int, int]) -> list[list[Tile]]:
     """One large rectangle per core and pass. A pass takes as many rows of blocks as the cores can cover."""
-    return _deal(grid, lambda rows, columns: _by_bands(rows, columns, max(1, grid.cores // columns), False), True, *block)
+    return _deal(
+        grid, lambda rows, columns: _by_bands(rows, columns, max(1, grid.cores // columns), False), True, *block
+    )
 
 
 def longest_first(grid: Grid) -> list[list[Tile]]:
     """Greedy by each tile's padded multiply-accumulates. No kernel schedules so; it is a yardstick for the rest."""
-    tiles = [tile for group in range(len(grid.groups)) for tile in _tiles(grid, group, _by_rows, grid.base_m, grid.base_n)]
+    tiles = [
+        tile for group in range(len(grid.groups)) for tile in _tiles(grid, group, _by_rows, grid.base_m, grid.base_n)
+    ]
     dealt = greedy(tiles, lambda t: align_up(t.m, 16) * align_up(t.n, 16) * grid.groups[t.group][2], grid.cores)
     return [sorted(own) for own in dealt]

@@ -64,7 +64,9 @@ class _Round:
         index = min(number // (window * columns), last)
         column, row = divmod(number - index * window * columns, window if index < last else rows - last * window)
         row, column = index * window + row, columns - 1 - column if index % 2 else column
-        return _Item(row, column, min(self.height, self.m - row * self.height), min(self.width, self.n - column * self.width))
+        return _Item(
+            row, column, min(self.height, self.m - row * self.height), min(self.width, self.n - column * self.width)
+        )
 
     def items(self, core: int) -> Iterator[_Item]:
         """What a core does, in order. A piece may be empty."""
@@ -79,7 +81,11 @@ class _Round:
             height = align_up(ceildiv(tile.m, self.factors[0]), self.align[0])
             width = align_up(ceildiv(tile.n, self.factors[1]), self.align[1])
             m, n = min(height, tile.m - down * height), min(width, tile.n - across * width)
-            yield _Item(tile.row, tile.column, m, n, down * height, across * width) if min(m, n) > 0 else tile._replace(m=0, n=0)
+            yield (
+                _Item(tile.row, tile.column, m, n, down * height, across * width)
+                if min(m, n) > 0
+                else tile._replace(m=0, n=0)
+            )
 
     def automatic_factors(self) -> tuple[int, int]:
         """The limits come from the ragged edge even when full tiles are split, and the granule stops at 16."""
@@ -125,7 +131,9 @@ def swat_outcome(grid: Grid, tail_split: TailSplit, tail_align: Sequence[int], b
         if min(m, n, k) <= 0:
             continue
         height = balanced_height(m, grid.base_m) if balance_m else grid.base_m
-        deal = _Round(m, n, height, grid.base_n, grid.cores, (end_core + 1) % grid.cores, (tail_align[0], tail_align[1]))
+        deal = _Round(
+            m, n, height, grid.base_n, grid.cores, (end_core + 1) % grid.cores, (tail_align[0], tail_align[1])
+        )
         # Only the last entry of the list is ever split, so a trailing empty expert switches this off.
         if group == len(grid.groups) - 1 and tail_split != "off":
             requested = tail_split != "kernel" or deal.last_core + 1 <= grid.cores // 2

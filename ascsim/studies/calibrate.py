@@ -60,7 +60,9 @@ class Fit:
 
 def free_constants(chips: Sequence[Chip], owners: set[str] | None = None) -> list[Constant]:
     found = {
-        (chip.owners[key], key): Constant(chip.owners[key], key, min(max(figure.value, figure.fit[0]), figure.fit[1]), *figure.fit)
+        (chip.owners[key], key): Constant(
+            chip.owners[key], key, min(max(figure.value, figure.fit[0]), figure.fit[1]), *figure.fit
+        )
         for chip in chips
         for key, figure in chip.figures.items()
         if figure.fit and figure.fit[0] < figure.fit[1] and (owners is None or chip.owners[key] in owners)
@@ -93,7 +95,9 @@ def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], in
     evicts = transfers.footprints.atom_bytes.sum() > planned.chip.l2_bytes / 2
     bypasses = any(instruction.params.get("l2_bypass") for instruction in program.instructions)
     for values in job[1]:
-        chip = evolve(planned.chip, **{key: value for key, value in values.items() if key not in row.scenario.get("hardware", {})})  # type: ignore[arg-type]
+        chip = evolve(
+            planned.chip, **{key: value for key, value in values.items() if key not in row.scenario.get("hardware", {})}
+        )  # type: ignore[arg-type]
         # Most constants leave most rows alone, which shows without simulating them.
         signature = (
             tuple(instruction_cost(instruction, chip) for instruction in program.instructions),
@@ -109,7 +113,9 @@ def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], in
             seen[signature] = timeline.kernel_cycles, Summary(program, timeline, chip, 1).pipes() if row.pipes else {}
         cycles, pipes = seen[signature]
         ratios = [chip.us(cycles + launch_cycles(program, chip)) / row.duration_us]
-        responses.append([log(max(r, 1e-3)) for r in ratios + [pipes.get(k, 0) / row.pipes[k] for k in _pipes_fitted(row)]])
+        responses.append(
+            [log(max(r, 1e-3)) for r in ratios + [pipes.get(k, 0) / row.pipes[k] for k in _pipes_fitted(row)]]
+        )
     return responses, len(transfers.shapes)
 
 
@@ -124,7 +130,11 @@ class _Problem:
         for i in reversed(range(len(rows))):
             outcome = outcomes[i]
             if isinstance(outcome, str | WorkerDied) or outcome[1] > _HUGE_TRANSFERS:
-                reason = str(outcome) if isinstance(outcome, str | WorkerDied) else "too many transfers to simulate repeatedly"
+                reason = (
+                    str(outcome)
+                    if isinstance(outcome, str | WorkerDied)
+                    else "too many transfers to simulate repeatedly"
+                )
                 self.skipped[self.rows.pop(i).id] = reason
                 del self.pickles[i], outcomes[i]
             else:
@@ -132,12 +142,18 @@ class _Problem:
         if not self.rows:
             raise ScenarioError(f"no measurement could be simulated. The first: {next(iter(self.skipped.values()))}")
         self.first = np.concatenate([outcomes[i][0][0] for i in sorted(outcomes)])
-        scales = [[_SCALES.get(row.suite, _DEFAULT_SCALE), *[_PIPE_SCALE] * len(_pipes_fitted(row))] for row in self.rows]
+        scales = [
+            [_SCALES.get(row.suite, _DEFAULT_SCALE), *[_PIPE_SCALE] * len(_pipes_fitted(row))] for row in self.rows
+        ]
         self.scales, self.bounds = np.concatenate(scales), np.cumsum([0, *map(len, scales)])
 
     def _ask(self, rows: Sequence[int], positions: Sequence[Floats], stage: str) -> dict[int, Any]:
         def values(row: Measurement, position: Floats) -> Values:
-            return {c.key: c.at(p) for c, p in zip(self.constants, position, strict=True) if row.chip.owners[c.key] == c.owner}
+            return {
+                c.key: c.at(p)
+                for c, p in zip(self.constants, position, strict=True)
+                if row.chip.owners[c.key] == c.owner
+            }
 
         jobs = [(self.pickles[i], [values(self.rows[i], position) for position in positions]) for i in rows]
         return {rows[j]: outcome for j, outcome in self.workers.map(_respond, jobs, stage)}

@@ -17,13 +17,20 @@ from ascsim.studies.calibrate import Fit, fit, free_constants
 from ascsim.studies.measurements import Measurement, read_measurements
 from ascsim.studies.workers import Workers
 
-_OVERLAY_HEADER = "# Written by `ascsim calibrate --shipped`. Each table replaces the starting values in the model of that name.\n"
+_OVERLAY_HEADER = (
+    "# Written by `ascsim calibrate --shipped`. Each table replaces the starting values in the model of that name.\n"
+)
 
 
 def _refuse_to_overwrite(out: StrPath, inputs: Sequence[object]) -> None:
     check_writable(out)
     for source in inputs:
-        if isinstance(source, str | Path) and os.path.exists(source) and os.path.exists(out) and os.path.samefile(source, out):
+        if (
+            isinstance(source, str | Path)
+            and os.path.exists(source)
+            and os.path.exists(out)
+            and os.path.samefile(source, out)
+        ):
             raise ScenarioError(f"--out: {out} is an input of this calibration. Choose another name.")
 
 
@@ -40,15 +47,26 @@ def calibrate_board(path: StrPath, out: StrPath, chip: StrPath | None, rounds: i
         raise ScenarioError(f"{path}: has no row for {base.name}, only for {', '.join(names)}")
     with Workers(jobs) as workers:
         found = fit(own, free_constants([base]), rounds, workers)
-    moved = {c.key: value for c, value in zip(found.constants, found.values, strict=True) if abs(value - c.start) > 1e-3 * (c.high - c.low)}
+    moved = {
+        c.key: value
+        for c, value in zip(found.constants, found.values, strict=True)
+        if abs(value - c.start) > 1e-3 * (c.high - c.low)
+    }
     source = f"calibrated on {len(found.errors_after)} timings in {Path(path).name}"
-    write_text(out, _model(base, Path(out).stem, {key: {"value": v, "kind": "fitted", "source": source} for key, v in moved.items()}))
+    write_text(
+        out,
+        _model(
+            base, Path(out).stem, {key: {"value": v, "kind": "fitted", "source": source} for key, v in moved.items()}
+        ),
+    )
     return _report([found], out)
 
 
 def _model(base: Chip, name: str, figures: dict[str, Any]) -> str:
     """It extends a shipped chip and repeats whatever else differs, so that it stands without the user's other files."""
-    kin = [chip for chip in map(load_chip, chip_names()) if chip.architecture == base.architecture] or [load_chip("910B1")]
+    kin = [chip for chip in map(load_chip, chip_names()) if chip.architecture == base.architecture] or [
+        load_chip("910B1")
+    ]
     parent = next((chip for chip in kin if chip.name == base.name), kin[0])
     differing = {
         key: {"value": figure.value, "kind": figure.kind, "source": figure.source}
@@ -79,7 +97,9 @@ def calibrate_shipped(path: StrPath, out: StrPath, rounds: int, jobs: int | None
 
 def _uncalibrated(row: Measurement, overlay: dict[str, dict[str, float]]) -> Measurement:
     chip = load_chip(row.chip.name, fitted=False)
-    borrowed: dict[str, Any] = {key: overlay[owner][key] for key, owner in chip.owners.items() if key in overlay.get(owner, {})}
+    borrowed: dict[str, Any] = {
+        key: overlay[owner][key] for key, owner in chip.owners.items() if key in overlay.get(owner, {})
+    }
     return evolve(row, chip=evolve(chip, **borrowed))
 
 

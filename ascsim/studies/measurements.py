@@ -19,7 +19,17 @@ from ascsim.scenario import Scenario
 
 MAX_FILE_BYTES = 64 << 20
 HELD_OUT_SHARE = 0.3
-PIPE_KEYS = ("vec_us", "mac_us", "scalar_us", "mte1_us", "mte2_us", "mte3_us", "fixpipe_us", "aiv_scalar_us", "aiv_mte2_us")
+PIPE_KEYS = (
+    "vec_us",
+    "mac_us",
+    "scalar_us",
+    "mte1_us",
+    "mte2_us",
+    "mte3_us",
+    "fixpipe_us",
+    "aiv_scalar_us",
+    "aiv_mte2_us",
+)
 
 
 @frozen(eq=False)
@@ -70,7 +80,11 @@ def read_measurements(path: StrPath | None = None) -> list[Measurement]:
 def _entries(path: Path) -> Iterator[tuple[int, Any]]:
     """JSON Lines, or the same objects in one JSON list."""
     text = read_text(path, MAX_FILE_BYTES)
-    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip() and not line.lstrip().startswith(("#", "//"))]
+    lines = [
+        (n, line)
+        for n, line in enumerate(text.split("\n"), 1)
+        if line.strip() and not line.lstrip().startswith(("#", "//"))
+    ]
     if text.lstrip().startswith("["):
         lines = [(1, text)]
     for number, line in lines:
@@ -87,7 +101,10 @@ def _measurement(entry: object, folder: Path) -> Measurement:
     if not isinstance(name, str | int) or not str(name).strip():
         raise ScenarioError("id: required, but missing")
     try:
-        scenario, measured = folded_keys(row.get("scenario"), "scenario"), folded_keys(row.get("measured", {}), "measured")
+        scenario, measured = (
+            folded_keys(row.get("scenario"), "scenario"),
+            folded_keys(row.get("measured", {}), "measured"),
+        )
         if "duration_us" not in measured:
             raise ScenarioError("measured.duration_us: required, but missing")
         times = {key: _time(key, measured[key]) for key in ("duration_us", *PIPE_KEYS) if key in measured}
@@ -100,7 +117,9 @@ def _measurement(entry: object, folder: Path) -> Measurement:
 
 
 def _time(key: str, value: Any) -> float:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15 and math.isfinite(value)
+    is_number = (
+        isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15 and math.isfinite(value)
+    )
     if not is_number or value < 0 or (value == 0 and key == "duration_us"):
         raise ScenarioError(f"measured.{key}: must be a positive number of microseconds, not {brief(value)}")
     return float(value)

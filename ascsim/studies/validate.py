@@ -38,11 +38,19 @@ class Validation(Displayable):
     def to_dict(self) -> dict[str, Any]:
         suites = {}
         for suite, rows in _grouped(self.rows, lambda row: row["suite"]).items():
-            suites[suite] = _errors(rows) | {"chips": {c: _errors(own) for c, own in _grouped(rows, lambda r: r["chip"]).items()}}
+            suites[suite] = _errors(rows) | {
+                "chips": {c: _errors(own) for c, own in _grouped(rows, lambda r: r["chip"]).items()}
+            }
             if self.is_split:
                 for side, held_out in (("held_out", True), ("fitted", False)):
                     suites[suite][side] = _errors([row for row in rows if row["held_out"] == held_out])
-        report = {"schema": 1, "rows": list(self.rows), "summary": suites, **_order_and_pipes(self.rows), "series": self.series()}
+        report = {
+            "schema": 1,
+            "rows": list(self.rows),
+            "summary": suites,
+            **_order_and_pipes(self.rows),
+            "series": self.series(),
+        }
         if self.is_split:
             report["held_out"] = _order_and_pipes([row for row in self.rows if row["held_out"]])
         return report
@@ -52,9 +60,20 @@ class Validation(Displayable):
         found = []
         for name, rows in _grouped(self.rows, lambda row: row["series"]).items():
             if name and len(rows) > 1:
-                ours, best = min(rows, key=lambda r: r["predicted_us"] or np.inf), min(rows, key=lambda r: r["measured_us"])
+                ours, best = (
+                    min(rows, key=lambda r: r["predicted_us"] or np.inf),
+                    min(rows, key=lambda r: r["measured_us"]),
+                )
                 regret = ours["measured_us"] / best["measured_us"] - 1
-                found.append({"series": name, "rows": len(rows), "ranked_first": ours["id"], "best": best["id"], "regret": regret})
+                found.append(
+                    {
+                        "series": name,
+                        "rows": len(rows),
+                        "ranked_first": ours["id"],
+                        "best": best["id"],
+                        "regret": regret,
+                    }
+                )
         return found
 
     def accuracy_table(self) -> dict[str, Any]:
@@ -82,7 +101,12 @@ def _grouped(rows: Iterable[Row], key: Callable[[Row], Any]) -> dict[Any, list[R
 def _errors(rows: Sequence[Row]) -> dict[str, Any]:
     errors = [abs(row["error"]) for row in rows]
     middle, high = map(float, np.percentile(errors, [50, 90])) if errors else (None, None)
-    return {"rows": len(rows), "failed": sum(row["predicted_us"] is None for row in rows), "median_error": middle, "p90_error": high}
+    return {
+        "rows": len(rows),
+        "failed": sum(row["predicted_us"] is None for row in rows),
+        "median_error": middle,
+        "p90_error": high,
+    }
 
 
 def _order_and_pipes(rows: Sequence[Row]) -> dict[str, Any]:
@@ -123,7 +147,12 @@ def _scored(row: Measurement, outcome: tuple[float | None, Mapping[str, float], 
     if any(row.pipes.values()):
         key = max(row.pipes, key=lambda key: row.pipes[key])
         ours = max(row.pipes, key=lambda key: pipes.get(key, 0)) if pipes else None
-        busiest = {"measured": key, "predicted": ours, "error": pipes.get(key, 0) / row.pipes[key] - 1, "published": len(row.pipes)}
+        busiest = {
+            "measured": key,
+            "predicted": ours,
+            "error": pipes.get(key, 0) / row.pipes[key] - 1,
+            "published": len(row.pipes),
+        }
     return {
         "id": row.id,
         "suite": row.suite,

@@ -58,7 +58,9 @@ class Workers:
         try:
             from distributed import Client
         except ImportError:
-            raise ScenarioError('a Dask cluster needs the dask extra: pip install ".[dask]" in the ascsim folder') from None
+            raise ScenarioError(
+                'a Dask cluster needs the dask extra: pip install ".[dask]" in the ascsim folder'
+            ) from None
         try:
             client = self._stack.enter_context(Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False))  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
@@ -85,10 +87,14 @@ class Workers:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             return self._local.submit(_quietly, function, item)
 
-    def map(self, function: Callable[[T], R], items: Sequence[T], stage: str = "") -> Iterator[tuple[int, R | WorkerDied]]:
+    def map(
+        self, function: Callable[[T], R], items: Sequence[T], stage: str = ""
+    ) -> Iterator[tuple[int, R | WorkerDied]]:
         """(index, result) of each item, as they finish."""
         here = not self._remote and (self._jobs == 1 or len(items) < 2 or not _can_send(items[0]))
-        results = ((i, _quietly(function, item)) for i, item in enumerate(items)) if here else self._spread(function, items)
+        results = (
+            ((i, _quietly(function, item)) for i, item in enumerate(items)) if here else self._spread(function, items)
+        )
         for done, result in enumerate(results, 1):
             if stage:
                 progress.report(stage, done / len(items))

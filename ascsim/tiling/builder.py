@@ -48,7 +48,10 @@ class ContextBuilder:
         with self._call("node_io_num"):
             if self._inputs or self._outputs:
                 raise ContextError("it must come before any tensor is added")
-            counts, self._output_count = [1] * _whole(inputs, "inputs", 1, 1 << 16), _whole(outputs, "outputs", 1, 1 << 16)
+            counts, self._output_count = (
+                [1] * _whole(inputs, "inputs", 1, 1 << 16),
+                _whole(outputs, "outputs", 1, 1 << 16),
+            )
             self._counts = counts
         return self
 
@@ -129,13 +132,18 @@ class ContextBuilder:
     def build_tiling_context(self) -> TilingContext:
         with self._call("build_tiling_context"):
             counts = self._declared()
-            for kind, added, total in (("input", self._inputs, sum(counts)), ("output", self._outputs, self._output_count)):
+            for kind, added, total in (
+                ("input", self._inputs, sum(counts)),
+                ("output", self._outputs, self._output_count),
+            ):
                 if missing := [index for index in range(total) if index not in added]:
                     raise ContextError(f"no {kind} was added at index {brief(missing)}. Call add_{kind}_td for each.")
             if self._platform is None:
                 raise ContextError("there is no platform. Call platform(chip).")
             ends = accumulate(counts)
-            inputs = tuple(tuple(self._inputs[i] for i in range(end - n, end)) for n, end in zip(counts, ends, strict=True))
+            inputs = tuple(
+                tuple(self._inputs[i] for i in range(end - n, end)) for n, end in zip(counts, ends, strict=True)
+            )
             outputs = tuple(self._outputs[index] for index in range(self._output_count))
             self._built = True
             return TilingContext(self._platform, inputs, outputs, tuple(self._attrs), **self._extras)
@@ -168,7 +176,13 @@ def _shape(shape: object) -> tuple[int, ...]:
 
 
 def _tensor(
-    dtype: object, shape: object, origin: object, format: str, origin_format: str | None, values: object, path: StrPath | None
+    dtype: object,
+    shape: object,
+    origin: object,
+    format: str,
+    origin_format: str | None,
+    values: object,
+    path: StrPath | None,
 ) -> Tensor:
     element, dims = as_dtype(dtype), _shape(shape)
     if values is not None and path is not None:

@@ -51,7 +51,9 @@ def from_file(path: StrPath, dtype: DataType, count: int) -> NDArray[Any]:
     try:
         size = os.stat(path).st_size
         if size != dtype.nbytes(count) and not os.path.isdir(path):
-            raise ContextError(f"{path} has {size:,} bytes, but {count:,} {dtype} elements take {dtype.nbytes(count):,}")
+            raise ContextError(
+                f"{path} has {size:,} bytes, but {count:,} {dtype} elements take {dtype.nbytes(count):,}"
+            )
         raw = np.fromfile(path, np.uint8)
     except OSError as error:
         raise ContextError(f"'{path}' cannot be read: {error.strerror}") from None

@@ -37,7 +37,9 @@ def find_workload(name: object, folder: Path) -> Workload:
     found = getattr(module, attribute, None)
     if not isinstance(found, Workload):
         known = [key for key, value in vars(module).items() if isinstance(value, Workload)]
-        raise ScenarioError(f"workload: {module_name} has no ascsim.Workload called '{attribute}'. {suggest(attribute, known)}")
+        raise ScenarioError(
+            f"workload: {module_name} has no ascsim.Workload called '{attribute}'. {suggest(attribute, known)}"
+        )
     return found
 
 

@@ -72,11 +72,18 @@ class Config:
         problem, parts = self.layout.problem, []
         dtype = problem.input
         for slot in range(self.l1_buffers):
-            for name, matrix, rows, k in (("A", self.layout.a, self.base_m, self.k_l1_a), ("B", self.layout.b, self.base_n, self.k_l1_b)):
+            for name, matrix, rows, k in (
+                ("A", self.layout.a, self.base_m, self.k_l1_a),
+                ("B", self.layout.b, self.base_n, self.k_l1_b),
+            ):
                 count = align_up(rows, c0(dtype) if matrix.transposed else 16) * k
-                parts.append(Part(name, slot, int(name == "B") if slot == 2 == self.l1_buffers - 1 else slot % 2, dtype, count))
+                parts.append(
+                    Part(name, slot, int(name == "B") if slot == 2 == self.l1_buffers - 1 else slot % 2, dtype, count)
+                )
                 if problem.is_mx and slot < 2:
                     parts.append(Part(f"{name} scales", slot, slot, asc.mxscale, rows * scale_bytes(self.scale_k_l1)))
             if problem.bias:
                 parts.append(Part("bias", slot, slot % 2, asc.float32 if dtype.is_float else asc.int32, self.base_n))
-        return parts + [Part("column scales", slot, slot, asc.float32, self.base_n) for slot in range(2 * self.scales_in_fixpipe)]
+        return parts + [
+            Part("column scales", slot, slot, asc.float32, self.base_n) for slot in range(2 * self.scales_in_fixpipe)
+        ]

@@ -94,14 +94,20 @@ class CubePipeline:
         if following and (pipeline == "pingpong" or (pipeline == "preload" and following.group != block.group)):
             following = None
         if self.config.scales_in_fixpipe:
-            self._load_column_scales(gm.weight_scale[self.layout.origins[block.group].expert * self.layout.b.rows + block.n_offset], block.n)
+            self._load_column_scales(
+                gm.weight_scale[self.layout.origins[block.group].expert * self.layout.b.rows + block.n_offset], block.n
+            )
         later = (self._shape(following), *self._sources(gm, following)) if following else ()
-        self.turns = self._tile(self.turns, self.tiles % len(self.l0c), self._shape(block), *self._sources(gm, block), *later)
+        self.turns = self._tile(
+            self.turns, self.tiles % len(self.l0c), self._shape(block), *self._sources(gm, block), *later
+        )
 
     def write_out(self, dst: asc.GlobalTensor, block: Block, pitch: int) -> None:
         slot, unit_flag = self.tiles % len(self.l0c), self.config.unit_flag
         modes = {asc.half: asc.QuantModes.F322F16, asc.bfloat16: asc.QuantModes.F322BF16}
-        params = asc.FixpipeParamsV220(block.n, block.m, align_up(block.m, 16), pitch, modes.get(dst.dtype, asc.QuantModes.NoQuant))
+        params = asc.FixpipeParamsV220(
+            block.n, block.m, align_up(block.m, 16), pitch, modes.get(dst.dtype, asc.QuantModes.NoQuant)
+        )
         params.unit_flag = 3 * unit_flag
         if not unit_flag:
             asc.set_flag(E.M_FIX, slot)
@@ -126,7 +132,9 @@ class CubePipeline:
 
     def _shape(self, block: Block) -> Shape:
         k, unit = self.layout.groups[block.group][2], lcm(*self.strips[:2])
-        return Shape(block.m, block.n, k, asc.get_block_idx() % asc.ceildiv(k, unit) * unit if self.config.shuffle_k else 0)
+        return Shape(
+            block.m, block.n, k, asc.get_block_idx() % asc.ceildiv(k, unit) * unit if self.config.shuffle_k else 0
+        )
 
     def _sources(self, gm: Tensors, block: Block) -> tuple[asc.GlobalTensor | None, ...]:
         """x, the weights, their scales and the bias, each moved to the start of the block."""
@@ -134,11 +142,20 @@ class CubePipeline:
         row, column = at.row + block.m_offset, at.expert * layout.b.rows + block.n_offset
         weight, x_scale, weight_scale = gm.weight[layout.b.offset(block.n_offset, at.k, at.expert)], None, None
         if layout.problem.is_mx:
-            x_scale, weight_scale = gm.x_scale[row * layout.scale_pitch + at.scale], gm.weight_scale[column * layout.scale_pitch + at.scale]
+            x_scale, weight_scale = (
+                gm.x_scale[row * layout.scale_pitch + at.scale],
+                gm.weight_scale[column * layout.scale_pitch + at.scale],
+            )
         for tensor in (weight, weight_scale):
             if tensor is not None and self.config.bypass[block.group]:
                 tensor.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
-        return gm.x[layout.a.offset(row, at.k)], weight, x_scale, weight_scale, gm.bias[column] if self.has_bias else None
+        return (
+            gm.x[layout.a.offset(row, at.k)],
+            weight,
+            x_scale,
+            weight_scale,
+            gm.bias[column] if self.has_bias else None,
+        )
 
     @asc.replayable
     def _tile(self, turns: Turns, l0c_slot: int, shape: Shape, *tensors: asc.GlobalTensor) -> Turns:
@@ -156,9 +173,13 @@ class CubePipeline:
             for lead in range(max(self.leads) + 1):  # every feed's nearest strip goes first
                 for feed, (strip, *_) in enumerate(places):
                     if lead <= self.leads[feed] and requested[feed] == strip + lead < len(queue[feed]):
-                        self._request(feed, (turns.l1[feed] + requested[feed]) % self.depths[feed], *queue[feed][requested[feed]])
+                        self._request(
+                            feed, (turns.l1[feed] + requested[feed]) % self.depths[feed], *queue[feed][requested[feed]]
+                        )
                         requested[feed] += 1
-            slots = tuple(((turns.l1[feed] + strip) % self.depths[feed], *rest) for feed, (strip, *rest) in enumerate(places))
+            slots = tuple(
+                ((turns.l1[feed] + strip) % self.depths[feed], *rest) for feed, (strip, *rest) in enumerate(places)
+            )
             self._step(shape.m, shape.n, Step(k, slots), l0_slot, l0c_slot, index == 0, index == len(steps) - 1)  # type: ignore[arg-type]
             l0_slot = (l0_slot + 1) % len(self.l0a)
         return Turns(
@@ -167,7 +188,9 @@ class CubePipeline:
             l0_slot,
         )
 
-    def _request(self, feed: int, slot: int, shape: Shape, gm: Sequence[asc.GlobalTensor], first: bool, k: int, length: int) -> None:
+    def _request(
+        self, feed: int, slot: int, shape: Shape, gm: Sequence[asc.GlobalTensor], first: bool, k: int, length: int
+    ) -> None:
         if feed == SCALES:
             self._load_scales(slot, gm[2][k // 32], gm[3][k // 32], shape.m, shape.n, length)
         elif feed == A:
@@ -176,7 +199,9 @@ class CubePipeline:
             self._load(B, slot, gm[1][self.layout.b.offset(0, k)], shape.n, length, None, 0)
 
     @asc.replayable
-    def _load(self, feed: int, slot: int, src: asc.GlobalTensor, rows: int, k: int, bias: asc.GlobalTensor | None, n: int) -> None:
+    def _load(
+        self, feed: int, slot: int, src: asc.GlobalTensor, rows: int, k: int, bias: asc.GlobalTensor | None, n: int
+    ) -> None:
         asc.wait_flag(E.MTE1_MTE2, self._flag(feed, slot))
         _copy_strip(self.l1["AB"[feed], slot], src, self.layout.b if feed else self.layout.a, rows, k)
         if bias is not None:  # it rides under the flags of the tile's first strip of A
@@ -214,7 +239,9 @@ class CubePipeline:
         if asc.ceildiv(m, 16) * asc.ceildiv(n, 16) < _SELF_ORDERING_BLOCKS:
             asc.pipe_barrier(asc.PipeID.PIPE_M)
         # With m = 1 the cube would read A as a plain vector.
-        params = asc.MmadParams(max(m, 2), n, step.k, (2 + last) * self.config.unit_flag, with_bias, first and not with_bias)
+        params = asc.MmadParams(
+            max(m, 2), n, step.k, (2 + last) * self.config.unit_flag, with_bias, first and not with_bias
+        )
         asc.mmad(self.l0c[l0c_slot], *l0, self.bias_table if with_bias else None, params)
         asc.set_flag(E.M_MTE1, l0_slot)
         if with_bias:
@@ -222,26 +249,35 @@ class CubePipeline:
 
 
 def _ring(name: str, dtype: asc.DataType, position: asc.TPosition, count: int, slots: int) -> list[asc.LocalTensor]:
-    return [asc.LocalTensor(dtype, position, slot * dtype.nbytes(count), count, name=f"{name} {slot}") for slot in range(slots)]
+    return [
+        asc.LocalTensor(dtype, position, slot * dtype.nbytes(count), count, name=f"{name} {slot}")
+        for slot in range(slots)
+    ]
 
 
 def _copy_strip(dst: asc.LocalTensor, src: asc.GlobalTensor, matrix: Matrix, rows: int, k: int) -> None:
     height, width = (k, rows) if matrix.transposed else (rows, k)
     padded, pitch = align_up(height, 16), matrix.shape[1]
     if matrix.nz_c0:
-        asc.data_copy(dst, src, asc.DataCopyParams(asc.ceildiv(width, matrix.nz_c0), height, pitch - height, padded - height))
+        asc.data_copy(
+            dst, src, asc.DataCopyParams(asc.ceildiv(width, matrix.nz_c0), height, pitch - height, padded - height)
+        )
     elif pitch <= _MAX_PITCH:
         asc.data_copy(dst, src, asc.Nd2NzParams(1, height, width, 0, pitch, padded, 1, 0))
     else:
         for row in range(height):
-            asc.data_copy(dst[row * c0(src.dtype)], src[row * pitch], asc.Nd2NzParams(1, 1, width, 0, width, padded, 1, 0))
+            asc.data_copy(
+                dst[row * c0(src.dtype)], src[row * pitch], asc.Nd2NzParams(1, 1, width, 0, width, padded, 1, 0)
+            )
 
 
 _Place = tuple[int, int, int, bool, bool]
 
 
 @lru_cache(maxsize=64)
-def _k_loop(shape: Shape, base_k: int, strip_lengths: tuple[int, ...]) -> tuple[list[tuple[int, tuple[_Place, ...]]], list[list[tuple[int, int]]]]:
+def _k_loop(
+    shape: Shape, base_k: int, strip_lengths: tuple[int, ...]
+) -> tuple[list[tuple[int, tuple[_Place, ...]]], list[list[tuple[int, int]]]]:
     """Each step's length with its (strip number, offset, strip length, begins, ends) per feed; and each feed's strips."""
     steps = sorted(chunks(shape.k, base_k), key=lambda step: step[0] < shape.first_k)
     places: list[list[_Place]] = []

@@ -13,7 +13,9 @@ class Epilogue:
     def __init__(self, config: Config) -> None:
         self.config, self.problem = config, config.layout.problem
         self.per_token = self.problem.dequant == "per_token"
-        bytes_per_element = 28 if self.per_token or self.problem.activation else 24 if self.problem.output is asc.half else 20
+        bytes_per_element = (
+            28 if self.per_token or self.problem.activation else 24 if self.problem.output is asc.half else 20
+        )
         room = config.ub_bytes - 8 * config.base_n - 8 * config.base_m
         self.chunk_rows = min(max(1, align_down(room // bytes_per_element, 2048) // config.base_n), 248)
         elements = self.chunk_rows * config.base_n
@@ -43,7 +45,14 @@ class Epilogue:
 
     @asc.replayable
     def _block(
-        self, sums: asc.GlobalTensor, columns: asc.GlobalTensor, tokens: asc.GlobalTensor | None, y: asc.GlobalTensor, m: int, n: int, turn: int
+        self,
+        sums: asc.GlobalTensor,
+        columns: asc.GlobalTensor,
+        tokens: asc.GlobalTensor | None,
+        y: asc.GlobalTensor,
+        m: int,
+        n: int,
+        turn: int,
     ) -> None:
         scales = _load(self.column_scales_in, columns, 1, n)
         asc.cross_core_wait_flag(SLOT_FULL, 2, asc.PipeID.PIPE_MTE2)
@@ -55,7 +64,13 @@ class Epilogue:
 
     @asc.replayable
     def _chunk(
-        self, src: asc.GlobalTensor, scales: asc.LocalTensor, tokens: asc.GlobalTensor | None, y: asc.GlobalTensor, rows: int, n: int
+        self,
+        src: asc.GlobalTensor,
+        scales: asc.LocalTensor,
+        tokens: asc.GlobalTensor | None,
+        y: asc.GlobalTensor,
+        rows: int,
+        n: int,
     ) -> None:
         width, values, spare = align_up(n, 16), self.values, self.spare
         count, pitch, in_registers = rows * width, width // 8, self.config.register_vector
@@ -65,7 +80,14 @@ class Epilogue:
         asc.cast(product, sums, asc.RoundMode.CAST_RINT, count)
         self.sums_in.free_tensor(sums)
         for column, lanes in chunks(width, 64):
-            asc.mul(product[column], product[column], scales[column], lanes, rows, asc.BinaryRepeatParams(1, 1, 1, pitch, pitch, 0))
+            asc.mul(
+                product[column],
+                product[column],
+                scales[column],
+                lanes,
+                rows,
+                asc.BinaryRepeatParams(1, 1, 1, pitch, pitch, 0),
+            )
         if not in_registers:
             asc.data_copy(values, product, count)
 
@@ -75,7 +97,14 @@ class Epilogue:
             self.token_scales_in.free_tensor(token_scales)
             if in_registers:
                 for column, lanes in chunks(width, 64):
-                    asc.mul(values[column], values[column], self.token_blocks, lanes, rows, asc.BinaryRepeatParams(1, 1, 0, pitch, pitch, 1))
+                    asc.mul(
+                        values[column],
+                        values[column],
+                        self.token_blocks,
+                        lanes,
+                        rows,
+                        asc.BinaryRepeatParams(1, 1, 0, pitch, pitch, 1),
+                    )
             else:
                 asc.set_mask_count()
                 asc.copy(spare, self.token_blocks, width, rows, asc.CopyRepeatParams(1, 0, pitch, 1))
@@ -115,4 +144,6 @@ def zero_empty_groups(config: Config, y: asc.GlobalTensor) -> None:
     for (m, n, k), at in zip(config.layout.groups, config.layout.origins, strict=True):
         first, rows = share(m, asc.get_block_num(), asc.get_block_idx())
         for offset, count in chunks(0 if k else rows * n, elements):
-            asc.data_copy_pad(y[(at.out_row + first) * n + offset], zeros, asc.DataCopyExtParams(1, y.dtype.nbytes(count)))
+            asc.data_copy_pad(
+                y[(at.out_row + first) * n + offset], zeros, asc.DataCopyExtParams(1, y.dtype.nbytes(count))
+            )

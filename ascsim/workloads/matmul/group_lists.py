@@ -68,7 +68,12 @@ def read_group_list(table: dict[str, Any], folder: Path) -> dict[str, Any]:
             raise ScenarioError(f"{_WHERE}: {error}") from None
     elif isinstance(entries, dict):
         entries = _encode(structure(Routing, entries, _WHERE).counts(), kind)
-    if kind == "sparse" and isinstance(entries, list | tuple) and len(entries) % 2 == 0 and all(np.isscalar(e) for e in entries):
+    if (
+        kind == "sparse"
+        and isinstance(entries, list | tuple)
+        and len(entries) % 2 == 0
+        and all(np.isscalar(e) for e in entries)
+    ):
         entries = list(zip(entries[::2], entries[1::2], strict=True))
     entry: Any = tuple[Annotated[int, Range(0, MAX_GROUPS - 1)], Natural] if kind == "sparse" else Natural
     return {**table, "group_list": convert(tuple[entry, ...], entries, _WHERE)}
@@ -110,13 +115,19 @@ def _read_table(path: Path, pairs: bool) -> list[Any]:
     rows: list[list[int]] = []
     for line, cells, _ in read_rows(path, _MAX_FILE_BYTES):
         cells = [cell for cell in cells if cell]
-        if len(cells) == 1 and re.fullmatch(r"\d+( +\d+)+", cells[0]) and not re.fullmatch(r"\d{1,3}( \d{3})+", cells[0]):
+        if (
+            len(cells) == 1
+            and re.fullmatch(r"\d+( +\d+)+", cells[0])
+            and not re.fullmatch(r"\d{1,3}( \d{3})+", cells[0])
+        ):
             cells = cells[0].split()
         numbers = [_whole(path, line, cell.strip("[]")) for cell in cells]
         if None not in numbers:
             rows.append([number for number in numbers if number is not None])
         elif rows or numbers.count(None) * 2 < len(numbers):
-            raise ScenarioError(f"{path}, line {line}: {brief(cells[numbers.index(None)])} is not a number. Remove or mend it.")
+            raise ScenarioError(
+                f"{path}, line {line}: {brief(cells[numbers.index(None)])} is not a number. Remove or mend it."
+            )
     if not rows:
         raise ScenarioError(f"{path}: holds no row of numbers")
     widths = set(map(len, rows))

@@ -20,17 +20,33 @@ from ascsim.workloads.matmul.kernel import matmul_kernel
 from ascsim.workloads.matmul.layout import Layout
 from ascsim.workloads.matmul.problem import GroupedMatmul, Mapping, Problem
 
-_TILING_KEYS = ("base_m", "base_n", "base_k", "k_l1_a", "k_l1_b", "scale_k_l1", "l1_buffers", "l0_buffers", "l0c_buffers")
+_TILING_KEYS = (
+    "base_m",
+    "base_n",
+    "base_k",
+    "k_l1_a",
+    "k_l1_b",
+    "scale_k_l1",
+    "l1_buffers",
+    "l0_buffers",
+    "l0c_buffers",
+)
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     if not chip.split_cores:
-        raise ScenarioError(f"chip: the cube unit of {chip.name} is not modelled, so it has no matmul. Use an A2, A3 or 950 chip.")
+        raise ScenarioError(
+            f"chip: the cube unit of {chip.name} is not modelled, so it has no matmul. Use an A2, A3 or 950 chip."
+        )
     if problem.dtype not in chip.cube_k_per_cycle:
-        raise ScenarioError(f"problem.dtype: {chip.name} has no {problem.dtype}. It has {', '.join(chip.cube_k_per_cycle)}.")
+        raise ScenarioError(
+            f"problem.dtype: {chip.name} has no {problem.dtype}. It has {', '.join(chip.cube_k_per_cycle)}."
+        )
     layout = Layout(problem)
     choices = _resolve(layout, mapping, chip)
-    outcome = policies.run_scheduler(Grid(layout.groups, choices["cores"], choices["base_m"], choices["base_n"]), choices)
+    outcome = policies.run_scheduler(
+        Grid(layout.groups, choices["cores"], choices["base_m"], choices["base_n"]), choices
+    )
     config = Config(
         layout=layout,
         schedule=outcome.schedule,
@@ -70,20 +86,36 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
     problem = layout.problem
     grouped = isinstance(problem, GroupedMatmul)
     hint = problem.expected_rows if isinstance(problem, GroupedMatmul) else 0
-    host = tiling.Host(problem, mapping, Platform.of(chip), layout.a.rows, layout.a.k, len(layout.groups), hint, chip.register_vector)
+    host = tiling.Host(
+        problem, mapping, Platform.of(chip), layout.a.rows, layout.a.k, len(layout.groups), hint, chip.register_vector
+    )
     wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
     for key, granule in (("base_m", 16), ("base_n", 16), ("base_k", host.k_granule)):
         if wanted.get(key, 0) % granule:
-            raise ScenarioError(f"mapping.{key}: must be a multiple of {granule} for {problem.dtype}, not {wanted[key]}")
+            raise ScenarioError(
+                f"mapping.{key}: must be a multiple of {granule} for {problem.dtype}, not {wanted[key]}"
+            )
 
     rule = tiling.mx if problem.is_mx else tiling.a2_grouped if grouped and not chip.register_vector else tiling.ours
-    common = {"scheduler": "swat" if chip.register_vector else "diagonal", "l1_buffers": 2, "l0_buffers": 2, "unit_flag": True}
-    common |= {"pipeline": "pingpong", "shuffle_k": False, "l2_bypass": "auto" if grouped else False, "workspace_slots": 4}
+    common = {
+        "scheduler": "swat" if chip.register_vector else "diagonal",
+        "l1_buffers": 2,
+        "l0_buffers": 2,
+        "unit_flag": True,
+    }
+    common |= {
+        "pipeline": "pingpong",
+        "shuffle_k": False,
+        "l2_bypass": "auto" if grouped else False,
+        "workspace_slots": 4,
+    }
     choices: dict[str, Any] = common | rule(host) | wanted
     base_m, base_n = choices["base_m"], choices["base_n"]
     choices.setdefault("l0c_buffers", 2 if chip.register_vector and 8 * base_m * base_n <= chip.l0c_bytes else 1)
     tiles = ceildiv(layout.a.rows, base_m) * ceildiv(problem.n, base_n)
-    uses_spare_cores = grouped or (choices["scheduler"] == "swat" and (rule is tiling.mx or wanted.keys() & {"base_m", "base_n", "tail_split"}))
+    uses_spare_cores = grouped or (
+        choices["scheduler"] == "swat" and (rule is tiling.mx or wanted.keys() & {"base_m", "base_n", "tail_split"})
+    )
     choices.setdefault("cores", chip.cube_cores if uses_spare_cores else min(chip.cube_cores, tiles))
     choices = policies.defaults(problem, Grid(layout.groups, choices["cores"], base_m, base_n)) | choices
 
@@ -95,7 +127,9 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
     idle |= set() if problem.dequant else {"aiv_per_aic", "workspace_slots"}
     if problem.dequant and choices["aiv_per_aic"] == 0:
         if problem.dequant == "per_token" or problem.activation:
-            raise ScenarioError("mapping.aiv_per_aic: with 0, Fixpipe dequantises, and it has only column scales. Use 1 or 2.")
+            raise ScenarioError(
+                "mapping.aiv_per_aic: with 0, Fixpipe dequantises, and it has only column scales. Use 1 or 2."
+            )
         idle.add("workspace_slots")
     idle |= set() if problem.is_mx else {"scale_k_l1"}
     return {key: choices[key] for key in fields_dict(Mapping) if key not in idle}
@@ -117,7 +151,9 @@ def _check_offsets(config: Config) -> None:
     """A copy cannot start inside an NZ block, or inside a byte of 4-bit data."""
     layout, pair = config.layout, 8 // min(config.layout.problem.input.bits, 8)
     if pair > 1 and (layout.a.shape[-1] % 2 or layout.b.shape[-1] % 2):
-        raise ScenarioError("problem.dtype: mxfp4 packs two elements to a byte, so the contiguous axis of each operand must be even")
+        raise ScenarioError(
+            "problem.dtype: mxfp4 packs two elements to a byte, so the contiguous axis of each operand must be even"
+        )
     if pair == 1 and not layout.b.nz_c0:
         return
     for block in (block for core in range(len(config.schedule)) for block in config.blocks(core)):
@@ -143,7 +179,9 @@ def _details(config: Config, outcome: SwatOutcome) -> dict[str, Any]:
     groups, granule = config.layout.groups, 256 // config.layout.problem.input.bits
     blocks = [list(config.blocks(core)) for core in range(len(config.schedule))]
     useful = [sum(block.m * block.n * groups[block.group][2] for block in own) for own in blocks]
-    padded = sum(align_up(b.m, 16) * align_up(b.n, 16) * align_up(groups[b.group][2], granule) for own in blocks for b in own)
+    padded = sum(
+        align_up(b.m, 16) * align_up(b.n, 16) * align_up(groups[b.group][2], granule) for own in blocks for b in own
+    )
     return {
         "groups": [list(group) for group in groups],
         "tiles_per_core": list(map(len, blocks)),
@@ -165,5 +203,10 @@ def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
     heights = sorted({min(size, tallest) for size in (32, 64, 128, 256)})
     widths = sorted({min(size, align_up(problem.n, 64)) for size in (64, 128, 192, 256)})
     schedulers = ["swat", "diagonal", "row_major", "column_major", "swizzle"]
-    keys: dict[Any, list[Any]] = {"base_m": heights, "base_n": widths, "scheduler": schedulers, "shuffle_k": [False, True]}
+    keys: dict[Any, list[Any]] = {
+        "base_m": heights,
+        "base_n": widths,
+        "scheduler": schedulers,
+        "shuffle_k": [False, True],
+    }
     return keys | ({"aiv_per_aic": [1, 2], "workspace_slots": [2, 4]} if problem.dequant else {})

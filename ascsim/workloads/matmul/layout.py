@@ -59,27 +59,50 @@ class Layout:
             self.origins = [Origin(0, k, scale, 0, group * ms[0]) for group, (k, scale) in enumerate(starts)][:-1]
             m, k, self.scale_pitch, self.experts = ms[0], sum(ks), sum(map(scale_bytes, ks)), 1
         else:
-            self.origins = [Origin(row, 0, 0, e, row) for row, e in zip(accumulate(ms, initial=0), problem.experts, strict=False)]
-            m, k, self.scale_pitch, self.experts = sum(ms), ks[0], scale_bytes(ks[0]), max(len(ms), max(problem.experts) + 1)
+            self.origins = [
+                Origin(row, 0, 0, e, row) for row, e in zip(accumulate(ms, initial=0), problem.experts, strict=False)
+            ]
+            m, k, self.scale_pitch, self.experts = (
+                sum(ms),
+                ks[0],
+                scale_bytes(ks[0]),
+                max(len(ms), max(problem.experts) + 1),
+            )
         self.out_rows = sum(ms)
         self.a = Matrix(m, k, problem.trans_a, 0)
         self.b = Matrix(problem.n, k, not problem.trans_b, c0(problem.input) * (problem.format_b == "NZ"))
 
     def tensors(self) -> dict[str, Placeholder]:
         p, m, n = self.problem, self.a.rows, self.b.rows
-        specs: dict[str, tuple[tuple[int, ...], Any]] = {"x": (self.a.shape, p.input), "weight": ((self.experts, *self.b.shape), p.input)}
+        specs: dict[str, tuple[tuple[int, ...], Any]] = {
+            "x": (self.a.shape, p.input),
+            "weight": ((self.experts, *self.b.shape), p.input),
+        }
         if p.bias:
             specs["bias"] = (self.experts, n), "int32" if p.dtype == "int8" else "fp32"
         if p.is_mx:
-            specs |= {"x_scale": ((m, self.scale_pitch), "mxscale"), "weight_scale": ((self.experts, n, self.scale_pitch), "mxscale")}
+            specs |= {
+                "x_scale": ((m, self.scale_pitch), "mxscale"),
+                "weight_scale": ((self.experts, n, self.scale_pitch), "mxscale"),
+            }
         if p.dequant:
             specs["weight_scale"] = (self.experts, n), "fp32"
         if p.dequant == "per_token":
             specs["x_scale"] = (m,), "fp32"
         # The bias and the column scales are copied in whole 32-byte blocks, which the framework's allocator allows for.
-        tensors = {name: Placeholder(*spec, name=name, role="input", spare_bytes=32 * (len(spec[0]) == 2 and name in ("bias", "weight_scale"))) for name, spec in specs.items()}
+        tensors = {
+            name: Placeholder(
+                *spec,
+                name=name,
+                role="input",
+                spare_bytes=32 * (len(spec[0]) == 2 and name in ("bias", "weight_scale")),
+            )
+            for name, spec in specs.items()
+        }
         if isinstance(p, GroupedMatmul):
-            tensors["group_list"] = Placeholder(np.shape(p.group_list), "int64", name="group_list", role="input", values=p.group_list)
+            tensors["group_list"] = Placeholder(
+                np.shape(p.group_list), "int64", name="group_list", role="input", values=p.group_list
+            )
         return tensors | {"y": Placeholder((self.out_rows, n), p.output, name="y", role="output")}
 
 

@@ -38,7 +38,9 @@ class _Product:
         allowed = ("fp16", "bf16") if self.dequant else ("int32",) if self.dtype == "int8" else ("fp16", "bf16", "fp32")
         if self.output.name not in allowed:
             hint = ' For a floating-point output, set dequant = "per_channel".' if allowed == ("int32",) else ""
-            raise ScenarioError(f"problem.out_dtype: here it must be {' or '.join(allowed)}, not {self.out_dtype}.{hint}")
+            raise ScenarioError(
+                f"problem.out_dtype: here it must be {' or '.join(allowed)}, not {self.out_dtype}.{hint}"
+            )
 
     @property
     def input(self) -> DataType:
@@ -46,7 +48,9 @@ class _Product:
 
     @property
     def output(self) -> DataType:
-        default = "fp16" if self.dequant else {"int8": "int32", "mxfp8": "bf16", "mxfp4": "bf16"}.get(self.dtype, self.dtype)
+        default = (
+            "fp16" if self.dequant else {"int8": "int32", "mxfp8": "bf16", "mxfp4": "bf16"}.get(self.dtype, self.dtype)
+        )
         return as_dtype(self.out_dtype or default)
 
     @property
@@ -82,12 +86,16 @@ class GroupedMatmul(_Product):
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         if not 1 <= len(self.group_list) <= MAX_GROUPS:
-            raise ScenarioError(f"problem.group_list: must have 1 to {MAX_GROUPS:,} entries, not {len(self.group_list):,}")
+            raise ScenarioError(
+                f"problem.group_list: must have 1 to {MAX_GROUPS:,} entries, not {len(self.group_list):,}"
+            )
         fixed, given = ("m", self.k) if self.split_k else ("k", self.m)
         if getattr(self, fixed) is None:
             raise ScenarioError(f"problem.{fixed}: required when group_axis is {self.group_axis}, but missing")
         if given not in (None, sum(self.sizes)):
-            raise ScenarioError(f"problem.{self.group_axis}: is {given}, but group_list adds up to {sum(self.sizes)}. Leave it out.")
+            raise ScenarioError(
+                f"problem.{self.group_axis}: is {given}, but group_list adds up to {sum(self.sizes)}. Leave it out."
+            )
         for key, used in (("bias", self.bias), ("dequant", self.dequant), ("format_b", self.format_b == "NZ")):
             if self.split_k and used:
                 raise ScenarioError(f"problem.{key}: the operator does not have this when group_axis is k")

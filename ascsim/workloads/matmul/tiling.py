@@ -47,13 +47,18 @@ class Host:
     def step_bytes(self, base_m: int, base_n: int, base_k: int) -> tuple[int, int]:
         """One k step of A and of B in L1, where a contiguous axis is padded to 32 bytes."""
         across = c0(self.problem.input)
-        rows = align_up(base_m, across if self.problem.trans_a else 16), align_up(base_n, 16 if self.problem.trans_b else across)
+        rows = (
+            align_up(base_m, across if self.problem.trans_a else 16),
+            align_up(base_n, 16 if self.problem.trans_b else across),
+        )
         return self.nbytes(rows[0] * base_k), self.nbytes(rows[1] * base_k)
 
     def deepest_step(self, base_m: int, base_n: int) -> int:
         """The longest base_k for which both operands fit their share of L0."""
         slots = max(2, self.wanted.l0_buffers or 2)
-        fits = min(self.platform.l0a_bytes // self.nbytes(base_m), self.platform.l0b_bytes // self.nbytes(base_n)) // slots
+        fits = (
+            min(self.platform.l0a_bytes // self.nbytes(base_m), self.platform.l0b_bytes // self.nbytes(base_n)) // slots
+        )
         fits = min([fits, *(strip for strip in (self.wanted.k_l1_a, self.wanted.k_l1_b) if strip)])
         return max(self.k_granule, 1 << max(fits, 1).bit_length() - 1)
 
@@ -65,7 +70,13 @@ def _nest(step_a: int, step_b: int) -> tuple[int, int]:
 
 
 def _strips(base: tuple[int, int, int], step_a: int, step_b: int) -> Choices:
-    return {"base_m": base[0], "base_n": base[1], "base_k": base[2], "k_l1_a": step_a * base[2], "k_l1_b": step_b * base[2]}
+    return {
+        "base_m": base[0],
+        "base_n": base[1],
+        "base_k": base[2],
+        "k_l1_a": step_a * base[2],
+        "k_l1_b": step_b * base[2],
+    }
 
 
 def a2_grouped(host: Host) -> Choices:
@@ -91,7 +102,14 @@ def a2_grouped(host: Host) -> Choices:
     step_a, step_b = _nest(share_a // host.l1_slots // a, share_b // host.l1_slots // b)
     choices = _strips((base_m, base_n, base_k), step_a, step_b) | {"l0c_buffers": 1}
     plain = not (problem.trans_a or problem.trans_b or problem.split_k) and problem.format_b == "ND"
-    if problem.input.bits == 16 and plain and problem.n == 2560 and 320 <= host.k <= 384 and host.m > 2048 and host.m >= 256 * host.groups:
+    if (
+        problem.input.bits == 16
+        and plain
+        and problem.n == 2560
+        and 320 <= host.k <= 384
+        and host.m > 2048
+        and host.m >= 256 * host.groups
+    ):
         step_a = ceildiv(host.k, base_k)
         choices |= _strips((base_m, base_n, base_k), step_a, max(1, step_a // 2)) | {"task_n": align_up(1280, base_n)}
     if is_int8:
@@ -102,7 +120,11 @@ def a2_grouped(host: Host) -> Choices:
 def _a2_int8_cases(host: Host, base_m: int, base_n: int) -> Choices:
     problem, cores, hint, n = host.problem, host.cores, host.hint, host.problem.n
     columns, choices = ceildiv(n, base_n), {}
-    if host.groups == 1 and 1 <= hint <= 256 and (columns < cores or (columns < 3 * cores and columns % cores <= cores // 2)):
+    if (
+        host.groups == 1
+        and 1 <= hint <= 256
+        and (columns < cores or (columns < 3 * cores and columns % cores <= cores // 2))
+    ):
         cores = choices["cores"] = host.wanted.cores or ceildiv(columns, ceildiv(columns, cores))
 
     tiny_groups = problem.dequant and host.m <= 32 * host.groups and (not problem.trans_b or n >= 2048)
@@ -165,7 +187,10 @@ def mx(host: Host) -> Choices:
     step_a, step_b = (min(max(1, depth // 2), steps) for depth in (depth_a, depth_b))
     if max(step_a, step_b) < steps:
         step_a, step_b = _nest(step_a, step_b)
-    step_a, step_b = ceildiv(wanted.k_l1_a or step_a * base_k, base_k), ceildiv(wanted.k_l1_b or step_b * base_k, base_k)
+    step_a, step_b = (
+        ceildiv(wanted.k_l1_a or step_a * base_k, base_k),
+        ceildiv(wanted.k_l1_b or step_b * base_k, base_k),
+    )
 
     spare = max(1, (l1 - 2 * step_a * a - 2 * step_b * b) // (2 * max(step_a, step_b) * scales))
     factor_a = min(ceildiv(steps, step_a), 64 * KIB // scale_a, 127)
@@ -180,7 +205,9 @@ def mx(host: Host) -> Choices:
     # The production rule checks only the whole of L1, and knows no bias. Shorten the window if a half would overflow.
     while half_bytes(scale_k) + max(0, host.l1_slots - 2) * max(step_a * a, step_b * b) > l1 // 2 and scale_k > base_k:
         scale_k = align_down(scale_k - 1, base_k)
-    third_fits = half_bytes(wanted.scale_k_l1 or scale_k) + max(step_a * a, step_b * b) + 4 * base_n * problem.bias <= l1 // 2
+    third_fits = (
+        half_bytes(wanted.scale_k_l1 or scale_k) + max(step_a * a, step_b * b) + 4 * base_n * problem.bias <= l1 // 2
+    )
     slots = 3 if third_fits and not problem.split_k else 2
     return _strips((base_m, base_n, base_k), step_a, step_b) | {"scale_k_l1": scale_k, "l1_buffers": slots}
 
@@ -194,7 +221,13 @@ def ours(host: Host) -> Choices:
     def sizes(extent: int, contiguous: bool) -> list[int]:
         # Along an operand's contiguous axis, only powers of two keep its rows on cache lines.
         options = [256, 128, 64, 32, 16] if contiguous else range(256, 0, -16)
-        return sorted({min(size, align_up(extent, across if contiguous else 16)) for size in options if size >= across or not contiguous})
+        return sorted(
+            {
+                min(size, align_up(extent, across if contiguous else 16))
+                for size in options
+                if size >= across or not contiguous
+            }
+        )
 
     def load_on_busiest_core(tile: tuple[int, int]) -> tuple[float, int]:
         m, n = tile
@@ -202,14 +235,25 @@ def ours(host: Host) -> Choices:
         edge = max(m + n, 3 * m * n / 256, 32 * KIB / host.nbytes(max(host.k, 1)))  # loads, or the cube, or a floor
         return rounds * edge, -n * m - n
 
-    heights = [wanted.base_m] if wanted.base_m else [m for m in sizes(rows, problem.trans_a) if m.bit_count() == 1 or m >= rows]
+    heights = (
+        [wanted.base_m]
+        if wanted.base_m
+        else [m for m in sizes(rows, problem.trans_a) if m.bit_count() == 1 or m >= rows]
+    )
     widths = [wanted.base_n] if wanted.base_n else sizes(problem.n, not problem.trans_b)
     tiles = [(m, n) for m in heights for n in widths]
-    base_m, base_n = min([tile for tile in tiles if 4 * tile[0] * tile[1] <= platform.l0c_bytes] or tiles[:1], key=load_on_busiest_core)
+    base_m, base_n = min(
+        [tile for tile in tiles if 4 * tile[0] * tile[1] <= platform.l0c_bytes] or tiles[:1], key=load_on_busiest_core
+    )
     base_k = wanted.base_k or min(host.deepest_step(base_m, base_n), 256, align_up(max(host.k, 1), host.k_granule))
     # Where Fixpipe can apply the scales by itself, no vector core is needed.
-    in_fixpipe = problem.dequant == "per_channel" and not problem.activation and (problem.output.name == "fp16" or host.is_950)
+    in_fixpipe = (
+        problem.dequant == "per_channel" and not problem.activation and (problem.output.name == "fp16" or host.is_950)
+    )
     room = platform.l1_bytes // host.l1_slots - 4 * base_n * (problem.bias + bool(problem.dequant))
     fits = max(1, min(room // sum(host.step_bytes(base_m, base_n, base_k)), KIB // host.nbytes(base_k)))
     step = min(1 << fits.bit_length() - 1, ceildiv(max(host.k, 1), base_k))
-    return _strips((base_m, base_n, base_k), step, step) | {"pipeline": "preload", "aiv_per_aic": 0 if in_fixpipe else 2}
+    return _strips((base_m, base_n, base_k), step, step) | {
+        "pipeline": "preload",
+        "aiv_per_aic": 0 if in_fixpipe else 2,
+    }

@@ -33,11 +33,15 @@ def rgdr_kernel(variant: str, tiling: Tiling, work: Work, *addresses: asc.Global
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     kernel: KernelName = mapping.kernel or ("a2" if chip.split_cores else "lite")
     _check(problem, kernel, chip)
-    cores = min(mapping.cores or chip.vector_cores, LITE_CORES) if kernel == "lite" else mapping.cores or chip.vector_cores
+    cores = (
+        min(mapping.cores or chip.vector_cores, LITE_CORES) if kernel == "lite" else mapping.cores or chip.vector_cores
+    )
     tensors = _tensors(problem, kernel)
     if (state_bytes := tensors["state"].nbytes) > chip.memory_bytes and (problem.state_indices or problem.state_slots):
         key = "state_slots" if problem.state_slots else "state_indices"
-        raise ScenarioError(f"problem.{key}: {problem.slots:,} state slots take {state_bytes:,} bytes, more than {chip.name} has")
+        raise ScenarioError(
+            f"problem.{key}: {problem.slots:,} state slots take {state_bytes:,} bytes, more than {chip.name} has"
+        )
     platform = evolve(Platform.of(chip), vector_cores=cores)
     if kernel not in _FP16_KERNELS:
         platform = evolve(platform, ub_bytes=min(platform.ub_bytes, chip.ub_bytes - _BROADCAST_BYTES))
@@ -48,7 +52,11 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     scheduler = mapping.scheduler or ("round_robin" if kernel == "lite" else "quota")
     schedule = POLICIES[scheduler](problem.seq_lens, problem.nv, context.block_dim)
     work = Work(schedule, max_tokens(kernel), scheduler == "quota")
-    launch_keys = {"block_dim": context.block_dim, "tiling_key": context.tiling_key, "workspace_bytes": context.workspace_sizes[0]}
+    launch_keys = {
+        "block_dim": context.block_dim,
+        "tiling_key": context.tiling_key,
+        "workspace_bytes": context.workspace_sizes[0],
+    }
     buffers = tiling.state_out_buffer_num, tiling.attn_out_buffer_num
     return Launch(
         rgdr_kernel,
@@ -71,19 +79,32 @@ def _check(problem: Problem, kernel: str, chip: Chip) -> None:
                 f"problem.seq_lens[{i}]: the {kernel} kernel has room for {max_tokens(kernel)} tokens a sequence, not {length}"
             )
     if kernel not in _FP16_KERNELS and not (chip.padded_copy and "bf16" in chip.cast_types):
-        raise ScenarioError(f"mapping.kernel: {kernel} needs bf16 and padded copies, which {chip.name} lacks. Use lite or v310.")
+        raise ScenarioError(
+            f"mapping.kernel: {kernel} needs bf16 and padded copies, which {chip.name} lacks. Use lite or v310."
+        )
     if kernel == "lite" and problem.state_dtype not in (None, "fp16"):
         raise ScenarioError(f"problem.state_dtype: the lite kernel takes fp16, not {problem.state_dtype}")
     if kernel != "lite" and problem.gk == "per_head":
-        raise ScenarioError(f"problem.gk: only the lite kernel has a per_head mode. With {kernel}, use g or per_channel.")
+        raise ScenarioError(
+            f"problem.gk: only the lite kernel has a per_head mode. With {kernel}, use g or per_channel."
+        )
 
 
 def _tensors(problem: Problem, kernel: str) -> dict[str, Placeholder]:
     t, nk, nv, dk, dv = problem.tokens, problem.nk, problem.nv, problem.dk, problem.dv
     data = "fp16" if kernel in _FP16_KERNELS else "bf16"
     lengths = problem.seq_lens if kernel in _FP16_KERNELS else (0, *problem.seq_lens)
-    indices = {"seq_lengths": lengths, "state_indices": problem.state_indices or tuple(range(t)), "accepted_tokens": problem.accepted_tokens}
-    bulk = {"query": ((t, nk, dk), data), "key": ((t, nk, dk), data), "value": ((t, nv, dv), data), "beta": ((t, nv), data)}
+    indices = {
+        "seq_lengths": lengths,
+        "state_indices": problem.state_indices or tuple(range(t)),
+        "accepted_tokens": problem.accepted_tokens,
+    }
+    bulk = {
+        "query": ((t, nk, dk), data),
+        "key": ((t, nk, dk), data),
+        "value": ((t, nv, dv), data),
+        "beta": ((t, nv), data),
+    }
     if problem.g:
         bulk["g"] = (t, nv), "fp32"
     if problem.gk != "none":
@@ -100,7 +121,9 @@ def _tensors(problem: Problem, kernel: str) -> dict[str, Placeholder]:
 
 def _context(problem: Problem, tensors: dict[str, Placeholder], platform: Platform) -> TilingContext:
     declared = Tensors._fields[:-1]
-    builder = ContextBuilder().node_io_num(len(declared), 1).ir_instance_num([int(name in tensors) for name in declared])
+    builder = (
+        ContextBuilder().node_io_num(len(declared), 1).ir_instance_num([int(name in tensors) for name in declared])
+    )
     for index, tensor in enumerate(tensors[name] for name in declared if name in tensors):
         builder.add_input_td(index, tensor.dtype, tensor.shape, values=tensor.values)
     builder.add_output_td(0, tensors["out"].dtype, tensors["out"].shape).add_attr("scale_value", problem.scale)
@@ -125,7 +148,9 @@ def _known_faults(problem: Problem, kernel: str) -> Iterator[Finding]:
         message = f"with fp32 state the {kernel} kernel pads rows as if they were 16-bit. Distrust dk = {problem.dk}."
         yield Finding("misaligned", message, severity="warning")
     if problem.g and problem.gk == "per_head" and problem.dk > 1:
-        message = "the lite kernel silently drops a per-head gk when g is given, so the result ignores gk. Fold gk into g."
+        message = (
+            "the lite kernel silently drops a per-head gk when g is given, so the result ignores gk. Fold gk into g."
+        )
         yield Finding("unsupported", message, severity="warning")
 
 

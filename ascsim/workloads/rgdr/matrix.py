@@ -35,15 +35,26 @@ class MatrixSteps(Kernel):
         self.reduce(self.attn, tmp, rows)
 
     def subtract_from(self, v: asc.LocalTensor, rows: int) -> None:
-        asc.sub(self.delta, v, self.delta, min(self.tiling.v_step, v.get_size()))  # the full step, even in a short slice
+        asc.sub(
+            self.delta, v, self.delta, min(self.tiling.v_step, v.get_size())
+        )  # the full step, even in a short slice
 
-    def by_row(self, op: Any, dst: asc.LocalTensor, matrix: asc.LocalTensor, vector: asc.LocalTensor, rows: int) -> None:
+    def by_row(
+        self, op: Any, dst: asc.LocalTensor, matrix: asc.LocalTensor, vector: asc.LocalTensor, rows: int
+    ) -> None:
         """Apply one vector to every row: an instruction for each 64 columns, and a repeat for each row."""
         pitch = self.width // 8
         for column, columns in chunks(self.width, 64):
             for first, count in chunks(rows, _MAX_REPEATS):
                 at = first * self.width + column
-                op(dst[at], matrix[at], vector[column], columns, count, asc.BinaryRepeatParams(1, 1, 1, pitch, pitch, 0))
+                op(
+                    dst[at],
+                    matrix[at],
+                    vector[column],
+                    columns,
+                    count,
+                    asc.BinaryRepeatParams(1, 1, 1, pitch, pitch, 0),
+                )
 
     def broadcast(self, dst: asc.LocalTensor, rows: int) -> None:
         """Fill each row with its delta, in chunks that fit the UB left above the pool."""
@@ -52,7 +63,9 @@ class MatrixSteps(Kernel):
             asc.brcb(scratch, self.delta[first], asc.ceildiv(count, 8), asc.BrcbRepeatParams())
             vector_barrier()
             asc.set_mask_count()
-            asc.copy(dst[first * self.width], scratch, self.width, count, asc.CopyRepeatParams(1, 0, self.width // 8, 1))
+            asc.copy(
+                dst[first * self.width], scratch, self.width, count, asc.CopyRepeatParams(1, 0, self.width // 8, 1)
+            )
             asc.set_mask_norm()
             vector_barrier()
 

@@ -46,7 +46,9 @@ class Problem:
                     )
         if self.state_indices is None:
             if self.slots < self.tokens:
-                raise ScenarioError(f"problem.state_slots: without state_indices, the {self.tokens} tokens need a slot each")
+                raise ScenarioError(
+                    f"problem.state_slots: without state_indices, the {self.tokens} tokens need a slot each"
+                )
             return
         if len(self.state_indices) != self.tokens:
             raise ScenarioError(
@@ -82,7 +84,13 @@ def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:
     t, nv = problem.tokens, problem.nv
     query, key = rng.standard_normal((2, t, problem.nk, problem.dk)) / np.sqrt(problem.dk)
     gk_shape = (t, nv, problem.dk) if problem.gk == "per_channel" else (t, nv)
-    return {"query": query, "key": key, "beta": rng.random((t, nv)), "g": -rng.random((t, nv)), "gk": -rng.random(gk_shape)}
+    return {
+        "query": query,
+        "key": key,
+        "beta": rng.random((t, nv)),
+        "g": -rng.random((t, nv)),
+        "gk": -rng.random(gk_shape),
+    }
 
 
 def reference(problem: Problem, given: Arrays) -> Arrays:

@@ -74,7 +74,12 @@ class _Choice(NamedTuple):
 
 
 def _choose(
-    candidates: list[tuple[int, int]], row_bytes: Callable[[int, int], int], room: int, dv: int, granule: int, wishes: Wishes
+    candidates: list[tuple[int, int]],
+    row_bytes: Callable[[int, int], int],
+    room: int,
+    dv: int,
+    granule: int,
+    wishes: Wishes,
 ) -> _Choice:
     """The fewest slices, then the most buffers, then the longest step."""
     if wishes.v_step is not None and wishes.v_step % granule:

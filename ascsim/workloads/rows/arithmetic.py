@@ -56,7 +56,10 @@ class Arithmetic(NamedTuple):
 
     def map(self, call: Any, dst: View, *sources: Any) -> None:
         """dst = call(*sources), where the last source may be a scalar or a rounding mode."""
-        views, extra = [dst, *(s for s in sources if isinstance(s, View))], [s for s in sources if not isinstance(s, View)]
+        views, extra = (
+            [dst, *(s for s in sources if isinstance(s, View))],
+            [s for s in sources if not isinstance(s, View)],
+        )
         self._span(call, views, extra, 0, self.body)
         if self.tail == "split":
             self._span(call, views, extra, self.body, self.columns)
@@ -80,7 +83,16 @@ class Arithmetic(NamedTuple):
         if on_vector and call is asc.add:
             asc.whole_reduce_sum(dst, folded.tensor, min(on_vector, LANES), self.rows, 1, 1, folded.pitch // 8)
         elif on_vector:
-            asc.whole_reduce_max(dst, folded.tensor, min(on_vector, LANES), self.rows, 1, 1, folded.pitch // 8, asc.ReduceOrder.ORDER_ONLY_VALUE)
+            asc.whole_reduce_max(
+                dst,
+                folded.tensor,
+                min(on_vector, LANES),
+                self.rows,
+                1,
+                1,
+                folded.pitch // 8,
+                asc.ReduceOrder.ORDER_ONLY_VALUE,
+            )
         for row in range(self.rows if on_vector < self.columns else 0):
             terms = [src.at(row, column).get_value(0) for column in range(on_vector, self.columns)]
             total = dst.get_value(row) if on_vector else terms.pop()

@@ -36,7 +36,9 @@ class Host:
         if dtype.name not in chip.cast_types:
             raise ScenarioError(f"problem.dtype: {chip.name} has no {dtype}. Use fp16 or fp32.")
         if problem.cols % halves:
-            raise ScenarioError(f"problem.cols: rope turns pairs of elements, so the width must be even, not {problem.cols}")
+            raise ScenarioError(
+                f"problem.cols: rope turns pairs of elements, so the width must be even, not {problem.cols}"
+            )
         tail: Tail = mapping.tail or ("mask" if chip.padded_copy else "split")
         if tail == "mask" and width % block and not chip.padded_copy:
             raise ScenarioError(
@@ -47,11 +49,16 @@ class Host:
         # In published profiles of the vendor's A2 norms, load, compute and store times add up, so they use one buffer.
         buffers = mapping.buffers or (1 if operator.has_statistics and not chip.register_vector else 2)
         granules = ceildiv(problem.rows, granule)
-        cores = mapping.cores or min(chip.vector_cores, granules, ceildiv(problem.rows * align_up(problem.cols, LANES), _ELEMENTS_WORTH_A_CORE))
+        cores = mapping.cores or min(
+            chip.vector_cores, granules, ceildiv(problem.rows * align_up(problem.cols, LANES), _ELEMENTS_WORTH_A_CORE)
+        )
         band = min(ceildiv(granules, cores) * granule, problem.rows)
 
         def fits(rows: int, columns: int) -> bool:
-            return Footprint(operator, dtype, rows, columns, chip.padded_copy).total_bytes(buffers) <= chip.ub_bytes - _LIBRARY_BYTES
+            return (
+                Footprint(operator, dtype, rows, columns, chip.padded_copy).total_bytes(buffers)
+                <= chip.ub_bytes - _LIBRARY_BYTES
+            )
 
         columns = _tile_width(mapping, width, halves, lambda columns: fits(mapping.rows_per_tile or 1, columns))
         most = _largest(min(MAX_TILE_ROWS, band), lambda rows: fits(rows, columns))
@@ -96,7 +103,9 @@ def _tile_width(mapping: Mapping, width: int, halves: int, fits: Callable[[int],
 def _tensors(operator: Operator, problem: Problem, spare: int) -> list[Placeholder]:
     shapes: dict[str, tuple[int, ...]] = {s.tensor: (problem.rows, s.parts * operator.width) for s in operator.inputs}
     shapes |= dict.fromkeys(operator.weights, (operator.width,))
-    inputs = [Placeholder(shape, problem.dtype, name=name, role="input", spare_bytes=spare) for name, shape in shapes.items()]
+    inputs = [
+        Placeholder(shape, problem.dtype, name=name, role="input", spare_bytes=spare) for name, shape in shapes.items()
+    ]
     return [*inputs, Placeholder((problem.rows, problem.cols), problem.dtype, name="y", role="output")]
 
 

@@ -64,7 +64,11 @@ class RowKernel:
         self.pitch, self.tile = sizes.pitch, sizes.rows * sizes.pitch
 
         pipe = asc.TPipe()
-        self.tiles_in, self.tiles_out, pool = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1), asc.TBuf()
+        self.tiles_in, self.tiles_out, pool = (
+            asc.TQue(asc.TPosition.VECIN, 1),
+            asc.TQue(asc.TPosition.VECOUT, 1),
+            asc.TBuf(),
+        )
         pipe.init_buffer(self.tiles_in, tiling.buffers, sizes.in_bytes)
         pipe.init_buffer(self.tiles_out, tiling.buffers, sizes.out_bytes)
         pipe.init_buffer(pool, 4 * sum(sizes.scratch().values()))
@@ -95,17 +99,23 @@ class RowKernel:
 
         for row, rows in chunks(band, tiling.tile_rows):
             for column, columns in tiling.column_tiles if operator.has_statistics and not self.only else ():
-                self.first_pass(rows, columns, column == 0, column + columns == operator.width, *at(operator.inputs, row, column))
+                self.first_pass(
+                    rows, columns, column == 0, column + columns == operator.width, *at(operator.inputs, row, column)
+                )
             for column, columns in tiling.column_tiles:
                 weights = [gm[name][column] for name in operator.weights if row == 0 or not self.only]
-                self.last_pass(rows, columns, *at(operator.outputs, row, column), *at(operator.inputs, row, column), *weights)
+                self.last_pass(
+                    rows, columns, *at(operator.outputs, row, column), *at(operator.inputs, row, column), *weights
+                )
 
     def load(self, rows: int, columns: int, sources: Sequence[asc.GlobalTensor]) -> tuple[asc.LocalTensor, list[View]]:
         """Bring in the inputs, and any weights that follow them in `sources`, as fp32."""
         inputs, mover = self.operator.inputs, Mover(rows, columns, self.tiling.tail, self.tiling.padded_copy)
         slot = self.tiles_in.alloc_tensor(self.dtype)
         views = [View(slot[i * self.tile], self.pitch) for i in range(len(inputs))]
-        weights = [View(slot[len(inputs) * self.tile + i * self.pitch], self.pitch) for i in range(len(sources) - len(inputs))]
+        weights = [
+            View(slot[len(inputs) * self.tile + i * self.pitch], self.pitch) for i in range(len(sources) - len(inputs))
+        ]
         for view, stream, src in zip(views, inputs, sources, strict=False):
             mover.load(view, src, stream.parts * self.operator.width)
         for view, src in zip(weights, sources[len(inputs) :], strict=True):
@@ -134,7 +144,10 @@ class RowKernel:
     @asc.replayable
     def last_pass(self, rows: int, columns: int, *tensors: asc.GlobalTensor) -> None:
         operator, outputs = self.operator, self.operator.outputs
-        on, mover = Arithmetic(rows, columns, self.tiling.tail), Mover(rows, columns, self.tiling.tail, self.tiling.padded_copy)
+        on, mover = (
+            Arithmetic(rows, columns, self.tiling.tail),
+            Mover(rows, columns, self.tiling.tail, self.tiling.padded_copy),
+        )
         slot, x = self.load(rows, columns, tensors[len(outputs) :])
         if self.only:
             operator.gather(on, x, self.scratch, True, True)
@@ -142,7 +155,10 @@ class RowKernel:
 
         result = self.tiles_out.alloc_tensor(self.dtype)
         y = [View(result[i * self.tile], self.pitch) for i in range(len(outputs))]
-        ends = [result[len(outputs) * self.tile + i * self.tiling.tile_rows * 32 // self.dtype.sizeof()] for i in range(len(y))]
+        ends = [
+            result[len(outputs) * self.tile + i * self.tiling.tile_rows * 32 // self.dtype.sizeof()]
+            for i in range(len(y))
+        ]
         operator.finish(on, y if self.dtype is asc.float32 else x, x, self.weights, self.scratch, self.only)
         self.tiles_in.free_tensor(slot)
         for view, wide, end in zip(y, x, ends, strict=False):

@@ -36,7 +36,9 @@ class Mover(NamedTuple):
                 for i in range(block):
                     ends.set_value(row * block + i, src.at(row, self.columns - block + i).get_value(0))
             else:
-                asc.gather(ends[row * block], src.at(row, 0), offsets, (self.columns - block) * ends.dtype.sizeof(), block)
+                asc.gather(
+                    ends[row * block], src.at(row, 0), offsets, (self.columns - block) * ends.dtype.sizeof(), block
+                )
 
     def store(self, dst: asc.GlobalTensor, src: View, ends: asc.LocalTensor, gm_pitch: int) -> None:
         size, block = dst.dtype.sizeof(), 32 // dst.dtype.sizeof()
@@ -65,7 +67,10 @@ class Mover(NamedTuple):
     def _bursts(self, size: int, src_pitch: int, dst_pitch: int) -> asc.DataCopyParams:
         if src_pitch == dst_pitch == self.columns:
             return asc.DataCopyParams(1, self.rows * self.columns * size // 32)
-        return asc.DataCopyParams(self.rows, *(count * size // 32 for count in (self.columns, src_pitch - self.columns, dst_pitch - self.columns)))
+        return asc.DataCopyParams(
+            self.rows,
+            *(count * size // 32 for count in (self.columns, src_pitch - self.columns, dst_pitch - self.columns)),
+        )
 
     def _parts(self, block: int) -> list[tuple[int, int]]:
         body = self.columns if self.tail == "mask" else align_down(self.columns, block)

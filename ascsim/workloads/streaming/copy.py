@@ -27,7 +27,9 @@ class Problem:
 class Mapping:
     cores: Annotated[int, Range(1, 4096)] | None = None
     tile: tuple[Annotated[int, Range(1, 4095)], Annotated[int, Range(1, 65535)]] | None = None
-    pattern: Literal["once", "repeat_whole", "repeat_quarters", "all_read_all_same_order", "all_read_all_staggered"] = "once"
+    pattern: Literal["once", "repeat_whole", "repeat_quarters", "all_read_all_same_order", "all_read_all_staggered"] = (
+        "once"
+    )
     l2_bypass: bool = False
 
 
@@ -59,7 +61,9 @@ def copy_kernel(tiling: Tiling, x: asc.GlobalAddress) -> None:
     if tiling.l2_bypass:
         matrix.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
     slot_rows = align_up(height, 16) if tiling.to_l1 else height
-    tile = asc.LocalTensor(x.dtype, asc.TPosition.A1 if tiling.to_l1 else asc.TPosition.VECIN, 0, slot_rows * align_up(width, 32 // size))
+    tile = asc.LocalTensor(
+        x.dtype, asc.TPosition.A1 if tiling.to_l1 else asc.TPosition.VECIN, 0, slot_rows * align_up(width, 32 // size)
+    )
 
     @asc.replayable
     def sweep(src: asc.GlobalTensor, rows: int, columns: int) -> None:
@@ -68,7 +72,9 @@ def copy_kernel(tiling: Tiling, x: asc.GlobalAddress) -> None:
             if tiling.to_l1:
                 asc.data_copy(tile, src[column], asc.Nd2NzParams(1, rows, count, 0, tiling.columns, slot_rows, 1, 0))
             elif tiling.padded_copy:
-                asc.data_copy_pad(tile, src[column], asc.DataCopyExtParams(rows, count * size, gap), asc.DataCopyPadParams())
+                asc.data_copy_pad(
+                    tile, src[column], asc.DataCopyExtParams(rows, count * size, gap), asc.DataCopyPadParams()
+                )
             else:
                 asc.data_copy(tile, src[column], asc.DataCopyParams(rows, count * size // 32, gap // 32))
 
@@ -80,17 +86,26 @@ def copy_kernel(tiling: Tiling, x: asc.GlobalAddress) -> None:
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     dtype, (rows, columns), to_l1 = as_dtype(problem.dtype), problem.shape, problem.destination == "l1"
     if to_l1 and not chip.split_cores:
-        raise ScenarioError(f"problem.destination: the cube side of {chip.name} is not modelled, so only ub is possible")
+        raise ScenarioError(
+            f"problem.destination: the cube side of {chip.name} is not modelled, so only ub is possible"
+        )
     if dtype.name not in chip.cast_types:
         raise ScenarioError(f"problem.dtype: {chip.name} has no {dtype}")
     cores = mapping.cores or min(rows, chip.cube_cores if to_l1 else chip.vector_cores)
     tile = mapping.tile or (min(64, ceildiv(rows, cores)), min(2048 // dtype.sizeof(), columns))
-    if not chip.padded_copy and (dtype.nbytes(columns) % (128 if mapping.pattern == "repeat_quarters" else 32) or dtype.nbytes(tile[1]) % 32):
-        raise ScenarioError(f"problem.shape: {chip.name} has no padded copy, so rows and tiles must be multiples of 32 bytes")
+    if not chip.padded_copy and (
+        dtype.nbytes(columns) % (128 if mapping.pattern == "repeat_quarters" else 32) or dtype.nbytes(tile[1]) % 32
+    ):
+        raise ScenarioError(
+            f"problem.shape: {chip.name} has no padded copy, so rows and tiles must be multiples of 32 bytes"
+        )
     return Launch(
         copy_kernel,
         cores,
-        [Tiling(rows, columns, tile, mapping.pattern, to_l1, mapping.l2_bypass, chip.padded_copy), Placeholder(problem.shape, dtype, name="x", role="input")],
+        [
+            Tiling(rows, columns, tile, mapping.pattern, to_l1, mapping.l2_bypass, chip.padded_copy),
+            Placeholder(problem.shape, dtype, name="x", role="input"),
+        ],
         mapping=Mapping(cores, tile, mapping.pattern, mapping.l2_bypass),
         tiling={"block_dim": cores, "tile": tile},
         cores=cores,
@@ -107,4 +122,7 @@ def size(problem: Problem, mapping: Mapping) -> int:
 
 
 def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:
-    return {"tile": [(rows, columns) for rows in (16, 64, 128) for columns in (256, 512, 1024)], "l2_bypass": [False, True]}
+    return {
+        "tile": [(rows, columns) for rows in (16, 64, 128) for columns in (256, 512, 1024)],
+        "l2_bypass": [False, True],
+    }

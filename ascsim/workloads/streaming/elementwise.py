@@ -34,7 +34,9 @@ class Problem:
     def __attrs_post_init__(self) -> None:
         if self.op == "cast" and self.out_dtype in (None, self.dtype):
             raise ScenarioError(f"problem.out_dtype: a cast needs a type other than its input's, {self.dtype}")
-        if self.op != "cast" and ("int8" in (self.dtype, self.out_dtype) or (self.op == "gelu" and self.dtype == "int32")):
+        if self.op != "cast" and (
+            "int8" in (self.dtype, self.out_dtype) or (self.op == "gelu" and self.dtype == "int32")
+        ):
             raise ScenarioError(f"problem.dtype: {self.op} does not take that type. Cast to fp16 or fp32 first.")
 
 
@@ -62,7 +64,9 @@ class Stream:
     def __init__(self, tiling: Tiling, inputs: list[asc.GlobalTensor], out_type: asc.DataType) -> None:
         self.tiling, self._top = tiling, 0
         types = {**{name: x.dtype for name, x in zip("xy", inputs, strict=False)}, "z": out_type}
-        self.sets = [[self._place(f"{name} {turn}", dtype) for name, dtype in types.items()] for turn in range(tiling.buffers)]
+        self.sets = [
+            [self._place(f"{name} {turn}", dtype) for name, dtype in types.items()] for turn in range(tiling.buffers)
+        ]
         self.work = [self._place(f"work {i}", tiling.work_type or inputs[0].dtype) for i in range(tiling.work_tensors)]
 
     def _place(self, name: str, dtype: asc.DataType) -> asc.LocalTensor:
@@ -170,7 +174,9 @@ def _work(problem: Problem, chip: Chip) -> tuple[asc.DataType | None, int]:
             return asc.float32, 1
         if "int8" in (source, target) and "fp16" not in (source, target):
             if "bf16" in (source, target) or source == "int32":
-                raise ScenarioError(f"problem.out_dtype: there is no cast from {source} to {target} in one or two steps")
+                raise ScenarioError(
+                    f"problem.out_dtype: there is no cast from {source} to {target} in one or two steps"
+                )
             return asc.half, 1
         return None, 0
     if problem.op == "gelu":
@@ -194,8 +200,12 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     fits = max(32, align_down(fits, _GRANULE))
     tile = mapping.tile_elems or min(fits, align_up(ceildiv(band, ceildiv(band, fits)), _GRANULE))
     if not chip.padded_copy and min(source.nbytes(tile), target.nbytes(tile)) % 32:
-        raise ScenarioError(f"mapping.tile_elems: {chip.name} has no padded copy, so a tile must be a multiple of 32 bytes")
-    tiling = Tiling(problem.op, total, granule, tile, buffers, mapping.l2_bypass, work_type, work_tensors, chip.padded_copy)
+        raise ScenarioError(
+            f"mapping.tile_elems: {chip.name} has no padded copy, so a tile must be a multiple of 32 bytes"
+        )
+    tiling = Tiling(
+        problem.op, total, granule, tile, buffers, mapping.l2_bypass, work_type, work_tensors, chip.padded_copy
+    )
     spare = 0 if chip.padded_copy else 32
     inputs = [Placeholder(problem.shape, source, name=name, role="input", spare_bytes=spare) for name in names]
     return Launch(
@@ -225,4 +235,9 @@ def size(problem: Problem, mapping: Mapping) -> int:
 
 def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:
     cores = sorted({max(1, chip.vector_cores // part) for part in (8, 4, 2, 1)})
-    return {"cores": cores, "tile_elems": [1024, 2048, 4096, 8192, 16256, 16384], "buffers": [1, 2, 3], "l2_bypass": [False, True]}
+    return {
+        "cores": cores,
+        "tile_elems": [1024, 2048, 4096, 8192, 16256, 16384],
+        "buffers": [1, 2, 3],
+        "l2_bypass": [False, True],
+    }
