@@ -16,7 +16,8 @@ _HOMES = {
     "results": ["Plan", "Result"],
     "scenario": ["Scenario"],
     "studies.sweep": ["sweep"],
-    "studies.tune": ["tune"],
+    "studies.profiles.compare": ["compare"],
+    "studies.tuning.tune": ["tune"],
     "studies.validate": ["validate"],
     "tiling.builder": ["ContextBuilder"],
     "tiling.context": ["TilingContext"],
@@ -24,8 +25,8 @@ _HOMES = {
 }
 __all__ = [
     "Chip", "ContextBuilder", "ContextError", "Finding", "KernelError", "Launch", "Placeholder", "Plan", "Result",
-    "Scenario", "ScenarioError", "TilingContext", "Workload", "launch", "load_chip", "plan", "run", "set_default_chip",
-    "sweep", "tune", "validate",
+    "Scenario", "ScenarioError", "TilingContext", "Workload", "compare", "launch", "load_chip", "plan", "run",
+    "set_default_chip", "sweep", "tune", "validate",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -36,8 +37,9 @@ if TYPE_CHECKING:
     from ascsim.hardware.models import load_chip
     from ascsim.results import Plan, Result
     from ascsim.scenario import Scenario
+    from ascsim.studies.profiles.compare import compare
     from ascsim.studies.sweep import sweep
-    from ascsim.studies.tune import tune
+    from ascsim.studies.tuning.tune import tune
     from ascsim.studies.validate import validate
     from ascsim.tiling.builder import ContextBuilder
     from ascsim.tiling.context import TilingContext

@@ -125,9 +125,8 @@ def plan_launch(scenario: Scenario, call: Launch, max_instructions: int = MAX_IN
 
 def _described(planned: Plan, scenario: Scenario, call: Launch) -> Plan:
     mapping = unstructure(scenario.mapping if call.mapping is None else call.mapping)
-    return evolve(
-        planned, name=scenario.workload.name, scenario=scenario.to_dict(), mapping=mapping, warm=scenario.l2 == "warm"
-    )
+    name, warm = scenario.workload.name, scenario.l2 == "warm"
+    return evolve(planned, name=name, scenario=scenario.to_dict(), mapping=mapping, warm=warm, origin=scenario)
 
 
 def _record(call: Launch, arguments: Arguments, chip: Chip, values: bool, limit: int) -> tuple[Plan, Machine | None]:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
+from ascsim.analysis.diagnosis import diagnose
 from ascsim.analysis.summary import Summary
 from ascsim.checks.capacity import MemoryMap, memory_maps
+from ascsim.displayable import SCHEMA, Displayable
 from ascsim.errors import KernelError
 from ascsim.files.text import StrPath
 from ascsim.findings import Finding
@@ -18,17 +20,17 @@ from ascsim.program.program import Program
 from ascsim.program.timeline import Timeline
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
-
+    from ascsim.reports.selection import Cores, Window
+    from ascsim.scenario import Scenario
     from ascsim.studies.explain import Explanation
     from ascsim.verification import Verification
 
-SCHEMA = 1
-
 
 @frozen(eq=False, repr=False, kw_only=True)
-class Plan:
+class Plan(Displayable):
     """A tiling, a schedule and the recorded kernel, with the findings that need no simulation."""
+
+    _view, _main_table = "plan", "memory"
 
     name: str
     chip: Chip
@@ -42,6 +44,7 @@ class Plan:
     details: Mapping[str, Any] = field(factory=dict)
     warm: bool = False
     values: bool = False
+    origin: "Scenario | None" = None  # absent for a bare kernel, and in a result that was saved
 
     @property
     def errors(self) -> list[Finding]:
@@ -66,29 +69,15 @@ class Plan:
             **self.details,
         }
 
-    def to_frame(self, table: str = "memory") -> "DataFrame":
-        """One of the tables `memory`, `schedule` and `findings`. It needs pandas."""
-        from ascsim.reports.frames import report_frame
-
-        return report_frame(self.to_dict(), table)
-
     def __repr__(self) -> str:
         return f"Plan({self.name} on {self.chip.name}, {len(self.findings)} findings)"
 
-    def __str__(self) -> str:
-        from ascsim.reports import views
-
-        return views.as_text(self)
-
-    def _repr_html_(self) -> str:
-        from ascsim.reports import views
-
-        return views.as_html(self)
-
 
 @frozen(eq=False, repr=False)
-class Result:
+class Result(Displayable):
     """A simulated launch. `to_dict` is the report."""
+
+    _view, _main_table = "run", "cores"
 
     plan: Plan
     timeline: Timeline
@@ -126,21 +115,34 @@ class Result:
         report["findings"] = [finding.to_dict() for finding in self.findings]
         report |= {"checks": list(self.checks), "values": self.plan.values}
         report["accuracy"] = trust(self.plan.chip, self.plan.scenario, self.plan.mapping)
+        report["explanation"] = diagnose(report)
         if self.verification:
             report["verification"] = self.verification.to_dict()
         return report
-
-    def to_frame(self, table: str = "cores") -> "DataFrame":
-        """One of the tables `cores`, `queues`, `critical_path`, `memory`, `schedule` and `findings`. It needs pandas."""
-        from ascsim.reports.frames import report_frame
-
-        return report_frame(self.to_dict(), table)
 
     def explain(self) -> "Explanation":
         """What limits the kernel, and what would help. It simulates the kernel again for each gain that it quotes."""
         from ascsim.studies.explain import explain
 
         return explain(self)
+
+    def write_html(self, path: StrPath, *, cores: "Cores" = None, window_us: "Window" = None) -> None:
+        """One self-contained page, with the report and a timeline that zooms."""
+        from ascsim.reports.page import write_page
+
+        write_page(self, path, cores, window_us)
+
+    def write_trace(self, path: StrPath, *, cores: "Cores" = None, window_us: "Window" = None) -> None:
+        """Chrome trace JSON, for Perfetto."""
+        from ascsim.reports.trace import write_trace
+
+        write_trace(self, path, cores, window_us)
+
+    def write_pipe_csv(self, path: StrPath) -> None:
+        """Per-core pipe times, under the columns of the vendor's PipeUtilization.csv."""
+        from ascsim.reports.pipe_csv import write_pipe_csv
+
+        write_pipe_csv(self, path)
 
     def save(self, path: StrPath) -> None:
         """Write everything that any view needs. `Result.load` opens it."""
@@ -156,13 +158,3 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result({self.plan.name} on {self.plan.chip.name}, {self.duration_us:.2f} us, {len(self.findings)} findings)"
-
-    def __str__(self) -> str:
-        from ascsim.reports import views
-
-        return views.as_text(self)
-
-    def _repr_html_(self) -> str:
-        from ascsim.reports import views
-
-        return views.as_html(self)

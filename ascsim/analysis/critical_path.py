@@ -8,6 +8,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from ascsim.analysis.occupancy import Spans
 from ascsim.program.instruction import Kind, Pipe
 from ascsim.program.matching import Place, cross_core_counters, local_flags
 from ascsim.program.pattern import Ints
@@ -26,6 +27,12 @@ class CriticalPath:
     issuing: NDArray[np.bool_]
     begin: Floats
     end: Floats
+
+    def spans(self, program: Program, core: int, pipe: Pipe) -> Spans:
+        """The part that lies on one pipe."""
+        own = np.flatnonzero(self.cores == core)
+        own = own[np.where(self.issuing[own], Pipe.S, program.pipes[program.cores[core].ids[self.rows[own]]]) == pipe]
+        return Spans(self.rows[own], self.begin[own], self.end[own])
 
     def shares(self, program: Program, timeline: Timeline) -> Counter[tuple[str, str, str]]:
         """Cycles by (resource, cause, source line)."""

@@ -53,6 +53,9 @@ class Slots:
     def name(self, queue: int) -> str:
         return self._slots[queue].name
 
+    def capacity(self, queue: int) -> int:
+        return self._slots[queue].slots
+
     def summary(self, uses: Sequence[CoreUse]) -> list[QueueUse]:
         if not self._slots:
             return []
@@ -68,7 +71,7 @@ class Slots:
         return [
             QueueUse(
                 self.name(queue),
-                self._slots[queue].slots,
+                self.capacity(queue),
                 float(np.mean(means[queue])),
                 int(max(peaks[queue])),
                 waits[queue, "alloc_tensor"] / len(means[queue]),

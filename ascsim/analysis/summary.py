@@ -41,8 +41,6 @@ class Summary:
     def to_dict(self) -> dict[str, Any]:
         timeline, us = self.timeline, self.chip.us
         cycles = timeline.kernel_cycles + timeline.launch_cycles
-        shares = self.critical_shares
-        resource, share = next(iter(shares["by_resource"].items()))
         return {
             "duration_us": us(cycles),
             "launch_us": us(timeline.launch_cycles),
@@ -55,9 +53,13 @@ class Summary:
             "balance": self.balance(),
             "traffic": self.traffic(),
             "efficiency": self.efficiency(),
-            "bottleneck": {"resource": resource, "share": share},
-            "critical_path": shares,
+            "bottleneck": self.bottleneck(),
+            "critical_path": self.critical_shares,
         }
+
+    def bottleneck(self) -> dict[str, Any]:
+        resource, share = next(iter(self.critical_shares["by_resource"].items()))
+        return {"resource": resource, "share": share}
 
     def cores(self) -> list[dict[str, Any]]:
         """For every pipe, busy, stalled and idle time add up to the kernel's time."""

@@ -51,3 +51,8 @@ def trust(chip: Chip, scenario: Mapping[str, Any] | None, mapping: Mapping[str, 
     if changed := [key for key, figure in chip.figures.items() if figure.kind == "override"]:
         note += f" No measurement covers your changes to {', '.join(changed)}."
     return {"validated": bool(errors), "median_error": median, "rows": len(errors), "note": note}
+
+
+def is_within_error(gain: float, accuracy: Mapping[str, Any]) -> bool:
+    """Whether a relative gain is too small to believe, given what `trust` said. With no validation, every gain is."""
+    return not accuracy["validated"] or abs(gain) < accuracy["median_error"]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from attrs import evolve, field, frozen
 
+from ascsim.displayable import SCHEMA, Displayable
 from ascsim.errors import ScenarioError, suggest
 from ascsim.files.documents import folded_keys
 from ascsim.files.records import Range, convert, hint_of, keys_of
@@ -32,7 +33,9 @@ class Figure:
 
 
 @frozen(eq=False, repr=False)
-class Chip:
+class Chip(Displayable):
+    _view, _main_table = "chip", "figures"
+
     name: str
     architecture: str
     figures: Mapping[str, Figure] = field()
@@ -176,7 +179,7 @@ class Chip:
             key: {"value": f.value, "unit": f.unit, "kind": f.kind, "source": f.source}
             for key, f in self.figures.items()
         }
-        return {"name": self.name, "architecture": self.architecture, "figures": figures}
+        return {"schema": SCHEMA, "name": self.name, "architecture": self.architecture, "figures": figures}
 
 
 FIGURE_KEYS = keys_of(Chip)[4:]

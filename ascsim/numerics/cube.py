@@ -8,7 +8,6 @@ from ascsim.arith import align_up, ceildiv
 from ascsim.numerics.moves import store
 from ascsim.numerics.rounding import convert
 from ascsim.numerics.step import Step, pack
-from ascsim.program.access import Array
 from ascsim.program.instruction import Operand
 
 

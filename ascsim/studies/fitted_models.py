@@ -9,6 +9,7 @@ from typing import Any
 import tomli_w
 from attrs import evolve
 
+from ascsim.displayable import SCHEMA
 from ascsim.errors import ScenarioError
 from ascsim.files.text import StrPath, check_writable, write_text
 from ascsim.hardware.chip import Chip
@@ -105,7 +106,7 @@ def _uncalibrated(row: Measurement, overlay: dict[str, dict[str, float]]) -> Mea
 
 def _report(fits: Sequence[Fit], out: StrPath) -> dict[str, Any]:
     return {
-        "schema": 1,
+        "schema": SCHEMA,
         "out": str(out),
         "rows": sum(len(found.errors_after) for found in fits),
         "fitted_median_error_before": median(abs(error) for found in fits for error in found.errors_before.values()),

@@ -13,12 +13,12 @@ from attrs import frozen
 
 from ascsim import progress
 from ascsim.api import run
+from ascsim.displayable import SCHEMA, Displayable
 from ascsim.errors import AscsimError, ScenarioError
 from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import family
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip
-from ascsim.reports.displayable import Displayable
 from ascsim.studies.measurements import Measurement, read_measurements
 from ascsim.studies.workers import WorkerDied, Workers
 
@@ -31,6 +31,8 @@ _QUICK_US = 40
 @frozen(eq=False, repr=False)
 class Validation(Displayable):
     """`is_split` says that the shipped models were calibrated on the rows that are not held out."""
+
+    _view = "validation"
 
     rows: Sequence[Row]
     is_split: bool
@@ -45,7 +47,7 @@ class Validation(Displayable):
                 for side, held_out in (("held_out", True), ("fitted", False)):
                     suites[suite][side] = _errors([row for row in rows if row["held_out"] == held_out])
         report = {
-            "schema": 1,
+            "schema": SCHEMA,
             "rows": list(self.rows),
             "summary": suites,
             **_order_and_pipes(self.rows),

@@ -91,7 +91,7 @@ class Workers:
         self, function: Callable[[T], R], items: Sequence[T], stage: str = ""
     ) -> Iterator[tuple[int, R | WorkerDied]]:
         """(index, result) of each item, as they finish."""
-        here = not self._remote and (self._jobs == 1 or len(items) < 2 or not _can_send(items[0]))
+        here = not self._remote and (self._jobs == 1 or len(items) < 2 or not _can_send((function, items[0])))
         results = (
             ((i, _quietly(function, item)) for i, item in enumerate(items)) if here else self._spread(function, items)
         )

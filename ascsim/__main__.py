@@ -1,0 +1,3 @@
+from ascsim.cli import main
+
+main()

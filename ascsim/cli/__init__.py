@@ -1,0 +1,23 @@
+"""The command line: parse, call, print. Commands import what they need as they run, so that --help is instant."""
+
+import click
+
+from ascsim.cli import evidence, exploring, running
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="ascsim")
+def main() -> None:
+    """Simulate kernels on Huawei Ascend AI cores.
+
+    To start: `ascsim example qwen_decode_310p`, then `ascsim run qwen_decode_310p.toml --timeline t.png`.
+
+    The exit status is 0 if all is well, 1 if the simulated kernel has an error, and 2 for bad input.
+    """
+
+
+for _command in (
+    running.run, running.plan, running.show, running.example, exploring.sweep, exploring.tune,
+    evidence.chips, evidence.validate, evidence.calibrate, evidence.compare,
+):  # fmt: skip
+    main.add_command(_command)

@@ -1,0 +1,60 @@
+"""What all plots share."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from ascsim.errors import ScenarioError
+from ascsim.files.text import StrPath, replacing
+from ascsim.results import Plan
+
+# For series that are not pipes: Paul Tol's muted palette, which is also safe for colour-blind readers.
+SERIES = "#332288", "#CC6677", "#44AA99", "#999933", "#88CCEE", "#882255", "#DDCC77", "#117733", "#AA4499"
+MARKERS = "osD^vP<>X"
+FAULT = "#BB0000"
+FORMATS = "png", "svg", "pdf", "jpg", "jpeg"
+
+
+def axes(ax: Axes | None, width: float = 9, height: float = 4.2) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def text(label: object, limit: int = 48) -> str:
+    """A user's words, which matplotlib must not read as mathematics, nor hide for a leading underscore."""
+    shown = str(label) if len(str(label)) <= limit else str(label)[: limit - 3] + "..."
+    return " " * shown.startswith("_") + shown.replace("$", r"\$")
+
+
+def title(ax: Axes, plan: Plan, rest: str) -> None:
+    ax.set_title(f"{text(plan.name)} on {text(plan.chip.name)}: {rest}", loc="left", fontsize=11)
+
+
+def legend(ax: Axes, **options: Any) -> None:
+    """Beside the plot, where it hides nothing."""
+    ax.legend(loc="upper left", bbox_to_anchor=(1.005, 1), frameon=False, fontsize=9, **options)
+
+
+def picture_format(path: StrPath) -> str:
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in FORMATS:
+        raise ScenarioError(f"{path}: a picture's name must end in .{', .'.join(FORMATS)}")
+    return suffix
+
+
+def save(ax: Axes, path: StrPath) -> None:
+    """Write the figure that holds `ax`, in the format that the suffix names, and close it."""
+    from matplotlib import pyplot
+
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    with replacing(path) as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(scratch, format=picture_format(path), dpi=120)
+    pyplot.close(figure)

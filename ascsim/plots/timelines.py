@@ -1,0 +1,116 @@
+"""Timelines. A lane is drawn as pixels whose strength is the share of time covered, so any size draws at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from ascsim.analysis.bandwidth import accumulated
+from ascsim.analysis.occupancy import Spans, stall_cause
+from ascsim.errors import ScenarioError
+from ascsim.plots.canvas import axes, legend, text, title
+from ascsim.program.timeline import Floats
+from ascsim.reports.selection import COLOURS, Cores, Lane, Window, awaited, choose_cores, choose_window, lanes
+from ascsim.results import Result
+
+MAX_CORES = 128
+_COLUMNS, _LABELLED_LANES = 1400, 64
+_CRITICAL, _BUSY, _STALL, _ROWS = slice(0, 1), slice(1, 6), slice(3, 4), 7  # pixel rows within a lane
+
+
+def timeline(
+    result: Result,
+    ax: Axes | None = None,
+    *,
+    cores: Cores = None,
+    window_us: Window = None,
+    stalls: bool = True,
+    critical_path: bool = True,
+) -> Axes:
+    """A lane per core and pipe. `cores` holds names such as "AIV3" or block numbers; by default the first 128."""
+    chosen = choose_cores(result, cores)[: MAX_CORES if cores is None else None]
+    ax = _draw(ax, [("", result, chosen, choose_window(result, window_us))], stalls, critical_path)
+    launch = result.plan.chip.us(result.timeline.launch_cycles)
+    part = f"; {len(chosen)} of {len(result.plan.program.cores)} cores" * (len(chosen) < len(result.plan.program.cores))
+    title(
+        ax,
+        result.plan,
+        f"{'hangs after ' * result.timeline.hung}{result.duration_us:,.2f} µs simulated, with {launch:.2f} of launch{part}",
+    )
+    return ax
+
+
+def side_by_side(
+    first: Result, second: Result, ax: Axes | None = None, *, labels: Sequence[str] = ("A", "B"), cores: Cores = None
+) -> Axes:
+    """Two runs on one time axis. By default each shows the block that finishes last."""
+    if len(labels) != 2:
+        raise ScenarioError(f"labels: two runs need two, not {len(labels)}")
+    longest, panels = max(r.plan.chip.us(max(r.timeline.kernel_cycles, 1)) for r in (first, second)), []
+    for label, result in zip(labels, (first, second), strict=True):
+        slowest = result.plan.program.cores[int(np.argmax([core.finish for core in result.timeline.cores]))].block
+        chosen = choose_cores(result, slowest if cores is None else cores)
+        panels.append((f"{text(label, 24)}: ", result, chosen, choose_window(result, (0, longest))))
+    ax = _draw(ax, panels, True, True)
+    times = f"{text(labels[0])} {first.duration_us:,.2f} µs, {text(labels[1])} {second.duration_us:,.2f} µs"
+    ax.set_title(f"Simulated, with launch: {times}", loc="left", fontsize=11)
+    return ax
+
+
+def _draw(
+    ax: Axes | None, panels: Sequence[tuple[str, Result, list[int], tuple[float, float]]], stalls: bool, critical: bool
+) -> Axes:
+    strips, names, shown = [], [], set[str]()
+    for prefix, result, cores, window in panels:
+        edges = np.linspace(*window, _COLUMNS + 1)
+        for lane in lanes(result, cores, window):
+            strips.append(_strip(result, lane, edges, stalls, critical, shown))
+            names.append((prefix + result.plan.program.cores[lane.core].name, lane.pipe.name))
+    count = len(strips)
+    ax = axes(ax, 13, max(2.8, 1.2 + max(min(0.24 * count, 8), min(0.06 * count, 30))))
+    first, last = map(panels[0][1].plan.chip.us, panels[0][3])
+    ax.imshow(np.concatenate(strips), aspect="auto", extent=(first, last, count, 0))
+    tops = [row for row, (_, pipe) in enumerate(names) if pipe == "S"]
+    ax.hlines(tops[1:], first, last, colors="#666666", linewidths=0.4)
+    if count <= _LABELLED_LANES:
+        labels = [f"{core}  {pipe}" if pipe == "S" else pipe for core, pipe in names]
+        ax.set_yticks(np.arange(count) + 0.5, labels, fontsize=8)
+    else:
+        ax.set_yticks((np.array(tops) + [*tops[1:], count]) / 2, [names[row][0] for row in tops], fontsize=8)  # noqa: RUF005
+    ax.tick_params(axis="y", length=0)
+    ax.set_xlabel("µs since the cores started")
+    handles: list[Patch | Line2D] = [
+        Patch(color=colour, label=name) for name, colour in COLOURS.items() if name in shown
+    ]
+    if stalls:
+        handles.append(
+            Line2D([], [], color=COLOURS["MTE2"], linewidth=1, label="thin: stalled for\nthat colour's pipe")
+        )
+    if critical:
+        handles.append(Line2D([], [], color="black", linewidth=1.5, label="critical path"))
+    legend(ax, handles=handles)
+    return ax
+
+
+def _strip(result: Result, lane: Lane, edges: Floats, stalls: bool, critical: bool, shown: set[str]) -> Floats:
+    program, ink = result.plan.program, np.zeros((_ROWS, _COLUMNS, 3), np.float32)
+
+    def paint(rows: slice, spans: Spans, colour: str) -> None:
+        cover = np.diff(accumulated(spans.begin, spans.end, spans.end - spans.begin, edges)) / np.diff(edges)
+        ink[rows] += np.outer(cover, 1 - np.array(to_rgb(colour)))
+
+    paint(_BUSY, lane.busy, COLOURS[lane.pipe.name])
+    shown.add(lane.pipe.name)
+    if stalls:
+        numbers, inverse = np.unique(program.cores[lane.core].ids[lane.stalled.rows], return_inverse=True)
+        blamed = [awaited(stall_cause(program.instructions[number], lane.pipe)) for number in numbers.tolist()]
+        for name in set(blamed):
+            own = np.array([each == name for each in blamed])[inverse]
+            paint(_STALL, Spans(*(column[own] for column in lane.stalled)), COLOURS[name])
+            shown.add(name)
+    if critical:
+        paint(_CRITICAL, result.summary.path.spans(program, lane.core, lane.pipe), "black")
+    return np.asarray(np.clip(1 - ink, 0, 1))

@@ -1,0 +1,172 @@
+"""The views of a plan and of a run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from statistics import fmean
+from typing import Any
+
+from ascsim.analysis.diagnosis import short_site
+from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
+
+Report = Mapping[str, Any]
+_LISTED = 24
+
+
+def settings(table: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={str(v).lower() if isinstance(v, bool) else v}" for key, v in table.items()) or "-"
+
+
+def plan_view(report: Report) -> Iterator[Block]:
+    yield Heading(f"{report['workload']} on {report['chip']}: plan")
+    yield from _findings(report)
+    yield Facts(
+        [
+            ("Mapping", settings(report["mapping"])),
+            ("Tiling", settings(report["tiling"])),
+            ("Instructions", f"{report['instructions']:,} copies and arithmetic"),
+            *_memory_facts(report),
+        ]
+    )
+    for memory in report["memory"]:
+        yield from _buffers(report, memory)
+    if report["schedule"]:
+        rows = [
+            [
+                str(core),
+                cell(len(tasks)),
+                " ".join(str(task).replace(" ", "") for task in tasks[:3]) + " ..." * (len(tasks) > 3),
+            ]
+            for core, tasks in enumerate(report["schedule"][:128])
+        ]
+        yield Table("Schedule", ["core", "tasks", "in order"], rows)
+
+
+def run_view(report: Report) -> Iterator[Block]:
+    yield Heading(f"{report['workload']} on {report['chip']}")
+    yield from _findings(report)
+    yield Facts([(name, text) for name, text in _headlines(report) if text])
+    for memory, found in report["memory"].items():
+        if found["overflow_bytes"]:
+            yield from _buffers(report, memory)
+    yield _pipes(report)
+    if queues := report["queues"]:
+        keys = "name", "slots", "mean_in_use", "peak_in_use", "producer_wait_us", "consumer_wait_us"
+        columns = ["queue", "slots", "mean in use", "peak", "producer waits µs", "consumer waits µs"]
+        yield Table("TQue slots", columns, [[cell(queue[key]) for key in keys] for queue in queues])
+    yield _cores(report)
+    yield from explanation_view(report["explanation"] | {"critical_path": report["critical_path"]})
+
+
+def explanation_view(report: Report) -> Iterator[Block]:
+    path = report["critical_path"]
+    columns = [
+        [(short_site(name), percent(share)) for name, share in path[key].items() if share >= 0.0005][:6]
+        for key in ("by_resource", "by_cause", "by_line")
+    ]
+    rows = [[text for pair in row for text in pair] for row in zip_longest(*columns, fillvalue=("", ""))]
+    yield Table("Critical path", ["resource", "share", "cause", "share", "line", "share"], rows)
+    if experiments := report.get("experiments"):
+        rows = [[e["change"], cell(e["duration_us"]), percent(e["gain"], signed=True)] for e in experiments]
+        yield Table("Simulated again with one change", ["change", "µs", "time saved"], rows)
+    yield Paragraph(f"{report['limit']} {report['advice']}")
+
+
+def _findings(report: Report) -> Iterator[Block]:
+    for finding in report["findings"]:
+        places = "".join(f"\n  at {place}" for place in finding["locations"])
+        yield Paragraph(f"{finding['severity']} {finding['code']}: {finding['message']}{places}", finding["severity"])
+
+
+def _memory_facts(report: Report) -> Iterator[tuple[str, str]]:
+    for memory, found in report["memory"].items():
+        if found["buffers"]:
+            rest = (
+                f"{found['overflow_bytes']:,} too many"
+                if found["overflow_bytes"]
+                else f"{found['slack_bytes']:,} spare"
+            )
+            yield memory, f"{found['needed_bytes']:,} of {found['capacity_bytes']:,} bytes, {rest}"
+
+
+def _buffers(report: Report, memory: str) -> Iterator[Block]:
+    found = report["memory"][memory]
+    rows = []
+    for buffer in found["buffers"]:
+        past = min(buffer["bytes"], buffer["address"] + buffer["bytes"] - found["capacity_bytes"])
+        rows.append([buffer["name"], cell(buffer["address"]), cell(buffer["bytes"]), cell(past) if past > 0 else ""])
+    if rows:
+        yield Table(f"{memory} map", ["buffer", "address", "bytes", "past the end"], rows)
+
+
+def _headlines(report: Report) -> Iterator[tuple[str, str]]:
+    balance, traffic = report["balance"], report["traffic"]
+    parts = f"kernel {report['kernel_us']:,.2f} + launch {report['launch_us']:,.2f}; {report['cycles']:,} cycles"
+    yield "Hangs after" if report["hung"] else "Time", f"{report['duration_us']:,.2f} µs ({parts})"
+    yield "Accuracy", report["accuracy"]["note"]
+    if verdict := report.get("verification"):
+        wrong = [
+            f"{out['wrong_elements']:,} wrong in '{name}'"
+            for name, out in verdict["outputs"].items()
+            if out["wrong_elements"]
+        ]
+        error = "not a number" if verdict["max_abs_error"] is None else f"{verdict['max_abs_error']:.3g}"
+        outcome = "passed" if verdict["passed"] else f"FAILED, with {', '.join(wrong)}"
+        yield "Verification", f"{outcome}; the largest error against FP64 is {error}"
+    yield "Mapping", settings(report["mapping"]) if report["mapping"] else ""
+    yield from _memory_facts(report)
+    idle = f"{balance['idle_cores']} of {balance['available_cores']} cores idle"
+    yield "Load balance", f"the slowest core takes {balance['imbalance']:.2f} times the mean; {idle}"
+    dram = f"DRAM {size(traffic['dram_read_bytes'])} read and {size(traffic['dram_write_bytes'])} written"
+    yield "Traffic", f"{dram}; L2 {size(traffic['l2_bytes'])}, hit rate {percent(traffic['l2_hit_rate'])}"
+    shares = {
+        "vector lanes": report["efficiency"]["lane_efficiency"],
+        "DMA bytes": report["efficiency"]["dma_efficiency"],
+        "cube utilisation": report["efficiency"]["cube_utilisation"],
+        "padding waste": report.get("matmul", {}).get("padding_waste"),
+    }
+    yield "Efficiency", ", ".join(f"{name} {percent(share)}" for name, share in shares.items() if share is not None)
+    yield "Checks", ", ".join(report["checks"]) + ("" if report["findings"] else ": no findings")
+
+
+def _pipes(report: Report) -> Table:
+    lanes = defaultdict(list)
+    for core in report["cores"]:
+        for pipe, use in core["pipes"].items():
+            lanes[f"{core['name'][:3]} {pipe}"].append(use)
+    rows = []
+    for name, uses in lanes.items():
+        stalls: Counter[str] = Counter()
+        for use in uses:
+            stalls.update(use["stalls"])
+        if any(use["busy_us"] for use in uses):
+            causes = ", ".join(f"{cause} {us / len(uses):,.2f}" for cause, us in stalls.most_common(3))
+            busy, occupancy = (fmean(use[key] for use in uses) for key in ("busy_us", "occupancy"))
+            rows.append([name, cell(busy), percent(occupancy), causes])
+    return Table("Pipes, mean over the launched cores", ["pipe", "busy µs", "occupancy", "stalls by cause, µs"], rows)
+
+
+def _cores(report: Report) -> Table:
+    """Of many cores, the slowest and the fastest of each kind."""
+    cores, title, work = report["cores"], "Occupancy by core", report.get("matmul")
+    if len(cores) > _LISTED:
+        ranked = [
+            sorted((c for c in cores if c["name"][:3] == kind), key=lambda c: c["finish_us"]) for kind in ("AIC", "AIV")
+        ]
+        shown = {core["name"] for own in ranked for core in own[:3] + own[-3:]}
+        title += f": the slowest and fastest of {len(cores)}"
+        cores = [core for core in cores if core["name"] in shown]
+    pipes = list(dict.fromkeys(pipe for core in cores for pipe, use in core["pipes"].items() if use["busy_us"]))
+    rows = []
+    for core in cores:
+        row = [
+            core["name"],
+            cell(core["finish_us"]),
+            *(percent(core["pipes"].get(p, {}).get("occupancy")) for p in pipes),
+        ]
+        if work and core["name"].startswith("AIC"):
+            row += [cell(work[key][int(core["name"][3:])]) for key in ("tiles_per_core", "useful_macs_per_core")]
+        elif work:
+            row += ["-", "-"]
+        rows.append(row)
+    return Table(title, ["core", "finish µs", *pipes, *["tiles", "useful MACs"] * bool(work)], rows)

@@ -1,0 +1,109 @@
+"""Which cores and which stretch of time a view shows, and the lanes that it draws."""
+
+from collections.abc import Iterator, Sequence
+from math import isfinite
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from ascsim.analysis.occupancy import Spans, pipe_spans
+from ascsim.errors import ScenarioError, brief
+from ascsim.program.instruction import Pipe
+from ascsim.results import Result
+
+Cores = Sequence[int | str] | int | str | None
+Window = tuple[float, float] | None
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = {
+    "S": "#999999",
+    "MTE2": "#0072B2",
+    "V": "#009E73",
+    "MTE3": "#E69F00",
+    "MTE1": "#56B4E9",
+    "M": "#D55E00",
+    "FIX": "#CC79A7",
+    "other core": "#DDCC22",
+}
+
+
+class Lane(NamedTuple):
+    core: int
+    pipe: Pipe
+    busy: Spans
+    stalled: Spans
+
+
+def choose_cores(result: Result, cores: Cores) -> list[int]:
+    """Each of `cores` is a name such as "AIV3", or a block number, which takes an AIC with its AIVs."""
+    launched = result.plan.program.cores
+    if cores is None:
+        return list(range(len(launched)))
+    chosen: list[int] = []
+    for wanted in [cores] if isinstance(cores, str | int) else cores:
+        if isinstance(wanted, Integral):
+            found = [i for i, core in enumerate(launched) if core.block == wanted]
+        else:
+            found = [i for i, core in enumerate(launched) if core.name == str(wanted).strip().upper()]
+        if not found:
+            raise ScenarioError(
+                f"cores: there is no {brief(wanted)}. The launch has blocks 0 to {launched[-1].block}, "
+                f"and cores {launched[0].name} to {launched[-1].name}."
+            )
+        chosen += found
+    if not chosen:
+        raise ScenarioError("cores: choose at least one")
+    return list(dict.fromkeys(chosen))
+
+
+def choose_window(result: Result, window_us: Window) -> tuple[float, float]:
+    """In cycles, from the moment that the cores start."""
+    total, clock = max(result.timeline.kernel_cycles, 1), result.plan.chip.clock_mhz
+    if window_us is None:
+        return 0.0, total
+    first, last = window_us
+    if not (isfinite(last) and 0 <= first < last and first * clock < total):
+        raise ScenarioError(
+            f"window: {first:g} to {last:g} µs is no stretch of a kernel that takes {total / clock:.2f}"
+        )
+    return first * clock, last * clock
+
+
+def lanes(result: Result, cores: Sequence[int], window: tuple[float, float]) -> Iterator[Lane]:
+    """The pipes that the kernel uses, with what falls in the window."""
+    program = result.plan.program
+    used = {
+        (core.kind, pipe)
+        for core in map(program.cores.__getitem__, program.distinct_cores())
+        for pipe in np.unique(
+            program.pipes[program.is_work & (np.bincount(core.ids, minlength=len(program.pipes)) > 0)]
+        ).tolist()
+    }
+
+    def inside(spans: Spans) -> Spans:
+        keep = (spans.end > window[0]) & (spans.begin < window[1]) & (spans.end > spans.begin)
+        return Spans(*(column[keep] for column in spans))
+
+    for index in cores:
+        for pipe, busy, stalled in pipe_spans(program, result.timeline, index):
+            if pipe == Pipe.S or (program.cores[index].kind, pipe) in used or len(stalled.rows):
+                yield Lane(index, pipe, inside(busy), inside(stalled))
+
+
+def within_budget(
+    result: Result, cores: list[int], window: tuple[float, float], rows: int
+) -> tuple[tuple[float, float], str]:
+    """The window, cut short if it holds more than `rows` rows, and a note that says so."""
+    starts = [result.timeline.cores[index].start for index in cores]
+    inside = np.concatenate([start[(start >= window[0]) & (start <= window[1])] for start in starts])
+    if len(inside) <= rows:
+        return window, ""
+    last = float(np.partition(inside, rows)[rows])
+    note = f"It stops at {result.plan.chip.us(last):,.2f} µs, after {rows:,} of {len(inside):,} instructions."
+    return (window[0], last), f"{note} Choose fewer cores or a later window to see the rest."
+
+
+def awaited(cause: str) -> str:
+    """Whom a stall waits for, as a key of COLOURS."""
+    return "other core" if cause == "wait_cross_core" else cause.rpartition("_")[2].upper()

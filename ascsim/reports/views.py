@@ -1,0 +1,26 @@
+"""Every report as text or as HTML, by the name of its view."""
+
+from ascsim.reports import run_view, study_views
+from ascsim.reports.blocks import to_html, to_text
+
+_VIEWS = {
+    "plan": run_view.plan_view,
+    "run": run_view.run_view,
+    "explanation": run_view.explanation_view,
+    "examples": study_views.examples_view,
+    "chips": study_views.chips_view,
+    "chip": study_views.chip_view,
+    "sweep": study_views.sweep_view,
+    "tuning": study_views.tuning_view,
+    "validation": study_views.validation_view,
+    "calibration": study_views.calibration_view,
+    "comparison": study_views.comparison_view,
+}
+
+
+def as_text(view: str, report: run_view.Report, colour: bool = False) -> str:
+    return to_text(_VIEWS[view](report), colour)
+
+
+def as_html(view: str, report: run_view.Report) -> str:
+    return to_html(_VIEWS[view](report))

@@ -1,0 +1,101 @@
+"""What would help: the kernel simulated again, with one thing changed each time."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice, zip_longest
+from typing import Any
+
+from attrs import frozen
+
+from ascsim import progress
+from ascsim.api import run
+from ascsim.displayable import SCHEMA, Displayable
+from ascsim.engine.simulate import simulate
+from ascsim.errors import AscsimError
+from ascsim.hardware.accuracy import is_within_error
+from ascsim.results import Result
+
+_MAPPING_RUNS, _WORTHWHILE = 16, 0.005
+
+# Per limiting resource, a better chip to try: its description, and the factor on each figure.
+_WHAT_IFS: dict[str, tuple[str, dict[str, float]]] = {
+    "DRAM": ("twice the DRAM bandwidth", {"dram_gb_per_s": 2}),
+    "L2": ("twice the L2 bandwidth", {"l2_gb_per_s": 2}),
+    "S": (
+        "half the cost of a scalar access or call",
+        dict.fromkeys(["scalar_ub_cycles", "scalar_call_cycles", "scalar_queue_cycles", "scalar_miss_cycles"], 0.5),
+    ),
+    "V": ("half the vector latency", dict.fromkeys(["vector_latency_cycles", "vector_long_latency_cycles"], 0.5)),
+    "MTE2": ("half the load latency", dict.fromkeys(["load_latency_cycles", "miss_latency_cycles"], 0.5)),
+}
+
+
+@frozen(eq=False, repr=False)
+class Explanation(Displayable):
+    """`limit` and `advice` are a sentence each. Every gain in them is one of the `experiments`."""
+
+    _view, _main_table = "explanation", "experiments"
+
+    limit: str
+    advice: str
+    critical_path: Mapping[str, Any]
+    experiments: list[dict[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        sentences = {"schema": SCHEMA, "limit": self.limit, "advice": self.advice}
+        return sentences | {"critical_path": dict(self.critical_path), "experiments": self.experiments}
+
+
+def explain(result: Result) -> Explanation:
+    report = result.to_dict()
+    limit, advice = report["explanation"]["limit"], report["explanation"]["advice"]
+    experiments = []
+    with progress.job():
+        for kind, trials in () if result.timeline.hung else (("mapping", _other_mappings), ("hardware", _other_chips)):
+            experiments += [
+                {"kind": kind, "change": change, "duration_us": us, "gain": 1 - us / result.duration_us}
+                for change, us in sorted(trials(result), key=lambda trial: trial[1])
+            ]
+    if experiments and experiments[0]["kind"] == "mapping" and experiments[0]["gain"] > _WORTHWHILE:
+        best = experiments[0]
+        doubt = ", a gain too small or too little validated to count on" * is_within_error(
+            best["gain"], report["accuracy"]
+        )
+        advice = f"Try {best['change']}: simulated again, it takes {best['duration_us']:,.2f} µs, {best['gain']:.1%} less{doubt}."
+    return Explanation(limit, advice, report["critical_path"], experiments)
+
+
+def _other_mappings(result: Result) -> Iterator[tuple[str, float]]:
+    """One step away in the workload's own space, taking each key in turn."""
+    scenario, chosen = result.plan.origin, result.plan.mapping
+    if scenario is None or scenario.workload.space is None:
+        return
+    options = [
+        [(key, value) for value in values if value is not None and value != chosen.get(key)]
+        for key, values in scenario.workload.space(scenario.problem, scenario.chip).items()
+    ]
+    changes = list(islice((change for turn in zip_longest(*options) for change in turn if change), _MAPPING_RUNS))
+    for done, (key, value) in enumerate(changes):
+        progress.report("trying other mappings", done / len(changes))
+        try:
+            other = run(scenario.replace({f"mapping.{key}": value}))
+        except AscsimError:
+            continue
+        if not other.errors:
+            yield f"mapping.{key} = {str(value).lower() if isinstance(value, bool) else value}", other.duration_us
+
+
+def _other_chips(result: Result) -> Iterator[tuple[str, float]]:
+    """The same instructions, on a chip that is better where the critical path spends its time."""
+    plan, shares = result.plan, result.summary.critical_shares["by_resource"]
+    trials = [
+        (
+            change,
+            plan.chip.override({key: getattr(plan.chip, key) * factor for key, factor in factors.items()}),
+            plan.warm,
+        )
+        for resource, (change, factors) in _WHAT_IFS.items()
+        if shares.get(resource, 0) > 0.1
+    ]
+    for change, chip, warm in trials + [("a warm L2", plan.chip, True)] * (not plan.warm):
+        timeline = simulate(plan.program, chip, warm=warm)
+        yield change, chip.us(timeline.kernel_cycles + timeline.launch_cycles)

@@ -1,0 +1,1 @@
+"""A user's own profiler capture, set beside the simulator."""
