@@ -64,7 +64,7 @@ class _Packer:
         self._numbers: dict[Buffer, int] = {}
 
     def record(self, record: Any, **packed: object) -> dict[str, Any]:
-        table = {field.name: getattr(record, field.name) for field in fields(type(record))} | packed
+        table: dict[str, Any] = {field.name: getattr(record, field.name) for field in fields(type(record))} | packed
         for key, value in table.items():
             if isinstance(value, np.ndarray):
                 table[key] = {"array": f"{len(self.arrays)}.npy"}

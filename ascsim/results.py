@@ -157,4 +157,7 @@ class Result(Displayable):
         return load(path)
 
     def __repr__(self) -> str:
-        return f"Result({self.plan.name} on {self.plan.chip.name}, {self.duration_us:.2f} us, {len(self.findings)} findings)"
+        return (
+            f"Result({self.plan.name} on {self.plan.chip.name}, {self.duration_us:.2f} us, "
+            f"{len(self.findings)} findings)"
+        )

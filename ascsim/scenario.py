@@ -76,7 +76,7 @@ class Scenario:
         l2 = convert(Literal["cold", "warm"], table.get("l2", "cold"), "l2")
         _check_misplaced(table, workload)
         problem = workload.read(dict(table["problem"]), folder) if workload.read else table["problem"]
-        records = (
+        records: tuple[Any, Any] = (
             structure(workload.problem, problem, "problem"),
             structure(workload.mapping, table["mapping"], "mapping"),
         )

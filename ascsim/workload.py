@@ -28,7 +28,7 @@ class Placeholder:
     """A tensor that needs only a shape.
 
     In a workload, `name` ties it to the reference, and `role` tells the checker what to expect. An index tensor
-    carries `values`, which the kernel can read even when the run is timing only. `spare_bytes` may be read past its end.
+    carries `values`, which the kernel can read even in a timing-only run. `spare_bytes` may be read past its end.
     """
 
     shape: tuple[int, ...] = field(converter=_shape)

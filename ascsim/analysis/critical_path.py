@@ -151,7 +151,7 @@ def critical_path(program: Program, timeline: Timeline) -> CriticalPath:
     legs = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
     while index is not None:
         links, exits = walker.core(index)
-        follow, visited = memoryview(links.links), array("q")
+        follow, visited = links.links.data, array("q")
         while node >= 0:
             visited.append(node)
             node = follow[node]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from ascsim.program.instruction import Flag, Instruction, Kind, Pipe
 from ascsim.program.pattern import Ints
@@ -23,6 +24,12 @@ class Spans(NamedTuple):
     rows: Ints
     begin: Floats
     end: Floats
+
+    def where(self, keep: NDArray[np.bool_]) -> "Spans":
+        return Spans(self.rows[keep], self.begin[keep], self.end[keep])
+
+    def within(self, first: float, last: float) -> "Spans":
+        return self.where((self.end > first) & (self.begin < last) & (self.end > self.begin))
 
 
 def stall_cause(instruction: Instruction, stalled: Pipe) -> str:

@@ -13,7 +13,11 @@ from ascsim.program.timeline import Timeline
 
 
 def check_flags(program: Program, timeline: Timeline) -> Iterator[Finding]:
-    finished = not timeline.hung
+    yield from _within_cores(program, not timeline.hung)
+    yield from _between_cores(program, timeline, not timeline.hung)
+
+
+def _within_cores(program: Program, finished: bool) -> Iterator[Finding]:
     for index in program.distinct_cores():
         for flag, (sets, waits) in local_flags(program, index).items():
             if flag.id >= UNIT_FLAG_ID and flag.source == Pipe.FIX:
@@ -36,6 +40,8 @@ def check_flags(program: Program, timeline: Timeline) -> Iterator[Finding]:
                     "warning",
                 )
 
+
+def _between_cores(program: Program, timeline: Timeline, finished: bool) -> Iterator[Finding]:
     for (index, flag_id), (rises, waits) in cross_core_counters(program, timeline)[0].items():
         name = f"cross-core flag {flag_id} of {program.cores[index].name}"
         raised = np.array([timeline.cores[core].end[row] for core, row in rises])

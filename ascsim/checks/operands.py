@@ -41,10 +41,14 @@ def _on_chip(instruction: Instruction, operand: Operand, writes: bool, chip: Chi
         side = f"{high - buffer.end:,} bytes past the end" if high > buffer.end else "before the start"
         fix = "Check the count, the strides and the buffer's length, which init_buffer takes in bytes."
         if instruction.op == "data_copy_pad" and operand.pattern.loops[0][0] > 1:
-            fix = "A padded copy starts every burst on a 32-byte block, so size the buffer for that pitch, or use one burst."
+            fix = (
+                "A padded copy starts every burst on a 32-byte block, so size the buffer for that pitch, "
+                "or use one burst."
+            )
         yield Finding(
             "out-of-bounds",
-            f"{instruction.op} {verb} {side} of '{buffer.label}' in {buffer.memory}: it spans {high - low:,} bytes from "
+            f"{instruction.op} {verb} {side} of '{buffer.label}' in {buffer.memory}: "
+            f"it spans {high - low:,} bytes from "
             f"offset {low - buffer.address:,}, and the buffer has {buffer.nbytes:,}. {fix}",
             (instruction.site, buffer.site) if buffer.site else (instruction.site,),
         )

@@ -28,7 +28,8 @@ def check_outputs(program: Program) -> Iterator[Finding]:
             yield Finding(
                 "unwritten-output",
                 f"{parts.sizes[gaps].sum():,} of the {tensor.nbytes:,} bytes of '{tensor.name}' are never written, the "
-                f"first at offset {parts.addresses[gaps].min():,}. Check the last tile, and how work is split over cores.",
+                f"first at offset {parts.addresses[gaps].min():,}. Check the last tile, "
+                "and how work is split over cores.",
                 tuple(sites)[:3],
                 "warning" if inferred else "error",
             )

@@ -179,8 +179,10 @@ def _shared_scalar_lines(program: Program) -> Iterator[Finding]:
         if owner != core:
             yield Finding(
                 "race",
-                f"set_value on {program.cores[owner].name} and on {program.cores[core].name} write the same 64-byte line "
-                f"of '{instruction.dst.buffer.name}' in GM. Each core writes the line back whole, so one overwrites the "
+                f"set_value on {program.cores[owner].name} and on {program.cores[core].name} write the same 64-byte "
+                "line "
+                f"of '{instruction.dst.buffer.name}' in GM. Each core writes the line back whole, "
+                "so one overwrites the "
                 "other. Keep cores 64 bytes apart, or store from UB.",
                 tuple(dict.fromkeys((earlier.site, instruction.site))),
             )

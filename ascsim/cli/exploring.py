@@ -99,5 +99,5 @@ def tune(
     from ascsim.studies.tuning import tune as study
 
     scenarios = [load_scenario(file, changes) for file in files]
-    grids = {"vary": assignments("--vary", vary) or None, "across": assignments("--across", across)}
+    grids: dict[str, Any] = {"vary": assignments("--vary", vary) or None, "across": assignments("--across", across)}
     return Outcome("tuning", study.tune(scenarios, **grids, executor=dask, **options).to_dict())

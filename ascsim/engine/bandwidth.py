@@ -21,7 +21,7 @@ class Alarm(Event):
     def __init__(self, env: Environment, callback: Callable[["Alarm"], None]) -> None:
         super().__init__(env)
         self._ok, self._value = True, None
-        self.rearm = self.callbacks = [callback]  # type: ignore[list-item]
+        self.rearm = self.callbacks = [callback]
 
 
 class Pool:

@@ -32,7 +32,7 @@ class MemorySystem:
         self.l2 = Pool(env, chip.bytes_per_cycle(chip.l2_gb_per_s))
         self.write_cost, self.shared_read_cost = chip.dram_write_cost, chip.dram_shared_read_cost
         self.eager_share = chip.l2_eager_write_share
-        self.atom_bytes = memoryview(transfers.footprints.atom_bytes)
+        self.atom_bytes = transfers.footprints.atom_bytes.data
         self.spans = transfers.footprints.spans
         self.fetching: dict[int, Port] = {}  # atoms on their way from DRAM
         self.missed_bytes = self.dram_read_bytes = self.dram_write_bytes = 0.0

@@ -83,7 +83,7 @@ class Planner:
         self._stretches: dict[bytes, NDArray[np.int32]] = {}
 
     def scalar_cycles(self, index: int) -> Floats:
-        cycles = self.issue.take(self._program.cores[index].ids)
+        cycles: Floats = self.issue.take(self._program.cores[index].ids)
         cycles[self.misses[index]] += self.miss_cycles
         return cycles
 

@@ -7,7 +7,7 @@ import types
 from collections.abc import Callable, Mapping
 from functools import cache
 from numbers import Integral, Real
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import attrs
 import numpy as np
@@ -38,7 +38,7 @@ Natural = Annotated[int, Range(0)]
 def structure(cls: type[T], table: object, where: str) -> T:
     """An attrs class or dataclass from a table. `where` is the table's name in messages."""
     values = folded_keys(table, where)
-    hints, required = _fields(cls)
+    hints, required = _fields(cast(type, cls))
     for key in values:
         if key not in hints:
             raise ScenarioError(f"{where}.{key}: unknown key. {suggest(key, hints)}")
@@ -145,12 +145,12 @@ def _scalar(hint: type, value: Any, where: str) -> Any:
         return value
     if hint is bool and isinstance(value, str) and fold(value) in ("true", "false"):
         return fold(value) == "true"
-    if hint in (int, float) and isinstance(value, Real) and not isinstance(value, bool):
-        if abs(value) < 2**63 and math.isfinite(value):  # type: ignore[operator]
-            if hint is float:
-                return float(value)
-            if isinstance(value, Integral) or float(value).is_integer():
-                return int(value)  # type: ignore[call-overload]
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if is_number and abs(value) < 2**63 and math.isfinite(value):
+        if hint is float:
+            return float(value)
+        if hint is int and (isinstance(value, Integral) or float(value).is_integer()):
+            return int(value)
     wanted = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text in quotes"}[hint]
     quoted = hint in (int, float) and isinstance(value, str) and re.fullmatch(r"\s*-?[\d.]+\s*", value)
     raise ScenarioError(f"{where}: must be {wanted}, not {brief(value)}" + (". Remove the quotes." if quoted else ""))

@@ -41,7 +41,10 @@ def trust(chip: Chip, scenario: Mapping[str, Any] | None, mapping: Mapping[str, 
             f"timing{'s' * (len(errors) > 1)} of {name} on {chips} that calibration did not see."
         )
     elif fitted:
-        note = f"Not validated: the {fitted} published timings of {name} on {chip.architecture} were all used in calibration."
+        note = (
+            f"Not validated: the {fitted} published timings of {name} on {chip.architecture} were all used in "
+            "calibration."
+        )
     else:
         note = f"Not validated: there is no published timing of {name} on {chip.architecture}."
     if chip.figures["vector_latency_cycles"].kind == "guessed":

@@ -35,7 +35,7 @@ class Platform:
 
 
 def _entries(path: Path) -> dict[tuple[str, str], str]:
-    """As in CANN's own reader, and unlike configparser: the first of a repeated key wins, and stray lines are skipped."""
+    """As in CANN's reader, and unlike configparser, the first of a repeated key wins and stray lines are skipped."""
     entries: dict[tuple[str, str], str] = {}
     section = ""
     for line in read_text(path, 1 << 20).splitlines():

@@ -152,7 +152,8 @@ class Core:
         if kept != value:
             self.report(
                 "field-range",
-                f"{name} is {value:,}, but the field holds 0 to {(1 << bits) - 1:,}, so the chip uses {kept:,}. {advice}",
+                f"{name} is {value:,}, but the field holds 0 to {(1 << bits) - 1:,}, so the chip uses {kept:,}. "
+                f"{advice}",
             )
         return kept
 

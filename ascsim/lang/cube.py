@@ -7,7 +7,7 @@ A fractal is 16 rows of 32 bytes. L0A holds an m x k matrix as [m/16][k/c0][16][
 from attrs import evolve
 
 from ascsim.arith import align_up, ceildiv
-from ascsim.dtypes import DataType, mxfp4, mxfp8, mxscale
+from ascsim.dtypes import c0, mxfp4, mxfp8, mxscale, scale_bytes
 from ascsim.errors import KernelError
 from ascsim.lang.copies import Modes, Tensor, emit_move, move
 from ascsim.lang.core import Core, current, flag_call
@@ -18,16 +18,6 @@ from ascsim.program.pattern import BLOCK_BYTES, contiguous, strided
 
 FRACTAL_BYTES = 512
 _UNIT_FINAL = 3
-
-
-def c0(dtype: DataType) -> int:
-    """Elements in 32 bytes."""
-    return 8 * BLOCK_BYTES // dtype.bits
-
-
-def scale_bytes(k: int) -> int:
-    """MX data has one scale byte per 32 elements of k, stored in pairs."""
-    return 2 * ceildiv(k, 64)
 
 
 def _fractals(ref: Ref, rows: int, k: int) -> Operand:

@@ -118,7 +118,7 @@ def _full(op: str) -> Callable[..., None]:
     ) -> None:
         """One result, in element 0. With `cal_index`, its position follows it."""
         if isinstance(repeat_time, bool):  # the count form, with cal_index by position
-            repeat_time, cal_index = None, repeat_time
+            cal_index, repeat_time = bool(repeat_time), None
         core = current()
         span = extent(core, mask if count is None else count, repeat_time)
         core.emit(_total, (op, dst.ref, src.ref, span, src_rep_stride, cal_index))

@@ -87,7 +87,7 @@ def _save(core: Core) -> State:
 
 def _record(core: Core, key: object, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     token = object()
-    marked, bases = list(args), []
+    marked, bases = list(args), list[int]()
     for place, arg in enumerate(args):
         if isinstance(arg, GlobalAddress):
             marked[place] = arg + 0

@@ -4,6 +4,7 @@ import linecache
 import re
 import sys
 from functools import lru_cache
+from itertools import islice
 from types import FrameType
 
 
@@ -26,10 +27,7 @@ def name_here(kind: str) -> str:
 
 
 def _column(frame: FrameType) -> int:
-    positions = frame.f_code.co_positions()
-    for _ in range(frame.f_lasti // 2):
-        next(positions)
-    return next(positions)[2] or 0
+    return next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))[2] or 0
 
 
 @lru_cache(maxsize=4096)

@@ -42,7 +42,7 @@ def _mmad(step: Step) -> None:
     a = a.reshape(1, -1) if m == 1 else a.reshape(-1, depth, 16, c0).transpose(0, 2, 1, 3).reshape(-1, depth * c0)
     b = b.reshape(depth, -1, 16, c0).transpose(1, 2, 0, 3).reshape(-1, depth * c0)
     # float64 holds every int8 sum exactly, and has a fast matrix product.
-    wide = np.float32 if a_tile.dtype.is_float else np.float64
+    wide: type[np.floating] = np.float32 if a_tile.dtype.is_float else np.float64
     left, right = a[:m, :k].astype(wide), b[:n, :k].astype(wide)
     if a_tile.dtype.name.startswith("mx"):
         for matrix in (left, right):

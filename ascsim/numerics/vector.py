@@ -82,7 +82,7 @@ def _lane_numbers(step: Step) -> Ints:
     if params["counted"]:
         return np.arange(params["useful_lanes"], dtype=np.int64)
     firsts, counts = np.array(params["runs"]).T
-    return np.add.outer(np.arange(params["repeats"]) * params["lanes"], expand(firsts, counts)).ravel()
+    return np.ravel(np.arange(params["repeats"])[:, None] * int(params["lanes"]) + expand(firsts, counts))
 
 
 def _cast(step: Step) -> None:

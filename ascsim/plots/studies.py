@@ -45,7 +45,7 @@ def sweep_lines(sweep: "Sweep", ax: Axes | None = None, *, x: str | None = None,
         points = [
             (r[x] if numeric else levels.index(str(r[x])), np.nan if r[value] is None else r[value]) for r in rows
         ]
-        style = {
+        style: dict[str, Any] = {
             "color": SERIES[number % len(SERIES)],
             "marker": MARKERS[number % 8],
             "linestyle": "-" if numeric else ":",
@@ -109,7 +109,7 @@ def accuracy(validation: "Validation", ax: Axes | None = None) -> Axes:
                 )
                 ax.plot(
                     [r["measured_us"] for r in own], [r["predicted_us"] for r in own], MARKERS[number % len(MARKERS)],
-                    color=colour, markerfacecolor="none" if fitted else colour, markersize=4.5, label=text(suite) + part,
+                    color=colour, markerfacecolor="none" if fitted else colour, markersize=4, label=text(suite) + part,
                 )  # fmt: skip
     times = [row[key] for row in validation.rows for key in ("measured_us", "predicted_us") if row[key]]
     span = np.array([min(times) / 1.5, max(times) * 1.5])

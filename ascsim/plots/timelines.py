@@ -38,7 +38,8 @@ def timeline(
     title(
         ax,
         result.plan,
-        f"{'hangs after ' * result.timeline.hung}{result.duration_us:,.2f} µs simulated, with {launch:.2f} of launch{part}",
+        f"{'hangs after ' * result.timeline.hung}{result.duration_us:,.2f} µs simulated, "
+        f"with {launch:.2f} of launch{part}",
     )
     return ax
 
@@ -109,7 +110,7 @@ def _strip(result: Result, lane: Lane, edges: Floats, stalls: bool, critical: bo
         blamed = [awaited(stall_cause(program.instructions[number], lane.pipe)) for number in numbers.tolist()]
         for name in set(blamed):
             own = np.array([each == name for each in blamed])[inverse]
-            paint(_STALL, Spans(*(column[own] for column in lane.stalled)), COLOURS[name])
+            paint(_STALL, lane.stalled.where(own), COLOURS[name])
             shown.add(name)
     if critical:
         paint(_CRITICAL, result.summary.path.spans(program, lane.core, lane.pipe), "black")

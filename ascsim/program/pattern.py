@@ -74,7 +74,7 @@ def strided(nbytes: int, *loops: tuple[int, int]) -> Pattern:
 def expand(starts: Ints, counts: Ints) -> Ints:
     """start, start + 1, ... for each (start, count), end to end."""
     ends = np.cumsum(counts)
-    return np.repeat(starts - ends + counts, counts) + np.arange(ends[-1] if len(ends) else 0)
+    return np.asarray(np.repeat(starts - ends + counts, counts) + np.arange(ends[-1] if len(ends) else 0))
 
 
 @lru_cache(maxsize=256)

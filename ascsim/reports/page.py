@@ -59,8 +59,6 @@ def _timeline(result: Result, cores: list[int], window: tuple[float, float]) -> 
 
     drawn = []
     for core, pipe, busy, stalled in lanes(result, cores, window):
-        critical = path.spans(program, core, pipe)
-        keep = (critical.end > window[0]) & (critical.begin < window[1])
         causes = {
             n: stall_cause(program.instructions[n], pipe)
             for n in np.unique(program.cores[core].ids[stalled.rows]).tolist()
@@ -71,7 +69,7 @@ def _timeline(result: Result, cores: list[int], window: tuple[float, float]) -> 
                 "pipe": pipe.name,
                 "busy": packed(core, busy),
                 "stalled": packed(core, stalled),
-                "critical": packed(core, Spans(*(column[keep] for column in critical))),
+                "critical": packed(core, path.spans(program, core, pipe).within(*window)),
                 "causes": {number: [cause, awaited(cause)] for number, cause in causes.items()},
             }
         )

@@ -81,14 +81,10 @@ def lanes(result: Result, cores: Sequence[int], window: tuple[float, float]) -> 
         ).tolist()
     }
 
-    def inside(spans: Spans) -> Spans:
-        keep = (spans.end > window[0]) & (spans.begin < window[1]) & (spans.end > spans.begin)
-        return Spans(*(column[keep] for column in spans))
-
     for index in cores:
         for pipe, busy, stalled in pipe_spans(program, result.timeline, index):
             if pipe == Pipe.S or (program.cores[index].kind, pipe) in used or len(stalled.rows):
-                yield Lane(index, pipe, inside(busy), inside(stalled))
+                yield Lane(index, pipe, busy.within(*window), stalled.within(*window))
 
 
 def within_budget(

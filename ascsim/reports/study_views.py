@@ -144,7 +144,8 @@ def _order_facts(part: Report, suffix: str) -> Iterator[tuple[str, str]]:
     if pipe["rows"]:
         yield (
             f"Busiest pipe{suffix}",
-            f"right in {pipe['right']} of {pipe['rows']} rows; its time is off by {percent(pipe['median_error'])} at the median",
+            f"right in {pipe['right']} of {pipe['rows']} rows; its time is off by {percent(pipe['median_error'])} at "
+            "the median",
         )
 
 

@@ -58,6 +58,7 @@ def check_coverage(grid: Grid, schedule: Sequence[Sequence[Tile]]) -> None:
             if (cover != 1).any():
                 area = np.outer(np.diff(rows), np.diff(columns))
                 raise ScenarioError(
-                    f"mapping.scheduler: in group {group}, {area[cover == 0].sum():,} output elements are never computed "
+                    f"mapping.scheduler: in group {group}, {area[cover == 0].sum():,} output elements are never "
+                    "computed "
                     f"and {area[cover > 1].sum():,} are computed more than once"
                 )

@@ -102,7 +102,8 @@ class _Round:
         lost = [item for core in range(self.cores, cut.end_core + 1) for item in cut.items(core) if item.m]
         if lost:
             raise ScenarioError(
-                f"mapping.tail_split: {list(cut.factors)} on {self.tail_count} tail tiles needs cores up to {cut.end_core}, "
+                f"mapping.tail_split: {list(cut.factors)} on {self.tail_count} tail tiles needs cores up to "
+                f"{cut.end_core}, "
                 f"and there are {self.cores}. {len(lost)} pieces with {sum(item.m * item.n for item in lost):,} output "
                 'elements would be lost. Use smaller factors, or "auto".'
             )

@@ -35,7 +35,7 @@ _PROBE, _FIRST_REACH, _STEPS_PER_ROUND = 0.06, 0.35, 4
 _MAX_TRANSFERS = 100_000  # larger launches are scored at every step, but their slopes are measured only once
 _HUGE_TRANSFERS = 1_000_000
 
-Values = Mapping[str, float]
+Values = Mapping[str, Any]
 
 
 class Constant(NamedTuple):
@@ -84,7 +84,7 @@ def _pipes_fitted(row: Measurement) -> list[str]:
 
 
 def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], int] | str:
-    """The log errors of one row under each set of values, and its number of transfers; or why it cannot be simulated."""
+    """The log errors of one row under each set of values, and its transfer count; or why it cannot be simulated."""
     row: Measurement = loads(job[0])
     try:
         planned, transfers = _recorded(job[0])
@@ -97,7 +97,7 @@ def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], in
     for values in job[1]:
         chip = evolve(
             planned.chip, **{key: value for key, value in values.items() if key not in row.scenario.get("hardware", {})}
-        )  # type: ignore[arg-type]
+        )
         # Most constants leave most rows alone, which shows without simulating them.
         signature = (
             tuple(instruction_cost(instruction, chip) for instruction in program.instructions),
@@ -195,8 +195,10 @@ def fit(rows: Sequence[Measurement], constants: Sequence[Constant], rounds: int,
             problem.measure_slopes(position, slopes, stage, number == 0)
             for _ in range(_STEPS_PER_ROUND):
 
-                def predicted(trial: Floats, here: Floats = position, errors: Floats = residuals) -> Floats:
-                    return problem.weighted(errors + slopes @ (trial - here), trial)
+                def predicted(
+                    trial: Floats, here: Floats = position, errors: Floats = residuals, rates: Floats = slopes
+                ) -> Floats:
+                    return problem.weighted(errors + rates @ (trial - here), trial)
 
                 box = np.maximum(position - reach, 0), np.minimum(position + reach, 1)
                 trial = least_squares(predicted, position, bounds=box, loss="cauchy").x

@@ -48,7 +48,7 @@ class Explanation(Displayable):
 def explain(result: Result) -> Explanation:
     report = result.to_dict()
     limit, advice = report["explanation"]["limit"], report["explanation"]["advice"]
-    experiments = []
+    experiments: list[dict[str, Any]] = []
     with progress.job():
         for kind, trials in () if result.timeline.hung else (("mapping", _other_mappings), ("hardware", _other_chips)):
             experiments += [
@@ -60,7 +60,10 @@ def explain(result: Result) -> Explanation:
         doubt = ", a gain too small or too little validated to count on" * is_within_error(
             best["gain"], report["accuracy"]
         )
-        advice = f"Try {best['change']}: simulated again, it takes {best['duration_us']:,.2f} µs, {best['gain']:.1%} less{doubt}."
+        advice = (
+            f"Try {best['change']}: simulated again, it takes {best['duration_us']:,.2f} µs, "
+            f"{best['gain']:.1%} less{doubt}."
+        )
     return Explanation(limit, advice, report["critical_path"], experiments)
 
 

@@ -99,7 +99,7 @@ class _Layout:
 
     def __init__(self, path: StrPath, rows: Iterator[tuple[int, list[str], str]]) -> None:
         self.path, self.decimal_comma = path, False
-        for _, self.header, delimiter in islice(rows, _HEADER_WITHIN):
+        for _, self.header, self.delimiter in islice(rows, _HEADER_WITHIN):
             names = list(map(_plain_name, self.header))
             timed = [
                 (i, m[2]) for i, name in enumerate(names) if (m := re.fullmatch("(task)?duration(us|ms|ns|s)", name))
@@ -111,7 +111,7 @@ class _Layout:
                 f"{path}: has no column 'Task Duration(us)' or 'Duration(us)' in its first {_HEADER_WITHIN} rows. "
                 "Give msprof's op_summary.csv, or the PyTorch profiler's kernel_details.csv."
             )
-        self.width, self.delimiter, self.duration, self.scale = len(names), delimiter, timed[0][0], _TO_US[timed[0][1]]
+        self.width, self.duration, self.scale = len(names), timed[0][0], _TO_US[timed[0][1]]
         self.places = [next((names.index(n) for n in spellings if n in names), None) for spellings in _COLUMNS.values()]
         if self.places[0] is None:
             raise ScenarioError(f"{path}: has no column 'OP Type' or 'Type', so its operators are unknown")
@@ -128,7 +128,8 @@ class _Layout:
             )
         if not marks and self.delimiter == "," and any("," in time for time in times):
             raise ScenarioError(
-                f"{self.path}: a comma in its times could be a decimal or a thousands separator. Save them with a point."
+                f"{self.path}: a comma in its times could be a decimal or a thousands separator. "
+                "Save them with a point."
             )
         self.decimal_comma = marks == {","} or (not marks and any("," in time for time in times))
 

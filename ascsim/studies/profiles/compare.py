@@ -94,13 +94,13 @@ def compare(
         named = chip.name if isinstance(chip, Chip) else model.name if "." not in str(chip) else os.path.abspath(chip)
         tables = [{"workload": t.workload, "chip": named, "l2": l2, "problem": t.problem} for _, _, t in chosen]
         outcomes = dict(workers.map(partial(_simulate, model), tables, "simulating"))
-    rows = []
+    rows: list[Row] = []
     for i, (signature, calls, translation) in enumerate(chosen):
         if isinstance(outcome := outcomes[i], str | WorkerDied):
             skip(signature, str(outcome), len(calls.durations_us), sum(calls.durations_us))
         else:
             rows.append(_row(signature, calls, translation, outcome) | {"scenario": tables[i]})
-    left = [
+    left: list[Row] = [
         {"operator": op, "calls": n, "total_us": round(us, 3), "reason": why} for (op, why), (n, us) in skipped.items()
     ]
     return Comparison(

@@ -104,7 +104,7 @@ class _Tuner:
         (baseline,) = self._cost([{}], "all")
         if isinstance(baseline, Costed) and not baseline.rejection:
             self.found.append(({}, baseline))
-        search, checked = Search(self.space, legal, realised), [{}]
+        search, checked = Search(self.space, legal, realised), [Choices()]
 
         def simulate(batch: list[int]) -> None:
             for i, outcome in zip(batch, self._cost([legal[i] for i in batch], "cheap"), strict=True):
@@ -221,7 +221,10 @@ def _change(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
         return "Nothing that was tried beats the baseline."
     old, new = before["bottleneck"], after["bottleneck"]
     if old["resource"] == new["resource"]:
-        limit = f"The limit stays {old['resource']}, going from {old['share']:.0%} to {new['share']:.0%} of the critical path"
+        limit = (
+            f"The limit stays {old['resource']}, going from {old['share']:.0%} to {new['share']:.0%} of the critical "
+            "path"
+        )
     else:
         limit = f"The limit moves from {old['resource']} ({old['share']:.0%}) to {new['resource']} ({new['share']:.0%})"
     return f"{limit}, and the slowest core from {before['imbalance']:.2f} to {after['imbalance']:.2f} times the mean."

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from math import lcm
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.arith import align_up, chunks
-from ascsim.lang.cube import c0, scale_bytes
+from ascsim.dtypes import c0, scale_bytes
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.layout import Matrix
 
@@ -158,12 +158,12 @@ class CubePipeline:
         )
 
     @asc.replayable
-    def _tile(self, turns: Turns, l0c_slot: int, shape: Shape, *tensors: asc.GlobalTensor) -> Turns:
+    def _tile(self, turns: Turns, l0c_slot: int, shape: Shape, *tensors: Any) -> Turns:
         """`tensors` are five sources, and then perhaps the following tile's shape and its five."""
         steps, own = _k_loop(shape, self.config.base_k, self.strips)
         queue = [[(shape, tensors[:5], i == 0, *strip) for i, strip in enumerate(strips)] for strips in own]
         if len(tensors) > 5:
-            following: Shape = tensors[5]  # type: ignore[assignment]
+            following: Shape = tensors[5]
             for feed, strips in enumerate(_k_loop(following, self.config.base_k, self.strips)[1]):
                 queue[feed] += [(following, tensors[6:], i == 0, *strip) for i, strip in enumerate(strips)]
         requested, l0_slot = list(turns.ahead), turns.l0
@@ -278,7 +278,7 @@ _Place = tuple[int, int, int, bool, bool]
 def _k_loop(
     shape: Shape, base_k: int, strip_lengths: tuple[int, ...]
 ) -> tuple[list[tuple[int, tuple[_Place, ...]]], list[list[tuple[int, int]]]]:
-    """Each step's length with its (strip number, offset, strip length, begins, ends) per feed; and each feed's strips."""
+    """Each step's length with its (strip, offset, strip length, begins, ends) per feed; and each feed's strips."""
     steps = sorted(chunks(shape.k, base_k), key=lambda step: step[0] < shape.first_k)
     places: list[list[_Place]] = []
     strips: list[list[tuple[int, int]]] = []

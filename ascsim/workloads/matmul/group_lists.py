@@ -111,7 +111,7 @@ def _read(path: Path, raw_type: str, pairs: bool) -> list[Any]:
 
 
 def _read_table(path: Path, pairs: bool) -> list[Any]:
-    """One row of sizes, one column of them, or a column of experts beside one of sizes. Titles and a header may lead."""
+    """One row of sizes, one column of them, or a column of experts beside one of sizes. Titles may come first."""
     rows: list[list[int]] = []
     for line, cells, _ in read_rows(path, _MAX_FILE_BYTES):
         cells = [cell for cell in cells if cell]

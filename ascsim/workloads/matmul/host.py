@@ -162,8 +162,10 @@ def _check_offsets(config: Config) -> None:
             granule, start = matrix.nz_c0 or pair, row if matrix.transposed else at.k
             if start % granule:
                 raise ScenarioError(
-                    f"mapping: a tile of group {block.group} starts at element {start} of the contiguous axis of {name}, "
-                    f"which must be a multiple of {granule}. Make base_n, tail_align and the group sizes multiples of that."
+                    f"mapping: a tile of group {block.group} starts at element {start} of the contiguous axis of "
+                    f"{name}, "
+                    f"which must be a multiple of {granule}. Make base_n, "
+                    "tail_align and the group sizes multiples of that."
                 )
 
 
@@ -171,7 +173,10 @@ def _bank_overflow(config: Config) -> Iterator[Finding]:
     """The second bank's overflow is that of L1 itself. The first bank's would go unseen."""
     first = sum(align_up(part.dtype.nbytes(part.elements), 32) for part in config.l1_parts() if part.bank == 0)
     if first > config.l1_bank_bytes > 0:
-        message = f"the MX kernel keeps each set of slots in one bank of L1, and the first needs {first:,} of {config.l1_bank_bytes:,} bytes. Shorten the strips."
+        message = (
+            "the MX kernel keeps each set of slots in one bank of L1, "
+            f"and the first needs {first:,} of {config.l1_bank_bytes:,} bytes. Shorten the strips."
+        )
         yield Finding("l1-overflow", message)
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from ascsim import scheduling
 from ascsim.arith import align_up, ceildiv
+from ascsim.dtypes import c0
 from ascsim.errors import ScenarioError
 from ascsim.files.records import Natural, convert
-from ascsim.lang.cube import c0
 from ascsim.scheduling.grid import Grid, Tile, check_coverage
 from ascsim.scheduling.swat import SwatOutcome, swat_outcome
 from ascsim.workloads.matmul.problem import Problem
@@ -56,7 +56,8 @@ def run_scheduler(grid: Grid, choices: dict[str, Any]) -> SwatOutcome:
         schedule = [[Tile(*tile) for tile in tiles] for tiles in dealt]
         check_coverage(grid, schedule)
     elif scheduler == "swizzle":
-        schedule = scheduling.swizzle(grid, *choices["swizzle"], carry_over=choices["carry_over"])
+        offset, direction = choices["swizzle"]
+        schedule = scheduling.swizzle(grid, offset, direction, choices["carry_over"])
     else:
         if choices.get("task_n", 0) % grid.base_n:
             raise ScenarioError(f"mapping.task_n: must be a multiple of base_n, {grid.base_n}, not {choices['task_n']}")

@@ -76,7 +76,8 @@ def _check(problem: Problem, kernel: str, chip: Chip) -> None:
     for i, length in enumerate(problem.seq_lens):
         if length > max_tokens(kernel):
             raise ScenarioError(
-                f"problem.seq_lens[{i}]: the {kernel} kernel has room for {max_tokens(kernel)} tokens a sequence, not {length}"
+                f"problem.seq_lens[{i}]: the {kernel} kernel has room for {max_tokens(kernel)} tokens a sequence, "
+                f"not {length}"
             )
     if kernel not in _FP16_KERNELS and not (chip.padded_copy and "bf16" in chip.cast_types):
         raise ScenarioError(
@@ -135,13 +136,16 @@ def _known_faults(problem: Problem, kernel: str) -> Iterator[Finding]:
     if kernel in _FP16_KERNELS and problem.dk % 16:
         yield Finding(
             "misaligned",
-            f"dk = {problem.dk} is not a multiple of 16, and the {kernel} kernel copies whole 32-byte blocks: its padding "
-            f"lanes take in neighbouring data and its row stores overrun, so results are wrong. Pad dk to {align_up(problem.dk, 16)}.",
+            f"dk = {problem.dk} is not a multiple of 16, and the {kernel} kernel copies whole 32-byte blocks: "
+            "its padding "
+            "lanes take in neighbouring data and its row stores overrun, so results are wrong. "
+            f"Pad dk to {align_up(problem.dk, 16)}.",
         )
     if kernel in _FP16_KERNELS and problem.dv % 16:
         yield Finding(
             "misaligned",
-            f"dv = {problem.dv} is not a multiple of 16, so the {kernel} kernel's last output store of each head overruns "
+            f"dv = {problem.dv} is not a multiple of 16, "
+            f"so the {kernel} kernel's last output store of each head overruns "
             f"by {2 * (-problem.dv % 16)} bytes into the next head. Pad dv to {align_up(problem.dv, 16)}.",
         )
     if problem.state_dtype == "fp32" and problem.dk % 16:

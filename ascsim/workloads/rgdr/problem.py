@@ -42,7 +42,8 @@ class Problem:
             for i, (accepted, length) in enumerate(zip(self.accepted_tokens, self.seq_lens, strict=True)):
                 if length and not 1 <= accepted <= length:
                     raise ScenarioError(
-                        f"problem.accepted_tokens[{i}]: must be from 1 to the sequence's length, {length}, not {accepted}"
+                        f"problem.accepted_tokens[{i}]: must be from 1 to the sequence's length, {length}, "
+                        f"not {accepted}"
                     )
         if self.state_indices is None:
             if self.slots < self.tokens:

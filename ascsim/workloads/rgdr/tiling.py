@@ -101,8 +101,10 @@ def _choose(
     if wishes.v_step:  # too large, which the kernel's own allocations will show
         return _Choice(*wished[0], wishes.v_step)
     raise TilingError(
-        f"problem.dk: the tiling finds no fit. After the buffers that dk, dv and nv fix, {max(room, 0):,} bytes of UB are "
-        f"left, and the smallest slice needs {granule * row_bytes(*wished[0]):,}. Lower those, or raise hardware.ub_bytes.",
+        "problem.dk: the tiling finds no fit. After the buffers that dk, dv and nv fix, "
+        f"{max(room, 0):,} bytes of UB are "
+        f"left, and the smallest slice needs {granule * row_bytes(*wished[0]):,}. Lower those, "
+        "or raise hardware.ub_bytes.",
         "no_profile_fits",
     )
 

@@ -1,4 +1,4 @@
-"""The default mapping of a row operator: the widest tile that fits, then as many rows as fit, on as few cores as pay."""
+"""A row operator's default mapping: the widest tile that fits, then as many rows as fit, on as few cores as pay."""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -42,7 +42,8 @@ class Host:
         tail: Tail = mapping.tail or ("mask" if chip.padded_copy else "split")
         if tail == "mask" and width % block and not chip.padded_copy:
             raise ScenarioError(
-                f"mapping.tail: mask needs a padded copy for rows of {dtype.nbytes(width)} bytes, which is not a multiple "
+                f"mapping.tail: mask needs a padded copy for rows of {dtype.nbytes(width)} bytes, "
+                "which is not a multiple "
                 f"of 32, and {chip.name} has none. Use split or scalar."
             )
         granule = _LINE_ROWS if width < block and not chip.padded_copy else 1
@@ -95,7 +96,8 @@ def _tile_width(mapping: Mapping, width: int, halves: int, fits: Callable[[int],
         return min(width, align_up(ceildiv(width, ceildiv(width, most)), LANES))
     if mapping.cols_per_tile < width * halves and mapping.cols_per_tile % (32 * halves):
         raise ScenarioError(
-            f"mapping.cols_per_tile: must be the whole width, or a multiple of {32 * halves}, not {mapping.cols_per_tile}"
+            f"mapping.cols_per_tile: must be the whole width, or a multiple of {32 * halves}, "
+            f"not {mapping.cols_per_tile}"
         )
     return min(width, mapping.cols_per_tile // halves)
 

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo install test lint bench models
+
+demo: .venv/.installed
+	$(BIN)/ascsim run scenarios/qwen_decode_310p.toml --timeline out/timeline.png
+
+install: .venv/.installed
+
+test: .venv/.test
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+bench: .venv/.installed
+	$(BIN)/python benchmarks/speed.py
+
+# Fits the shipped chip models again, then rewrites the figures that depend on them.
+models: .venv/.test
+	$(BIN)/ascsim calibrate models/measurements.jsonl --shipped --out models/fitted.toml
+	$(BIN)/python benchmarks/accuracy.py
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/.test .venv/.lint: .venv/.%: .venv/.installed
+	$(BIN)/pip install -q -e ".[$*]"
+	touch $@
