@@ -69,6 +69,7 @@ class Chip(Displayable):
     launch_framework_us: Cost
     launch_framework_block_us: Cost
     launch_cube_us: Cost
+    launch_cube_block_us: Cost
     launch_mixed_us: Cost
 
     scalar_op_cycles: Cost

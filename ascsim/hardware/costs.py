@@ -75,7 +75,7 @@ def launch_cycles(program: Program, chip: Chip) -> float:
     if any(instruction.op == "tpipe" for instruction in program.instructions):
         us += chip.launch_framework_us + chip.launch_framework_block_us * program.blocks
     if program.cores[0].kind == "AIC":
-        us += chip.launch_cube_us + chip.launch_mixed_us * program.is_mixed
+        us += chip.launch_cube_us + chip.launch_cube_block_us * program.blocks + chip.launch_mixed_us * program.is_mixed
     return on_tick(us * chip.clock_mhz)
 
 

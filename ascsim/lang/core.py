@@ -137,8 +137,10 @@ class Core:
         """Claim on-chip memory. Cores that make the same claim share one Buffer, and so share instructions."""
         key = name, memory, address, nbytes, kind, site(caller()), parent, *slot
         buffer = self.recording.buffers.get(key) or self.recording.buffers.setdefault(key, Buffer(*key))
-        if self.has(memory):
+        if self.has(memory) or not self.chip.split_cores:
             self.buffers[buffer] = None
+        elif self.recording.guessing:
+            self.recording.meet_foreign(self, "a buffer")
         return buffer
 
     def report(self, code: Code, message: str, severity: Severity = "error") -> None:

@@ -4,6 +4,7 @@ Each round measures how every row responds to every constant, and SciPy solves t
 loss, so that a row that no constant can explain does not bend the rest. A step is kept only if simulation agrees.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from math import log
@@ -28,9 +29,10 @@ from ascsim.studies.measurements import Measurement
 from ascsim.studies.workers import WorkerDied, Workers
 
 # The error that counts as large, by how well a suite's kernels are known.
-_SCALES = {"rgdr": 0.05, "library": 0.15}
+_SCALES = {"rgdr": 0.05, "library": 0.2}
 _DEFAULT_SCALE, _PIPE_SCALE = 0.07, 0.3
-_PRIOR = 2.0  # moving a constant across half its range costs as much as one large error
+_PRIOR = 3.0  # moving a constant across a third of its range costs about as much as one large error
+_INDEPENDENT_ROWS = 4  # the rows of a longer series share their errors, and together weigh as much as this many
 _PROBE, _FIRST_REACH, _STEPS_PER_ROUND = 0.06, 0.35, 4
 _MAX_TRANSFERS = 100_000  # larger launches are scored at every step, but their slopes are measured only once
 _HUGE_TRANSFERS = 1_000_000
@@ -46,7 +48,7 @@ class Constant(NamedTuple):
     high: float
 
     def at(self, position: float) -> float:
-        return float(f"{self.low + position * (self.high - self.low):.4g}")
+        return float(f"{self.low + round(position, 6) * (self.high - self.low):.4g}")
 
 
 @frozen
@@ -146,6 +148,9 @@ class _Problem:
             [_SCALES.get(row.suite, _DEFAULT_SCALE), *[_PIPE_SCALE] * len(_pipes_fitted(row))] for row in self.rows
         ]
         self.scales, self.bounds = np.concatenate(scales), np.cumsum([0, *map(len, scales)])
+        siblings = Counter(row.series or row.id for row in self.rows)
+        weights = [min(1, _INDEPENDENT_ROWS / siblings[row.series or row.id]) for row in self.rows]
+        self.weights = np.repeat(weights, np.diff(self.bounds))
 
     def _ask(self, rows: Sequence[int], positions: Sequence[Floats], stage: str) -> dict[int, Any]:
         def values(row: Measurement, position: Floats) -> Values:
@@ -172,10 +177,12 @@ class _Problem:
             slopes[self.bounds[i] : self.bounds[i + 1]] = (np.array(responses[1:]) - responses[0]).T / probes
 
     def weighted(self, residuals: Floats, position: Floats) -> Floats:
-        return np.concatenate([residuals / self.scales, _PRIOR * (position - self.start)])
+        """Their squares add up to Cauchy's loss on the rows, and a plain pull toward the starting values."""
+        robust = np.sign(residuals) * np.sqrt(self.weights * np.log1p((residuals / self.scales) ** 2))
+        return np.concatenate([robust, _PRIOR * (position - self.start)])
 
     def loss(self, residuals: Floats, position: Floats) -> float:
-        return float(np.log1p(self.weighted(residuals, position) ** 2).sum())
+        return float((self.weighted(residuals, position) ** 2).sum())
 
     def errors(self, residuals: Floats) -> dict[str, float]:
         return {row.id: float(np.expm1(residuals[first])) for row, first in zip(self.rows, self.bounds, strict=False)}
@@ -201,7 +208,7 @@ def fit(rows: Sequence[Measurement], constants: Sequence[Constant], rounds: int,
                     return problem.weighted(errors + rates @ (trial - here), trial)
 
                 box = np.maximum(position - reach, 0), np.minimum(position + reach, 1)
-                trial = least_squares(predicted, position, bounds=box, loss="cauchy").x
+                trial = least_squares(predicted, position, bounds=box).x
                 step = trial - position
                 if np.abs(step).max() < 1e-3:
                     break

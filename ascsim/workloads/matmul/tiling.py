@@ -218,6 +218,8 @@ def ours(host: Host) -> Choices:
     rows = max(1, host.m if problem.split_k else ceildiv(host.m, host.groups))
     across = max(16, c0(problem.input))
 
+    shortest = 256 // host.nbytes(1)  # a row of fewer bytes loads no faster
+
     def sizes(extent: int, contiguous: bool) -> list[int]:
         # Along an operand's contiguous axis, only powers of two keep its rows on cache lines.
         options = [256, 128, 64, 32, 16] if contiguous else range(256, 0, -16)
@@ -232,7 +234,10 @@ def ours(host: Host) -> Choices:
     def load_on_busiest_core(tile: tuple[int, int]) -> tuple[float, int]:
         m, n = tile
         rounds = ceildiv(host.groups * ceildiv(rows, m) * ceildiv(problem.n, n), host.cores)
-        edge = max(m + n, 3 * m * n / 256, 32 * KIB / host.nbytes(max(host.k, 1)))  # loads, or the cube, or a floor
+        loaded = max(m, shortest * problem.trans_a) + max(
+            n, shortest * (not problem.trans_b and problem.format_b == "ND")
+        )
+        edge = max(loaded, 3 * m * n / 256, 32 * KIB / host.nbytes(max(host.k, 1)))  # loads, or the cube, or a floor
         return rounds * edge, -n * m - n
 
     heights = (

@@ -18,7 +18,7 @@ from ascsim.workloads.rows.operators import Operator
 from ascsim.workloads.rows.problem import MAX_TILE_ROWS, Mapping, Problem, Tail
 
 _LIBRARY_BYTES = 8 << 10  # the top of UB, which library routines such as Brcb may use
-_ELEMENTS_WORTH_A_CORE = 4096
+_ELEMENTS_WORTH_A_CORE, _ELEMENTS_PER_RAGGED_STORE = 4096, 256
 _LINE_ROWS = 32  # this many rows of any width fill whole 64-byte lines
 
 
@@ -50,9 +50,9 @@ class Host:
         # In published profiles of the vendor's A2 norms, load, compute and store times add up, so they use one buffer.
         buffers = mapping.buffers or (1 if operator.has_statistics and not chip.register_vector else 2)
         granules = ceildiv(problem.rows, granule)
-        cores = mapping.cores or min(
-            chip.vector_cores, granules, ceildiv(problem.rows * align_up(problem.cols, LANES), _ELEMENTS_WORTH_A_CORE)
-        )
+        row_work = align_up(problem.cols, LANES) + _ELEMENTS_PER_RAGGED_STORE * halves * bool(width % block)
+        worthwhile = ceildiv(problem.rows * row_work, _ELEMENTS_WORTH_A_CORE)
+        cores = mapping.cores or min(chip.vector_cores, granules, worthwhile)
         band = min(ceildiv(granules, cores) * granule, problem.rows)
 
         def fits(rows: int, columns: int) -> bool:

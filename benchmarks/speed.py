@@ -1,0 +1,177 @@
+"""How fast ascsim is. Each case runs in a fresh process, so nothing is cached, beside a baseline timed in the same one.
+
+python benchmarks/speed.py [throughput] [scaling] [checks] [waits] [studies]
+"""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import simpy
+
+ROOT = Path(__file__).resolve().parent.parent
+MSKPP_SHARE = 0.08  # instructions that msKPP simulates for each item that the baseline passes
+
+
+def scenario(workload, chip, mapping=None, **problem):
+    return {"workload": workload, "chip": chip, "problem": problem, "mapping": mapping or {}}
+
+
+# Each takes a scale, and has its target in times msKPP.
+CASES = {
+    "add": (
+        5,
+        lambda s: scenario(
+            "elementwise",
+            "910B1",
+            {"tile_elems": 4096, "buffers": 2},
+            op="add",
+            shape=[int(8192 * s), 8192],
+            dtype="fp16",
+        ),
+    ),
+    "matmul": (10, lambda s: scenario("matmul", "910B1", m=int(8192 * s), n=8192, k=8192, dtype="fp16")),
+    "rgdr": (30, lambda s: scenario("rgdr", "910B3", seq_lens=[4] * int(128 * s), nk=16, nv=32, dk=128, dv=128)),
+}
+
+
+def timed(function, *args, **options):
+    start = time.perf_counter()
+    result = function(*args, **options)
+    return time.perf_counter() - start, result
+
+
+def baseline_rate(items=50_000):
+    env = simpy.Environment()
+    store = simpy.Store(env, 32)
+
+    def producer():
+        for item in range(items):
+            yield store.put(item)
+
+    def consumer():
+        for _ in range(items):
+            yield store.get()
+            yield env.timeout(1)
+
+    env.process(producer())
+    env.process(consumer())
+    return items / timed(env.run)[0]
+
+
+def peak_bytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def measure(name, scale, options):
+    import ascsim.api
+
+    rate, before = baseline_rate(), peak_bytes()
+    seconds, result = timed(ascsim.api.run, CASES[name][1](scale), **options)
+    report_seconds = timed(result.to_dict)[0]
+    return {
+        "seconds": seconds + report_seconds,
+        "instructions": result.plan.program.work_count,
+        "rows": int(result.plan.program.counts.sum()),
+        "grown": peak_bytes() - before,
+        "peak": peak_bytes(),
+        "mskpp": MSKPP_SHARE * (rate + baseline_rate()) / 2,
+    }
+
+
+def fresh(name, scale=1, **options):
+    command = [sys.executable, __file__, "--one", json.dumps([name, scale, options])]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def throughput():
+    print(
+        f"{'case':8}{'instructions':>14}{'seconds':>9}{'per second':>12}{'times msKPP':>13}{'target':>8}{'peak MB':>9}"
+    )
+    for name, (target, _) in CASES.items():
+        m = sorted((fresh(name) for _ in range(3)), key=lambda m: m["seconds"] * m["mskpp"])[1]
+        rate = m["instructions"] / m["seconds"]
+        print(
+            f"{name:8}{m['instructions']:14,}{m['seconds']:9.2f}{rate:12,.0f}{rate / m['mskpp']:13.1f}{target:8}{m['peak'] / 1e6:9.0f}"
+        )
+
+
+def scaling():
+    print("At ten times the size: time, growth in memory, and the bytes that each further instruction takes")
+    for name in CASES:
+        small, large = fresh(name), fresh(name, 10)
+        each = [(large["grown"] - small["grown"]) / (large[key] - small[key]) for key in ("instructions", "rows")]
+        ratios = f"{large['seconds'] / small['seconds']:5.1f} x {large['grown'] / small['grown']:5.1f} x"
+        print(f"{name:8}{ratios}{each[0]:6.0f} B per copy or arithmetic, {each[1]:.0f} B counting flags too")
+
+
+def checks():
+    plain, full = fresh("add", 1 / 8), fresh("add", 1 / 8, verify=True)
+    print(
+        "Add, 1024 x 8192, with values, all checks and the FP64 comparison: "
+        f"{full['seconds'] / plain['seconds']:.1f} x timing only"
+    )
+    small, large = fresh("add", 1 / 2, checks="all"), fresh("add", 5, checks="all")
+    print(
+        f"All checks at ten times the size: {large['seconds'] / small['seconds']:.1f} x the time, "
+        f"{large['grown'] / small['grown']:.1f} x the memory"
+    )
+
+
+def command(label, *arguments, repeats=1):
+    with tempfile.TemporaryDirectory() as folder:
+        line = [sys.executable, "-m", "ascsim", *(a.replace("@", f"{ROOT}/scenarios/") for a in arguments)]
+        times = sorted(
+            timed(subprocess.run, line, cwd=folder, capture_output=True, check=True)[0] for _ in range(repeats)
+        )
+    print(f"{label:58}{times[len(times) // 2]:7.2f} s")
+    return times[len(times) // 2]
+
+
+def waits():
+    command("ascsim --help", "--help", repeats=5)
+    command("a small run", "run", "@ragged_rows.toml", repeats=5)
+    command(
+        "rms_norm, 1024 x 4097",
+        "run",
+        "@ragged_rows.toml",
+        "--set",
+        "problem.rows=1024",
+        "--set",
+        "problem.cols=4097",
+        repeats=3,
+    )
+    command(
+        "the README's scenario, with its timeline", "run", "@qwen_decode_310p.toml", "--timeline", "t.png", repeats=3
+    )
+
+    import ascsim
+    from ascsim import plots
+
+    result = ascsim.run(CASES["rgdr"][1](1.6))
+    with tempfile.TemporaryDirectory() as folder:
+        seconds = timed(lambda: plots.save(plots.timeline(result), f"{folder}/t.png"))[0]
+    print(f"{f'the timeline of {result.plan.program.work_count:,} instructions':58}{seconds:7.2f} s")
+
+
+def studies():
+    command("tuning the README's scenario", "tune", "@qwen_decode_310p.toml", "--jobs", "2")
+    command("tuning a 1024 x 576 x 6144 matmul", "tune", "@skinny_matmul.toml", "--jobs", "2")
+    sweep = "sweep", "@moe_layer.toml", "--vary", "problem.group_list.seed=1..40", "--jobs"
+    one, two = command("a sweep of 40 points, one job", *sweep, "1"), command("the same, two jobs", *sweep, "2")
+    print(f"{'two jobs against one':58}{one / two:7.2f} x")
+    command("the whole of validate", "validate", "--jobs", "2")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--one"]:
+        print(json.dumps(measure(*json.loads(sys.argv[2]))))
+    else:
+        parts = {part.__name__: part for part in (throughput, scaling, checks, waits, studies)}
+        for name in sys.argv[1:] or parts:
+            parts.get(name, lambda: sys.exit(__doc__))()
+            print()

@@ -1,0 +1,112 @@
+"""A smallest kernel for each kind of fault."""
+
+import pytest
+
+import ascsim
+from ascsim import lang as asc
+from tests.support import E, P, codes, floats, message, sync, ub
+
+
+def queue(buffers=1):
+    made = asc.TQue(P.VECIN, 1)
+    asc.TPipe().init_buffer(made, buffers, 256)
+    return made
+
+
+def free_twice(x):
+    tile = (q := queue()).alloc_tensor(asc.float32)
+    q.free_tensor(tile)
+    q.free_tensor(tile)
+
+
+def over_allocate(x):
+    (q := queue()).alloc_tensor(asc.float32)
+    q.alloc_tensor(asc.float32)
+
+
+def wait_in_a_circle(x):
+    asc.wait_flag(E.V_MTE2)
+    asc.set_flag(E.MTE2_V)
+    asc.wait_flag(E.MTE2_V)
+    asc.set_flag(E.V_MTE2)
+
+
+@pytest.mark.parametrize(
+    ("code", "kernel", "words"),
+    [
+        ("l1-overflow", lambda x: asc.LocalTensor(asc.half, P.A1, 0, 300_000), "75,712 bytes"),
+        ("l0-overflow", lambda x: asc.LocalTensor(asc.half, P.B2, 0, 40_000), "L0B overflows by 14,464"),
+        ("out-of-bounds", lambda x: asc.duplicate(ub(0, 64), 0, 72), "32 bytes past the end"),
+        (
+            "out-of-bounds",
+            lambda x: asc.data_copy(ub(0, 64), asc.GlobalTensor(x)[8], 64),
+            "32 bytes past the end of 'x'",
+        ),
+        ("misaligned", lambda x: asc.duplicate(ub(0, 64)[3], 0, 8), "12 bytes past a multiple of 32"),
+        ("field-range", lambda x: asc.duplicate(ub(0, 20_000), 0, 64, 256), "0 to 255"),
+        ("unsupported", lambda x: asc.exp(*[ub(0, 128, asc.bfloat16)] * 2, 128), "no exp on bf16"),
+        ("queue-misuse", free_twice, "already freed"),
+        ("queue-misuse", over_allocate, "all 1 of its buffers"),
+        ("queue-misuse", lambda x: queue().deque(asc.float32), "empty"),
+        ("deadlock", wait_in_a_circle, "V waits for MTE2_V"),
+        ("uninitialised-read", lambda x: asc.exp(ub(0, 64), ub(256, 64, name="never"), 64), "256 bytes of 'never'"),
+    ],
+)
+def test_the_finding_says_what_and_where(code, kernel, words):
+    result = ascsim.launch(kernel, floats(64))
+    assert words in message(result, code)
+    assert any(place.startswith((__file__, sync.__code__.co_filename)) for place in result.errors[0].locations)
+    with pytest.raises(ascsim.KernelError, match=code):
+        result.raise_for_errors()
+
+
+def test_a_race_is_found_by_order_and_not_by_timing():
+    def kernel(x, ordered):
+        for _ in range(50):
+            asc.data_copy(ub(0, 64, name="tile"), asc.GlobalTensor(x), 64)
+            asc.scalar_ops(100_000)  # the load is long over, but nothing says so
+            if ordered:
+                sync(E.MTE2_V)
+            asc.exp(ub(256, 64), ub(0, 64, name="tile"), 64)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+    (race,) = ascsim.launch(kernel, floats(64), False, block_dim=3).findings
+    assert all(part in race.message for part in ("256 bytes of 'tile'", "MTE2_V"))
+    assert len(race.locations) == 2
+    assert codes(ascsim.launch(kernel, floats(64), True)) == []
+    assert "races" not in ascsim.launch(kernel, floats(64), False, checks="cheap").checks
+
+
+def test_auto_sync_orders_dependent_vector_instructions():
+    def kernel():
+        asc.duplicate(ub(0, 64), 1, 64)
+        asc.exp(ub(256, 64), ub(0, 64), 64)
+
+    assert codes(ascsim.launch(kernel, auto_sync=True)) == []
+    assert "pipe_barrier" in message(ascsim.launch(kernel, auto_sync=False), "race")
+
+
+def test_interleaved_strides_do_not_race():
+    def kernel(x):
+        for half in range(2):
+            asc.data_copy(ub(0, 64)[8 * half], asc.GlobalTensor(x), asc.DataCopyParams(4, 1, 0, 1))
+
+    assert codes(ascsim.launch(kernel, floats(64))) == []
+
+
+def test_cores_race_through_gm_unless_they_synchronise():
+    def kernel(z, synchronised):
+        core = asc.get_block_idx()
+        asc.duplicate(ub(0, 64), 1, 64)
+        sync(E.V_MTE3)
+        asc.data_copy(asc.GlobalTensor(z)[64 * core], ub(0, 64), 64)
+        if synchronised:
+            asc.sync_all()
+        asc.data_copy(ub(256, 64), asc.GlobalTensor(z)[64 * (1 - core)], 64)
+
+    assert "AIV1" in message(ascsim.launch(kernel, floats(128), False, block_dim=2), "race")
+    assert codes(ascsim.launch(kernel, floats(128), True, block_dim=2)) == []
+
+
+def test_sync_all_hangs_with_more_blocks_than_cores():
+    assert "no more blocks than there are cores" in message(ascsim.launch(asc.sync_all, block_dim=49), "deadlock")

@@ -1,0 +1,150 @@
+"""Times worked out by hand, on the PAPER chip."""
+
+import pytest
+import simpy
+
+import ascsim
+from ascsim import lang as asc
+from ascsim.engine.bandwidth import Pool
+from tests.support import PAPER, E, codes, floats, sync, ub
+
+TILE = 1024  # fp32 elements: 128 cycles to move, and 16 repeats
+
+
+def on_paper(kernel, *args, block_dim=1, l2="cold", **hardware):
+    options = {"chip": PAPER, "hardware": hardware, "block_dim": block_dim, "l2": l2, "auto_sync": False}
+    return ascsim.launch(kernel, *args, checks="cheap", **options)
+
+
+def load_then_compute(x, buffers, tiles):
+    """Each tile takes 128 cycles to load, and 128 to compute."""
+    for tile in range(tiles):
+        slot = tile % buffers
+        local = ub(4 * TILE * slot, TILE)
+        if tile >= buffers:
+            asc.wait_flag(E.V_MTE2, slot)
+        asc.data_copy(local, asc.GlobalTensor(x)[tile * TILE], TILE)
+        sync(E.MTE2_V, slot)
+        for _ in range(4):
+            asc.exp(local, local, TILE)
+        if tile + buffers < tiles:
+            asc.set_flag(E.V_MTE2, slot)
+
+
+def test_one_buffer_takes_turns_and_two_overlap():
+    single, double = (on_paper(load_then_compute, floats(8 * TILE), n, 8, vector_long_latency_cycles=0) for n in (1, 2))
+    # A hand-over is 2 cycles: the flag's flight, and the wait's own. There are 15 in a row with one buffer.
+    assert single.cycles == 1 + 16 * 128 + 15 * 2
+    # With two, the loads hide all but the last compute. The chain still crosses 9 hand-overs.
+    assert double.cycles == 1 + 9 * 128 + 8 * 2
+
+
+def test_a_full_queue_stalls_issue():
+    def kernel():
+        for _ in range(10):
+            asc.duplicate(ub(0, 6400), 0, 6400)  # 100 cycles
+        asc.scalar_ops(1000)
+
+    assert on_paper(kernel, queue_depth=32).cycles == 10 + 1000
+    # The tenth is issued when the eighth leaves the queue, at 1 + 7 * 100.
+    tight = on_paper(kernel, queue_depth=2)
+    assert tight.cycles == 701 + 1000
+    assert tight.to_dict()["cores"][0]["pipes"]["S"]["stalls"] == {"queue_full_v": pytest.approx(0.691)}
+
+
+def load_own_tile(x):
+    asc.data_copy(ub(0, TILE), asc.GlobalTensor(x)[asc.get_block_idx() * TILE], TILE)
+
+
+@pytest.mark.parametrize(("cores", "cycles"), [(1, 256), (2, 512), (4, 1024)])
+def test_cores_split_a_saturated_dram(cores, cycles):
+    result = on_paper(load_own_tile, floats(4 * TILE), block_dim=cores, dram_gb_per_s=16)
+    assert result.cycles == 1 + cycles
+    assert result.to_dict()["bottleneck"]["resource"] == "DRAM"
+
+
+def test_a_transfer_is_no_faster_than_its_own_path():
+    assert on_paper(load_own_tile, floats(4 * TILE), block_dim=4).cycles == 1 + 128
+
+
+def test_cores_that_read_the_same_bytes_fetch_them_once():
+    def kernel(x):
+        asc.data_copy(ub(0, TILE), asc.GlobalTensor(x), TILE)
+
+    result = on_paper(kernel, floats(TILE), block_dim=4, dram_gb_per_s=16)
+    assert result.cycles == 1 + 256
+    assert result.to_dict()["traffic"]["l2_hit_rate"] == 0.75
+
+
+def test_transfers_overlap_their_latency():
+    def kernel(x):
+        for tile in range(3):
+            asc.data_copy(ub(4 * TILE * tile, TILE), asc.GlobalTensor(x)[tile * TILE], TILE)
+
+    assert on_paper(kernel, floats(3 * TILE), load_latency_cycles=500).cycles == 1 + 3 * 128 + 500
+
+
+def test_a_barrier_exposes_the_vector_latency():
+    def kernel(barriers):
+        for _ in range(3):
+            asc.duplicate(ub(0, 640), 0, 640)
+            if barriers:
+                asc.pipe_barrier(asc.PipeID.PIPE_V)
+
+    assert on_paper(kernel, False, vector_latency_cycles=20).cycles == 1 + 3 * 10 + 20
+    assert on_paper(kernel, True, vector_latency_cycles=20).cycles == 1 + 3 * (10 + 20 + 1)
+
+
+def visit(x, order, write=False):
+    for tile in order:
+        pair = ub(0, TILE), asc.GlobalTensor(x)[tile * TILE]
+        asc.data_copy(*pair[:: -1 if write else 1], TILE)
+
+
+@pytest.mark.parametrize(("order", "misses"), [([0, 1, 0, 1], 2), ([0, 1, 2, 0, 1, 2], 6), ([0, 1, 0, 2, 0, 1], 4)])
+def test_l2_drops_the_least_recently_used(order, misses):
+    result = on_paper(visit, floats(3 * TILE), order, l2_bytes=2 * 4 * TILE)
+    assert result.timeline.traffic.dram_read_bytes == misses * 4 * TILE
+
+
+def test_writes_reach_dram_only_when_evicted():
+    result = on_paper(visit, floats(5 * TILE), range(5), True, l2_bytes=2 * 4 * TILE)
+    assert result.timeline.traffic.dram_write_bytes == 3 * 4 * TILE
+
+
+def test_a_warm_l2_serves_everything():
+    assert on_paper(visit, floats(3 * TILE), range(3), l2="warm").timeline.traffic.dram_read_bytes == 0
+
+
+def test_strided_tiles_share_only_the_bytes_that_they_really_read():
+    def kernel(x):  # two 8-row tiles of a matrix 512 wide, which overlap by half
+        for column in (0, 128):
+            asc.data_copy(ub(0, 2048), asc.GlobalTensor(x)[column], asc.DataCopyParams(8, 32, 32, 0))
+
+    assert on_paper(kernel, floats(8 * 512)).timeline.traffic.dram_read_bytes == 8 * 384 * 4
+
+
+def test_more_blocks_than_cores_run_in_waves():
+    result = on_paper(load_own_tile, floats(5 * TILE), block_dim=5, vector_cores=2)
+    assert result.cycles == 3 * 129
+    assert codes(result) == []
+
+
+def test_launch_cost_is_added():
+    result = on_paper(load_own_tile, floats(2 * TILE), block_dim=2, launch_us=1, launch_core_us=0.25).to_dict()
+    assert (result["launch_us"], result["duration_us"]) == (1.5, pytest.approx(1.629))
+
+
+def test_the_pool_shares_equally():
+    """At 1 byte a cycle: A has 10 bytes at time 0, B 2 at time 4, and C 3 at time 6."""
+    env, ends = simpy.Environment(0.0), {}
+    pool = Pool(env, 1)
+
+    def arrive(rank, name, time, nbytes):
+        yield env.timeout(time)
+        pool.enter(env.now, nbytes, rank, lambda now: ends.update({name: now}))
+
+    for rank, arrival in enumerate([("A", 0, 10), ("B", 4, 2), ("C", 6, 3)]):
+        env.process(arrive(rank, *arrival))
+    env.run()
+    assert ends == {"B": 9, "C": 13, "A": 15}

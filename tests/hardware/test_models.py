@@ -1,0 +1,87 @@
+from pathlib import Path
+
+import pytest
+
+import ascsim
+from ascsim.hardware.models import chip_names
+from ascsim.studies.calibrate import free_constants
+from tests.support import ROOT, rgdr
+
+INI = """[version]
+SoC_version=Ascend910B9
+NpuArch=2201
+
+[SoCInfo]
+cube_core_cnt=12
+vector_core_cnt=24
+l2_size=1048576
+
+[AICoreSpec]
+cube_freq=1234
+ub_size=196608
+l1_size=524288
+l0_a_size=65536
+l0_b_size=65536
+l0_c_size=131072
+
+[AICoreMemoryRates]
+ddr_rate=1
+"""
+
+
+@pytest.mark.parametrize("name", chip_names())
+def test_every_figure_has_an_origin_and_stays_within_its_bounds(name):
+    for key, figure in ascsim.load_chip(name).figures.items():
+        assert all([figure.unit, figure.source, figure.kind != "override"]), key
+        assert figure.fit is None or figure.fit[0] <= figure.value <= figure.fit[1], key
+
+
+@pytest.mark.parametrize("architecture", ["A2", "950"])
+def test_few_constants_are_fitted(architecture):
+    chips = [chip for chip in map(ascsim.load_chip, chip_names()) if chip.architecture == architecture]
+    assert len(free_constants(chips)) <= 40
+
+
+def test_names_are_forgiving():
+    assert ascsim.load_chip(" ascend910b3") is ascsim.load_chip("910B3")
+    with pytest.raises(ascsim.ScenarioError, match="Did you mean 'Ascend310P3'"):
+        ascsim.load_chip("310P")
+
+
+def test_overrides_apply_and_are_declared():
+    report = ascsim.run(rgdr() | {"hardware": {"vector_cores": 2, "ub_bytes": 131072}}).to_dict()
+    assert (len(report["cores"]), report["memory"]["UB"]["capacity_bytes"]) == (2, 131072)
+    assert "your changes to" in report["accuracy"]["note"]
+    with pytest.raises(ascsim.ScenarioError, match="Did you mean 'ub_bytes'"):
+        ascsim.run(rgdr() | {"hardware": {"ub_byte": 1}})
+
+
+def test_a_model_file_extends_a_shipped_chip():
+    Path("mine.toml").write_text('format = 1\nextends = "910B3"\n[figures]\nclock_mhz = 1000\n')
+    chip = ascsim.load_chip("mine.toml")
+    assert (chip.name, chip.clock_mhz, chip.cube_cores) == ("mine", 1000, 20)
+    Path("loop.toml").write_text('extends = "loop.toml"')
+    with pytest.raises(ascsim.ScenarioError, match="does it loop"):
+        ascsim.load_chip("loop.toml")
+
+
+def test_a_platform_file_gives_sizes_but_not_rates():
+    Path("chip.ini").write_text(INI)
+    chip = ascsim.load_chip("chip.ini")
+    assert (chip.name, chip.cube_cores, chip.vector_cores, chip.clock_mhz, chip.l2_bytes) == (
+        "Ascend910B9",
+        12,
+        24,
+        1234,
+        1 << 20,
+    )
+    assert chip.dram_gb_per_s > 500
+    assert chip.figures["dram_gb_per_s"].kind == "guessed"
+
+
+@pytest.mark.parametrize("name", ["Ascend310P3", "Ascend910B1", "Ascend910B3", "Ascend910B4", "Ascend950PR_9579"])
+def test_real_platform_files_agree_with_the_shipped_models(name):
+    path = ROOT.parent / f"shared/samples/platform_config/{name}.ini"
+    if not path.exists():
+        pytest.skip("the vendor's files are not distributed with ascsim")
+    assert ascsim.run(rgdr(str(path))).cycles == ascsim.run(rgdr(name)).cycles

@@ -1,0 +1,155 @@
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import ascsim
+from tests.support import codes, example, grouped, matmul, message
+
+SCHEDULERS = ["swat", "diagonal", "row_major", "column_major", "swizzle", "blocked", "longest_first"]
+TYPES = [("910B1", t) for t in ("fp16", "bf16", "fp32", "int8")] + [
+    ("950PR", t) for t in ("bf16", "int8", "mxfp8", "mxfp4")
+]
+
+
+def assert_right(table):
+    result = ascsim.run(table, verify=True)
+    assert result.verification.passed
+    assert result.findings == ()
+
+
+@pytest.mark.parametrize(("chip", "dtype"), TYPES)
+@pytest.mark.parametrize("scheduler", SCHEDULERS)
+def test_every_type_under_every_scheduler(chip, dtype, scheduler):
+    assert_right(grouped(chip, {"scheduler": scheduler, "cores": 5, "base_m": 64, "base_n": 128}, dtype=dtype))
+
+
+@given(
+    st.sampled_from(TYPES), st.tuples(*[st.integers(1, 300)] * 3), st.tuples(*[st.booleans()] * 6),
+    st.sampled_from(["pingpong", "preload", "preload_async"]), st.integers(1, 3),
+)  # fmt: skip
+def test_any_layout_and_pipeline(kind, sizes, switches, pipeline, buffers):
+    (chip, dtype), (trans_a, trans_b, nz, bias, unit_flag, shuffle_k) = kind, switches
+    m, n, k = (2 * size if dtype == "mxfp4" else size for size in sizes)
+    mapping = {"pipeline": pipeline, "unit_flag": unit_flag, "shuffle_k": shuffle_k, "l1_buffers": buffers, "cores": 2}
+    layout = {"trans_a": trans_a, "trans_b": trans_b, "format_b": "NZ" if nz else "ND", "bias": bias}
+    assume(not (dtype.startswith("mx") and buffers == 3))  # a third slot may not fit its bank
+    assert_right(
+        matmul(chip, mapping | {"base_m": 64, "base_n": 64, "base_k": 64}, m=m, n=n, k=k, dtype=dtype, **layout)
+    )
+
+
+@pytest.mark.parametrize("chip", ["910B1", "950PR"])
+@pytest.mark.parametrize(
+    ("mapping", "problem"),
+    [
+        ({}, {"group_list": [0, 0]}),
+        ({}, {"group_list": [1, 1, 1]}),
+        ({}, {"group_list": [70, 70, 200], "group_list_type": "cumsum"}),
+        ({}, {"group_list": [[2, 70], [0, 9], [1, 0]], "group_list_type": "sparse"}),
+        ({}, {"group_list": [100, 0, 64], "group_axis": "k", "m": 96, "k": None, "trans_a": True}),
+        ({"aiv_per_aic": 1, "workspace_slots": 1}, {"dtype": "int8", "dequant": "per_channel", "bias": True}),
+        ({"aiv_per_aic": 2, "cores": 2}, {"dtype": "int8", "dequant": "per_token", "activation": "gelu", "n": 300}),
+        ({"aiv_per_aic": 0}, {"dtype": "int8", "dequant": "per_channel", "format_b": "NZ"}),
+    ],
+)
+def test_group_lists_and_epilogues(chip, mapping, problem):
+    assert_right(grouped(chip, mapping, **problem))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "rows", "hint", "expected"),
+    [
+        ("fp16", 512, 0, (128, 256, 64, 4, 4, 384)),
+        ("bf16", 64, 0, (64, 256, 64, 12, 4, 448)),
+        ("int8", 512, 0, (128, 256, 128, 4, 4, 384)),
+        ("int8", 32, 0, (32, 256, 128, 28, 4, 480)),
+        ("int8", 512, 200, (256, 128, 128, 4, 4, 384)),
+    ],
+)
+def test_the_a2_production_tiling(dtype, rows, hint, expected):
+    report = ascsim.plan(grouped(group_list=[rows // 2] * 2, n=1024, k=4096, dtype=dtype, expected_rows=hint)).to_dict()
+    tiling = [report["tiling"][key] for key in ("base_m", "base_n", "base_k", "step_ka", "step_kb")]
+    assert (*tiling, report["memory"]["L1"]["needed_bytes"] // 1024) == expected
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "expected"),
+    [
+        ("mxfp8", (4096, 4096, 7168), (256, 256, 128, 256, 256, 7168, 1, 245_760)),
+        ("mxfp4", (4096, 4096, 7168), (256, 256, 256, 512, 512, 7168, 1, 245_760)),
+        ("mxfp8", (128, 4096, 7168), (128, 256, 128, 512, 256, 7168, 2, 217_088)),
+        ("mxfp8", (16, 2048, 2048), (16, 256, 128, 2048, 256, 2048, 2, 115_712)),
+        ("mxfp8", (1024, 1024, 1000), (256, 256, 128, 512, 256, 1024, 1, 212_992)),
+    ],
+)
+def test_the_mx_production_tiling(dtype, shape, expected):
+    m, n, k = shape
+    report = ascsim.plan(
+        grouped("950PR", {"l1_buffers": 2}, group_list=[m], n=n, k=k, dtype=dtype, trans_b=True)
+    ).to_dict()
+    keys = "base_m", "base_n", "base_k", "k_l1_a", "k_l1_b", "scale_k_l1", "l0c_buffers"
+    assert (*map(report["tiling"].get, keys), report["memory"]["L1"]["needed_bytes"] - 262_144) == expected
+
+
+def test_tile_order_changes_time_only_when_the_operands_exceed_l2():
+    def slowdown(l2_bytes):
+        tables = [
+            matmul(mapping={"scheduler": s, "cores": 8, "swizzle": [8, 0]}, m=2048, n=4096, k=1024)
+            for s in ("row_major", "swizzle")
+        ]
+        rows, bands = (
+            ascsim.run(t | {"hardware": {"l2_bytes": l2_bytes, "dram_gb_per_s": 400}}).duration_us for t in tables
+        )
+        return rows / bands
+
+    assert slowdown(8 << 20) > 1.5
+    assert slowdown(192 << 20) == pytest.approx(1, abs=0.1)
+
+
+def test_tail_split_helps_until_a_trailing_empty_expert_switches_it_off():
+    on, off = (ascsim.run(example("tail_split", mapping__tail_split=split)) for split in ("kernel", "off"))
+    trailing = ascsim.run(example("tail_split", problem__group_list=[1024, 1024, 512, 0]))
+    assert on.duration_us < 0.85 * off.duration_us
+    assert trailing.plan.schedule == off.plan.schedule
+
+
+def test_ring_slots_let_the_cube_run_ahead():
+    one, four = (ascsim.run(example("int8_epilogue", mapping__workspace_slots=n)).duration_us for n in (1, 4))
+    assert four < 0.95 * one
+
+
+def test_the_report_counts_tiles_and_padding():
+    report = ascsim.run(grouped(group_list=[1, 130], n=256, k=64)).to_dict()
+    assert sum(report["matmul"]["tiles_per_core"]) == 3
+    assert sum(report["matmul"]["useful_macs_per_core"]) == 131 * 256 * 64
+    assert report["matmul"]["padding_waste"] == pytest.approx(1 - 131 / (16 + 128 + 16))
+    assert 0 < report["efficiency"]["cube_utilisation"] < 0.05
+
+
+@pytest.mark.parametrize(
+    ("mapping", "code", "buffer"),
+    [
+        ({"base_m": 256, "base_n": 256}, "l0-overflow", "L0C tile"),
+        ({"k_l1_a": 4096, "k_l1_b": 4096}, "l1-overflow", "'B "),
+    ],
+)
+def test_a_tile_too_large_is_a_finding(mapping, code, buffer):
+    result = ascsim.run(matmul(mapping=mapping, m=512, k=4096))
+    assert codes(result) == [code]
+    assert buffer in message(result, code)
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        (grouped(group_list=[5, 3], group_list_type="cumsum"), "a cumsum cannot fall"),
+        (grouped(group_list=[5, -3]), r"group_list\[1\]: must be at least 0"),
+        (grouped(dtype="mxfp8"), "Ascend910B1 has no mxfp8"),
+        (grouped("310P3"), "not modelled"),
+        (matmul(mapping={"base_m": 100}), "mapping.base_m: must be a multiple of 16"),
+        (matmul(m=10**6, n=10**6, k=10**6), "over the limit"),
+    ],
+)
+def test_bad_input(table, words):
+    with pytest.raises(ascsim.ScenarioError, match=words):
+        ascsim.plan(table)

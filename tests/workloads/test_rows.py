@@ -1,0 +1,79 @@
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import ascsim
+from tests.support import scenario
+
+OPERATORS = ["rms_norm", "layer_norm", "softmax", "swiglu", "gelu_residual", "rope"]
+CHIPS, TAILS = ["310P3", "910B1", "950PR"], ["mask", "split", "scalar"]
+
+
+def table(operator, chip, rows, cols, mapping=None, dtype="fp16", **problem):
+    return scenario(
+        operator, chip, mapping, rows=rows, cols=cols + cols % 2 * (operator == "rope"), dtype=dtype, **problem
+    )
+
+
+def assert_right(table):
+    result = ascsim.run(table, verify=True)
+    assert result.verification.passed
+    assert result.findings == ()
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("shape", [(17, 65), (257, 1538), (1024, 4097), (129, 768), (70, 1), (2, 70_001)], ids=str)
+def test_the_default_mapping_matches_fp64(chip, operator, shape):
+    assert_right(table(operator, chip, *shape))
+
+
+@settings(max_examples=120)
+@given(
+    st.sampled_from(OPERATORS), st.sampled_from(CHIPS), st.sampled_from(TAILS), st.sampled_from(["fp16", "bf16", "fp32"]),
+    st.integers(1, 12), st.integers(1, 400), st.sampled_from([None, 64, 192]), st.integers(1, 2), st.booleans(),
+)  # fmt: skip
+def test_any_shape_and_realisation(operator, chip, tail, dtype, rows, cols, cols_per_tile, buffers, masked):
+    assume(chip != "310P3" or (tail != "mask" and dtype != "bf16"))
+    mapping = {"tail": tail, "cols_per_tile": cols_per_tile, "buffers": buffers, "cores": 3}
+    assert_right(
+        table(operator, chip, rows, cols, mapping, dtype, **{"masked": masked} if operator == "softmax" else {})
+    )
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_the_realisations_differ_only_at_a_ragged_width(operator):
+    aligned = {ascsim.run(table(operator, "910B1", 129, 768, {"tail": tail})).cycles for tail in TAILS}
+    ragged = {ascsim.plan(table(operator, "910B1", 17, 210, {"tail": tail})).program.counts.sum() for tail in TAILS}
+    assert (len(aligned), len(ragged)) == (1, 3)
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_launch_cost_dominates_a_small_problem(operator):
+    report = ascsim.run(table(operator, "910B1", 17, 65)).to_dict()
+    assert report["bottleneck"]["resource"] == "launch"
+    assert len(report["cores"]) < 4
+
+
+def test_efficiency_falls_past_an_alignment_boundary():
+    aligned, ragged = (
+        ascsim.run(table("swiglu", "910B1", 64, cols, dtype="fp32")).to_dict()["efficiency"] for cols in (64, 65)
+    )
+    assert (aligned["lane_efficiency"], aligned["dma_efficiency"]) == (1, 1)
+    assert ragged["lane_efficiency"] == 65 / 128
+    assert ragged["dma_efficiency"] < 0.6
+
+
+@pytest.mark.parametrize(
+    ("bad", "words"),
+    [
+        (table("softmax", "910B1", 0, 8), "problem.rows: must be at least 1"),
+        (table("softmax", "910B1", 1, -8), "problem.cols: must be at least 1"),
+        (scenario("rope", "910B1", rows=1, cols=7, dtype="fp16"), "must be even"),
+        (table("rms_norm", "310P3", 1, 8, dtype="bf16"), "has no bf16"),
+        (table("rms_norm", "310P3", 1, 65, {"tail": "mask"}), "mask needs a padded copy"),
+    ],
+)
+def test_bad_input(bad, words):
+    with pytest.raises(ascsim.ScenarioError, match=words):
+        ascsim.plan(bad)
