@@ -83,7 +83,7 @@ from ascsim.lang.reductions import (
     whole_reduce_min,
     whole_reduce_sum,
 )
-from ascsim.lang.replay import replayable
+from ascsim.lang.replay import SameOnAllCores, replayable
 from ascsim.lang.sync import cross_core_set_flag, cross_core_wait_flag, pipe_barrier, set_flag, sync_all, wait_flag
 from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascsim.lang.vector import (
@@ -145,6 +145,7 @@ __all__ = [
     "QuantModes",
     "ReduceOrder",
     "RoundMode",
+    "SameOnAllCores",
     "SelMode",
     "TBuf",
     "TPipe",

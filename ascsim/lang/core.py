@@ -47,9 +47,10 @@ class Core:
         # All bookkeeping that affects later instructions, as immutable values, so that replay can save it.
         self.books: dict[object, Any] = {"sync": 0}
         self.state: State | None = None  # set while `books` is shared with a saved state
-        self.states: dict[object, State] = {}
         self.takes: dict[object, Take] = {}
         self.anchors: list[Anchor | None] | None = None  # while a body is recorded, one per GM offset
+        self.claims: dict[Buffer, None] | None = None  # and the memory that it claims
+        self.identified = 0  # rises when the kernel asks which core this is
         self.spoiled = 0  # rises when something happens that cannot be replayed
         self._forms = recording.forms[kind]
 
@@ -138,10 +139,15 @@ class Core:
         key = name, memory, address, nbytes, kind, site(caller()), parent, *slot
         buffer = self.recording.buffers.get(key) or self.recording.buffers.setdefault(key, Buffer(*key))
         if self.has(memory) or not self.chip.split_cores:
-            self.buffers[buffer] = None
+            self.claim({buffer: None})
         elif self.recording.guessing:
             self.recording.meet_foreign(self, "a buffer")
         return buffer
+
+    def claim(self, buffers: dict[Buffer, None]) -> None:
+        self.buffers |= buffers
+        if self.claims is not None:
+            self.claims |= buffers
 
     def report(self, code: Code, message: str, severity: Severity = "error") -> None:
         """A finding at the calling line of the kernel."""

@@ -8,7 +8,7 @@ from functools import update_wrapper
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from ascsim.lang.core import current, scalar_call
+from ascsim.lang.core import Core, current, scalar_call
 from ascsim.lang.enums import KernelType
 
 if TYPE_CHECKING:
@@ -72,9 +72,15 @@ def jit(
     return Kernel(function, kernel_type, auto_sync)
 
 
+def _identified() -> Core:
+    core = current()
+    core.identified += 1
+    return core
+
+
 def get_block_idx() -> int:
     """This core's number among the cores of its kind."""
-    return current().number
+    return _identified().number
 
 
 def get_block_num() -> int:
@@ -82,7 +88,7 @@ def get_block_num() -> int:
 
 
 def get_sub_block_idx() -> int:
-    return current().sub_block
+    return _identified().sub_block
 
 
 def get_sub_block_num() -> int:

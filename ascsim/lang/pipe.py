@@ -62,6 +62,7 @@ class TPipe:
                 "queue-misuse", "a second TPipe is alive on this core, which hangs the chip. Destroy the first."
             )
         core.pipe = self
+        core.spoiled += 1
         core.emit(scalar_call, ("tpipe",))
         self._tops: Counter[Memory] = Counter()
         self._owners: list[TQueBind | TBuf] = []
@@ -148,7 +149,7 @@ class TPipe:
             if isinstance(owner, TQueBind):
                 owner.free_all_event()
         books = core.edit()
-        for key in [key for key in books if isinstance(key, tuple | TQueBind)]:
+        for key in [key for key in books if isinstance(key, tuple | Buffer)]:
             del books[key]
         self._tops.clear()
         self._owners.clear()

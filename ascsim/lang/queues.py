@@ -66,10 +66,10 @@ class TQueBind:
 
     def attach(self, core: Core, buffers: list[Buffer]) -> None:
         self.buffers = buffers
-        core.edit()[self] = _Books((_Slot(),) * len(buffers))
+        core.edit()[self.buffers[0]] = _Books((_Slot(),) * len(buffers))
 
     def _books(self, core: Core) -> _Books:
-        books: _Books | None = core.books.get(self)
+        books: _Books | None = core.books.get(self.buffers[0]) if self.buffers else None
         if books is None:
             raise KernelError(f"queue '{self.name}' has no buffers: call TPipe.init_buffer on it first")
         return books
@@ -94,7 +94,7 @@ class TQueBind:
             core.emit(scalar_call, ("alloc_tensor", 1, buffer))
         else:
             _await(core, "alloc_tensor", freed, buffer)
-        core.edit()[self] = _Books(books.with_slot(index, _Slot("allocated")), (index + 1) % count, books.fifo)
+        core.edit()[self.buffers[0]] = _Books(books.with_slot(index, _Slot("allocated")), (index + 1) % count, books.fifo)
         return LocalTensor.over(buffer, dtype)
 
     def enque(
@@ -116,7 +116,7 @@ class TQueBind:
         )
         flag = _raise(core, "enque", event, self.buffers[index])
         slots = books.with_slot(index, _Slot("enqueued"))
-        core.edit()[self] = _Books(slots, books.cursor, (*books.fifo, (index, flag)))
+        core.edit()[self.buffers[0]] = _Books(slots, books.cursor, (*books.fifo, (index, flag)))
         return True
 
     def deque(
@@ -132,7 +132,7 @@ class TQueBind:
         index, flag = books.fifo[0]
         _await(core, "deque", flag, self.buffers[index])
         slots = books.with_slot(index, _Slot("allocated", None, flag.target))
-        core.edit()[self] = _Books(slots, books.cursor, books.fifo[1:])
+        core.edit()[self.buffers[0]] = _Books(slots, books.cursor, books.fifo[1:])
         return LocalTensor.over(self.buffers[index], dtype)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
@@ -144,7 +144,7 @@ class TQueBind:
             flag = _raise(
                 core, "free_tensor", (books.slots[index].dequeued_by or consumer, producer), self.buffers[index]
             )
-            core.edit()[self] = _Books(books.with_slot(index, _Slot("free", flag)), books.cursor, books.fifo)
+            core.edit()[self.buffers[0]] = _Books(books.with_slot(index, _Slot("free", flag)), books.cursor, books.fifo)
 
     def free_all_event(self) -> None:
         core = current()
@@ -152,7 +152,7 @@ class TQueBind:
         for slot, buffer in zip(books.slots, self.buffers, strict=True):
             if slot.freed is not None:
                 _await(core, "free_all_event", slot.freed, buffer)
-        core.edit()[self] = books._replace(slots=tuple(slot._replace(freed=None) for slot in books.slots))
+        core.edit()[self.buffers[0]] = books._replace(slots=tuple(slot._replace(freed=None) for slot in books.slots))
 
     def _held(self, core: Core, books: _Books, tensor: LocalTensor, op: str) -> int | None:
         """The slot of a tensor that the kernel may hand back, or None after a finding."""

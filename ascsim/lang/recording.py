@@ -16,6 +16,7 @@ from ascsim.hardware.chip import Chip
 from ascsim.lang.autosync import Tracker
 from ascsim.lang.core import Core, Form, running
 from ascsim.lang.enums import KernelType
+from ascsim.lang.replay import State, Take
 from ascsim.program.crosscore import Switchboard
 from ascsim.program.instruction import Buffer, CrossFlag, Instruction
 from ascsim.program.program import CoreKind, CoreProgram, Program
@@ -84,6 +85,8 @@ class Recording:
         self.forms: dict[CoreKind, dict[object, Form | None]] = {"AIC": {}, "AIV": {}}
         self.pinned: list[object] = []  # forms are keyed by the id of a code object, which must therefore live
         self.buffers: dict[object, Buffer] = {}
+        self.states: dict[object, State] = {}
+        self.takes: dict[object, Take] = {}  # those that any core may replay
         self.tracker = Tracker()
         self.findings: dict[object, Finding] = {}
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from ascsim.lang.core import Core, current
 from ascsim.lang.tensors import GlobalAddress
 from ascsim.lang.unknown import Unknown
+from ascsim.program.instruction import Buffer
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -32,8 +33,16 @@ class Take(NamedTuple):
 
     ids: "array[int]"
     offsets: list[tuple[int, int]]  # (which GM argument, bytes past it); argument -1 is address 0
+    claims: dict[Buffer, None]
     state: State
     returned: Any
+
+
+class SameOnAllCores:
+    """Base for a kernel's class, if every core sets up its one instance alike.
+
+    What a replayable method records on one core is then replayed on the others too.
+    """
 
 
 def replayable(body: F) -> F:
@@ -50,42 +59,53 @@ def replayable(body: F) -> F:
         recording = core.recording
         if recording.machine is not None:
             return body(*args, **kwargs)
-        key: list[Any] = [body, core.state or _save(core)]
-        if kwargs:
-            key += kwargs.items()
-        bases = []
+        parts: list[Any] = [body, core.state or _save(core), *kwargs.items()]
+        bases, shared = [], False
         for arg in args:
-            if isinstance(arg, GlobalAddress):
+            kind = type(arg)
+            if kind is int or arg is None:
+                parts.append(arg)
+            elif isinstance(arg, GlobalAddress):
                 bases.append(arg.offset)
                 # The body may read an index tensor, and then its path depends on the place.
-                key += arg.buffer, arg.dtype, arg.bypass, arg.buffer in recording.known and arg.offset
+                parts += arg.buffer, arg.dtype, arg.bypass, arg.buffer in recording.known and arg.offset
+            elif kind is Unknown or isinstance(arg, SameOnAllCores):
+                parts.append(kind)
+                shared |= kind is not Unknown
             else:
-                key.append(Unknown if type(arg) is Unknown else arg)
-        take = core.takes.get(tuple(key))
+                parts.append(arg)
+        key = tuple(parts)
+        take = recording.takes.get(key) if shared else None
         if take is None:
-            return _record(core, tuple(key), body, args, kwargs)
-        core.ids.extend(take.ids)
+            take = core.takes.get(key)
+            if take is None:
+                return _record(core, key, shared, body, args, kwargs)
+            core.identified += 1
+        ids, offsets, claims, state, returned = take
+        core.ids.extend(ids)
         if len(core.ids) > recording.rows_left:
             recording.refuse_size()
-        if take.offsets:
+        if offsets:
             bases.append(0)
-            core.offsets.fromlist([bases[position] + offset for position, offset in take.offsets])
+            core.offsets.fromlist([bases[position] + offset for position, offset in offsets])
+        if claims:
+            core.claim(claims)
         if core.anchors is not None:
             anchors = [*(arg.anchor for arg in args if isinstance(arg, GlobalAddress)), None]
-            core.anchors += [anchors[position] for position, _ in take.offsets]
-        core.state, core.books = take.state, take.state.books
-        return take.returned
+            core.anchors += [anchors[position] for position, _ in offsets]
+        core.state, core.books = state, state.books
+        return returned
 
     return cast(F, call)
 
 
 def _save(core: Core) -> State:
     if core.state is None:
-        core.state = core.states.setdefault(frozenset(core.books.items()), State(core.books))
+        core.state = core.recording.states.setdefault((core.kind, frozenset(core.books.items())), State(core.books))
     return core.state
 
 
-def _record(core: Core, key: object, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _record(core: Core, key: object, shared: bool, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     token = object()
     marked, bases = list(args), list[int]()
     for place, arg in enumerate(args):
@@ -95,11 +115,13 @@ def _record(core: Core, key: object, body: Callable[..., Any], args: tuple[Any, 
             bases.append(arg.offset)
     outer, anchors = core.anchors, cast(list[Anchor | None], [])
     first_row, first_offset, spoiled = len(core.ids), len(core.offsets), core.spoiled
-    core.anchors = anchors
+    identified, outer_claims, claims = core.identified, core.claims, dict[Buffer, None]()
+    core.anchors, core.claims = anchors, claims
     try:
         returned = body(*marked, **kwargs)
     finally:
-        core.anchors = outer
+        core.anchors, core.claims = outer, outer_claims
+    core.claim(claims)
     if outer is not None:
         outer += [anchor.outer if anchor and anchor.body is token else anchor for anchor in anchors]
 
@@ -111,7 +133,8 @@ def _record(core: Core, key: object, body: Callable[..., Any], args: tuple[Any, 
             (anchor.position, offset - bases[anchor.position]) if anchor else (-1, offset)
             for anchor, offset in zip(anchors, core.offsets[first_offset:], strict=True)
         ]
-        core.takes[key] = Take(core.ids[first_row:], offsets, _save(core), returned)
+        takes = core.recording.takes if shared and core.identified == identified else core.takes
+        takes[key] = Take(core.ids[first_row:], offsets, claims, _save(core), returned)
     return returned
 
 

@@ -169,7 +169,7 @@ def comparison_view(report: Report) -> Iterator[Block]:
     rows = [
         [
             r["operator"] + " *" * bool(r["assumes"]),
-            f"{r['shapes']} {r['dtype']}",
+            f"{r['shapes'].replace(',', '×').replace(';', ' ')} {r['dtype']}",
             *(cell(r[key]) for key in ("calls", "measured_us", "simulated_us")),
             cell(r["saving_us"]) + " ~" * (r["within_error"] and r["saving_us"] > 0),
             r["limiting_pipe"],
@@ -181,11 +181,11 @@ def comparison_view(report: Report) -> Iterator[Block]:
         "operator",
         "inputs",
         "calls",
-        "measured µs",
-        "simulated µs",
-        "could save µs",
-        "limited by",
-        "busiest pipe, measured",
+        "measured\nµs",
+        "simulated\nµs",
+        "could\nsave µs",
+        "limited\nby",
+        "busiest\non chip",
     ]
     yield Table("", columns, rows)
     notes = dict.fromkeys(f"* {r['operator']}: {r['assumes']}" for r in report["rows"] if r["assumes"])

@@ -14,7 +14,7 @@ from ascsim.errors import AscsimError
 from ascsim.hardware.accuracy import is_within_error
 from ascsim.results import Result
 
-_MAPPING_RUNS, _WORTHWHILE = 16, 0.005
+_MAPPING_RUNS, _WORTHWHILE = 16, 0.02
 
 # Per limiting resource, a better chip to try: its description, and the factor on each figure.
 _WHAT_IFS: dict[str, tuple[str, dict[str, float]]] = {

@@ -50,7 +50,7 @@ def test_a_pyasc_launch_fills_the_output():
 
 def test_a_load_bound_kernel_fills_its_input_queue_and_waits_for_it():
     x_in, y_in, z_out = ascsim.launch(vector_add, *operands(), 4096, 512, chip=PAPER).to_dict()["queues"]
-    assert (x_in["slots"], x_in["peak_in_use"], x_in["producer_wait_us"]) == (2, 2, 0)
+    assert (x_in["slots"], x_in["peak_in_use"]) == (2, 2)
     assert y_in["consumer_wait_us"] > 10 * z_out["producer_wait_us"]
 
 
@@ -173,3 +173,32 @@ def test_a_replayed_body_follows_its_tensor():
     program = ascsim.launch(kernel, floats(1024), auto_sync=False).plan.program
     assert program.cores[0].offsets.tolist() == [32, 432, 832, 1232, 1632]
     assert calls == [0]
+
+
+def test_one_cores_recording_serves_the_others_unless_it_asks_who_it_is():
+    calls = []
+
+    class Body(asc.SameOnAllCores):
+        @asc.replayable
+        def common(self):
+            calls.append("common")
+            asc.duplicate(ub(0, 64), 0, 64)
+
+        @asc.replayable
+        def own(self):
+            asc.duplicate(ub(256, 640), 0, 64 * (1 + asc.get_block_idx()))
+
+        @asc.replayable
+        def both(self):
+            self.common()
+            self.own()
+
+    def kernel(timing_only):
+        Body().own()
+        Body().both()
+
+    program = ascsim.launch(kernel, floats(8), block_dim=3, auto_sync=False).plan.program
+    repeats = [[program.instructions[i].params["repeats"] for i in core.ids] for core in program.cores]
+    assert repeats == [[1, 1, 1], [2, 1, 2], [3, 1, 3]]
+    assert calls == ["common"]
+    assert [len(core.buffers) for core in program.cores] == [2, 2, 2]

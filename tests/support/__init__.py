@@ -3,8 +3,11 @@
 import json
 from pathlib import Path
 
+from click.testing import CliRunner
+
 import ascsim
 from ascsim import lang as asc
+from ascsim.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
 E, P = asc.HardEvent, asc.TPosition
@@ -66,3 +69,16 @@ def ub(address, count, dtype=asc.float32, name=None):
 
 def floats(count):
     return ascsim.Placeholder(count, "fp32")
+
+
+def own(**mapping):
+    return scenario(f"{ROOT}/tests/support/own_workload.py:FILL", "910B1", mapping)
+
+
+def cli(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def written(name, table):
+    Path(name).write_text(json.dumps(table))
+    return name

@@ -42,7 +42,7 @@ def vector_barrier() -> None:
     asc.pipe_barrier(asc.PipeID.PIPE_V)
 
 
-class Kernel(ABC):
+class Kernel(asc.SameOnAllCores, ABC):
     """A variant supplies its buffers and the steps at the bottom of the loops."""
 
     lengths_start = 0  # where the lengths begin in seq_lengths

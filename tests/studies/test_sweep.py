@@ -1,0 +1,126 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import ascsim
+from ascsim.studies import sweep as module
+from ascsim.studies.grid import parse_values
+from tests.support import example, own, rgdr, written
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("a, b,", ["a", "b"]),
+        ("1..3,8", [1, 2, 3, 8]),
+        ("16:48:16", [16, 32, 48]),
+        ("16..100*2", [16, 32, 64]),
+        ("0..0.3:0.1", [0, 0.1, 0.2, 0.3]),
+        ('[1,2],[3],"x,y",True', [[1, 2], [3], "x,y", True]),
+    ],
+)
+def test_values_and_ranges(text, values):
+    assert parse_values("key", text) == values
+
+
+@pytest.mark.parametrize(
+    ("vary", "words"),
+    [
+        ({"mapping.core": [1]}, "Did you mean 'mapping.cores'"),
+        ({"dv": [1]}, "Did you mean 'problem.dv'"),
+        ({"problem.dv": []}, "no values"),
+        ({"problem.dv": "64..16"}, "is empty"),
+        ({"problem.dv": "1..9:0"}, "never ends"),
+        ({"problem.dv": "1..999999999999"}, "limit"),
+        ({"problem.dv": range(2000), "problem.dk": range(2000)}, "limit"),
+    ],
+)
+def test_bad_grids(vary, words):
+    with pytest.raises(ascsim.ScenarioError, match=words):
+        ascsim.sweep(rgdr(), vary)
+
+
+def test_rows_match_single_runs_on_any_executor():
+    vary = {"problem.dv": [16, 32], "hardware.clock_mhz": [1000, 2000]}
+    alone = ascsim.sweep(rgdr(), vary, jobs=1)
+    assert alone.rows[2]["duration_us"] == ascsim.run(rgdr(dv=32) | {"hardware": {"clock_mhz": 1000}}).duration_us
+    assert ascsim.sweep(rgdr(), vary, jobs=2).rows == alone.rows
+    with ThreadPoolExecutor(2) as threads:
+        assert ascsim.sweep(rgdr(), vary, executor=threads).rows == alone.rows
+    assert list(alone.to_frame()["problem.dv"]) == [16, 16, 32, 32]
+
+
+def test_no_point_ends_the_sweep():
+    rows = ascsim.sweep(own(), {"mapping.fault": ["die", "raise", ""], "mapping.tile": [3, 64, 65536]}, jobs=2).rows
+    assert [row["status"] for row in rows] == ["illegal", "failed", "failed"] * 2 + ["illegal", "ok", "error"]
+    for row, words in ((0, "multiple of 8"), (1, "process died"), (4, "a bug of the user's"), (8, "ub-overflow")):
+        assert words in rows[row]["reason"]
+
+
+def test_a_journal_is_reused_only_for_the_same_scenario(monkeypatch):
+    first = ascsim.sweep(own(), {"mapping.tile": [64, 128]}, journal="j", jobs=1)
+    with open("j", "a") as file:
+        file.write('["cut sho')
+    ran, evaluate = [], module._evaluate
+    monkeypatch.setattr(module, "_evaluate", lambda *args: ran.append(args[-1]["mapping.tile"]) or evaluate(*args))
+    assert ascsim.sweep(own(), {"mapping.tile": [64, 128, 256]}, journal="j", jobs=1).rows[:2] == first.rows
+    ascsim.sweep(own(), {"mapping.tile": [256]}, journal="j", jobs=1)
+    ascsim.sweep(own() | {"chip": "910B4"}, {"mapping.tile": [64]}, journal="j", jobs=1)
+    assert ran == [256, 64]
+    with pytest.raises(ascsim.ScenarioError, match="left alone"):
+        ascsim.sweep(own(), {"mapping.tile": [64]}, journal=written("other.json", {}))
+
+
+def wait_for_rows(journal, count):
+    for _ in range(1200):
+        if journal.exists() and len(journal.read_bytes().splitlines()) > count:
+            return
+        time.sleep(0.05)
+
+
+def test_ctrl_c_stops_cleanly_and_the_same_command_resumes():
+    line = [sys.executable, "-m", "ascsim", "sweep", written("s.json", own(fault="slow")), "--vary", "mapping.tile=8..320:8"]
+    line += ["--csv", "t.csv", "--json", "--jobs", "2"]
+    process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    wait_for_rows(Path("t.csv.partial"), 4)
+    os.killpg(process.pid, signal.SIGINT)
+    _, errors = process.communicate()
+    assert (process.returncode, "resumes" in errors, "Traceback" in errors) == (130, True, False)
+    again = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert [row["status"] for row in json.loads(again.stdout)["rows"]] == ["ok"] * 40
+    assert again.stderr.count("a kernel may print") <= 36
+    assert sorted(path.name for path in Path().glob("t.*")) == ["t.csv"]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_dask_cluster_survives_losing_a_worker():
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    with distributed.LocalCluster(**options) as cluster:
+        victim, journal, done_at_death = cluster.workers[0].pid, Path("j").absolute(), []
+
+        def kill_midway():
+            wait_for_rows(journal, 3)
+            os.kill(victim, signal.SIGKILL)
+            done_at_death.append(len(journal.read_bytes().splitlines()) - 1)
+
+        killer = threading.Thread(target=kill_midway)
+        killer.start()
+        vary = {"mapping.tile": range(8, 328, 8)}
+        found = ascsim.sweep(own(fault="slow"), vary, executor=cluster.scheduler_address, journal=journal)
+        killer.join()
+    assert done_at_death[0] < 40
+    assert found.rows == ascsim.sweep(own(), vary, jobs=1).rows
+
+
+def test_a_plan_only_sweep_maps_overflows():
+    rows = ascsim.sweep(example("ub_overflow"), {"problem.dv": [128, 160]}, simulate=False, jobs=1).rows
+    assert [(row["status"], row["overflow_bytes"], row["duration_us"]) for row in rows] == [("ok", 0, None), ("error", 7424, None)]
