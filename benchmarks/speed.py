@@ -95,9 +95,8 @@ def throughput():
     for name, (target, _) in CASES.items():
         m = sorted((fresh(name) for _ in range(3)), key=lambda m: m["seconds"] * m["mskpp"])[1]
         rate = m["instructions"] / m["seconds"]
-        print(
-            f"{name:8}{m['instructions']:14,}{m['seconds']:9.2f}{rate:12,.0f}{rate / m['mskpp']:13.1f}{target:8}{m['peak'] / 1e6:9.0f}"
-        )
+        work = f"{name:8}{m['instructions']:14,}{m['seconds']:9.2f}{rate:12,.0f}"
+        print(f"{work}{rate / m['mskpp']:13.1f}{target:8}{m['peak'] / 1e6:9.0f}")
 
 
 def scaling():

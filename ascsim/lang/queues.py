@@ -94,7 +94,9 @@ class TQueBind:
             core.emit(scalar_call, ("alloc_tensor", 1, buffer))
         else:
             _await(core, "alloc_tensor", freed, buffer)
-        core.edit()[self.buffers[0]] = _Books(books.with_slot(index, _Slot("allocated")), (index + 1) % count, books.fifo)
+        core.edit()[self.buffers[0]] = _Books(
+            books.with_slot(index, _Slot("allocated")), (index + 1) % count, books.fifo
+        )
         return LocalTensor.over(buffer, dtype)
 
     def enque(

@@ -105,7 +105,9 @@ def _save(core: Core) -> State:
     return core.state
 
 
-def _record(core: Core, key: object, shared: bool, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _record(
+    core: Core, key: object, shared: bool, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
     token = object()
     marked, bases = list(args), list[int]()
     for place, arg in enumerate(args):

@@ -110,7 +110,7 @@ def roofline(result: Result, ax: Axes | None = None) -> Axes:
     per_cycle = 2 * summary.cube_macs_per_cycle() * chip.cube_cores if macs else lanes * chip.vector_cores
     ax, peak, traffic = axes(ax, 8, 4.6), per_cycle * chip.clock_mhz / 1e6, summary.traffic()
     pools = [("DRAM", traffic["dram_bytes"], chip.dram_gb_per_s), ("L2", traffic["l2_bytes"], chip.l2_gb_per_s)]
-    marks = [x for _, nbytes, rate in pools for x in (1000 * peak / rate, operations / nbytes if nbytes else 1)]
+    marks = [1000 * peak / rate for *_, rate in pools] + [operations / nbytes for _, nbytes, _ in pools if nbytes]
     x = np.geomspace(min(marks) / 8, max(marks) * 8, 400)
     for colour, (pool, nbytes, rate) in zip(SERIES, pools, strict=False):
         ax.loglog(x, np.minimum(peak, x * rate / 1000), color=colour, label=f"{pool} roof")

@@ -83,7 +83,7 @@ def sweep_heat_map(
     image = ax.imshow(values, origin="lower", aspect="auto", cmap="cividis")
     ax.figure.colorbar(image, ax=ax, label=_UNITS.get(value, text(value)))
     if not legal.all():
-        ax.plot(*np.nonzero(~legal)[::-1], "x", color=SERIES[1], markersize=4)
+        ax.plot(*np.nonzero(~legal)[::-1], "X", color=FAULT, markeredgecolor="white", markeredgewidth=0.5, markersize=7)
         ax.set_title(
             f"{(~legal).sum():,} of {legal.size:,} cells, crossed, are illegal or have an error",
             loc="left",

@@ -39,7 +39,19 @@ def test_json_is_one_object_and_text_is_a_table(arguments, keys):
 
 
 def test_views_from_a_run_and_from_its_saved_result():
-    views = ["--timeline", "a/t.png", "--plot", "balance", "a/b.svg", "--html", "a/p.html", "--trace", "a/t.json", "--pipe-csv", "a/p.csv"]
+    views = [
+        "--timeline",
+        "a/t.png",
+        "--plot",
+        "balance",
+        "a/b.svg",
+        "--html",
+        "a/p.html",
+        "--trace",
+        "a/t.json",
+        "--pipe-csv",
+        "a/p.csv",
+    ]
     ran = cli("run", written("s.json", rgdr()), "--verify", "--save", "r.ascsim", "--json")
     shown = cli("show", "r.ascsim", *views, "--cores", "0..1,AIV3", "--window", "1..2.5", "--json")
     assert (ran.exit_code, shown.stdout) == (0, ran.stdout)
@@ -50,7 +62,10 @@ def test_views_from_a_run_and_from_its_saved_result():
     ("arguments", "words"),
     [
         (["run", "absent.toml"], "absent.toml: cannot be read"),
-        (["run", "s.json", "--set", "mapping.schedular=quota"], "s.json: mapping.schedular: unknown key. Did you mean 'scheduler'"),
+        (
+            ["run", "s.json", "--set", "mapping.schedular=quota"],
+            "s.json: mapping.schedular: unknown key. Did you mean 'scheduler'",
+        ),
         (["run", "s.json", "--set", "cores"], "must be KEY=VALUE"),
         (["run", "s.json", "--timeline", "t.bmp"], "must end in .png"),
         (["run", "s.json", "--trace", "s.json"], "already an input"),

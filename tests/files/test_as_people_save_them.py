@@ -17,7 +17,8 @@ from ascsim.studies.profiles.capture import read_capture
 from tests.hardware.test_models import INI
 from tests.support import grouped, matmul, rgdr, scenario
 
-TOML = '# 测试\nworkload = "rgdr"\nchip = "910B1"\n[problem]\nseq_lens = [2, 1]\nnk = 2\nnv = 4\ndk = 64\ndv = 32\ng = true\n'
+TOML = '# 测试\nworkload = "rgdr"\nchip = "910B1"\n'
+TOML += '[problem]\nseq_lens = [2, 1]\nnk = 2\nnv = 4\ndk = 64\ndv = 32\ng = true\n'
 CAPTURE = 'Name,Type,Duration(us),Input Shapes,Output Shapes\n加,Add,1234.5,"""8,8;8,8""","""8,8"""\n'
 
 
@@ -29,7 +30,10 @@ READERS = {
     "s.toml": (TOML, lambda path: ascsim.Scenario.load(path).problem),
     "s.json": (json.dumps(rgdr(), indent=1), lambda path: ascsim.Scenario.load(path).problem),
     "g.csv": ("专家,tokens\n0,1200\n1,0\n2,37\n", group_list),
-    "m.jsonl": (json.dumps({"id": "1", "scenario": rgdr(), "measured": {"duration_us": 2.5}}) + "\n", lambda path: [(m.chip, m.duration_us) for m in read_measurements(path)]),
+    "m.jsonl": (
+        json.dumps({"id": "1", "scenario": rgdr(), "measured": {"duration_us": 2.5}}) + "\n",
+        lambda path: [(m.chip, m.duration_us) for m in read_measurements(path)],
+    ),
     "p.csv": (CAPTURE, read_capture),
     "c.ini": (INI, lambda path: ascsim.load_chip(path).to_dict()["figures"]),
 }
@@ -109,7 +113,17 @@ def test_a_failed_write_leaves_the_old_file():
 
 @pytest.mark.parametrize("name", READERS)
 @settings(max_examples=120)
-@given(st.lists(st.tuples(st.floats(0, 1), st.integers(0, 6), st.binary(max_size=3) | st.sampled_from([b'"', b",", b"-", b"\n", b"[", b"9" * 30, b"1e999", b"null"])), min_size=1, max_size=4))
+@given(
+    st.lists(
+        st.tuples(
+            st.floats(0, 1),
+            st.integers(0, 6),
+            st.binary(max_size=3) | st.sampled_from([b'"', b",", b"-", b"\n", b"[", b"9" * 30, b"1e999", b"null"]),
+        ),
+        min_size=1,
+        max_size=4,
+    )
+)
 def test_damage_gives_a_result_or_a_message(name, edits):
     data = READERS[name][0].encode()
     for where, dropped, added in edits:
@@ -122,8 +136,12 @@ def test_damage_gives_a_result_or_a_message(name, edits):
 
 
 ANYTHING = st.recursive(
-    st.sampled_from([None, True, -1, 0, 1, 3, 16, 48, 4096, 2**40, 10**30, 0.5, float("nan"), "", "auto", "fp32", "k", "NZ"]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["file", "tokens", "experts"]), inner, max_size=2),
+    st.sampled_from(
+        [None, True, -1, 0, 1, 3, 16, 48, 4096, 2**40, 10**30, 0.5, float("nan"), "", "auto", "fp32", "k", "NZ"]
+    ),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["file", "tokens", "experts"]), inner, max_size=2)
+    ),
     max_leaves=4,
 )
 BASES = [
@@ -142,7 +160,10 @@ BASES = [
 def test_any_value_for_any_key_gives_a_report_or_a_message(table, data, value):
     base = ascsim.Scenario.from_dict(table)
     keys = [f"{part}.{key}" for part in ("problem", "mapping") for key in keys_of(type(getattr(base, part)))]
-    key = data.draw(st.sampled_from([*keys, "chip", "workload", "l2", "problem", "mapping"]) | st.sampled_from([f"hardware.{key}" for key in base.chip.figures]))
+    key = data.draw(
+        st.sampled_from([*keys, "chip", "workload", "l2", "problem", "mapping"])
+        | st.sampled_from([f"hardware.{key}" for key in base.chip.figures])
+    )
     try:
         report = ascsim.run(base.replace({key: value}), max_instructions=100_000).to_dict()
     except ascsim.ScenarioError:

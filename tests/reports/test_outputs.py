@@ -50,7 +50,9 @@ def _close_figures():
     pyplot.close("all")
 
 
-@pytest.mark.parametrize("name", ["timeline", "occupancy", "queue_slots", "memory_map", "balance", "bandwidth", "roofline"])
+@pytest.mark.parametrize(
+    "name", ["timeline", "occupancy", "queue_slots", "memory_map", "balance", "bandwidth", "roofline"]
+)
 def test_a_plot_draws_on_the_axes_that_it_is_given(name, small, mixed):
     for result in (small, mixed):
         ax = pyplot.subplots()[1]
@@ -120,7 +122,9 @@ def test_pipe_figures_under_the_vendors_columns(mixed):
     mixed.write_pipe_csv("p.csv")
     rows = list(csv.DictReader(Path("p.csv").read_text().splitlines()))
     assert [(row["block_id"], row["sub_block_id"]) for row in rows[2:4]] == [("0", "vector1"), ("1", "cube0")]
-    assert float(rows[1]["aiv_vec_time(us)"]) == pytest.approx(mixed.to_dict()["cores"][1]["pipes"]["V"]["busy_us"], abs=1e-6)
+    assert float(rows[1]["aiv_vec_time(us)"]) == pytest.approx(
+        mixed.to_dict()["cores"][1]["pipes"]["V"]["busy_us"], abs=1e-6
+    )
     assert rows[1]["aic_cube_ratio"] == "N/A"
 
 
@@ -142,8 +146,16 @@ def test_the_page_in_a_browser(small):
     if not browser:
         pytest.skip("Chromium is not installed")
     Path("p.html").write_text(text.replace("</body>", DRIVE_THE_PAGE + "</body>"), "utf-8")
-    flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--window-size=1200,900", "--user-data-dir=profile"]
-    dom = subprocess.run([browser, *flags, "--dump-dom", Path("p.html").absolute().as_uri()], capture_output=True, text=True, timeout=120).stdout
+    flags = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--window-size=1200,900",
+        "--user-data-dir=profile",
+    ]
+    dom = subprocess.run(
+        [browser, *flags, "--dump-dom", Path("p.html").absolute().as_uri()], capture_output=True, text=True, timeout=120
+    ).stdout
     title, whole, tip, zoomed, pixel = json.loads(unescape(re.search(r"LOG(\[.*\])END", dom)[1]))
     assert title == "hostile on Ascend910B1"
     assert all(part in tip for part in ("MTE2 busy", NAMES[0], "test_outputs.py:", "asc.data_copy(tile,"))
@@ -165,7 +177,10 @@ def test_a_saved_result_gives_the_same_views(small, mixed):
         for each, name in ((result, "a"), (opened, "b")):
             each.write_trace(f"{name}.json")
             each.write_html(f"{name}.html")
-        assert (Path("a.json").read_bytes(), Path("a.html").read_bytes()) == (Path("b.json").read_bytes(), Path("b.html").read_bytes())
+        assert (Path("a.json").read_bytes(), Path("a.html").read_bytes()) == (
+            Path("b.json").read_bytes(),
+            Path("b.html").read_bytes(),
+        )
         assert plots.timeline(opened).has_data()
 
 

@@ -12,7 +12,18 @@ HEADER = [
     "Op Name", "OP Type", "Task Duration(us)", "Input Shapes", "Input Data Types", "Input Formats", "Output Shapes",
     "Output Data Types", "aic_mac_time(us)", "aic_mte2_time(us)",
 ]  # fmt: skip
-MATMUL = ["mm", "MatMulV2", "90.500", '"200,384;320,384"', "FLOAT16;FLOAT16", "ND;ND", '"200,320"', "FLOAT16", "1.5", "60.25"]
+MATMUL = [
+    "mm",
+    "MatMulV2",
+    "90.500",
+    '"200,384;320,384"',
+    "FLOAT16;FLOAT16",
+    "ND;ND",
+    '"200,320"',
+    "FLOAT16",
+    "1.5",
+    "60.25",
+]
 
 
 def task(operator, shapes, dtypes, out, out_dtype="FLOAT16", formats="ND", us="20.25"):
@@ -27,10 +38,19 @@ def capture(*rows, header=HEADER, name="op_summary.csv"):
 
 def test_one_row_for_each_operator_and_shape_ranked_by_saving():
     norm = task("RmsNorm", "4,8,128;128", "DT_BF16;DT_BF16", "4,8,128;4,8,1", "DT_BF16;FLOAT")
-    skipped = task("Sin", "8", "FLOAT", "8"), task("Add", "8,8;8", "FLOAT;FLOAT", "8,8"), task("Sin", "8", "FLOAT", "8", us="N/A")
+    skipped = (
+        task("Sin", "8", "FLOAT", "8"),
+        task("Add", "8,8;8", "FLOAT;FLOAT", "8,8"),
+        task("Sin", "8", "FLOAT", "8", us="N/A"),
+    )
     found = ascsim.compare(capture(norm, MATMUL, *skipped, MATMUL), "910B1", jobs=1)
     first, second = found.rows
-    assert (first["operator"], first["calls"], first["measured_us"], first["measured_pipe"]) == ("MatMulV2", 2, 90.5, "mte2")
+    assert (first["operator"], first["calls"], first["measured_us"], first["measured_pipe"]) == (
+        "MatMulV2",
+        2,
+        90.5,
+        "mte2",
+    )
     assert first["simulated_us"] == ascsim.run(matmul(trans_b=True)).duration_us
     assert first["saving_us"] == 2 * (90.5 - first["simulated_us"])
     assert second["scenario"]["problem"] == {"rows": 32, "cols": 128, "dtype": "bf16"}
@@ -38,19 +58,33 @@ def test_one_row_for_each_operator_and_shape_ranked_by_saving():
         "no workload models this operator", "broadcasting is not modelled", "no duration was recorded",
     }  # fmt: skip
     found.write_measurements("rows.jsonl")
-    assert [row["predicted_us"] for row in ascsim.validate("rows.jsonl", jobs=1).rows] == [r["simulated_us"] for r in found.rows]
+    assert [row["predicted_us"] for row in ascsim.validate("rows.jsonl", jobs=1).rows] == [
+        r["simulated_us"] for r in found.rows
+    ]
 
 
 @pytest.mark.parametrize(
     ("row", "expected"),
     [
-        (task("MatMulV3", "64,32;64,48;48", "FLOAT16;FLOAT16;FLOAT", "32,48"), {"m": 32, "k": 64, "trans_a": True, "trans_b": False, "bias": True}),
-        (task("MatMul", "32,64;3,4,16,16", "FLOAT16;FLOAT16", "32,48", formats="FORMAT_ND;FRACTAL_NZ"), {"format_b": "NZ", "n": 48, "trans_b": False}),
+        (
+            task("MatMulV3", "64,32;64,48;48", "FLOAT16;FLOAT16;FLOAT", "32,48"),
+            {"m": 32, "k": 64, "trans_a": True, "trans_b": False, "bias": True},
+        ),
+        (
+            task("MatMul", "32,64;3,4,16,16", "FLOAT16;FLOAT16", "32,48", formats="FORMAT_ND;FRACTAL_NZ"),
+            {"format_b": "NZ", "n": 48, "trans_b": False},
+        ),
         (task("BatchMatMulV2", "2,16,32;2,32,48", "FLOAT16;FLOAT16", "2,16,48"), {"group_list": [16, 16]}),
-        (task("GroupedMatmul", "10,64;4,64,32;;;;;;4;10", "INT8;INT8;;;;;;INT64;FLOAT", "10,32"), {"group_list": [3, 3, 2, 2], "dequant": "per_token"}),
+        (
+            task("GroupedMatmul", "10,64;4,64,32;;;;;;4;10", "INT8;INT8;;;;;;INT64;FLOAT", "10,32"),
+            {"group_list": [3, 3, 2, 2], "dequant": "per_token"},
+        ),
         (task("SwiGlu", "8,256", "FLOAT16", "8,128"), {"rows": 8, "cols": 128}),
         (task("Cast", "8,8", "FLOAT", "8,8"), {"op": "cast", "dtype": "fp32", "out_dtype": "fp16"}),
-        (task("RecurrentGatedDeltaRule", "4,1,64;4,1,64;4,2,32;4,2;8,2,32,64;3;4;4,2", "DT_BF16;" * 5, "4,2,32"), {"seq_lens": [2, 2], "nv": 2}),
+        (
+            task("RecurrentGatedDeltaRule", "4,1,64;4,1,64;4,2,32;4,2;8,2,32,64;3;4;4,2", "DT_BF16;" * 5, "4,2,32"),
+            {"seq_lens": [2, 2], "nv": 2},
+        ),
     ],
 )
 def test_problems_follow_from_shapes(row, expected):

@@ -21,7 +21,8 @@ def save(*rows, name="rows.jsonl"):
 
 
 @pytest.mark.parametrize(
-    ("suite", "rows", "median", "p90"), [("known_tiling", 44, 0.3, 0.4), ("rgdr", 10, 0.06, 0.2), ("library", 100, 0.11, 0.4)]
+    ("suite", "rows", "median", "p90"),
+    [("known_tiling", 44, 0.3, 0.4), ("rgdr", 10, 0.06, 0.2), ("library", 100, 0.11, 0.4)],
 )
 def test_accuracy_on_the_quick_rows_gets_no_worse(suite, rows, median, p90, quick):
     found = quick["summary"][suite]
@@ -56,7 +57,9 @@ def test_the_split_keeps_each_series_whole():
 
 
 def test_reports_say_how_far_to_trust_them():
-    validated, lite = (ascsim.run(rgdr(chip, {"kernel": k})).to_dict()["accuracy"] for chip, k in (("910B3", "fla"), ("310P3", "lite")))
+    validated, lite = (
+        ascsim.run(rgdr(chip, {"kernel": k})).to_dict()["accuracy"] for chip, k in (("910B3", "fla"), ("310P3", "lite"))
+    )
     assert validated["validated"]
     assert f"{validated['median_error']:.1%}" in validated["note"]
     assert (lite["validated"], lite["median_error"]) == (False, None)
@@ -90,12 +93,16 @@ def test_damaged_evidence_is_refused_by_name(bad, words):
 def test_calibration_recovers_a_slower_board():
     def timed(count):
         table = scenario("elementwise", "910B1", op="add", shape=[count], dtype="fp32")
-        return row(str(count), table, ascsim.run(table | {"hardware": {"dram_gb_per_s": 1250, "launch_us": 2.5}}).duration_us)
+        return row(
+            str(count), table, ascsim.run(table | {"hardware": {"dram_gb_per_s": 1250, "launch_us": 2.5}}).duration_us
+        )
 
     fitted = save(*(timed(count << shift) for count in (1000, 1500) for shift in (0, 3, 7, 11)))
     unseen, before = save(timed(300), timed(5_000_000), name="unseen.jsonl"), Path(fitted).read_bytes()
     assert cli("calibrate", fitted, "--out", "board.toml", "--jobs", 1).exit_code == 0
-    old, new = (ascsim.validate(unseen, chip=chip, jobs=1).to_dict()["summary"]["user"] for chip in (None, "board.toml"))
+    old, new = (
+        ascsim.validate(unseen, chip=chip, jobs=1).to_dict()["summary"]["user"] for chip in (None, "board.toml")
+    )
     assert new["median_error"] < 0.06 < 0.15 < old["median_error"]
     assert Path(fitted).read_bytes() == before
     assert "is an input" in cli("calibrate", fitted, "--chip", "board.toml", "--out", "board.toml").stderr

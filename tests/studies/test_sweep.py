@@ -87,7 +87,15 @@ def wait_for_rows(journal, count):
 
 
 def test_ctrl_c_stops_cleanly_and_the_same_command_resumes():
-    line = [sys.executable, "-m", "ascsim", "sweep", written("s.json", own(fault="slow")), "--vary", "mapping.tile=8..320:8"]
+    line = [
+        sys.executable,
+        "-m",
+        "ascsim",
+        "sweep",
+        written("s.json", own(fault="slow")),
+        "--vary",
+        "mapping.tile=8..320:8",
+    ]
     line += ["--csv", "t.csv", "--json", "--jobs", "2"]
     process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True)
     wait_for_rows(Path("t.csv.partial"), 4)
@@ -103,7 +111,13 @@ def test_ctrl_c_stops_cleanly_and_the_same_command_resumes():
 @pytest.mark.filterwarnings("ignore")
 def test_a_dask_cluster_survives_losing_a_worker():
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_port": 0,
+    }
     with distributed.LocalCluster(**options) as cluster:
         victim, journal, done_at_death = cluster.workers[0].pid, Path("j").absolute(), []
 
@@ -123,4 +137,7 @@ def test_a_dask_cluster_survives_losing_a_worker():
 
 def test_a_plan_only_sweep_maps_overflows():
     rows = ascsim.sweep(example("ub_overflow"), {"problem.dv": [128, 160]}, simulate=False, jobs=1).rows
-    assert [(row["status"], row["overflow_bytes"], row["duration_us"]) for row in rows] == [("ok", 0, None), ("error", 7424, None)]
+    assert [(row["status"], row["overflow_bytes"], row["duration_us"]) for row in rows] == [
+        ("ok", 0, None),
+        ("error", 7424, None),
+    ]

@@ -64,7 +64,9 @@ def test_it_never_recommends_a_fault_even_when_the_vendor_has_one():
 
 
 def test_a_faster_mapping_that_races_is_not_recommended():
-    report = ascsim.tune(own(), vary={"mapping.fault": ["", "race", "raise"], "mapping.tile": [64, 1024]}, jobs=1).to_dict()
+    report = ascsim.tune(
+        own(), vary={"mapping.fault": ["", "race", "raise"], "mapping.tile": [64, 1024]}, jobs=1
+    ).to_dict()
     assert {row["mapping"]["fault"] for row in report["rows"]} == {""}
     assert {each["constraint"] for each in report["rejected"]} == {"race", "RuntimeError"}
 

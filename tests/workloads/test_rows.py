@@ -30,7 +30,8 @@ def test_the_default_mapping_matches_fp64(chip, operator, shape):
 
 @settings(max_examples=120)
 @given(
-    st.sampled_from(OPERATORS), st.sampled_from(CHIPS), st.sampled_from(TAILS), st.sampled_from(["fp16", "bf16", "fp32"]),
+    st.sampled_from(OPERATORS), st.sampled_from(CHIPS), st.sampled_from(TAILS),
+    st.sampled_from(["fp16", "bf16", "fp32"]),
     st.integers(1, 12), st.integers(1, 400), st.sampled_from([None, 64, 192]), st.integers(1, 2), st.booleans(),
 )  # fmt: skip
 def test_any_shape_and_realisation(operator, chip, tail, dtype, rows, cols, cols_per_tile, buffers, masked):

@@ -182,10 +182,10 @@ class Kernel(asc.SameOnAllCores, ABC):
     @abstractmethod
     def end_slice(self, attn: asc.GlobalTensor | None, state: asc.GlobalTensor | None, rows: int) -> None: ...
 
-    def free_head(self, gate: asc.LocalTensor | None) -> None:  # noqa: B027  (a kernel without queues frees nothing)
+    def free_head(self, gate: asc.LocalTensor | None) -> None:
         pass
 
-    def free_gates(self) -> None:  # noqa: B027
+    def free_gates(self) -> None:
         pass
 
 

@@ -1,0 +1,77 @@
+"""Runs what the manual, the notebooks and the scenarios show."""
+
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import ascsim
+from tests.support import ROOT, cli
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r'^```(python|bash|toml)(?: title="(.*?)")?\n(.*?)^```', page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_examples(page, monkeypatch):
+    """A block with a title is added to that file. Only the shell lines that call ascsim are run."""
+    monkeypatch.syspath_prepend(Path.cwd())
+    for language, title, code in blocks(page):
+        if title:
+            with open(title, "a") as file:
+                file.write(code)
+        elif language == "python":
+            exec(compile(code, str(page), "exec"), {})
+        elif language == "toml":
+            Path("block.toml").write_text(code)
+            assert not ascsim.plan("block.toml").errors
+        for line in code.splitlines() if language == "bash" else ():
+            if line.startswith("ascsim "):
+                result = cli(*shlex.split(line, comments=True)[1:])
+                assert result.exit_code == 0, result.output
+    sys.modules.pop("scale", None)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks(path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    notebook = NotebookClient(
+        nbformat.read(path, 4), timeout=300, resources={"metadata": {"path": path.parent}}
+    ).execute()
+    shown = {kind for cell in notebook.cells for output in cell.get("outputs", []) for kind in output.get("data", {})}
+    assert {"image/png", "text/html"} <= shown
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "scenarios").glob("*.toml")), ids=lambda path: path.stem)
+def test_scenarios(path):
+    assert [finding.code for finding in ascsim.run(path).findings] == ["ub-overflow"] * (path.stem == "ub_overflow")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("lite_overflow_map", "384 of 1024 pairs overflow"),
+        ("lite_buffers", "Not validated"),
+        ("rgdr_idle_cores", "16 idle"),
+        ("moe_policy_by_skew", "less than the vendor's diagonal"),
+        ("ragged_tails", "1024 x 4098"),
+        ("hardware_what_if", "streaming_add"),
+    ],
+)
+def test_studies(name, words, capsys):
+    runpy.run_path(ROOT / f"scenarios/{name}.py", run_name="__main__")
+    assert words in capsys.readouterr().out
