@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+from unicodedata import normalize
 
 from ascsim.errors import ScenarioError
 from ascsim.files.text import MAX_TEXT_BYTES, StrPath, open_text, plain, write_text
@@ -22,7 +23,7 @@ def read_rows(path: StrPath, limit: int = MAX_TEXT_BYTES) -> Iterator[tuple[int,
         try:
             for row in reader:
                 cells = [cell.strip() for cell in row]
-                if any(cells) and not cells[0].lower().startswith(("#", "sep=")):
+                if any(cells) and (is_missing(cells[0]) or not cells[0].lower().startswith(("#", "sep=", "```"))):
                     yield reader.line_num, cells, delimiter
         except csv.Error as error:
             raise ScenarioError(f"{path}, line {reader.line_num}: is not a table of text ({error})") from None
@@ -44,9 +45,19 @@ def unwrap(cell: str) -> str:
     return cell.removeprefix("=").removeprefix("'").strip('"').strip()
 
 
+def is_missing(cell: str) -> bool:
+    """Whether a cell is empty, or holds what a program or a spreadsheet writes in place of a value."""
+    return bool(re.fullmatch(r"|-|N/?A|NULL|NONE|NAN|#N/A|#[A-Z/0]+[!?]", unwrap(cell).upper()))
+
+
+def is_total(cells: Sequence[str]) -> bool:
+    """Whether a row is the sum that a spreadsheet's user put under the others."""
+    return next(filter(None, cells), "").lower().rstrip(":") in ("total", "sum", "合计", "总计")
+
+
 def parse_number(cell: str, decimal_comma: bool | None = None) -> float | None:
     """The number in a cell, or None if it holds none. Raises ValueError if the decimal mark is in doubt."""
-    text = re.sub(r"(?<=\d)[ '\u2019_](?=\d{3})", "", unwrap(cell))
+    text = re.sub(r"(?<=\d)[ '\u2019_](?=\d{3})", "", normalize("NFKC", unwrap(cell)))
     if not re.fullmatch(r"[+-]?[\d.,]*\d[\d.,]*([eE][+-]?\d{1,3})?", text):
         return None
     shown = decimal_mark(text)

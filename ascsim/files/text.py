@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
+from unicodedata import normalize
 
 from ascsim.errors import ScenarioError
 
@@ -82,12 +83,12 @@ def plain(text: str) -> str:
 
 def read_text(path: StrPath, limit: int = MAX_TEXT_BYTES) -> str:
     with open_text(path, limit) as stream:
-        return plain(stream.read())
+        return re.sub(r"(?m)^```\w*$", "", plain(stream.read()))  # fences come along when text is pasted from a page
 
 
 def fold(name: str) -> str:
     """A key or a choice, without the letter case and separators that people vary."""
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+    return re.sub(r"[\s-]+", "_", normalize("NFKC", name).strip().lower())
 
 
 def check_writable(path: StrPath) -> None:

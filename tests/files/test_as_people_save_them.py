@@ -18,7 +18,7 @@ from tests.hardware.test_models import INI
 from tests.support import grouped, matmul, rgdr, scenario
 
 TOML = '# 测试\nworkload = "rgdr"\nchip = "910B1"\n'
-TOML += '[problem]\nseq_lens = [2, 1]\nnk = 2\nnv = 4\ndk = 64\ndv = 32\ng = true\n'
+TOML += "[problem]\nseq_lens = [2, 1]\nnk = 2\nnv = 4\ndk = 64\ndv = 32\ng = true\n"
 CAPTURE = 'Name,Type,Duration(us),Input Shapes,Output Shapes\n加,Add,1234.5,"""8,8;8,8""","""8,8"""\n'
 
 
@@ -67,6 +67,11 @@ def test_encodings_and_line_ends(name, saving):
         ("c.ini", INI.lower().replace("=", " = ")),
         ("g.csv", "Routing, layer 3\n\nexpert;tokens\n0;1.200\n1;0\n2;37\n;\n"),
         ("g.csv", "1200,0,37"),
+        ("g.csv", "[1200 0 37]"),
+        ("g.csv", "Tokens,note,Expert ID\n1200,hot,0\n0,,1\n37,,2\n"),
+        ("g.csv", "expert,rows\n1,1200\n2,0\n3,37\nTotal,1237\n"),
+        ("s.toml", f"```toml\n{TOML}```\n"),
+        ("p.csv", CAPTURE + "Total,,1234.5,,\n"),
         ("g.csv", "sep=;\n1200,00;0,00;37,00"),
         ("p.csv", 'Step 4\n;;\nNAME;TYPE;DURATION (μs);INPUT SHAPES;OUTPUT SHAPES\nx;Add;1.234,5;"8,8;8,8";8,8\n'),
         ("p.csv", "Type\tDuration(ms)\tInput Shapes\tOutput Shapes\nAdd\t1.2345\t8,8;8,8\t8,8\n"),
@@ -79,6 +84,11 @@ def test_letter_case_and_spreadsheets(name, text):
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
+        ("g.csv", "tokens\nabout 12\n5\n", "line 2: 'about 12' is not a number"),
+        ("g.csv", "#DIV/0!\n5\n", "line 1: '#DIV/0!' is not a number"),
+        ("g.csv", "expert,tokens\n0,\n1,\n", "line 2: '' is not a number"),
+        ("g.csv", "12,,5", "line 1: '' is not a number"),
+        ("g.csv", "expert\n0\n1\n", "one column of sizes"),
         ("g.csv", "1,2\n5,4\n", "unclear which are the sizes"),
         ("g.csv", "12\n3.5\n", "line 2: '3.5' is not a whole number"),
         ("g.csv", "12\nx\n5\n", "line 2: 'x' is not a number"),

@@ -10,12 +10,11 @@ from typing import NamedTuple
 from attrs import define, field
 
 from ascsim.errors import ScenarioError, brief
-from ascsim.files.tables import decimal_mark, parse_number, read_rows, unwrap
+from ascsim.files.tables import decimal_mark, is_missing, is_total, parse_number, read_rows, unwrap
 from ascsim.files.text import StrPath
 
 MAX_BYTES, MAX_DISTINCT = 4 << 30, 100_000
 _HEADER_WITHIN, _SNIFFED_ROWS, _COUNTER_SAMPLES = 50, 2000, 25
-_MISSING = frozenset({"", "N/A", "NA", "NULL", "-", "#N/A", "NAN", "NONE"})
 _COLUMNS = {
     "operator": ("optype", "type"),
     "shapes": ("inputshapes",),
@@ -72,6 +71,8 @@ def read_capture(path: StrPath) -> dict[Signature, Calls]:
                 f"{path}, line {line}: has more cells than the header. Is a shape or a number split at a comma?"
             )
         raw = tuple(cells[i] if i is not None else "" for i in layout.places)
+        if not raw[0] and (is_total(cells) or not cells[layout.duration][:1].isdigit()):
+            continue  # a row of totals or of units
         if (calls := known.get(raw)) is None:
             signature = _signature(raw)
             if len(capture) >= MAX_DISTINCT and signature not in capture:
@@ -86,7 +87,7 @@ def read_capture(path: StrPath) -> dict[Signature, Calls]:
 
 
 def _signature(raw: Sequence[str]) -> Signature:
-    operator, *rest = ("" if unwrap(cell).upper() in _MISSING else unwrap(cell) for cell in raw)
+    operator, *rest = ("" if is_missing(cell) else unwrap(cell) for cell in raw)
     return Signature(operator or "(unnamed)", *(re.sub(r"\s", "", cell).upper() for cell in rest))
 
 
@@ -141,7 +142,7 @@ class _Layout:
     def add(self, calls: Calls, line: int, cells: list[str]) -> None:
         text = cells[self.duration]
         duration = self._number(text)
-        if (duration is None and unwrap(text).upper() not in _MISSING) or not 0 <= (duration or 0) < 1e15:
+        if (duration is None and not is_missing(text)) or not 0 <= (duration or 0) < 1e15:
             raise ScenarioError(
                 f"{self.path}, line {line}: the duration {brief(text)} is not a time. Remove or mend the row."
             )

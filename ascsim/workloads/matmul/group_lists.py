@@ -1,6 +1,5 @@
 """Group lists: written out, read from a file, or drawn from a model of MoE routing."""
 
-import re
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,11 +7,11 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from attrs import frozen
 
-from ascsim.errors import ScenarioError, brief
+from ascsim.errors import ScenarioError
 from ascsim.files.documents import folded_keys
 from ascsim.files.records import Natural, Positive, Range, convert, hint_of, structure
-from ascsim.files.tables import parse_number, read_rows
 from ascsim.files.text import check_size
+from ascsim.workloads.matmul.group_tables import read_table
 from ascsim.workloads.matmul.problem import MAX_GROUPS, GroupedMatmul
 
 _MAX_FILE_BYTES = 4 << 20
@@ -89,7 +88,7 @@ def _read(path: Path, raw_type: str, pairs: bool) -> list[Any]:
     check_size(path, _MAX_FILE_BYTES)
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv", ".txt"):
-        return _read_table(path, pairs)
+        return read_table(path, pairs, _MAX_FILE_BYTES)
     if suffix == ".npy":
         try:
             array = np.array(np.load(path, mmap_mode="r", allow_pickle=False))
@@ -108,47 +107,3 @@ def _read(path: Path, raw_type: str, pairs: bool) -> list[Any]:
             f'group_list = {{ file = "{path.name}", dtype = "int32" }}.'
         )
     return list(values.tolist())
-
-
-def _read_table(path: Path, pairs: bool) -> list[Any]:
-    """One row of sizes, one column of them, or a column of experts beside one of sizes. Titles may come first."""
-    rows: list[list[int]] = []
-    for line, cells, _ in read_rows(path, _MAX_FILE_BYTES):
-        cells = [cell for cell in cells if cell]
-        if (
-            len(cells) == 1
-            and re.fullmatch(r"\d+( +\d+)+", cells[0])
-            and not re.fullmatch(r"\d{1,3}( \d{3})+", cells[0])
-        ):
-            cells = cells[0].split()
-        numbers = [_whole(path, line, cell.strip("[]")) for cell in cells]
-        if None not in numbers:
-            rows.append([number for number in numbers if number is not None])
-        elif rows or numbers.count(None) * 2 < len(numbers):
-            raise ScenarioError(
-                f"{path}, line {line}: {brief(cells[numbers.index(None)])} is not a number. Remove or mend it."
-            )
-    if not rows:
-        raise ScenarioError(f"{path}: holds no row of numbers")
-    widths = set(map(len, rows))
-    if pairs or len(rows) == 1 or widths == {1}:
-        return [number for row in rows for number in row]
-    if widths == {2} and [row[0] - rows[0][0] for row in rows] == list(range(len(rows))) and rows[0][0] in (0, 1):
-        return [size for _, size in rows]
-    raise ScenarioError(
-        f"{path}: has several rows and several columns, so it is unclear which are the sizes. Keep one row, or one "
-        'column without thousands separators; for (expert, size) pairs set group_list_type = "sparse".'
-    )
-
-
-def _whole(path: Path, line: int, cell: str) -> int | None:
-    # Sizes are whole, so a separator before exactly three digits groups thousands, unless those are all zeros.
-    if re.fullmatch(r"[1-9]\d{0,2}[.,](?!000)\d{3}", cell):
-        cell = re.sub(r"[.,]", "", cell)
-    try:
-        number = parse_number(cell)
-    except ValueError as error:
-        raise ScenarioError(f"{path}, line {line}: {error}") from None
-    if number is not None and not number.is_integer():
-        raise ScenarioError(f"{path}, line {line}: {brief(cell)} is not a whole number")
-    return None if number is None else int(number)
