@@ -8,6 +8,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from ascsim.arguments import parameter_names
+from ascsim.arith import chunks
 from ascsim.dtypes import DataType
 from ascsim.errors import ScenarioError
 from ascsim.numerics.step import unpack
@@ -21,6 +22,7 @@ MAX_BYTES = 1 << 30
 _LAST_PLACE = {"fp16": 2.0**-10, "bf16": 2.0**-7, "fp32": 2.0**-23}
 _FP32_NOISE = 2e-5
 _FP16_SMALLEST = 2.0**-24
+_PIECE = 1 << 14  # elements compared at a time, which stay in the CPU's cache
 
 
 @frozen
@@ -72,9 +74,8 @@ def verify(
 ) -> Verification:
     assert scenario.workload.reference is not None
     exact = {
-        name: values if values.dtype.kind in "iu" else values.astype(np.float64) for name, values in inputs.items()
+        name: values.astype(np.int64 if values.dtype.kind in "iu" else np.float64) for name, values in inputs.items()
     }
-    exact = {name: values.astype(np.int64) if values.dtype.kind in "iu" else values for name, values in exact.items()}
     expected = scenario.workload.reference(scenario.problem, exact)
     by_name = {buffer.name: buffer for buffer in tensors}
     declared = {buffer.name for buffer in tensors if buffer.kind == "output"}
@@ -93,20 +94,24 @@ def verify(
             raise ScenarioError(
                 f"workload: the reference gives {np.size(wanted):,} values for '{name}', which has {got.size:,}"
             )
-        outputs[name] = _compare(got.astype(np.float64), np.asarray(wanted, np.float64).reshape(-1), tensor.dtype)
+        outputs[name] = _compare(got, np.asarray(wanted, np.float64).reshape(-1), tensor.dtype)
     errors = [output["max_abs_error"] for output in outputs.values()]
     worst = None if None in errors else max(errors, default=0.0)
     return Verification(not any(output["wrong_elements"] for output in outputs.values()), worst, outputs)
 
 
-def _compare(got: NDArray[np.float64], wanted: NDArray[np.float64], dtype: DataType) -> dict[str, Any]:
-    with np.errstate(invalid="ignore"):
-        error = np.abs(got - wanted)
-    error[got == wanted] = 0
-    size = np.abs(wanted)
-    allowed: Any = 0
-    if dtype.is_float:
-        floor = _FP32_NOISE * size.max(initial=0, where=np.isfinite(size)) + _FP16_SMALLEST * (dtype.name == "fp16")
-        allowed = _LAST_PLACE.get(dtype.name, 2.0**-3) * size + floor
-    worst = float(error.max(initial=0))
-    return {"wrong_elements": int((~(error <= allowed)).sum()), "max_abs_error": worst if np.isfinite(worst) else None}
+def _compare(got: NDArray[Any], wanted: NDArray[np.float64], dtype: DataType) -> dict[str, Any]:
+    pieces = [slice(start, start + length) for start, length in chunks(len(wanted), _PIECE)]
+    largest = max(
+        (np.abs(wanted[piece]).max(initial=0, where=np.isfinite(wanted[piece])) for piece in pieces), default=0
+    )
+    floor = _FP32_NOISE * largest + _FP16_SMALLEST * (dtype.name == "fp16")
+    wrong, worst = 0, np.float64(0)
+    for piece in pieces:
+        ours, exact = got[piece].astype(np.float64), wanted[piece]
+        with np.errstate(invalid="ignore"):
+            error = np.where(ours == exact, 0, np.abs(ours - exact))
+        allowed = _LAST_PLACE.get(dtype.name, 2.0**-3) * np.abs(exact) + floor if dtype.is_float else 0
+        wrong += len(error) - int(np.count_nonzero((error <= allowed) & np.isfinite(error)))
+        worst = np.maximum(worst, error.max())
+    return {"wrong_elements": wrong, "max_abs_error": float(worst) if np.isfinite(worst) else None}
