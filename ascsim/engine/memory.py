@@ -129,10 +129,13 @@ class Port:
             else:
                 memory.missed_bytes += useful * share
                 memory.dram_read_bytes += missed
-                dram *= 1 + memory.shared_read_cost * contested / missed
-                hit_cycles += round((miss_cycles - hit_cycles) * share * TICKS) / TICKS
+                crowding = 1 + memory.shared_read_cost * contested / missed
+                dram *= crowding
+                miss_cycles *= crowding
         else:
             dram = 0.0
+        if not writes and (missed or followed):  # bytes that another core is fetching come no faster than its own
+            hit_cycles += round((miss_cycles - hit_cycles) * (missed + followed) / total * TICKS) / TICKS
         if evicted or dirtied:
             written = dirtied * memory.eager_share + evicted * (1 - memory.eager_share)
             memory.dram_write_bytes += written

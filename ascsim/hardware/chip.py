@@ -118,6 +118,7 @@ class Chip(Displayable):
     miss_l1_bytes_per_cycle: Rate
     load_latency_cycles: Cost
     miss_latency_cycles: Cost
+    nd2nz_bytes_per_cycle: Rate
     nd2nz_request_cycles: Cost
     nd2nz_miss_request_cycles: Cost
     nd2nz_split_cycles: Cost
@@ -136,7 +137,7 @@ class Chip(Displayable):
     l2_gb_per_s: Rate
     l2_usable_share: Share
     l2_eager_write_share: Share
-    l2_write_cost: Annotated[float, Range(1, 100)]
+    l2_write_cost: Annotated[float, Range(0.1, 100)]
     dram_write_cost: Annotated[float, Range(1, 100)]
     dram_request_bytes: Cost
     dram_overfetch_share: Share

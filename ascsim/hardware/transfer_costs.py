@@ -67,7 +67,8 @@ def transfer_cost(instruction: Instruction, offset: int, chip: Chip) -> Transfer
     miss_floor = 0.0
     if instruction.op == "nd2nz":
         misfits = bursts.straddling * chip.nd2nz_split_cycles + bursts.off_block * chip.nd2nz_unaligned_cycles
-        request_cycles = bursts.requests * chip.nd2nz_request_cycles + misfits
+        converting = max(bursts.requests * chip.nd2nz_request_cycles, useful / chip.nd2nz_bytes_per_cycle)
+        request_cycles = converting + misfits
         miss_floor = bursts.requests * chip.nd2nz_miss_request_cycles
     elif instruction.op == "copy_scales":
         request_cycles = bursts.requests * chip.scale_request_cycles

@@ -34,7 +34,7 @@ _DEFAULT_SCALE, _PIPE_SCALE = 0.07, 0.3
 _PRIOR = 3.0  # moving a constant across a third of its range costs about as much as one large error
 _INDEPENDENT_ROWS = 4  # the rows of a longer series share their errors, and together weigh as much as this many
 _PROBE, _FIRST_REACH, _STEPS_PER_ROUND = 0.06, 0.35, 4
-_MAX_TRANSFERS = 100_000  # larger launches are scored at every step, but their slopes are measured only once
+_MAX_TRANSFERS = 20_000  # larger launches are scored at every step, but their slopes are measured only once
 _HUGE_TRANSFERS = 1_000_000
 
 Values = Mapping[str, Any]
