@@ -50,6 +50,11 @@ class Plan(Displayable):
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
 
+    @property
+    def ignored_keys(self) -> list[str]:
+        """Mapping keys that the scenario sets, and that have no effect here."""
+        return [key for key in (self.scenario or {}).get("mapping", ()) if key not in self.mapping]
+
     @cached_property
     def memory(self) -> dict[Memory, MemoryMap]:
         return memory_maps(self.program, self.chip)
@@ -61,6 +66,7 @@ class Plan(Displayable):
             "chip": self.chip.name,
             "scenario": self.scenario,
             "mapping": dict(self.mapping),
+            "ignored_keys": self.ignored_keys,
             "tiling": dict(self.tiling),
             "schedule": [[list(task) for task in tasks] for tasks in self.schedule],
             "memory": {name: found.to_dict() for name, found in self.memory.items()},

@@ -52,6 +52,11 @@ def diagnose(report: Mapping[str, Any]) -> dict[str, str]:
 
 def _remedy(report: Mapping[str, Any], resource: str) -> str:
     balance, efficiency = report["balance"], report["efficiency"]
+    if resource in ("MTE2", "MTE3", "FIX", "DRAM", "L2") and (useful := efficiency["dma_efficiency"] or 1) < 0.9:
+        return (
+            "tile widths whose rows start and end on cache lines, "
+            f"because only {useful:.0%} of the bytes charged are useful"
+        )
     if resource not in ("launch", "DRAM", "L2") and balance["imbalance"] > _UNEVEN:
         if balance["idle_cores"]:
             idle = f"{balance['idle_cores']} of {balance['available_cores']} cores get no work"
@@ -59,9 +64,6 @@ def _remedy(report: Mapping[str, Any], resource: str) -> str:
         return f"another scheduler, because the slowest core takes {balance['imbalance']:.2f} times the mean"
     if resource in ("V", "S") and (efficiency["lane_efficiency"] or 1) < 0.5:
         return f"packing more rows into each instruction, because {efficiency['lane_efficiency']:.0%} of lanes are on"
-    if resource in ("MTE2", "MTE3", "DRAM", "L2") and (efficiency["dma_efficiency"] or 1) < 0.7:
-        useful = efficiency["dma_efficiency"]
-        return f"longer bursts that start on cache lines, because {useful:.0%} of the bytes charged are useful"
     slowest = max(report["cores"], key=lambda core: core["finish_us"])
     busiest = max(pipe["occupancy"] for pipe in slowest["pipes"].values())
     if resource != "launch" and busiest < _SERIAL and report["critical_path"]["by_cause"].get("latency", 0) > _MOSTLY:

@@ -60,7 +60,8 @@ class _Shadow:
                 continue
             opaque = instruction.op in ("gather", "select") or src.buffer.memory != "UB"
             untouched = (marks if opaque else memory[src.buffer.address : src.buffer.end]) == _FRESH
-            if (untouched.all() and (marks == _FRESH).all()) or (leaves and not opaque):
+            whole_fractals = src.buffer.memory.startswith("L0")  # so no unwritten byte there is mere padding
+            if (untouched.all() and (marks == _FRESH).all()) or (leaves and not opaque) or whole_fractals:
                 self._report(instruction, src, marks)
             elif dst is not None and not opaque:
                 marks = np.where(marks == _FRESH, np.uint16(self._mark(instruction, src.buffer)), marks)
@@ -95,7 +96,8 @@ class _Shadow:
                     "Read rows at that pitch, mask the filler off, or copy them as one burst."
                 )
             else:
-                text += f" that {origin.op} computed from unwritten bytes of '{buffer.label}'. Shorten its count."
+                text += f" that {origin.op} computed from unwritten bytes of '{buffer.label}'. "
+                text += "Shorten its count, or fill more of the buffer: a padded copy takes its length in bytes."
         self.found.setdefault(tuple(sites), Finding("uninitialised-read", text, tuple(dict.fromkeys(sites))))
 
 

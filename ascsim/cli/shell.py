@@ -41,8 +41,19 @@ class Outcome(NamedTuple):
     notes: Sequence[str] = ()  # for standard error, after the report
 
 
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        as_json = "--json" in args
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if as_json:
+                click.echo(json.dumps({"error": error.format_message()}))
+            raise
+
+
 def command(body: Callable[..., Outcome]) -> click.Command:
-    @click.command(body.__name__)
+    @click.command(body.__name__, cls=_Command)
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
     @wraps(body)
     def invoke(as_json: bool, **options: Any) -> None:

@@ -5,6 +5,7 @@ import math
 import re
 import types
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
@@ -122,8 +123,11 @@ def _first_that_fits(hints: list[Any], value: Any, where: str) -> Any:
 
 
 def _choice(choices: tuple[Any, ...], value: Any, where: str) -> Any:
+    spellings = {fold(str(value))}
+    with suppress(ScenarioError):  # an element type has several names
+        spellings.add(as_dtype(value).name)
     for choice in choices:
-        if fold(str(choice)) == fold(str(value)):
+        if fold(str(choice)) in spellings:
             return choice
     raise ScenarioError(f"{where}: {brief(value)} is not a choice here. {suggest(value, map(str, choices))}")
 

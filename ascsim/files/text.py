@@ -32,7 +32,7 @@ def check_size(path: StrPath, limit: int) -> None:
     """Refuse a missing or oversized file before reading any of it."""
     try:
         size = os.stat(path).st_size
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise ScenarioError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
     if os.path.isdir(path):
         raise ScenarioError(f"{path}: is a folder; give the path of a file")

@@ -60,18 +60,21 @@ def load_chip(chip: Chip | StrPath, folder: Path | None = None, *, fitted: bool 
         return _from_platform(path)
     if path.suffix.lower() in (".toml", ".json"):
         return _build(_layers(path, fitted), path)
-    wanted = str(chip) if str(chip).lower().startswith("ascend") else f"Ascend{chip}"
+    family = _bare(str(chip)).replace("910c", "91093").replace("a3", "91093")
+    kin = [name for name in chip_names() if family and _bare(name).startswith(family)]
+    hint = f"Choose from: {', '.join(kin)}." if len(kin) > 1 else suggest(f"Ascend{family}", chip_names())
     raise ScenarioError(
-        f"chip: unknown chip {brief(str(chip))}. {suggest(wanted, chip_names())} "
+        f"chip: unknown chip {brief(str(chip))}. {hint} "
         "`ascsim chips` lists them; a path to a .toml model or a platform .ini also works."
     )
 
 
-def _shipped_name(text: str) -> str | None:
-    def bare(name: str) -> str:
-        return re.sub(r"[\s_-]", "", name.lower()).removeprefix("ascend")
+def _bare(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.lower()).removeprefix("ascend")
 
-    return next((name for name in chip_names() if bare(name) == bare(text)), None)
+
+def _shipped_name(text: str) -> str | None:
+    return next((name for name in chip_names() if _bare(name) == _bare(text)), None)
 
 
 @cache

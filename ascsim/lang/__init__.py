@@ -1,6 +1,7 @@
 """The kernel language. Names and argument order are pyasc's, so a kernel moves here by changing its import."""
 
 import builtins
+import difflib
 from typing import TYPE_CHECKING
 
 from ascsim.arith import ceildiv
@@ -21,7 +22,6 @@ from ascsim.dtypes import (
     uint32,
     uint64,
 )
-from ascsim.errors import suggest
 from ascsim.lang import vector as _vector
 from ascsim.lang.copies import data_copy, data_copy_pad, set_atomic_add, set_atomic_max, set_atomic_min, set_atomic_none
 from ascsim.lang.cube import copy_scales, fixpipe, load_data, load_scales, load_tile, mmad
@@ -252,6 +252,6 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        hint = suggest(name, __all__)
-        hint = hint if hint.startswith("Did") else "docs/kernels.md lists the calls that it has."
+        nearest = difflib.get_close_matches(name, __all__, n=1, cutoff=0.8)
+        hint = f"Did you mean '{nearest[0]}'?" if nearest else "docs/kernels.md lists the calls that it has."
         raise AttributeError(f"ascsim.lang does not have '{name}'. {hint}")

@@ -67,6 +67,15 @@ def move(core: Core, op: str, dst: Operand, src: Operand, modes: Modes, **params
         return None
     if not src.pattern.nbytes:
         return None
+    if dst.dtype is not src.dtype and op not in ("fixpipe", "load_bias"):
+        # Bytes and 16-bit integers often stand in for a workspace, or for a type that NumPy lacks.
+        stands_in = any(o.buffer.memory == "GM" and not o.dtype.is_float and o.dtype.bits <= 16 for o in (src, dst))
+        core.report(
+            "unsupported",
+            f"{op} does not convert, but '{src.buffer.label}' is {src.dtype} and '{dst.buffer.label}' is {dst.dtype}. "
+            "Give them one type, and use cast or reinterpret_cast in UB.",
+            "warning" if stands_in else "error",
+        )
     if "GM" in path:
         return Instruction(op, Kind.TRANSFER, pipe, dst, (src,), {"l2_bypass": modes[0], "atomic": modes[1], **params})
     if pipe == Pipe.V:

@@ -87,7 +87,8 @@ class TQueBind:
             core.report(
                 "queue-misuse",
                 f"alloc_tensor on '{self.name}', but all {count} of its buffers are in use, so the chip spins for "
-                "ever. Call free_tensor first, or give init_buffer more buffers.",
+                "ever. Call free_tensor first, or give init_buffer more buffers. The simulation reuses one and goes "
+                "on, so mend this before any race that follows.",
             )
         buffer, freed = self.buffers[index], books.slots[index].freed
         if freed is None:

@@ -33,6 +33,8 @@ def _column(frame: FrameType) -> int:
 @lru_cache(maxsize=4096)
 def _name_at(filename: str, _instruction: int, line: int, kind: str, column: int) -> str:
     text = linecache.getline(filename, line)
+    statement = text.rfind(";", 0, column) + 1
+    text, column = text[statement:], column - statement
     if assigned := re.match(r"\s*([\w., ]+?)\s*(?::[^=]+)?=(?!=)", text):
         # In `a, b = f(), g()` the commas outside brackets say which target is ours.
         before = text[assigned.end() : column]

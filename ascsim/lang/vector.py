@@ -85,6 +85,10 @@ def _binary(op: str) -> _Call:
 
 def _with_scalar(op: str) -> _Call:
     def call(dst: LocalTensor, src: LocalTensor, scalar: Any, *args: Any, **kwargs: Any) -> None:
+        if type(scalar) is LocalTensor:
+            raise KernelError(
+                f"{op} takes a scalar, not a tensor. Read one with get_value, or use the call without the s."
+            )
         _issue(op, (dst, src), *args, scalar=scalar, **kwargs)
 
     return _named(call, op, "dst, src, scalar")

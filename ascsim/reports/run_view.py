@@ -22,7 +22,7 @@ def plan_view(report: Report) -> Iterator[Block]:
     yield from _findings(report)
     yield Facts(
         [
-            ("Mapping", settings(report["mapping"])),
+            *_problem_facts(report),
             ("Tiling", settings(report["tiling"])),
             ("Instructions", f"{report['instructions']:,} copies and arithmetic"),
             *_memory_facts(report),
@@ -78,6 +78,21 @@ def _findings(report: Report) -> Iterator[Block]:
         yield Paragraph(f"{finding['severity']} {finding['code']}: {finding['message']}{places}", finding["severity"])
 
 
+def _problem_facts(report: Report) -> Iterator[tuple[str, str]]:
+    problem = (report["scenario"] or {}).get("problem", {})
+    if "matmul" in report and "group_list" in problem:
+        sizes = [k if problem["group_axis"] == "k" else m for m, _, k in report["matmul"]["groups"]]
+        yield (
+            "Groups",
+            f"{len(sizes):,} with {sum(sizes):,} rows in all; the largest has {max(sizes):,}, "
+            f"and {sizes.count(0)} are empty",
+        )
+    if report["mapping"]:
+        yield "Mapping", settings(report["mapping"])
+    if report["ignored_keys"]:
+        yield "No effect", f"{', '.join(report['ignored_keys'])}: not used with this scheduler and problem"
+
+
 def _memory_facts(report: Report) -> Iterator[tuple[str, str]]:
     for memory, found in report["memory"].items():
         if found["buffers"]:
@@ -113,7 +128,7 @@ def _headlines(report: Report) -> Iterator[tuple[str, str]]:
         error = "not a number" if verdict["max_abs_error"] is None else f"{verdict['max_abs_error']:.3g}"
         outcome = "passed" if verdict["passed"] else f"FAILED, with {', '.join(wrong)}"
         yield "Verification", f"{outcome}; the largest error against FP64 is {error}"
-    yield "Mapping", settings(report["mapping"]) if report["mapping"] else ""
+    yield from _problem_facts(report)
     yield from _memory_facts(report)
     idle = f"{balance['idle_cores']} of {balance['available_cores']} cores idle"
     yield "Load balance", f"the slowest core takes {balance['imbalance']:.2f} times the mean; {idle}"
@@ -126,6 +141,7 @@ def _headlines(report: Report) -> Iterator[tuple[str, str]]:
         "padding waste": report.get("matmul", {}).get("padding_waste"),
     }
     yield "Efficiency", ", ".join(f"{name} {percent(share)}" for name, share in shares.items() if share is not None)
+    yield "Values", "" if report["values"] else "not computed; this run is timing only"
     yield "Checks", ", ".join(report["checks"]) + ("" if report["findings"] else ": no findings")
 
 

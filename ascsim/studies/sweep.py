@@ -97,6 +97,10 @@ def _evaluate(base: Scenario, simulate: bool, limit: int, point: Mapping[str, An
         "ub_needed_bytes": planned.memory["UB"].needed_bytes,
         "overflow_bytes": max(found.overflow_bytes for found in planned.memory.values()),
     }
+    if not errors and (
+        idle := [key for key in point if key.startswith("mapping.") and key.split(".")[1] in planned.ignored_keys]
+    ):
+        row["reason"] = f"{', '.join(idle)}: has no effect with this scheduler and problem"
     if result and not result.timeline.hung:
         summary = result.summary
         row |= summary.balance() | summary.traffic()

@@ -24,6 +24,17 @@ def over_allocate(x):
     q.alloc_tensor(asc.float32)
 
 
+def multiply_half_loaded(x):
+    staged = asc.LocalTensor(asc.float32, P.A1, 0, 128)
+    right = asc.LocalTensor(asc.float32, P.B2, 0, 128); left = asc.LocalTensor(asc.float32, P.A2, 0, 256)  # noqa: E702  # fmt: skip
+    asc.data_copy(staged, asc.GlobalTensor(x), asc.Nd2NzParams(1, 16, 8, 0, 0, 16, 1, 0))
+    sync(E.MTE2_MTE1)
+    for tile in (left, right):
+        asc.load_data(tile, staged, asc.LoadData2DParams(repeat_times=1))
+    sync(E.MTE1_M)
+    asc.mmad(asc.LocalTensor(asc.float32, P.CO1, 0, 512), left, right, asc.MmadParams(32, 16, 8))
+
+
 def wait_in_a_circle(x):
     asc.wait_flag(E.V_MTE2)
     asc.set_flag(E.MTE2_V)
@@ -45,6 +56,8 @@ def wait_in_a_circle(x):
         ("misaligned", lambda x: asc.duplicate(ub(0, 64)[3], 0, 8), "12 bytes past a multiple of 32"),
         ("field-range", lambda x: asc.duplicate(ub(0, 20_000), 0, 64, 256), "0 to 255"),
         ("unsupported", lambda x: asc.exp(*[ub(0, 128, asc.bfloat16)] * 2, 128), "no exp on bf16"),
+        ("unsupported", lambda x: asc.data_copy(ub(0, 64, asc.int32), asc.GlobalTensor(x), 64), "'x' is fp32"),
+        ("uninitialised-read", multiply_half_loaded, "mmad reads 512 bytes of 'left'"),
         ("queue-misuse", free_twice, "already freed"),
         ("queue-misuse", over_allocate, "all 1 of its buffers"),
         ("queue-misuse", lambda x: queue().deque(asc.float32), "empty"),

@@ -74,6 +74,7 @@ def test_views_from_a_run_and_from_its_saved_result():
         (["sweep", "s.json", "--vary", "problem.dv="], "no values"),
         (["tune", "s.json", "--vary", "problem.dv=16"], "only mapping keys"),
         (["chips", "nvidia"], "unknown chip"),
+        (["chips", "910C"], "Choose from: Ascend910_9362, Ascend910_9382"),
         (["example", "moe"], "there is no example"),
         (["show", "s.json"], "is not a result"),
     ],
@@ -84,6 +85,11 @@ def test_bad_input_exits_with_2(arguments, words):
     assert (result.exit_code, result.stdout) == (2, "")
     assert words in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_errors_are_json_too():
+    for arguments in (["absent.toml"], ["--bogus"]):
+        assert json.loads(cli("run", *arguments, "--json").stdout).keys() == {"error"}
 
 
 def test_a_bug_in_a_users_kernel_keeps_its_traceback():

@@ -153,3 +153,15 @@ def test_a_tile_too_large_is_a_finding(mapping, code, buffer):
 def test_bad_input(table, words):
     with pytest.raises(ascsim.ScenarioError, match=words):
         ascsim.plan(table)
+
+
+def test_a_key_of_another_scheduler_is_called_out():
+    assert ascsim.plan(grouped(mapping={"tail_split": "auto"}, dtype="float16")).to_dict()["ignored_keys"] == [
+        "tail_split"
+    ]
+    assert "no effect" in ascsim.sweep(grouped(), {"mapping.tail_split": ["off"]}).rows[0]["reason"]
+
+
+def test_a_width_that_straddles_cache_lines_is_named_as_the_cause():
+    report = ascsim.run(example("moe_layer", mapping__base_n=192)).to_dict()
+    assert "cache lines" in report["explanation"]["advice"]

@@ -35,7 +35,7 @@ def _by_name(path: Path, rows: _Rows, columns: list[int]) -> list[list[int]]:
 
 def _by_shape(path: Path, rows: _Rows) -> list[list[int]]:
     def is_title(row: tuple[int, list[str]]) -> bool:
-        return not any(cell and (re.fullmatch(r"[-+\d\[\]., ]+", cell) or is_missing(cell)) for cell in row[1])
+        return not any(cell and (re.match(r"[-+\[ ]*\d", cell) or is_missing(cell)) for cell in row[1])
 
     table = []
     for line, cells in dropwhile(is_title, rows):
