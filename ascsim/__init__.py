@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 _HOMES = {
     "api": ["launch", "plan", "run", "set_default_chip"],
-    "errors": ["ContextError", "KernelError", "ScenarioError"],
+    "errors": ["AscsimError", "ContextError", "KernelError", "ScenarioError"],
     "findings": ["Finding"],
     "hardware.chip": ["Chip"],
     "hardware.models": ["load_chip"],
@@ -24,14 +24,14 @@ _HOMES = {
     "workload": ["Launch", "Placeholder", "Workload"],
 }
 __all__ = [
-    "Chip", "ContextBuilder", "ContextError", "Finding", "KernelError", "Launch", "Placeholder", "Plan", "Result",
-    "Scenario", "ScenarioError", "TilingContext", "Workload", "compare", "launch", "load_chip", "plan", "run",
+    "AscsimError", "Chip", "ContextBuilder", "ContextError", "Finding", "KernelError", "Launch", "Placeholder", "Plan",
+    "Result", "Scenario", "ScenarioError", "TilingContext", "Workload", "compare", "launch", "load_chip", "plan", "run",
     "set_default_chip", "sweep", "tune", "validate",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from ascsim.api import launch, plan, run, set_default_chip
-    from ascsim.errors import ContextError, KernelError, ScenarioError
+    from ascsim.errors import AscsimError, ContextError, KernelError, ScenarioError
     from ascsim.findings import Finding
     from ascsim.hardware.chip import Chip
     from ascsim.hardware.models import load_chip

@@ -71,13 +71,3 @@ def as_dtype(value: object) -> DataType:
     if found is None:
         raise ScenarioError(f"unknown element type {brief(value)}. {suggest(name, (t.name for t in _ALL))}")
     return found
-
-
-def c0(dtype: DataType) -> int:
-    """Elements in 32 bytes."""
-    return 256 // dtype.bits
-
-
-def scale_bytes(k: int) -> int:
-    """MX data has one scale byte per 32 elements of k, stored in pairs."""
-    return 2 * -(-k // 64)

@@ -42,7 +42,7 @@ def test_examples(page, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
+    for target in re.findall(r"\]\(([^)# ]+)[)#]", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
 
 

@@ -1,4 +1,4 @@
-"""Checks on each operand by itself: that it lies inside its buffer, and starts where the hardware can."""
+"""That each operand lies inside its buffer, starts where it can, and spares the others."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ from ascsim.checks.capacity import overflow_code
 from ascsim.findings import Finding
 from ascsim.hardware.chip import Chip
 from ascsim.program.instruction import Instruction, Kind, Operand
+from ascsim.program.pattern import element_offsets
 from ascsim.program.program import Program
 
 _ALIGNMENT = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64}
@@ -88,3 +89,23 @@ def check_alignment(program: Program, chip: Chip) -> Iterator[Finding]:
                     f"past a multiple of {needed}. Pad rows and offsets to {needed} bytes.",
                     (instruction.site,),
                 )
+
+
+def check_overlap(program: Program, chip: Chip) -> Iterator[Finding]:
+    """A lane may not read what an earlier lane of the same instruction wrote, except to accumulate."""
+    for instruction in program.instructions:
+        dst = instruction.dst
+        if dst is None or not instruction.params.get("banked") or any(stride == 0 for _, stride in dst.pattern.loops):
+            continue
+        for src in instruction.srcs:
+            (low, high), (first, last), shift = src.pattern.extent, dst.pattern.extent, src.address - dst.address
+            if src[1:] == dst[1:] or high + shift <= first or last <= low + shift:
+                continue
+            read, written = element_offsets(src.pattern, 1) + shift, element_offsets(dst.pattern, 1)
+            _, reads, writes = np.intersect1d(read[::-1], written, return_indices=True)
+            if late := np.count_nonzero((len(read) - 1 - reads) // src.dtype.sizeof() > writes // dst.dtype.sizeof()):
+                message = (
+                    f"{instruction.op} reads {late:,} bytes of '{src.buffer.label}' that it has itself just written. "
+                    "A source and the target may coincide exactly, but not in part. Write to another buffer."
+                )
+                yield Finding("race", message, (instruction.site,))

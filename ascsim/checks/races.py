@@ -8,6 +8,7 @@ import numpy as np
 from ascsim.arith import ceildiv
 from ascsim.checks.ordering import ISSUE, LANES, Ordering
 from ascsim.findings import Finding
+from ascsim.fractals import SELF_ORDERING_BLOCKS
 from ascsim.program.atoms import partition
 from ascsim.program.footprints import GmAccesses, footprints
 from ascsim.program.instruction import Instruction, Kind, Operand, Pipe
@@ -16,7 +17,6 @@ from ascsim.program.program import Program
 from ascsim.program.timeline import Timeline
 
 _Touch = tuple[tuple[int, ...] | None, bool, Operand]  # atoms (None in GM, where they vary), is it a write
-_SELF_ORDERING_BLOCKS = 10  # Mmads this large are kept in order by the hardware
 
 
 def check_races(program: Program, timeline: Timeline, auto_sync_unknown: bool = False) -> Iterator[Finding]:
@@ -26,7 +26,7 @@ def check_races(program: Program, timeline: Timeline, auto_sync_unknown: bool = 
 
 
 class _Detector:
-    """Per atom it keeps the last write, and each lane's last read since."""
+    """Per atom it keeps the last write, and each lane's last read and last atomic store since."""
 
     def __init__(self, program: Program, timeline: Timeline, lenient: bool) -> None:
         self.program, self.lenient = program, lenient
@@ -57,6 +57,8 @@ class _Detector:
         # One shadow per core, and a last one for GM.
         writers: list[dict[int, tuple[int, int]]] = [{} for _ in range(len(program.cores) + 1)]
         readers: list[defaultdict[int, dict[int, int]]] = [defaultdict(dict) for _ in writers]
+        last_atomics: dict[int, dict[int, int]] = {}
+        atomic = program.column(lambda i: bool(i.params.get("atomic")), bool).tolist()
         for core, row, number, clock in self.ordering.accesses():
             lane = core * LANES + pipes[number]
             this = lane, row
@@ -67,13 +69,23 @@ class _Detector:
                 last_write, last_reads = writers[space], readers[space]
                 rivals: defaultdict[tuple[int, int] | None, list[int]] = defaultdict(list)
                 for atom in atoms:
-                    rivals[last_write.get(atom)].append(atom)
-                    if writes:
-                        last_write[atom] = this
-                        for read in last_reads.pop(atom, {}).items():
-                            rivals[read].append(atom)
-                    else:
+                    added = last_atomics.get(atom, ()) if space < 0 else ()
+                    if atom in last_write or not added:
+                        rivals[last_write.get(atom)].append(atom)
+                    for rival_lane in added:
+                        rivals[rival_lane, last_atomics[atom][rival_lane]].append(atom)
+                    if not writes:
                         last_reads[atom][lane] = row
+                        continue
+                    for read in last_reads.get(atom, {}).items():
+                        rivals[read].append(atom)
+                    if atomic[number] and space < 0:  # these do not order each other, so none replaces another
+                        last_atomics.setdefault(atom, {})[lane] = row
+                    else:
+                        last_write[atom] = this
+                        last_reads.pop(atom, None)
+                        if added:
+                            del last_atomics[atom]
                 for rival, shared in rivals.items():
                     if rival is None:
                         if not writes and space < 0 and operand.buffer.kind in ("workspace", "output"):
@@ -113,12 +125,14 @@ class _Detector:
             fix = f"Put pipe_barrier(PipeID.PIPE_{first.pipe.name}) between them."
         else:
             fix = f"Set and wait for {first.pipe.name}_{second.pipe.name} between them, or use a queue of that path."
+        unsure = any(i.op == "gather" and _verb(i, operand) == "reads" for i in (first, second))
+        fix += " Ignore this if the gather's offsets never reach those bytes." * unsure
         self.found[key] = Finding(
             "race",
             f"{sides[0]} and {sides[1]} the same {nbytes:,} bytes of '{operand.buffer.label}' in {memory}, and nothing "
             f"orders them. {fix}{' The compiler adds that itself when auto-sync is on.' * automatic}",
             tuple(dict.fromkeys((first.site, second.site))),
-            "warning" if automatic and self.lenient else "error",
+            "warning" if unsure or (automatic and self.lenient) else "error",
         )
 
 
@@ -140,7 +154,7 @@ def _ordered_anyway(first: Instruction, second: Instruction, same_core: bool, me
     if first.pipe != second.pipe:
         return memory == "L0C" and bool(first.params.get("unit_flag") and second.params.get("unit_flag"))
     if first.pipe == Pipe.M:
-        return ceildiv(second.params["m"], 16) * ceildiv(second.params["n"], 16) >= _SELF_ORDERING_BLOCKS
+        return ceildiv(second.params["m"], 16) * ceildiv(second.params["n"], 16) >= SELF_ORDERING_BLOCKS
     return first.pipe in (Pipe.S, Pipe.MTE1)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from ascsim.checks.capacity import check_capacity
 from ascsim.checks.flags import check_flags
 from ascsim.checks.hangs import check_hangs
-from ascsim.checks.operands import check_alignment, check_bounds
+from ascsim.checks.operands import check_alignment, check_bounds, check_overlap
 from ascsim.checks.outputs import check_outputs
 from ascsim.checks.races import check_races
 from ascsim.checks.support import check_support
@@ -15,14 +15,14 @@ from ascsim.hardware.chip import Chip
 from ascsim.program.program import Program
 from ascsim.program.timeline import Timeline
 
-CHEAP = ("recording", "capacity", "bounds", "alignment", "support", "hangs", "flags")
+CHEAP = ("recording", "capacity", "bounds", "alignment", "overlap", "support", "hangs", "flags")
 COSTLY = ("races", "uninitialised", "outputs")
 
 
 def before_simulation(program: Program, chip: Chip) -> Iterator[Finding]:
     yield from check_capacity(program, chip)
     yield from program.findings
-    for check in (check_bounds, check_alignment, check_support):
+    for check in (check_bounds, check_alignment, check_overlap, check_support):
         yield from check(program, chip)
 
 

@@ -106,6 +106,6 @@ def _carry(instruction: Instruction, marks: Array, dst: Operand) -> Array:
     if instruction.op == "transpose":
         return marks.reshape(instruction.params["rows"], -1, dst.dtype.sizeof()).transpose(1, 0, 2).reshape(-1)
     assert instruction.pipe == Pipe.V
-    targets = max(1, dst.pattern.nbytes // dst.dtype.sizeof())
+    targets = max(1, dst.pattern.nbytes // (1 if instruction.op.startswith("compare") else dst.dtype.sizeof()))
     parts = gcd(len(marks) // instruction.srcs[0].dtype.sizeof(), targets)
     return np.asarray(marks.reshape(parts, -1).max(axis=1).repeat(dst.pattern.nbytes // parts))

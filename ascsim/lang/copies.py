@@ -45,8 +45,7 @@ def emit_move(build: Any, dst: Tensor, src: Tensor, *args: Any, scalar: Any = No
     if type(src) is GlobalTensor:
         gm, modes = src, (src.bypass, None)
         if src.buffer in core.recording.known:
-            core.holds_known_values = True
-            core.identified += 1  # so that no other core replays this without noting it too
+            core.edit()["holds_known_values"] = True
     elif type(dst) is GlobalTensor:
         gm, modes = dst, (dst.bypass, core.books.get("atomic"))
     try:

@@ -42,7 +42,6 @@ class Core:
         self.offsets = array("q")
         self.buffers: dict[Buffer, None] = {}
         self.pipe: TPipe | None = None
-        self.holds_known_values = False
 
         # All bookkeeping that affects later instructions, as immutable values, so that replay can save it.
         self.books: dict[object, Any] = {"sync": 0}

@@ -7,8 +7,9 @@ A fractal is 16 rows of 32 bytes. L0A holds an m x k matrix as [m/16][k/c0][16][
 from attrs import evolve
 
 from ascsim.arith import align_up, ceildiv
-from ascsim.dtypes import c0, mxfp4, mxfp8, mxscale, scale_bytes
+from ascsim.dtypes import mxfp4, mxfp8, mxscale
 from ascsim.errors import KernelError
+from ascsim.fractals import c0, scale_bytes
 from ascsim.lang.copies import Modes, Tensor, emit_move, move
 from ascsim.lang.core import Core, current, flag_call
 from ascsim.lang.params import FixpipeParamsV220, LoadData2DParams, MmadParams

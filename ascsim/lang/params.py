@@ -1,6 +1,6 @@
 """Parameter records. Field names and order are pyasc's, and fields can be set after construction."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from attrs import define
 
@@ -9,11 +9,14 @@ from ascsim.lang.enums import QuantModes
 
 
 class Params:
+    __slots__ = ()  # so that a misspelt field raises
+    __match_args__: ClassVar[tuple[str, ...]]
+
     def values(self) -> tuple[Any, ...]:
-        return tuple(self.__dict__.values())
+        return tuple([getattr(self, name) for name in self.__match_args__])
 
 
-@define(slots=False)
+@define
 class BinaryRepeatParams(Params):
     dst_blk_stride: int = 1
     src0_blk_stride: int = 1
@@ -23,7 +26,7 @@ class BinaryRepeatParams(Params):
     src1_rep_stride: int = 8
 
 
-@define(slots=False)
+@define
 class UnaryRepeatParams(Params):
     dst_blk_stride: int = 1
     src_blk_stride: int = 1
@@ -31,13 +34,13 @@ class UnaryRepeatParams(Params):
     src_rep_stride: int = 8
 
 
-@define(slots=False)
+@define
 class BrcbRepeatParams(Params):
     dst_blk_stride: int = 1
     dst_rep_stride: int = 8
 
 
-@define(slots=False)
+@define
 class CopyRepeatParams(Params):
     dst_stride: int = 1
     src_stride: int = 1
@@ -45,7 +48,7 @@ class CopyRepeatParams(Params):
     src_repeat_size: int = 8
 
 
-@define(slots=False)
+@define
 class DataCopyParams(Params):
     """Lengths and gaps in 32-byte blocks. In a padded copy, the length and the GM gap are bytes."""
 
@@ -55,12 +58,12 @@ class DataCopyParams(Params):
     dst_stride: int = 0
 
 
-@define(slots=False)
+@define
 class DataCopyExtParams(DataCopyParams):
     rsv: int = 0
 
 
-@define(slots=False)
+@define
 class DataCopyPadParams(Params):
     is_pad: bool = False
     left_padding: int = 0
@@ -68,7 +71,7 @@ class DataCopyPadParams(Params):
     padding_value: float = 0
 
 
-@define(slots=False)
+@define
 class DataCopyPadExtParams(Params):
     dtype: DataType | None = None
     is_pad: bool = False
@@ -77,7 +80,7 @@ class DataCopyPadExtParams(Params):
     padding_value: float = 0
 
 
-@define(slots=False)
+@define
 class Nd2NzParams(Params):
     nd_num: int = 1
     n_value: int = 0
@@ -89,7 +92,7 @@ class Nd2NzParams(Params):
     dst_nz_matrix_stride: int = 0
 
 
-@define(slots=False)
+@define
 class LoadData2DParams(Params):
     start_index: int = 0
     repeat_times: int = 1
@@ -100,7 +103,7 @@ class LoadData2DParams(Params):
     addr_mode: int = 0
 
 
-@define(slots=False)
+@define
 class MmadParams(Params):
     m: int = 0
     n: int = 0
@@ -110,7 +113,7 @@ class MmadParams(Params):
     cmatrix_init_val: bool = True
 
 
-@define(slots=False)
+@define
 class FixpipeParamsV220(Params):
     n_size: int = 0
     m_size: int = 0

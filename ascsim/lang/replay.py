@@ -57,7 +57,7 @@ def replayable(body: F) -> F:
     def call(*args: Any, **kwargs: Any) -> Any:
         core = current()
         recording = core.recording
-        if recording.machine is not None:
+        if recording.machine is not None or (kwargs and any(map(_varies_freely, kwargs.values()))):
             return body(*args, **kwargs)
         parts: list[Any] = [body, core.state or _save(core), *kwargs.items()]
         bases, shared = [], False
@@ -99,6 +99,10 @@ def replayable(body: F) -> F:
     return cast(F, call)
 
 
+def _varies_freely(value: object) -> bool:
+    return isinstance(value, GlobalAddress | Unknown)
+
+
 def _save(core: Core) -> State:
     if core.state is None:
         core.state = core.recording.states.setdefault((core.kind, frozenset(core.books.items())), State(core.books))
@@ -129,6 +133,7 @@ def _record(
 
     if _holds_address(returned):
         core.spoiled += 1
+    core.identified += None in anchors  # a tensor that is no argument may be this core's own
     # A tensor that reached the body from an enclosing one, but not as an argument, would not move with it.
     if core.spoiled == spoiled and all(anchor is None or anchor.body is token for anchor in anchors):
         offsets = [

@@ -37,17 +37,18 @@ def _start(where: int | slice) -> int:
 class GlobalAddress:
     """A tensor argument, as the kernel receives it. `address + n` moves it by n elements."""
 
-    __slots__ = ("anchor", "buffer", "bypass", "dtype", "offset")
+    __slots__ = ("anchor", "buffer", "bypass", "dtype", "end", "offset")
 
     def __init__(self, buffer: Buffer, dtype: DataType) -> None:
         self.buffer, self.dtype = buffer, dtype
-        self.offset = 0
+        self.offset, self.end = 0, buffer.nbytes
         self.bypass = False
         self.anchor: Anchor | None = None
 
     def __add__(self, count: int) -> Self:
         moved = object.__new__(type(self))
         moved.buffer, moved.dtype, moved.bypass, moved.anchor = self.buffer, self.dtype, self.bypass, self.anchor
+        moved.end = self.end
         moved.offset = self.offset + (count if type(count) is int else index(whole(count))) * self.dtype.bits // 8
         return moved
 
@@ -58,7 +59,7 @@ class GlobalAddress:
 
 
 class GlobalTensor(GlobalAddress):
-    __slots__ = ("_end",)
+    __slots__ = ()
 
     def __init__(self, buffer: GlobalAddress | None = None) -> None:
         """Ours: `GlobalTensor(address)` is short for `set_global_buffer`."""
@@ -66,8 +67,6 @@ class GlobalTensor(GlobalAddress):
             self.set_global_buffer(buffer)
 
     def __getattr__(self, name: str) -> Any:
-        if name == "_end":
-            return self.buffer.nbytes
         if name in GlobalAddress.__slots__:
             raise KernelError("this GlobalTensor is used before set_global_buffer gave it an address")
         raise AttributeError(f"GlobalTensor.{name} is not a call that ascsim has")
@@ -77,8 +76,7 @@ class GlobalTensor(GlobalAddress):
             raise KernelError(f"set_global_buffer needs a tensor argument of the kernel, not {type(buffer).__name__}")
         self.buffer, self.dtype, self.offset, self.anchor = buffer.buffer, buffer.dtype, buffer.offset, buffer.anchor
         self.bypass = False
-        if buffer_size is not None:
-            self._end = self.offset + self.dtype.nbytes(whole(buffer_size))
+        self.end = buffer.end if buffer_size is None else self.offset + self.dtype.nbytes(whole(buffer_size))
 
     def set_l2_cache_hint(self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL) -> None:
         self.bypass = mode == CacheMode.CACHE_MODE_DISABLE
@@ -91,7 +89,8 @@ class GlobalTensor(GlobalAddress):
         return self.buffer, 0, self.dtype
 
     def get_size(self) -> int:
-        return max(0, self._end - self.offset) * 8 // self.dtype.bits
+        current().spoiled += 1  # the answer depends on the offset, which a replay is free to change
+        return max(0, self.end - self.offset) * 8 // self.dtype.bits
 
     def get_value(self, offset: int) -> Any:
         core, element = current(), self + offset
@@ -193,7 +192,7 @@ def _known_value(core: Core, buffer: Buffer, offset: int, dtype: DataType) -> An
 def _loaded_value(core: Core, ref: Ref) -> Any:
     """In a timing-only run, an element of UB. It is known if its last writer copied it from an index tensor."""
     _, address, dtype = ref
-    if core.holds_known_values:
+    if "holds_known_values" in core.books:
         core.spoiled += 1
         transfers = len(core.offsets)
         for row in reversed(core.ids):

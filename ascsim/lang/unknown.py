@@ -18,9 +18,10 @@ class Unknown:
 
     def _refuse(self) -> NoReturn:
         raise UnknownValueError(
-            f"the kernel branches on, or indexes with, a value read {self.origin}, but this run is timing only and "
+            f"the kernel branches on, indexes with, or converts a value read {self.origin}, "
+            "but this run is timing only and "
             "never computed it. Pass that tensor as a NumPy array, not a Placeholder; if the value is computed on "
-            "the chip, pass arrays for every tensor."
+            "the chip, or the kernel also writes that tensor, pass arrays for every tensor."
         )
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __pos__ = __abs__ = _same

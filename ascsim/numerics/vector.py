@@ -117,10 +117,17 @@ def _tree_sum(groups: Array) -> Array:
 def _spread(step: Step, kind: str, width: int) -> tuple[Array, Ints]:
     """The source in rows of `width` lanes with the masked ones neutral, and the rows that have an active lane."""
     values, lanes = step.read(step.srcs[0]), _lane_numbers(step)
-    neutral = {"sum": 0, "max": -np.inf, "min": np.inf}[kind]
-    spread = np.full(step.params["repeats"] * step.params["lanes"], neutral, np.float32).astype(values.dtype)
+    low, high = (
+        (np.iinfo(values.dtype).min, np.iinfo(values.dtype).max) if values.dtype.kind in "iu" else (-np.inf, np.inf)
+    )
+    neutral = {"sum": 0, "max": low, "min": high}[kind]
+    spread = np.full(step.params["repeats"] * step.params["lanes"], neutral, values.dtype)
     spread[lanes] = values
     return spread.reshape(-1, width), np.flatnonzero(np.bincount(lanes // width))
+
+
+def _comparable(values: Array) -> Array:
+    return values if values.dtype.kind in "iu" else values.astype(np.float32)
 
 
 def _partial_reduce(kind: str, step: Step) -> None:
@@ -128,7 +135,7 @@ def _partial_reduce(kind: str, step: Step) -> None:
     groups = groups[active]
     if kind == "sum":
         return step.write(_tree_sum(groups))
-    lanes = (np.argmax if kind == "max" else np.argmin)(groups.astype(np.float32), axis=1)
+    lanes = (np.argmax if kind == "max" else np.argmin)(_comparable(groups), axis=1)
     value, index = groups[np.arange(len(groups)), lanes], lanes.astype(f"u{groups.itemsize}").view(groups.dtype)
     columns: dict[str, list[Any]] = {
         "ORDER_VALUE_INDEX": [value, index],
@@ -144,7 +151,7 @@ def _full_reduce(kind: str, step: Step) -> None:
     if kind == "sum":
         return step.write(np.cumsum(_tree_sum(repeats))[-1:])
     lanes = repeats.reshape(-1)
-    best = (np.argmax if kind == "max" else np.argmin)(lanes.astype(np.float32), keepdims=True)
+    best = (np.argmax if kind == "max" else np.argmin)(_comparable(lanes), keepdims=True)
     result = np.concatenate([lanes[best], best.astype(f"u{lanes.itemsize}").view(lanes.dtype)])
     return step.write(result[: step.dst.pattern.nbytes // lanes.itemsize])
 

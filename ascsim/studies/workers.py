@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import ExitStack
+from itertools import chain
 from typing import Any, Self, TypeVar
 
 from ascsim import progress
@@ -91,44 +92,46 @@ class Workers:
         self, function: Callable[[T], R], items: Sequence[T], stage: str = ""
     ) -> Iterator[tuple[int, R | WorkerDied]]:
         """(index, result) of each item, as they finish."""
-        here = not self._remote and (self._jobs == 1 or len(items) < 2 or not _can_send((function, items[0])))
-        results = (
-            ((i, _quietly(function, item)) for i, item in enumerate(items)) if here else self._spread(function, items)
-        )
+        spread = bool(self._remote) or (self._jobs > 1 and len(items) > 1 and _can_send(function))
+        sent = [i for i, item in enumerate(items) if spread and (self._remote or _can_send(item))]
+        kept = sorted(set(range(len(items))) - set(sent))
+        results = chain(self._spread(function, items, sent), ((i, _quietly(function, items[i])) for i in kept))
         for done, result in enumerate(results, 1):
             if stage:
                 progress.report(stage, done / len(items))
             yield result
 
-    def _spread(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[int, R | WorkerDied]]:
-        todo, suspects = deque(range(len(items))), deque[int]()
+    def _spread(
+        self, function: Callable[[T], R], items: Sequence[T], sent: list[int]
+    ) -> Iterator[tuple[int, R | WorkerDied]]:
+        todo, suspects, broken = deque(sent), deque[int](), False
         running: dict[Future[R], int] = {}
         try:
             while todo or suspects or running:
+                if broken and not running:
+                    broken = False
+                    self._stop_local()
                 # After a crash, the jobs that were in flight run one at a time, to find which is to blame.
                 alone = bool(suspects) and not running
-                if alone:
-                    running[self._submit(function, items[suspects[0]])] = suspects[0]
-                while todo and not suspects and len(running) < (1024 if self._remote else 2 * self._jobs):
+                waiting, room = (suspects, int(alone)) if suspects else (todo, 1024 if self._remote else 2 * self._jobs)
+                while waiting and not broken and len(running) < room:
                     try:
-                        future = self._submit(function, items[todo[0]])
+                        running[self._submit(function, items[waiting[0]])] = waiting[0]
+                        waiting.popleft()
                     except BrokenExecutor:
-                        if running and not self._remote:
-                            break
-                        raise ScenarioError("the executor is broken, and takes no more work") from None
-                    running[future] = todo.popleft()
+                        if self._remote:
+                            raise ScenarioError("the executor is broken, and takes no more work") from None
+                        broken = True
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    index, error = running.pop(future), future.exception()
-                    if alone:
-                        suspects.popleft()
-                    if not _is_crash(error):
+                    index = running.pop(future)
+                    if not _is_crash(future.exception()):
                         yield index, future.result()
-                    elif alone or self._remote:
+                        continue
+                    broken = not self._remote
+                    if alone or self._remote:
                         yield index, WorkerDied("its worker process died, perhaps for lack of memory")
                     else:
                         suspects.append(index)
-                    if _is_crash(error) and not running:
-                        self._stop_local()
         finally:
             for future in running:
                 future.cancel()

@@ -58,6 +58,7 @@ def wait_in_a_circle(x):
         ("unsupported", lambda x: asc.exp(*[ub(0, 128, asc.bfloat16)] * 2, 128), "no exp on bf16"),
         ("unsupported", lambda x: asc.data_copy(ub(0, 64, asc.int32), asc.GlobalTensor(x), 64), "'x' is fp32"),
         ("uninitialised-read", multiply_half_loaded, "mmad reads 512 bytes of 'left'"),
+        ("race", lambda x: asc.adds(ub(0, 256)[64], ub(0, 256), 1, 192), "reads 512 bytes"),
         ("queue-misuse", free_twice, "already freed"),
         ("queue-misuse", over_allocate, "all 1 of its buffers"),
         ("queue-misuse", lambda x: queue().deque(asc.float32), "empty"),
@@ -123,3 +124,25 @@ def test_cores_race_through_gm_unless_they_synchronise():
 
 def test_sync_all_hangs_with_more_blocks_than_cores():
     assert "no more blocks than there are cores" in message(ascsim.launch(asc.sync_all, block_dim=49), "deadlock")
+
+
+@pytest.mark.parametrize("reader", range(3))
+def test_any_core_that_reads_atomic_sums_must_wait_for_all(reader):
+    def kernel(z, synchronised):
+        asc.duplicate(ub(0, 8), 1, 8)
+        sync(E.V_MTE3)
+        asc.set_atomic_add(asc.float32)
+        asc.data_copy(asc.GlobalTensor(z), ub(0, 8), 8)
+        asc.sync_all() if synchronised else asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        if asc.get_block_idx() == reader:
+            asc.data_copy(ub(256, 8), asc.GlobalTensor(z), 8)
+
+    assert [codes(ascsim.launch(kernel, floats(8), s, block_dim=3)) for s in (False, True)] == [["race"], []]
+
+
+def test_comparing_spare_lanes_is_harmless():
+    def kernel():
+        asc.duplicate(ub(0, 64), 0, 8)
+        asc.compare_scalar(ub(512, 16, asc.uint16), ub(0, 64), 0, asc.CMPMODE.LT, 40)
+
+    assert codes(ascsim.launch(kernel)) == []

@@ -202,3 +202,54 @@ def test_one_cores_recording_serves_the_others_unless_it_asks_who_it_is():
     assert repeats == [[1, 1, 1], [2, 1, 2], [3, 1, 3]]
     assert calls == ["common"]
     assert [len(core.buffers) for core in program.cores] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("by_keyword", [False, True])
+def test_replay_changes_nothing_for_a_tail_tile_or_a_cores_own_tensor(by_keyword):
+    def recorded(mark):
+        class Body(asc.SameOnAllCores):
+            @mark
+            def tile(self, source):
+                asc.data_copy(ub(0, 256), source, min(256, source.get_size()))
+
+            @mark
+            def head(self):
+                asc.data_copy(ub(0, 256), self.own, 8)
+
+        def kernel(x):
+            body = Body()
+            body.own = asc.GlobalTensor()
+            body.own.set_global_buffer(x + 600 * asc.get_block_idx(), 600)
+            body.head()
+            for start in range(0, 600, 256):
+                body.tile(source=body.own[start:]) if by_keyword else body.tile(body.own[start:])
+
+        program = ascsim.launch(kernel, floats(1200), block_dim=2, checks="cheap").plan.program
+        sizes = [program.instructions[i].gm.pattern.nbytes for core in program.cores for i in core.ids]
+        return sizes, program.cores[1].offsets.tolist()
+
+    assert recorded(asc.replayable) == recorded(lambda f: f) == ([32, 1024, 1024, 352] * 2, [2400, 2400, 3424, 4448])
+
+
+def test_the_bookkeeping_calls():
+    seen = []
+
+    def kernel():
+        pipe, queue = asc.TPipe(), asc.TQue(P.VECIN, 1)
+        pipe.init_buffer(queue, 1, 64)
+        for _ in range(2):
+            seen.append((queue.has_idle_buffer(), queue.has_tensor_in_que(), queue.vacant_in_que()))
+            if queue.has_idle_buffer():
+                queue.enque(queue.alloc_tensor(asc.half))
+        queue.free_tensor(queue.deque(asc.half))
+        ids = [pipe.alloc_event_id(E.V_S) for _ in range(2)]
+        pipe.release_event_id(ids[0], E.V_S)
+        seen.append((*ids, pipe.fetch_event_id(E.V_S)))
+        pipe.destroy()
+        asc.TPipe().init_buffer(scratch := asc.TBuf(), 64)
+        seen.append(scratch.get(asc.half).get_phy_addr())
+
+    assert codes(ascsim.launch(kernel)) == []
+    assert seen == [(True, False, True), (False, True, False), (0, 1, 0), 0]
+    with pytest.raises(AttributeError, match="paddingValue"):
+        asc.DataCopyPadParams().paddingValue = 7

@@ -11,7 +11,7 @@ from tests.support import E, sync, ub
 X, Y, D = np.random.default_rng(0).uniform(0.5, 2, (3, 256)).astype(np.float32)
 
 
-def compute(body, *inputs, out=D):
+def compute(body, *inputs, out=D, chip="910B1"):
     """`body` gets a tensor that starts as `out`, then one for each input. Returns what it leaves in the first."""
     arrays = [out.copy(), *inputs]
 
@@ -26,7 +26,7 @@ def compute(body, *inputs, out=D):
         sync(E.V_MTE3)
         asc.data_copy(asc.GlobalTensor(addresses[0]), tiles[0], out.size)
 
-    ascsim.launch(kernel, *arrays).raise_for_errors()
+    ascsim.launch(kernel, *arrays, chip=chip).raise_for_errors()
     return arrays[0]
 
 
@@ -126,6 +126,12 @@ def test_rounding_to_bf16():
 )
 def test_calls_that_move_data_between_lanes(body, expected):
     np.testing.assert_allclose(compute(body, X), np.r_[expected, D[len(expected) :]], rtol=1e-6)
+
+
+@pytest.mark.parametrize(("call", "expected"), [(asc.reduce_min, 2**24), (asc.reduce_max, 2**24 + 1)])
+def test_integer_reductions_are_exact(call, expected):
+    x = np.array([2**24, 2**24 + 1] * 4, np.int32)
+    assert compute(lambda d, x: call(d, x, d, 8), x, out=x * 0, chip="950PR")[0] == expected
 
 
 def test_a_maximum_comes_with_its_index():

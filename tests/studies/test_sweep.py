@@ -11,9 +11,11 @@ from pathlib import Path
 import pytest
 
 import ascsim
+from ascsim.scheduling import row_major
 from ascsim.studies import sweep as module
 from ascsim.studies.grid import parse_values
-from tests.support import example, own, rgdr, written
+from ascsim.studies.workers import WorkerDied, Workers
+from tests.support import example, grouped, own, rgdr, written
 
 
 @pytest.mark.parametrize(
@@ -140,4 +142,37 @@ def test_a_plan_only_sweep_maps_overflows():
     assert [(row["status"], row["overflow_bytes"], row["duration_us"]) for row in rows] == [
         ("ok", 0, None),
         ("error", 7424, None),
+    ]
+
+
+def test_values_that_cannot_be_sent_to_a_worker_run_here():
+    rows = ascsim.sweep(
+        grouped(), {"mapping.scheduler": ["row_major", "swat", lambda grid: row_major(grid)]}, jobs=2
+    ).rows
+    assert rows[2]["duration_us"] == rows[0]["duration_us"]
+
+
+def every_fourth_dies(number):
+    return os._exit(1) if number % 4 == 1 else number
+
+
+def test_crashes_among_successes_cost_only_their_own_jobs():
+    results = {}
+    with Workers(2) as workers:
+        for index, result in workers.map(every_fourth_dies, range(12)):
+            results[index] = result
+            time.sleep(0.05)  # so that crashes and successes arrive together
+    assert [isinstance(results[i], WorkerDied) or results[i] for i in range(12)] == [
+        0,
+        True,
+        2,
+        3,
+        4,
+        True,
+        6,
+        7,
+        8,
+        True,
+        10,
+        11,
     ]

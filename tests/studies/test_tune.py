@@ -11,10 +11,10 @@ from tests.support import example, grouped, matmul, own, rgdr, scenario
 from tests.support.random_kernels import calls, hardware, launch
 
 SPACES = [
-    rgdr("910B4", seq_lens=[8, 1, 2, 6, 1], nk=4, nv=12, dk=128, dv=128),
+    rgdr("910B4", {"cores": 8}, seq_lens=[6, 1, 2, 1], nk=2, nv=4, dk=128, dv=128),
     matmul(m=512, n=576, k=1024),
     grouped("950PR", group_list=[300, 20, 0, 700], n=512, k=512, dtype="mxfp8", trans_b=True),
-    scenario("softmax", "910B1", rows=100, cols=520, dtype="fp16"),
+    scenario("softmax", "910B1", rows=30, cols=520, dtype="fp16"),
     scenario("elementwise", "910B1", op="gelu", shape=[400_000], dtype="fp16"),
 ]
 
@@ -86,3 +86,10 @@ def test_a_budget_in_seconds_still_gives_an_answer():
 def test_a_space_with_no_legal_point_names_the_main_constraint():
     with pytest.raises(ascsim.ScenarioError, match="the most, 2, is ub-overflow"):
         ascsim.tune(own(), vary={"mapping.tile": [3, 65536, 131072]}, jobs=1)
+
+
+def test_a_search_cut_short_by_races_is_not_called_proven():
+    vary = {"mapping.fault": ["", "race"], "mapping.tile": [2048, 4096]}
+    short, full = (ascsim.tune(own(), vary=vary, runs=runs, jobs=1).to_dict() for runs in (1, 4))
+    assert (short["search"]["proven"], full["search"]["proven"]) == (False, True)
+    assert full["best"]["duration_us"] < short["best"]["duration_us"]

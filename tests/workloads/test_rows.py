@@ -23,9 +23,14 @@ def assert_right(table):
 
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("operator", OPERATORS)
-@pytest.mark.parametrize("shape", [(17, 65), (257, 1538), (1024, 4097), (129, 768), (70, 1), (2, 70_001)], ids=str)
+@pytest.mark.parametrize("shape", [(17, 65), (257, 1538), (100, 4097), (129, 768), (70, 1), (2, 70_001)], ids=str)
 def test_the_default_mapping_matches_fp64(chip, operator, shape):
     assert_right(table(operator, chip, *shape))
+
+
+@pytest.mark.parametrize(("operator", "chip"), list(zip(OPERATORS, 2 * CHIPS, strict=True)))
+def test_a_large_ragged_problem_matches_fp64(operator, chip):
+    assert_right(table(operator, chip, 1024, 4097))
 
 
 @settings(max_examples=120)

@@ -92,7 +92,13 @@ def compare(
             except Skip as reason:
                 skip(signature, str(reason), len(calls.durations_us), sum(calls.durations_us))
         named = chip.name if isinstance(chip, Chip) else model.name if "." not in str(chip) else os.path.abspath(chip)
-        tables = [{"workload": t.workload, "chip": named, "l2": l2, "problem": t.problem} for _, _, t in chosen]
+        changed = {
+            key: figure.value
+            for key, figure in model.figures.items()
+            if figure.kind == "override" and isinstance(chip, Chip)
+        }
+        common = {"chip": named, "l2": l2} | ({"hardware": changed} if changed else {})
+        tables = [{"workload": t.workload, **common, "problem": t.problem} for _, _, t in chosen]
         outcomes = dict(workers.map(partial(_simulate, model), tables, "simulating"))
     rows: list[Row] = []
     for i, (signature, calls, translation) in enumerate(chosen):

@@ -121,7 +121,9 @@ def _matmul(inputs: list[Tensor], y: Tensor, bias_at: int = 2) -> Translation:
     if prod(weight.logical[:-2]) == 1 and not (batch > 1 and problem["trans_a"]):
         return Translation("matmul", problem | {"m": batch * m}, assumes)
     return Translation(
-        "grouped_matmul", problem | {"group_list": _even(batch * m, batch)}, "a batch runs as equal groups"
+        "grouped_matmul",
+        problem | {"group_list": _even(batch * m, batch)},
+        _joined("a batch runs as equal groups", assumes),
     )
 
 
@@ -129,11 +131,16 @@ def _grouped(inputs: list[Tensor], y: Tensor) -> Translation:
     x, weight = inputs[:2]
     if len(x.shape) != 2 or len(weight.logical) != 3 or len(y.shape) != 2:
         raise Skip("only one input split by rows, with stacked weights, is recognised")
-    problem, _ = _product(x, weight, *y.shape, y)
+    problem, doubt = _product(x, weight, *y.shape, y)
+    problem["bias"] = len(inputs) > 2 and bool(inputs[2].shape)
     if "dequant" in problem and any(t.shape == y.shape[:1] and t.type_name == "FLOAT" for t in inputs[2:]):
         problem["dequant"] = "per_token"
-    assumes = "the group list is not recorded, so rows are spread evenly over all experts"
+    assumes = _joined("the group list is not recorded, so rows are spread evenly over all experts", doubt)
     return Translation("grouped_matmul", problem | {"group_list": _even(y.shape[0], weight.logical[0])}, assumes)
+
+
+def _joined(*assumptions: str) -> str:
+    return "; ".join(filter(None, assumptions))
 
 
 def _even(total: int, parts: int) -> list[int]:
@@ -163,7 +170,11 @@ def _elementwise(op: str, inputs: list[Tensor], y: Tensor) -> Translation:
 
 def _rgdr(inputs: list[Tensor], y: Tensor) -> Translation:
     (tokens, nk, dk), (_, nv, dv), (entries,) = inputs[0].shape, inputs[2].shape, inputs[5].shape
-    sequences = entries if tokens % entries == 0 else entries - 1  # some versions lead with an offset
+    g, gk, accepted = (inputs[i].shape if i < len(inputs) else () for i in (7, 8, 9))
+    leads_with_offset = (
+        inputs[0].dtype == "bf16" and entries > 1 and tokens >= entries - 1
+    )  # as the A2 kernel's list does
+    sequences = accepted[0] if accepted else entries - leads_with_offset
     problem = {
         "seq_lens": _even(tokens, sequences),
         "nk": nk,
@@ -172,8 +183,8 @@ def _rgdr(inputs: list[Tensor], y: Tensor) -> Translation:
         "dv": dv,
         "state_dtype": inputs[4].dtype,
     }
-    problem["g"] = len(inputs) > 7 and bool(inputs[7].shape)
-    return Translation("rgdr", problem, "sequence lengths are not recorded, so they are taken to be equal")
+    problem |= {"g": bool(g), "gk": "none" if not gk else "per_channel" if prod(gk) >= tokens * nv * dk else "per_head"}
+    return Translation("rgdr", problem, f"lengths are not recorded, so it is taken to have {sequences} equal sequences")
 
 
 _READERS: dict[str, Callable[[list[Tensor], Tensor], Translation]] = {

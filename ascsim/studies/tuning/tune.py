@@ -124,7 +124,8 @@ class _Tuner:
             checked += unchecked
             self.found = [entry for entry in self.found if entry[0] not in unchecked]
             for choices, outcome in zip(unchecked, self._cost(unchecked, "all"), strict=True):
-                self._admit(choices, outcome)
+                if not self._admit(choices, outcome):
+                    search.times[legal.index(choices)] = inf
         return self._report(baseline, search, len(legal), top)
 
     def _realise(self, deadline: float) -> tuple[list[Choices], list[Realised]]:
@@ -176,7 +177,7 @@ class _Tuner:
         counts = {"simulated": len(search.times), "pruned": pruned, "duplicates": self.duplicates}
         counts |= {
             "rejected": len(self.rejections),
-            "untried": max(0, total - clean - pruned - self.duplicates - len(self.rejections)),
+            "untried": total - clean - pruned - self.duplicates - len(self.rejections),
         }
         return {
             "schema": SCHEMA,

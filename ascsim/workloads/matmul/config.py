@@ -7,7 +7,7 @@ from attrs import frozen
 
 from ascsim import lang as asc
 from ascsim.arith import align_up, chunks
-from ascsim.dtypes import c0, scale_bytes
+from ascsim.fractals import c0, scale_bytes
 from ascsim.scheduling import Tile
 from ascsim.workloads.matmul.layout import Layout
 

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.arith import align_up, chunks
-from ascsim.dtypes import c0, scale_bytes
+from ascsim.fractals import SELF_ORDERING_BLOCKS, c0, scale_bytes
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.layout import Matrix
 
 E, P = asc.HardEvent, asc.TPosition
 A, B, SCALES = range(3)  # the feeds, each a ring of L1 slots with a pair of flags for every slot
 _MAX_PITCH = 65_535
-_SELF_ORDERING_BLOCKS = 10
 
 
 class Shape(NamedTuple):
@@ -236,7 +235,7 @@ class CubePipeline(asc.SameOnAllCores):
                 asc.set_flag(E.MTE1_MTE2, self._flag(feed, slot))
         asc.set_flag(E.MTE1_M, l0_slot)
         asc.wait_flag(E.MTE1_M, l0_slot)
-        if asc.ceildiv(m, 16) * asc.ceildiv(n, 16) < _SELF_ORDERING_BLOCKS:
+        if asc.ceildiv(m, 16) * asc.ceildiv(n, 16) < SELF_ORDERING_BLOCKS:
             asc.pipe_barrier(asc.PipeID.PIPE_M)
         # With m = 1 the cube would read A as a plain vector.
         params = asc.MmadParams(

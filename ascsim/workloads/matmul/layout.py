@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascsim.arith import align_up, ceildiv
-from ascsim.dtypes import c0, scale_bytes
+from ascsim.fractals import c0, scale_bytes
 from ascsim.workload import Arrays, Placeholder
 from ascsim.workloads.matmul.problem import GroupedMatmul, Problem
 

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from ascsim.arith import align_down, align_up, ceildiv
-from ascsim.dtypes import c0, scale_bytes
+from ascsim.fractals import c0, scale_bytes
 from ascsim.tiling.context import Platform
 from ascsim.workloads.matmul.problem import Mapping, Problem
 

@@ -116,7 +116,7 @@ class Kernel(asc.SameOnAllCores, ABC):
             self.begin_slice(source[(row + rows) * dk], rows, min(tiling.v_step, dv - row - rows))
             late_attn = late_state = None
             for token in range(length):
-                slot, (decay, beta) = self.read_slot(first + token), self.read_gates(token * nv + head)
+                slot, (decay, beta) = gm.state_indices.get_value(first + token), self.read_gates(token * nv + head)
                 attn, state = gm.out[(head_at + token * nv) * dv + row], gm.state[((slot * nv + head) * dv + row) * dk]
                 if self.defers_attn:
                     attn, late_attn = late_attn, attn  # type: ignore[assignment]
@@ -125,10 +125,6 @@ class Kernel(asc.SameOnAllCores, ABC):
                 self.step(attn, state, token, row, rows, gate, decay, beta)
             self.end_slice(late_attn, late_state, rows)
         self.free_head(gate)
-
-    @asc.replayable
-    def read_slot(self, token: int) -> Any:
-        return self.gm.state_indices.get_value(token)
 
     @asc.replayable
     def read_gates(self, index: int) -> tuple[Any, Any]:
