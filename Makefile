@@ -28,6 +28,7 @@ models: .venv/.test
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e .
+	$(BIN)/python -m compileall -q ascsim
 	touch $@
 
 .venv/.test .venv/.lint: .venv/.%: .venv/.installed

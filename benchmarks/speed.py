@@ -3,6 +3,7 @@
 python benchmarks/speed.py [throughput] [scaling] [checks] [waits] [studies]
 """
 
+import compileall
 import json
 import resource
 import subprocess
@@ -132,6 +133,7 @@ def command(label, *arguments, repeats=1):
 
 
 def waits():
+    compileall.compile_dir(ROOT / "ascsim", quiet=1)  # as any install does
     command("ascsim --help", "--help", repeats=5)
     command("a small run", "run", "@ragged_rows.toml", repeats=5)
     command(

@@ -16,6 +16,7 @@ import numpy as np
 
 from ascsim.engine.memory import MemorySystem, Port
 from ascsim.engine.steps import BARRIER, COMPUTE, RUN, SCALAR, SET, SET_ACROSS, SET_EARLY, TRANSFER, WAIT, Planner
+from ascsim.hardware.costs import TICKS
 from ascsim.program.crosscore import Switchboard
 from ascsim.program.instruction import CrossFlag, Flag, Pipe
 from ascsim.program.program import PIPES, Program
@@ -98,9 +99,12 @@ class Core:
         self._begin = self._finish = time
         self._lanes = {pipe: Lane(cores.queue_depth) for pipe in PIPES[self.program.kind][1:]}
         steps, issue_cycles, closing = planner.plan(self._index)
-        used = np.flatnonzero(np.bincount(steps))
-        local = np.searchsorted(used, steps).astype(np.min_scalar_type(len(used)))
-        own = [planner.steps[number] for number in used.tolist()]
+        # A core has few distinct pairs of a step and its issue time, so a byte or two stands for each.
+        keys = (issue_cycles * TICKS).astype(np.int64) * len(planner.steps) + steps
+        used = np.unique(keys)
+        local = np.searchsorted(used, keys).astype(np.min_scalar_type(len(used)))
+        ticks, numbers = np.divmod(used, max(1, len(planner.steps)))
+        own = [planner.steps[number] for number in numbers.tolist()]
         bound = [
             (kind, occupancy, latency, self.signals[detail] if kind in (WAIT, SET, SET_EARLY) else detail)
             for _, kind, occupancy, latency, detail in own
@@ -110,18 +114,16 @@ class Core:
             lane.runner = self._execute(lane, pipe, map(bound.__getitem__, local[pipes == pipe.value].data), time)
             cores.ready.append(lane.runner)
         routes = [
-            (self._lanes.get(step.pipe), step.detail if step.kind == RUN else None, it)
-            for step, it in zip(own, bound, strict=True)
+            (cost, self._lanes.get(step.pipe), step.detail if step.kind == RUN else None, it)
+            for cost, step, it in zip((ticks / TICKS).tolist(), own, bound, strict=True)
         ]
-        narrow = issue_cycles.astype(np.float32)
-        costs = (narrow if (narrow == issue_cycles).all() else issue_cycles).data
-        self._scalar = self._issue(zip(costs, map(routes.__getitem__, local.data), strict=True), closing, time)
+        self._scalar = self._issue(map(routes.__getitem__, local.data), closing, time)
         self._running = len(self._lanes) + 1
         cores.ready.append(self._scalar)
 
     def _issue(self, steps: Iterator[Any], closing: float, now: float) -> Runner:
         ready = self._cores.ready
-        for cost, (lane, run, step) in steps:
+        for cost, lane, run, step in steps:
             now += cost
             if lane is None:
                 kind, _, latency, flag = step
@@ -257,7 +259,7 @@ class Core:
             if lane.port:
                 entries = np.frombuffer(lane.port.log, np.float32).reshape(-1, 3)
                 log[np.flatnonzero(transfer_pipes == pipe.value)[: len(entries)]] = entries
-                del lane.port.log
+                lane.port.close()
             lane.runner.close()
             del lane.starts, lane.ends
 

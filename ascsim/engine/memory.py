@@ -79,6 +79,10 @@ class Port:
         """Begin the next transfer at `time`. `resume` is called once `release` and `latency` are known."""
         self._schedule(self._alarm, self._rank, time - self._memory.env.now)
 
+    def close(self) -> None:
+        """Give back its memory at once. The engine's objects refer to each other, so they outlive the run."""
+        del self.log, self._todo
+
     def _arrive(self, alarm: Alarm) -> None:
         alarm.callbacks = alarm.rearm
         memory = self._memory

@@ -39,10 +39,12 @@ def simulate(program: Program, chip: Chip, *, warm: bool = False, transfers: Tra
                 progress.report(stage, memory.finished / len(transfers.shapes))
         except EmptySchedule:
             pass
+    traffic = memory.traffic()
     cache.dirty.clear()
+    del transfers, memory.transfers, memory.atom_bytes
     return Timeline(
         tuple(core.timeline() for core in cores.all),
-        memory.traffic(),
+        traffic,
         launch_cycles(program, chip),
         planner.issue,
         np.where(program.kinds == Kind.COMPUTE, planner.latency, 0),
