@@ -50,7 +50,7 @@ def validate(file: str | None, plot: str | None, csv: str | None, dask: str | No
 @click.option("--out", required=True, metavar="MODEL.toml", help="The model to write.")
 @click.option("--chip", metavar="NAME", help="The chip to fit, if the rows name several.")
 @click.option(
-    "--rounds", type=click.IntRange(1, 20), default=3, metavar="N", help="More fit closer, and take longer (3)."
+    "--rounds", type=click.IntRange(1, 20), default=2, metavar="N", help="More fit closer, and take longer (2)."
 )
 @click.option("--shipped", is_flag=True, help="Fit every shipped model, as in models/fitted.toml.")
 @jobs_option

@@ -119,6 +119,7 @@ class Chip(Displayable):
     load_latency_cycles: Cost
     miss_latency_cycles: Cost
     nd2nz_bytes_per_cycle: Rate
+    nd2nz_miss_bytes_per_cycle: Rate
     nd2nz_request_cycles: Cost
     nd2nz_miss_request_cycles: Cost
     nd2nz_split_cycles: Cost

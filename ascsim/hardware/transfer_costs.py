@@ -64,20 +64,20 @@ def transfer_cost(instruction: Instruction, offset: int, chip: Chip) -> Transfer
         dram *= chip.dram_write_cost
         return TransferCost(True, allocates, cycles, cycles, latency, latency, l2, dram, useful, charged)
 
-    miss_floor = 0.0
+    to_ub = instruction.dst.buffer.memory == "UB"
+    miss_floor, miss_rate = 0.0, chip.miss_ub_bytes_per_cycle if to_ub else chip.miss_l1_bytes_per_cycle
     if instruction.op == "nd2nz":
         misfits = bursts.straddling * chip.nd2nz_split_cycles + bursts.off_block * chip.nd2nz_unaligned_cycles
         converting = max(bursts.requests * chip.nd2nz_request_cycles, useful / chip.nd2nz_bytes_per_cycle)
         request_cycles = converting + misfits
-        miss_floor = bursts.requests * chip.nd2nz_miss_request_cycles
+        miss_floor, miss_rate = bursts.requests * chip.nd2nz_miss_request_cycles, chip.nd2nz_miss_bytes_per_cycle
     elif instruction.op == "copy_scales":
         request_cycles = bursts.requests * chip.scale_request_cycles
     else:
         request_cycles = bursts.requests * chip.request_cycles + bursts.partial * chip.load_unaligned_cycles
     floor = max(chip.transfer_min_cycles, request_cycles)
-    to_ub = instruction.dst.buffer.memory == "UB"
     hit = max(floor, charged / (chip.load_ub_bytes_per_cycle if to_ub else chip.load_l1_bytes_per_cycle))
-    miss = max(hit, miss_floor, dram / (chip.miss_ub_bytes_per_cycle if to_ub else chip.miss_l1_bytes_per_cycle))
+    miss = max(hit, miss_floor, dram / miss_rate)
     latency = chip.load_latency_cycles
     times = on_tick(hit), on_tick(miss), on_tick(latency), on_tick(latency + chip.miss_latency_cycles)
     return TransferCost(False, allocates, *times, charged, dram, useful, charged)

@@ -30,7 +30,7 @@ from ascsim.studies.workers import WorkerDied, Workers
 
 # The error that counts as large, by how well a suite's kernels are known.
 _SCALES = {"rgdr": 0.05, "library": 0.2}
-_DEFAULT_SCALE, _PIPE_SCALE = 0.07, 0.3
+_DEFAULT_SCALE, _PIPE_SCALE = 0.07, 0.2
 _PRIOR = 3.0  # moving a constant across a third of its range costs about as much as one large error
 _INDEPENDENT_ROWS = 4  # the rows of a longer series share their errors, and together weigh as much as this many
 _PROBE, _FIRST_REACH, _STEPS_PER_ROUND = 0.06, 0.35, 4
@@ -80,9 +80,10 @@ def _recorded(pickled_row: bytes) -> tuple[Plan, TransferMap]:
 
 
 def _pipes_fitted(row: Measurement) -> list[str]:
-    """The busiest pipe, and those whose time does not depend on other cores."""
+    """The busiest pipe, those whose time does not depend on other cores, and the loads if the kernel is known."""
     timed = {key: us for key, us in row.pipes.items() if us > 0}
-    return sorted({*sorted(timed, key=lambda key: timed[key])[-1:], *(timed.keys() & {"vec_us", "mte1_us"})})
+    wanted = {"vec_us", "mte1_us"} | (set() if row.suite == "library" else {"mte2_us"})
+    return sorted({*sorted(timed, key=lambda key: timed[key])[-1:], *(timed.keys() & wanted)})
 
 
 def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], int] | str:

@@ -22,7 +22,7 @@ def save(*rows, name="rows.jsonl"):
 
 @pytest.mark.parametrize(
     ("suite", "rows", "median", "p90"),
-    [("known_tiling", 44, 0.3, 0.4), ("rgdr", 10, 0.06, 0.2), ("library", 100, 0.11, 0.4)],
+    [("known_tiling", 37, 0.155, 0.365), ("rgdr", 21, 0.02, 0.065), ("library", 117, 0.09, 0.335)],
 )
 def test_accuracy_on_the_quick_rows_gets_no_worse(suite, rows, median, p90, quick):
     found = quick["summary"][suite]
