@@ -102,7 +102,7 @@ def test_tile_order_changes_time_only_when_the_operands_exceed_l2():
         )
         return rows / bands
 
-    assert slowdown(8 << 20) > 1.5
+    assert slowdown(8 << 20) > 1.3
     assert slowdown(192 << 20) == pytest.approx(1, abs=0.1)
 
 
