@@ -39,9 +39,16 @@ class Pool:
         self._alarm = Alarm(env, self._ring)
 
     def enter(self, now: float, nbytes: float, rank: int, done: Callable[[float], None]) -> None:
-        """Draw `nbytes`, then call `done` with the time. `rank` is unique, and breaks ties."""
+        """Draw `nbytes`, and call `done` with the time once that is known. `rank` is unique, and breaks ties."""
         active = self._active
-        served = self._served = self._served + (now - self._updated) * self._rate / len(active) if active else 0.0
+        if active:
+            served = self._served = self._served + (now - self._updated) * self._rate / len(active)
+        else:
+            due = now + ceil(nbytes / self._rate * TICKS) / TICKS
+            if due < self._env.peek():  # it will be alone throughout, so it needs no event
+                done(due)
+                return
+            served = self._served = 0.0
         self._updated = now
         heappush(active, (served + nbytes, rank, done))
         due = now + ceil((active[0][0] - served) * len(active) / self._rate * TICKS) / TICKS

@@ -9,7 +9,6 @@ from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
 from functools import partial
 from math import inf
-from operator import add
 from typing import Any
 
 import numpy as np
@@ -69,14 +68,15 @@ class Cores:
 class Lane:
     """One pipe's queue, and its record."""
 
-    __slots__ = ("ends", "issued", "port", "runner", "slots", "starts", "starved", "wanted")
+    __slots__ = ("ends", "issued", "port", "rows", "runner", "starts", "starved", "wanted")
 
     def __init__(self, depth: int) -> None:
         self.issued: deque[float] = deque()  # per waiting step, when it was issued
-        self.slots = deque([0.0] * depth)  # per free place in the queue, since when it has been free
-        self.wanted = 0  # how many places the scalar pipe is stalled for
+        self.rows = 0  # issued so far
+        self.wanted = 0  # the length of `starts` that the scalar pipe is stalled for
         self.starved = False
-        self.starts = array("d")
+        # Row i takes the place in the queue that was vacated at starts[i], so row i's own start is `depth` further on.
+        self.starts = array("d", [0.0] * depth)
         self.ends = array("d")  # of sets and transfers only; the rest follow from their starts
         self.port: Port | None = None
         self.runner: Runner
@@ -114,7 +114,7 @@ class Core:
             lane.runner = self._execute(lane, pipe, map(bound.__getitem__, local[pipes == pipe.value].data), time)
             cores.ready.append(lane.runner)
         routes = [
-            (cost, self._lanes.get(step.pipe), step.detail if step.kind == RUN else None, it)
+            (cost, self._lanes.get(step.pipe), step.detail.issue_left if step.kind == RUN else None, it)
             for cost, step, it in zip((ticks / TICKS).tolist(), own, bound, strict=True)
         ]
         self._scalar = self._issue(map(routes.__getitem__, local.data), closing, time)
@@ -123,7 +123,7 @@ class Core:
 
     def _issue(self, steps: Iterator[Any], closing: float, now: float) -> Runner:
         ready = self._cores.ready
-        for cost, lane, run, step in steps:
+        for cost, lane, left, step in steps:
             now += cost
             if lane is None:
                 kind, _, latency, flag = step
@@ -140,24 +140,18 @@ class Core:
                 else:
                     self._cores.signal_across(self._index, flag, now + latency)
                 continue
-            slots = lane.slots
-            if run is None:
-                if not slots:
-                    lane.wanted = 1
-                    yield
-                vacated = slots.popleft()
-                if vacated > now:
-                    now = vacated
-                lane.issued.append(now)
-            else:
-                left = run.issue_left
-                if len(slots) < len(left):
-                    lane.wanted = len(left)
-                    yield
-                if slots[0] > now:
-                    now = slots[0]
-                lane.issued.append(now)
-                now = max(now + left[0], max(map(add, left, iter(slots.popleft, None))))
+            row, vacated = lane.rows, lane.starts
+            lane.rows = rows = row + (1 if left is None else len(left))
+            if len(vacated) < rows:
+                lane.wanted = rows
+                yield
+            if vacated[row] > now:
+                now = vacated[row]
+            lane.issued.append(now)
+            if left is not None:  # a run: any of its rows may have had to wait for a place
+                now += left[0]
+                while (rows := rows - 1) > row and vacated[rows] + left[0] > now:
+                    now = max(now, vacated[rows] + left[rows - row])
             if lane.starved:
                 lane.starved = False
                 ready.append(lane.runner)
@@ -165,8 +159,8 @@ class Core:
 
     def _execute(self, lane: Lane, pipe: Pipe, steps: Iterator[Any], free: float) -> Runner:
         """`free` is when the pipe can start its next instruction, and `done` when all earlier results are visible."""
-        cores, ready, issued, slots = self._cores, self._cores.ready, lane.issued, lane.slots
-        next_issued, vacate, started, ended = issued.popleft, slots.append, lane.starts.append, lane.ends.append
+        cores, ready, issued, starts = self._cores, self._cores.ready, lane.issued, lane.starts
+        next_issued, started, ended = issued.popleft, starts.append, lane.ends.append
         port, done = None, free
         for kind, occupancy, latency, detail in steps:
             while not issued or (kind == WAIT and not detail):
@@ -174,7 +168,7 @@ class Core:
                     detail.waiting.append(lane.runner)
                 else:
                     lane.starved = True
-                if 0 < lane.wanted <= len(slots):
+                if 0 < lane.wanted <= len(starts):
                     lane.wanted = 0
                     ready.append(self._scalar)
                 yield
@@ -200,9 +194,8 @@ class Core:
                 if port is None:
                     port = lane.port = Port(cores.memory, self._index, pipe, partial(cores.resume, lane.runner))
                 started(now)
-                vacate(now)
                 port.start(now)
-                if 0 < lane.wanted <= len(slots):
+                if 0 < lane.wanted <= len(starts):
                     lane.wanted = 0
                     ready.append(self._scalar)
                 yield
@@ -216,16 +209,13 @@ class Core:
                 if done > now:
                     now = done
             elif kind == RUN:
-                starts = [now + offset for offset in detail.starts]
-                lane.starts.fromlist(starts)
-                slots += starts
+                starts.fromlist([now + offset for offset in detail.starts])
                 free, done = now + detail.free, max(done, now + detail.done)
                 continue
             else:
                 ended(self._set_otherwise(kind, detail, now if kind == SET_EARLY else max(now, done), latency))
             free = now + occupancy
             started(now)
-            vacate(now)
         self._retire(max(free, done))
 
     def _set_otherwise(self, kind: int, flag: Any, time: float, latency: float) -> float:
@@ -251,11 +241,13 @@ class Core:
         transfer_pipes = pipes[kinds == TRANSFER]
         log = np.zeros((len(transfer_pipes), 3), np.float32)
         lengths = np.where(program.kinds == COMPUTE, planner.occupancy + planner.latency, 0)
+        has_own_end = (program.kinds == SET) | (program.kinds == TRANSFER)
         for pipe, lane in self._lanes.items():
-            rows = np.flatnonzero(pipes == pipe.value)[: len(lane.starts)]
-            start[rows] = np.frombuffer(lane.starts)
-            end[rows] = np.frombuffer(lane.starts) + lengths[ids[rows]]
-            end[rows[(kinds[rows] == SET) | (kinds[rows] == TRANSFER)]] = np.frombuffer(lane.ends)
+            starts = np.frombuffer(lane.starts)[self._cores.queue_depth :]
+            rows = np.flatnonzero(pipes == pipe.value)[: len(starts)]
+            own = ids.take(rows)
+            start[rows], end[rows] = starts, starts + lengths.take(own)
+            end[rows[has_own_end.take(own)]] = np.frombuffer(lane.ends)
             if lane.port:
                 entries = np.frombuffer(lane.port.log, np.float32).reshape(-1, 3)
                 log[np.flatnonzero(transfer_pipes == pipe.value)[: len(entries)]] = entries

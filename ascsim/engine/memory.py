@@ -146,16 +146,13 @@ class Port:
             dram += written * memory.write_cost
 
         self.latency = miss_latency if missed or followed else latency
-        self._unaided = now + hit_cycles
+        self._unaided = self.release = now + hit_cycles
+        self._pending = pending + (dram > 0) + (l2 > 0)
+        self.log.fromlist([dram, l2, 0.0])
         if dram:
-            pending += 1
             memory.dram.enter(now, dram, self._rank, self._dram_done)
         if l2:
-            pending += 1
             memory.l2.enter(now, l2, self._rank, self._part_done)
-        self._pending = pending
-        self.log.append(dram)
-        self.log.append(l2)
 
     def _dram_done(self, now: float) -> None:
         if self._fetched:
@@ -171,9 +168,10 @@ class Port:
         self._part_done(now, 1)
 
     def _part_done(self, now: float, sign: int = -1) -> None:
+        if now > self.release:
+            self.release = now
+            self.log[-1] = sign * (now - self._unaided)
         self._pending -= 1
         if not self._pending:
-            self.release = release = now if now > self._unaided else self._unaided
-            self.log.append(sign * (release - self._unaided))
             self._memory.finished += 1
             self._resume()

@@ -95,29 +95,51 @@ class Kernel(asc.SameOnAllCores, ABC):
 
     def sequences(self) -> Iterator[tuple[int, int]]:
         """The first token and the length of each sequence."""
-        lengths, count = self.gm.seq_lengths, self.tiling.b
-        for sequence in range(count if self.work.sums_lengths else 0):
-            lengths.get_value(self.lengths_start + sequence)
-        first = lengths.get_value(0) if self.lengths_start else 0
-        for sequence in range(count):
-            length = lengths.get_value(self.lengths_start + sequence)
+        lengths = self.gm.seq_lengths[self.lengths_start]
+        if self.work.sums_lengths:
+            self.read_indices(lengths, self.tiling.b, 1)
+        first = self.gm.seq_lengths.get_value(0) if self.lengths_start else 0
+        for sequence in range(self.tiling.b):
+            (length,) = self.read_indices(lengths[sequence], 1, 1)
             yield first, length
             first += length
+
+    @asc.replayable
+    def read_indices(self, src: asc.GlobalTensor, count: int, times: int) -> tuple[int, ...]:
+        return tuple([src.get_value(i) for _ in range(times) for i in range(count)][:count])
 
     def process_head(self, first: int, length: int, head: int, source_slot: int) -> None:
         tiling, gm = self.tiling, self.gm
         nv, dk, dv = tiling.nv, tiling.dk, tiling.dv
         key_at, head_at = (first * tiling.nk + head // (nv // tiling.nk)) * dk, first * nv + head
+        # The originals read a token's slot in each slice. The same reads come first here, so that the rest replays.
+        slots = self.read_indices(gm.state_indices[first], length, asc.ceildiv(dv, tiling.v_step))
         gk = gm.gk[head_at * dk] if self.per_channel else None
-        gate = self.load_head(gm.query[key_at], gm.key[key_at], gm.value[head_at * dv], gk, length)
-        source = gm.state[(source_slot * nv + head) * dv * dk]
-        self.prefetch_state(source, min(tiling.v_step, dv))
-        for row, rows in chunks(dv, tiling.v_step):
-            self.begin_slice(source[(row + rows) * dk], rows, min(tiling.v_step, dv - row - rows))
+        states = [gm.state[(slot * nv + head) * dv * dk] for slot in (source_slot, *slots)]
+        self.run_head(head, gm.query[key_at], gm.key[key_at], gm.value[head_at * dv], gk, gm.out[head_at * dv], *states)
+
+    @asc.replayable
+    def run_head(
+        self,
+        head: int,
+        q: asc.GlobalTensor,
+        k: asc.GlobalTensor,
+        v: asc.GlobalTensor,
+        gk: asc.GlobalTensor | None,
+        out: asc.GlobalTensor,
+        source: asc.GlobalTensor,
+        *targets: asc.GlobalTensor,
+    ) -> None:
+        """Take the state from `source`, and write it to one of `targets` after each token."""
+        nv, dk, dv, v_step = self.tiling.nv, self.tiling.dk, self.tiling.dv, self.tiling.v_step
+        gate = self.load_head(q, k, v, gk, len(targets))
+        self.prefetch_state(source, min(v_step, dv))
+        for row, rows in chunks(dv, v_step):
+            self.begin_slice(source[(row + rows) * dk], rows, min(v_step, dv - row - rows))
             late_attn = late_state = None
-            for token in range(length):
-                slot, (decay, beta) = gm.state_indices.get_value(first + token), self.read_gates(token * nv + head)
-                attn, state = gm.out[(head_at + token * nv) * dv + row], gm.state[((slot * nv + head) * dv + row) * dk]
+            for token, target in enumerate(targets):
+                decay, beta = self.read_gates(token * nv + head)
+                attn, state = out[token * nv * dv + row], target[row * dk]
                 if self.defers_attn:
                     attn, late_attn = late_attn, attn  # type: ignore[assignment]
                 if self.defers_state:
