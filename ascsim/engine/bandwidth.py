@@ -54,7 +54,7 @@ class Pool:
         due = now + ceil((active[0][0] - served) * len(active) / self._rate * TICKS) / TICKS
         # Arrivals mostly put the next departure off. The alarm then rings early, and sets itself again.
         if due < self._due:
-            self._due = due = max(due, now)
+            self._due = due = due if due > now else now
             self._schedule(self._alarm, _BEFORE_ARRIVALS, due - now)
 
     def _ring(self, alarm: Alarm) -> None:

@@ -24,11 +24,13 @@ from ascsim.program.timeline import CoreTimeline, issue_times
 Runner = Generator[None, None, None]
 
 
-class Signal(deque[float]):
+class Signal:
     """The times at which a flag went up and has not been taken, and the pipes that wait for it."""
 
+    __slots__ = ("times", "waiting")
+
     def __init__(self) -> None:
-        super().__init__()
+        self.times: deque[float] = deque()
         self.waiting: list[Runner] = []
 
 
@@ -60,7 +62,7 @@ class Cores:
     def signal_across(self, core: int, flag: CrossFlag, time: float) -> None:
         for (target, counter), times in self.board.set(core, flag, time):
             signal = self.all[target].signals[CrossFlag(counter)]
-            signal.append(max(times))
+            signal.times.append(max(times))
             self.ready += signal.waiting
             signal.waiting.clear()
 
@@ -128,13 +130,13 @@ class Core:
             if lane is None:
                 kind, _, latency, flag = step
                 if kind == WAIT:
-                    while not flag:
+                    while not flag.times:
                         flag.waiting.append(self._scalar)
                         yield
-                    now = max(now, flag.popleft())
+                    now = max(now, flag.times.popleft())
                     self._scalar_waits.append(now)
                 elif kind == SET:
-                    flag.append(now + latency)
+                    flag.times.append(now + latency)
                     ready += flag.waiting
                     flag.waiting.clear()
                 else:
@@ -151,7 +153,8 @@ class Core:
             if left is not None:  # a run: any of its rows may have had to wait for a place
                 now += left[0]
                 while (rows := rows - 1) > row and vacated[rows] + left[0] > now:
-                    now = max(now, vacated[rows] + left[rows - row])
+                    if (earliest := vacated[rows] + left[rows - row]) > now:
+                        now = earliest
             if lane.starved:
                 lane.starved = False
                 ready.append(lane.runner)
@@ -160,10 +163,10 @@ class Core:
     def _execute(self, lane: Lane, pipe: Pipe, steps: Iterator[Any], free: float) -> Runner:
         """`free` is when the pipe can start its next instruction, and `done` when all earlier results are visible."""
         cores, ready, issued, starts = self._cores, self._cores.ready, lane.issued, lane.starts
-        next_issued, started, ended = issued.popleft, starts.append, lane.ends.append
+        started, ended = starts.append, lane.ends.append
         port, done = None, free
         for kind, occupancy, latency, detail in steps:
-            while not issued or (kind == WAIT and not detail):
+            while not issued or (kind == WAIT and not detail.times):
                 if issued:
                     detail.waiting.append(lane.runner)
                 else:
@@ -172,17 +175,17 @@ class Core:
                     lane.wanted = 0
                     ready.append(self._scalar)
                 yield
-            now = next_issued()
+            now = issued.popleft()
             if now < free:
                 now = free
             if kind == WAIT:
-                raised = detail.popleft()
+                raised = detail.times.popleft()
                 if raised > now:
                     now = raised
             elif kind == SET:
                 end = (done if done > now else now) + latency
                 ended(end)
-                detail.append(end)
+                detail.times.append(end)
                 if detail.waiting:
                     ready += detail.waiting
                     detail.waiting.clear()
@@ -210,7 +213,9 @@ class Core:
                     now = done
             elif kind == RUN:
                 starts.fromlist([now + offset for offset in detail.starts])
-                free, done = now + detail.free, max(done, now + detail.done)
+                free = now + detail.free
+                if now + detail.done > done:
+                    done = now + detail.done
                 continue
             else:
                 ended(self._set_otherwise(kind, detail, now if kind == SET_EARLY else max(now, done), latency))
@@ -222,7 +227,7 @@ class Core:
         if kind == SET_ACROSS:
             self._cores.signal_across(self._index, flag, time + latency)
         else:
-            flag.append(time + latency)
+            flag.times.append(time + latency)
             self._cores.ready += flag.waiting
             flag.waiting.clear()
         return time + latency
