@@ -162,8 +162,9 @@ def waits():
 def studies():
     command("tuning the README's scenario", "tune", "@qwen_decode_310p.toml", "--jobs", "2")
     command("tuning a 1024 x 576 x 6144 matmul", "tune", "@skinny_matmul.toml", "--jobs", "2")
-    sweep = "sweep", "@moe_layer.toml", "--vary", "problem.group_list.seed=1..40", "--jobs"
-    one, two = command("a sweep of 40 points, one job", *sweep, "1"), command("the same, two jobs", *sweep, "2")
+    sweep = "sweep", "@moe_layer.toml", "--vary", "problem.group_list.seed=1..24", "--jobs"
+    one = command("a sweep of 24 points, one job", *sweep, "1", repeats=3)
+    two = command("the same, two jobs", *sweep, "2", repeats=3)
     print(f"{'two jobs against one':58}{one / two:7.2f} x")
     command("the whole of validate", "validate", "--jobs", "2")
 

@@ -79,7 +79,7 @@ class Lane:
         self.starved = False
         # Row i takes the place in the queue that was vacated at starts[i], so row i's own start is `depth` further on.
         self.starts = array("d", [0.0] * depth)
-        self.ends = array("d")  # of sets and transfers only; the rest follow from their starts
+        self.ends = array("d")  # of transfers only; the rest follow from their starts
         self.port: Port | None = None
         self.runner: Runner
 
@@ -163,8 +163,7 @@ class Core:
     def _execute(self, lane: Lane, pipe: Pipe, steps: Iterator[Any], free: float) -> Runner:
         """`free` is when the pipe can start its next instruction, and `done` when all earlier results are visible."""
         cores, ready, issued, starts = self._cores, self._cores.ready, lane.issued, lane.starts
-        started, ended = starts.append, lane.ends.append
-        port, done = None, free
+        started, port, done = starts.append, None, free
         for kind, occupancy, latency, detail in steps:
             while not issued or (kind == WAIT and not detail.times):
                 if issued:
@@ -183,9 +182,7 @@ class Core:
                 if raised > now:
                     now = raised
             elif kind == SET:
-                end = (done if done > now else now) + latency
-                ended(end)
-                detail.times.append(end)
+                detail.times.append((done if done > now else now) + latency)
                 if detail.waiting:
                     ready += detail.waiting
                     detail.waiting.clear()
@@ -204,7 +201,7 @@ class Core:
                 yield
                 free = port.release
                 end = free + port.latency
-                ended(end)
+                lane.ends.append(end)
                 if end > done:
                     done = end
                 continue
@@ -218,19 +215,18 @@ class Core:
                     done = now + detail.done
                 continue
             else:
-                ended(self._set_otherwise(kind, detail, now if kind == SET_EARLY else max(now, done), latency))
+                self._set_otherwise(kind, detail, (now if kind == SET_EARLY else max(now, done)) + latency)
             free = now + occupancy
             started(now)
         self._retire(max(free, done))
 
-    def _set_otherwise(self, kind: int, flag: Any, time: float, latency: float) -> float:
+    def _set_otherwise(self, kind: int, flag: Any, time: float) -> None:
         if kind == SET_ACROSS:
-            self._cores.signal_across(self._index, flag, time + latency)
+            self._cores.signal_across(self._index, flag, time)
         else:
-            flag.times.append(time + latency)
+            flag.times.append(time)
             self._cores.ready += flag.waiting
             flag.waiting.clear()
-        return time + latency
 
     def _retire(self, time: float) -> None:
         self._finish = max(self._finish, time)
@@ -245,14 +241,10 @@ class Core:
         start, end = np.full(len(ids), inf), np.full(len(ids), inf)
         transfer_pipes = pipes[kinds == TRANSFER]
         log = np.zeros((len(transfer_pipes), 3), np.float32)
-        lengths = np.where(program.kinds == COMPUTE, planner.occupancy + planner.latency, 0)
-        has_own_end = (program.kinds == SET) | (program.kinds == TRANSFER)
         for pipe, lane in self._lanes.items():
             starts = np.frombuffer(lane.starts)[self._cores.queue_depth :]
             rows = np.flatnonzero(pipes == pipe.value)[: len(starts)]
-            own = ids.take(rows)
-            start[rows], end[rows] = starts, starts + lengths.take(own)
-            end[rows[has_own_end.take(own)]] = np.frombuffer(lane.ends)
+            start[rows], end[rows] = starts, planner.ends(ids.take(rows), starts, np.frombuffer(lane.ends))
             if lane.port:
                 entries = np.frombuffer(lane.port.log, np.float32).reshape(-1, 3)
                 log[np.flatnonzero(transfer_pipes == pipe.value)[: len(entries)]] = entries

@@ -39,8 +39,7 @@ class MemorySystem:
         self.finished = 0
 
     def traffic(self) -> Traffic:
-        counts = np.bincount(self.transfers.shapes, minlength=len(self.costs)).tolist()
-        issued = list(zip(self.costs, counts, strict=True))
+        issued = list(zip(self.costs, self.transfers.counts, strict=True))
         read = sum(cost.useful_bytes * count for cost, count in issued if not cost.writes)
         written = sum(cost.useful_bytes * count for cost, count in issued if cost.writes)
         charged = sum(cost.charged_bytes * count for cost, count in issued)

@@ -58,7 +58,7 @@ def scalar_misses(program: Program, index: int) -> Ints:
     rows = program.gm_rows(core)
     scalar = program.kinds[core.ids[rows]] == SCALAR
     if not scalar.any():
-        return rows[:0]
+        return np.zeros(0, np.int64)
     rows = rows[scalar]
     used, inverse = np.unique(core.ids[rows], return_inverse=True)
     tensors = [program.tensors.index(gm.buffer) for i in used if (gm := program.instructions[i].gm)]
@@ -77,6 +77,8 @@ class Planner:
             Step(i.pipe, _step_kind(i), occupancy, latency, i.flag)
             for i, (_, occupancy, latency) in zip(program.instructions, self._costs, strict=True)
         ]
+        self._kinds = np.array([step.kind for step in self.steps], np.int8)
+        self._lengths = np.where(self._kinds == COMPUTE, self.occupancy + self.latency, 0)
         self._issue_within = [0.0] * len(self.steps)  # a run charges for the issue of its later rows itself
         self._joins = (program.pipes == Pipe.V) & ((program.kinds == COMPUTE) | (program.kinds == BARRIER))
         self._longest_latency = float(self.latency[self._joins].max(initial=0))
@@ -104,6 +106,15 @@ class Planner:
         gaps = np.diff(spent[rows], prepend=0.0, append=spent[-1:].sum())
         gaps[1:] -= np.array(self._issue_within)[steps[rows]]
         return CoreSteps(steps[rows], gaps[:-1], float(gaps[-1]))
+
+    def ends(self, ids: NDArray[np.int32], starts: Floats, transfer_ends: Floats) -> Floats:
+        """When each of one pipe's rows ended. A flag goes up after all that came before it, unless it fires early."""
+        kinds, ends = self._kinds.take(ids), starts + self._lengths.take(ids)
+        ends[kinds == TRANSFER] = transfer_ends
+        sets = np.flatnonzero((kinds == SET) | (kinds >= SET_EARLY))
+        raised = np.where(kinds[sets] == SET_EARLY, starts[sets], np.maximum.accumulate(ends)[sets])
+        ends[sets] = raised + self.latency[ids[sets]]
+        return ends
 
     def _collapse(self, ids: list[int]) -> NDArray[np.int32]:
         """Per row of a stretch: its own step, a run's step if it begins one, or -1 if it lies inside one."""

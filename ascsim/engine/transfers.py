@@ -18,8 +18,9 @@ class TransferMap:
 
     bounds: Ints  # core i has transfers bounds[i] to bounds[i + 1]
     pipes: NDArray[np.int8]
-    shapes: NDArray[np.int32]  # an index into `distinct`
+    shapes: NDArray[np.unsignedinteger]  # an index into `distinct`
     distinct: list[tuple[int, int]]  # (instruction, offset within a cache line)
+    counts: list[int]  # how many transfers there are of each
     footprints: Footprints
 
     def costs(self, program: Program, chip: Chip) -> list[TransferCost]:
@@ -30,8 +31,13 @@ def map_transfers(program: Program, chip: Chip) -> TransferMap:
     moves, line = GmAccesses.of(program, program.kinds == Kind.TRANSFER), chip.line_bytes
     covered = footprints(program, moves)
     keys = moves.ids.astype(np.int64) * line + moves.offsets % line
-    distinct = np.unique(keys)
-    shapes = np.searchsorted(distinct, keys).astype(np.int32)
+    distinct, counts = np.unique(keys, return_counts=True)
+    shapes = np.searchsorted(distinct, keys).astype(np.min_scalar_type(len(distinct)))
     return TransferMap(
-        moves.bounds, program.pipes[moves.ids], shapes, [divmod(k, line) for k in distinct.tolist()], covered
+        moves.bounds,
+        program.pipes[moves.ids],
+        shapes,
+        [divmod(k, line) for k in distinct.tolist()],
+        counts.tolist(),
+        covered,
     )

@@ -48,11 +48,13 @@ def partition(accesses: Accesses) -> Partition:
     bands = np.searchsorted(rows, bottom) - first_band
     base = expand(first_band, bands) * pitch
     region, left, right = np.repeat(region, bands), base + np.repeat(left, bands), base + np.repeat(right, bands)
+    del top, bottom, first_band, bands, base  # this function sets the peak memory of a streaming kernel
 
     cuts = _distinct(left, right)
     first_cell = np.searchsorted(cuts, left)
     counts = np.searchsorted(cuts, right) - first_cell
     region, cell = np.repeat(region, counts), expand(first_cell, counts)
+    del left, right, first_cell, counts
     band, column = np.divmod(cuts[:-1], pitch)
     sizes, addresses = np.diff(cuts) * np.diff(rows)[band], origin + rows[band] * pitch + column
     if len(cell) == regions and np.array_equal(region, np.arange(regions)):
