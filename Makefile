@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint bench models
+.PHONY: demo install test test-all lint bench models
 
 demo: .venv/.installed
 	$(BIN)/ascsim run scenarios/qwen_decode_310p.toml --timeline out/timeline.png
@@ -9,6 +9,9 @@ demo: .venv/.installed
 install: .venv/.installed
 
 test: .venv/.test
+	$(BIN)/pytest -q -n auto -m "not slow"
+
+test-all: .venv/.test
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/.test .venv/.lint

@@ -6,6 +6,7 @@ from ascsim.program.instruction import DRAIN_ID, CrossFlag, Flag, Instruction, K
 from ascsim.program.program import PIPES
 
 _SYNC_AICS, _SYNC_AIVS_TO_AIC, _SYNC_AIC_TO_AIVS, _SYNC_AIVS = 11, 12, 13, 14
+_UNWIRED = ({Pipe.M, Pipe.MTE3}, {Pipe.FIX, Pipe.MTE3})
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
@@ -21,6 +22,12 @@ def _flag(core: Core, op: str, kind: Kind, event: HardEvent, event_id: int) -> I
         core.report(
             "field-range",
             f"event id {event_id} is outside 0 to {core.chip.event_ids - 1}. Reuse an id once its wait is issued.",
+        )
+    if set(event) in _UNWIRED:
+        core.report(
+            "unsupported",
+            f"the Ascend C guide lists no flag between {event[0].name} and {event[1].name}. Go through MTE1.",
+            "warning",
         )
     return flag_call(core, op, kind, Flag(event[0], event[1], abs(event_id)))
 

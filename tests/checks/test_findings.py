@@ -74,6 +74,12 @@ def test_the_finding_says_what_and_where(code, kernel, words):
         result.raise_for_errors()
 
 
+def test_a_flag_between_pipes_that_have_none_is_a_warning():
+    result = ascsim.launch(lambda: sync(E.M_MTE3), kernel_type=asc.KernelType.AIC_ONLY)
+    assert codes(result, "warning") == ["unsupported"]
+    assert "between M and MTE3" in message(result, "unsupported")
+
+
 def test_a_race_is_found_by_order_and_not_by_timing():
     def kernel(x, ordered):
         for _ in range(50):

@@ -34,7 +34,10 @@ def test_the_bound_is_close_on_built_in_kernels(table, hardware):
     assert 0.15 * result.duration_us < lower_bound(result.plan.program, result.plan.chip).us <= result.duration_us
 
 
-@pytest.mark.parametrize("table", SPACES, ids=lambda table: table["workload"])
+@pytest.mark.parametrize(
+    "table",
+    [pytest.param(t, id=t["workload"], marks=[pytest.mark.slow] * (t["workload"] != "matmul")) for t in SPACES],
+)
 def test_it_finds_the_optimum_with_a_quarter_of_the_simulations(table):
     space = space_of([ascsim.Scenario.from_dict(table)], None)
     rows = ascsim.sweep(table, {f"mapping.{key}": values for key, values in space.items()}, jobs=1).rows

@@ -91,6 +91,37 @@ def test_the_mx_production_tiling(dtype, shape, expected):
     assert (*map(report["tiling"].get, keys), report["memory"]["L1"]["needed_bytes"] - 262_144) == expected
 
 
+def test_nz_weights_trade_a_shorter_strip_for_a_third_slot():
+    """A strip of A is 128 KiB and one of B 64 KiB. Halved, A leaves room in a half of L1 for one more."""
+
+    def strips(format_b):
+        table = grouped("950PR", group_list=[256], n=512, k=1088, dtype="mxfp8", trans_b=True, format_b=format_b)
+        return [ascsim.plan(table).mapping[key] for key in ("k_l1_a", "k_l1_b", "l1_buffers")]
+
+    assert (strips("ND"), strips("NZ")) == ([512, 256, 2], [256, 256, 3])
+
+
+@pytest.mark.parametrize("pipeline", ["pingpong", "preload", "preload_async"])
+@pytest.mark.parametrize(("l1_bytes", "slots"), [(1 << 19, 2), (70_000, 1)])
+def test_a_wide_task_loads_a_once(pipeline, l1_bytes, slots):
+    mapping = {"cores": 2, "base_m": 64, "base_n": 64, "base_k": 64, "k_l1_a": 256, "k_l1_b": 128, "task_n": 320}
+    table = grouped(mapping=mapping | {"pipeline": pipeline, "shuffle_k": True}, bias=True)
+    result = ascsim.run(table | {"hardware": {"l1_bytes": l1_bytes}}, verify=True)
+    assert result.verification.passed
+    assert result.findings == ()
+    assert sum(buffer["name"].startswith("A ") for buffer in result.to_dict()["memory"]["L1"]["buffers"]) == slots
+    x, tasks, weights, bias = 221 * 256 * 2, 2 + 1 + 3, 320 * 256 * 2, 320 * 4
+    assert result.timeline.traffic.read_bytes == x + tasks * (weights + bias)
+
+
+@pytest.mark.parametrize(("k", "base_m", "k_l1_a"), [(1024, 128, 1024), (4096, 48, 4096), (8192, 128, 512)])
+def test_the_a2_host_keeps_all_of_a_if_it_fits(k, base_m, k_l1_a):
+    """B leaves 261,888 bytes of L1. With a hint of 32 rows, the lower tile has 48."""
+    planned = ascsim.plan(grouped(group_list=[40] * 24, n=512, k=k, dtype="int8", format_b="NZ", expected_rows=32))
+    assert [planned.mapping[key] for key in ("task_n", "base_m", "k_l1_a")] == [512, base_m, k_l1_a]
+    assert not planned.errors
+
+
 def test_tile_order_changes_time_only_when_the_operands_exceed_l2():
     def slowdown(l2_bytes):
         tables = [

@@ -28,6 +28,7 @@ def test_the_default_mapping_matches_fp64(chip, operator, shape):
     assert_right(table(operator, chip, *shape))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("operator", "chip"), list(zip(OPERATORS, 2 * CHIPS, strict=True)))
 def test_a_large_ragged_problem_matches_fp64(operator, chip):
     assert_right(table(operator, chip, 1024, 4097))

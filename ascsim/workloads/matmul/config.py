@@ -40,6 +40,7 @@ class Config:
     schedule: Sequence[Sequence[Tile]]
     bypass: Sequence[bool]  # per group, whether its weights stay out of L2
     ub_bytes: int
+    l1_bytes: int
     l1_bank_bytes: int  # 0 if the layout takes no notice of banks
     register_vector: bool
     base_m: int
@@ -56,10 +57,22 @@ class Config:
     shuffle_k: bool
     aiv_per_aic: int = 1
     workspace_slots: int = 0
+    task_n: int | None = None
 
     @property
     def scales_in_fixpipe(self) -> bool:
         return self.aiv_per_aic == 0
+
+    @property
+    def shares_a(self) -> bool:
+        """Whether the blocks of a wide task all use one copy of A, which spans k."""
+        return (self.task_n or 0) > self.base_n and self.k_l1_a >= self.layout.a.k
+
+    @property
+    def a_slots(self) -> int:
+        """A shared copy gets one slot if there is no room for more."""
+        nbytes = sum(part.dtype.nbytes(part.elements) for part in self._parts(self.l1_buffers))
+        return 1 if self.shares_a and nbytes > self.l1_bytes else self.l1_buffers
 
     def blocks(self, core: int) -> Iterator[Block]:
         for task in self.schedule[core]:
@@ -68,6 +81,9 @@ class Config:
                     yield Block(task.group, task.m_offset + m_offset, task.n_offset + n_offset, m, n)
 
     def l1_parts(self) -> list[Part]:
+        return self._parts(self.a_slots)
+
+    def _parts(self, a_slots: int) -> list[Part]:
         """A third slot of A joins the first bank, and a third slot of B the second."""
         problem, parts = self.layout.problem, []
         dtype = problem.input
@@ -77,9 +93,9 @@ class Config:
                 ("B", self.layout.b, self.base_n, self.k_l1_b),
             ):
                 count = align_up(rows, c0(dtype) if matrix.transposed else 16) * k
-                parts.append(
-                    Part(name, slot, int(name == "B") if slot == 2 == self.l1_buffers - 1 else slot % 2, dtype, count)
-                )
+                bank = int(name == "B") if slot == 2 == self.l1_buffers - 1 else slot % 2
+                if name == "B" or slot < a_slots:
+                    parts.append(Part(name, slot, bank, dtype, count))
                 if problem.is_mx and slot < 2:
                     parts.append(Part(f"{name} scales", slot, slot, asc.mxscale, rows * scale_bytes(self.scale_k_l1)))
             if problem.bias:

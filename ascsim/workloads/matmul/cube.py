@@ -22,6 +22,8 @@ class Shape(NamedTuple):
     n: int
     k: int
     first_k: int  # where the k loop starts; it wraps round
+    has_a: bool = False  # all of A is in L1 from the block before
+    keeps_a: bool = False
 
 
 class Turns(NamedTuple):
@@ -45,9 +47,10 @@ class CubePipeline(asc.SameOnAllCores):
         self.dtype, self.has_bias = problem.input, problem.bias
         self.sums = asc.float32 if self.dtype.is_float else asc.int32
         self.strips = (config.k_l1_a, config.k_l1_b, config.scale_k_l1)[: 2 + problem.is_mx]
-        self.depths = (config.l1_buffers, config.l1_buffers, min(config.l1_buffers, 2))[: len(self.strips)]
+        self.depths = (config.a_slots, config.l1_buffers, min(config.l1_buffers, 2))[: len(self.strips)]
         lead = config.l1_buffers if config.pipeline == "preload_async" else 2
         self.leads = tuple(min(depth, lead) - 1 for depth in self.depths)
+        self.bias_feed, self.has_a = B if config.shares_a else A, False
         self._place_l1()
         self.l0a = _ring("L0A tile", self.dtype, P.A2, config.base_m * config.base_k, config.l0_buffers)
         self.l0b = _ring("L0B tile", self.dtype, P.B2, config.base_n * config.base_k, config.l0_buffers)
@@ -90,6 +93,8 @@ class CubePipeline(asc.SameOnAllCores):
     def multiply(self, gm: Tensors, block: Block, following: Block | None) -> None:
         """Sum one block in L0C. The preloading pipelines also request the start of the following one."""
         pipeline = self.config.pipeline
+        keeps_a = self.config.shares_a and following is not None and following[:2] == block[:2]
+        shape, self.has_a = self._shape(block)._replace(has_a=self.has_a, keeps_a=keeps_a), keeps_a
         if following and (pipeline == "pingpong" or (pipeline == "preload" and following.group != block.group)):
             following = None
         if self.config.scales_in_fixpipe:
@@ -97,9 +102,7 @@ class CubePipeline(asc.SameOnAllCores):
                 gm.weight_scale[self.layout.origins[block.group].expert * self.layout.b.rows + block.n_offset], block.n
             )
         later = (self._shape(following), *self._sources(gm, following)) if following else ()
-        self.turns = self._tile(
-            self.turns, self.tiles % len(self.l0c), self._shape(block), *self._sources(gm, block), *later
-        )
+        self.turns = self._tile(self.turns, self.tiles % len(self.l0c), shape, *self._sources(gm, block), *later)
 
     def write_out(self, dst: asc.GlobalTensor, block: Block, pitch: int) -> None:
         slot, unit_flag = self.tiles % len(self.l0c), self.config.unit_flag
@@ -164,7 +167,8 @@ class CubePipeline(asc.SameOnAllCores):
         if len(tensors) > 5:
             following: Shape = tensors[5]
             for feed, strips in enumerate(_k_loop(following, self.config.base_k, self.strips)[1]):
-                queue[feed] += [(following, tensors[6:], i == 0, *strip) for i, strip in enumerate(strips)]
+                if feed != A or not shape.keeps_a:
+                    queue[feed] += [(following, tensors[6:], i == 0, *strip) for i, strip in enumerate(strips)]
         requested, l0_slot = list(turns.ahead), turns.l0
         if not self.config.unit_flag:
             asc.wait_flag(E.FIX_M, l0c_slot)
@@ -181,21 +185,23 @@ class CubePipeline(asc.SameOnAllCores):
             )
             self._step(shape.m, shape.n, Step(k, slots), l0_slot, l0c_slot, index == 0, index == len(steps) - 1)  # type: ignore[arg-type]
             l0_slot = (l0_slot + 1) % len(self.l0a)
+        used = [0 if feed == A and shape.keeps_a else len(strips) for feed, strips in enumerate(own)]
         return Turns(
-            tuple((slot + len(strips)) % depth for slot, strips, depth in zip(turns.l1, own, self.depths, strict=True)),
-            tuple(count - len(strips) for count, strips in zip(requested, own, strict=True)),
+            tuple((slot + count) % depth for slot, count, depth in zip(turns.l1, used, self.depths, strict=True)),
+            tuple(asked - count for asked, count in zip(requested, used, strict=True)),
             l0_slot,
         )
 
     def _request(
         self, feed: int, slot: int, shape: Shape, gm: Sequence[asc.GlobalTensor], first: bool, k: int, length: int
     ) -> None:
+        bias = gm[4] if first and feed == self.bias_feed else None
         if feed == SCALES:
             self._load_scales(slot, gm[2][k // 32], gm[3][k // 32], shape.m, shape.n, length)
         elif feed == A:
-            self._load(A, slot, gm[0][self.layout.a.offset(0, k)], shape.m, length, gm[4] if first else None, shape.n)
+            self._load(A, slot, gm[0][self.layout.a.offset(0, k)], shape.m, length, bias, shape.n)
         else:
-            self._load(B, slot, gm[1][self.layout.b.offset(0, k)], shape.n, length, None, 0)
+            self._load(B, slot, gm[1][self.layout.b.offset(0, k)], shape.n, length, bias, shape.n)
 
     @asc.replayable
     def _load(
@@ -203,7 +209,7 @@ class CubePipeline(asc.SameOnAllCores):
     ) -> None:
         asc.wait_flag(E.MTE1_MTE2, self._flag(feed, slot))
         _copy_strip(self.l1["AB"[feed], slot], src, self.layout.b if feed else self.layout.a, rows, k)
-        if bias is not None:  # it rides under the flags of the tile's first strip of A
+        if bias is not None:  # it rides under the flags of the tile's first strip
             asc.data_copy(self.l1["bias", slot], bias, align_up(n, 8))
         asc.set_flag(E.MTE2_MTE1, self._flag(feed, slot))
 
@@ -228,7 +234,7 @@ class CubePipeline(asc.SameOnAllCores):
                 height = align_up(length if transposed else rows, 16)
                 strip = self.l1["AB"[feed], slot][offset * (c0(self.dtype) if transposed else height)]
                 asc.load_tile(l0[feed], strip, rows, step.k, height, transposed)
-            if feed == A and with_bias:
+            if feed == self.bias_feed and with_bias:
                 asc.wait_flag(E.M_MTE1, bias_flag)
                 asc.data_copy(self.bias_table, self.l1["bias", slot], align_up(n, 8))
             if ends:
@@ -281,11 +287,13 @@ def _k_loop(
     steps = sorted(chunks(shape.k, base_k), key=lambda step: step[0] < shape.first_k)
     places: list[list[_Place]] = []
     strips: list[list[tuple[int, int]]] = []
-    for size in strip_lengths:
+    for feed, size in enumerate(strip_lengths):
         places.append([])
         strips.append([])
         for number, (start, run) in enumerate(groupby(steps, lambda step: step[0] // size * size)):  # noqa: B023
             offsets, length = [k - start for k, _ in run], min(size, shape.k - start)
+            first = None if feed == A and shape.has_a else offsets[0]
+            last = None if feed == A and shape.keeps_a else offsets[-1]
             strips[-1].append((start, length))
-            places[-1] += [(number, at, length, at == offsets[0], at == offsets[-1]) for at in offsets]
+            places[-1] += [(number, at, length, at == first, at == last) for at in offsets]
     return [(length, tuple(per_feed)) for (_, length), *per_feed in zip(steps, *places, strict=True)], strips

@@ -52,6 +52,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         schedule=outcome.schedule,
         bypass=[_bypasses(layout, group, choices, outcome) for group in range(len(layout.groups))],
         ub_bytes=Platform.of(chip).ub_bytes,
+        l1_bytes=chip.l1_bytes,
         l1_bank_bytes=chip.l1_bytes // 2 if problem.is_mx and choices["l1_buffers"] > 1 else 0,
         register_vector=chip.register_vector,
         **{key: value for key, value in choices.items() if key in fields_dict(Config)},

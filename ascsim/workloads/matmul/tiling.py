@@ -3,6 +3,7 @@
 The host cannot see the group list, so `m` is the row count of the whole input.
 """
 
+from itertools import product
 from typing import Any
 
 from attrs import frozen
@@ -113,11 +114,12 @@ def a2_grouped(host: Host) -> Choices:
         step_a = ceildiv(host.k, base_k)
         choices |= _strips((base_m, base_n, base_k), step_a, max(1, step_a // 2)) | {"task_n": align_up(1280, base_n)}
     if is_int8:
-        choices |= _a2_int8_cases(host, base_m, base_n)
+        choices |= _a2_int8_cases(host, choices)
     return choices
 
 
-def _a2_int8_cases(host: Host, base_m: int, base_n: int) -> Choices:
+def _a2_int8_cases(host: Host, base: Choices) -> Choices:
+    base_m, base_n = base["base_m"], base["base_n"]
     problem, cores, hint, n = host.problem, host.cores, host.hint, host.problem.n
     columns, choices = ceildiv(n, base_n), {}
     if (
@@ -139,9 +141,19 @@ def _a2_int8_cases(host: Host, base_m: int, base_n: int) -> Choices:
         fitting = (w for w in widths if (w == n or w % base_n == 0) and tasks(w) >= 0.95 * align_up(tasks(w), cores))
         if width := next(fitting, None):
             choices["task_n"] = align_up(width, base_n)
+            choices |= _whole_a(host, base) if choices["task_n"] > base_n else {}
 
     busy_epilogue = problem.activation or (problem.dequant == "per_token" and hint >= 128 and not 1024 < host.k < 2048)
     return choices | {"aiv_per_aic": 2 if busy_epilogue else 1}
+
+
+def _whole_a(host: Host, base: Choices) -> Choices:
+    """A wide task loads its rows of A once, if they fit beside B. Failing that, it tries fewer rows."""
+    k, lower = align_up(host.k, base["base_k"]), min(base["base_m"], align_up(host.hint, 16) + 16)
+    strip_b = host.wanted.k_l1_b or base["k_l1_b"]
+    room = host.platform.l1_bytes - host.l1_slots * base["base_n"] * strip_b - 2 * KIB * host.problem.bias
+    heights = [base["base_m"]] if host.wanted.base_m else [base["base_m"], lower]
+    return next(({"base_m": m, "k_l1_a": k} for m in heights if 0 < m * k < room and not host.wanted.k_l1_a), {})
 
 
 def _fullest_last_round(host: Host, base_n: int, cores: int) -> int:
@@ -191,7 +203,27 @@ def mx(host: Host) -> Choices:
         ceildiv(wanted.k_l1_a or step_a * base_k, base_k),
         ceildiv(wanted.k_l1_b or step_b * base_k, base_k),
     )
+    base = base_m, base_n, base_k
+    chosen = _mx_slots(host, base, step_a, step_b)
+    if problem.format_b != "NZ" or wanted.k_l1_a or wanted.k_l1_b or chosen["l1_buffers"] == 3:
+        return chosen
 
+    def strip_bytes(pair: tuple[int, int]) -> tuple[int, int]:
+        return min(pair[0] * a, 64 * KIB) + min(pair[1] * b, 64 * KIB), pair[0] * a + pair[1] * b
+
+    # With NZ weights, halve or double either strip if that makes room for a third slot.
+    pairs = product(*((step // 2, step, min(2 * step, steps)) for step in (step_a, step_b)))
+    allowed = [(x, y) for x, y in pairs if (x >= step_a and y >= step_b) or min(x * a, y * b) >= 48 * KIB]
+    options = (_mx_slots(host, base, *pair) for pair in sorted(allowed, key=strip_bytes, reverse=True))
+    return next((option for option in options if option["l1_buffers"] == 3), chosen)
+
+
+def _mx_slots(host: Host, base: tuple[int, int, int], step_a: int, step_b: int) -> Choices:
+    """Given the strips of data: the window of scales, and whether there is room for a third slot."""
+    problem, wanted, l1, k = host.problem, host.wanted, host.platform.l1_bytes, max(host.k, 1)
+    base_m, base_n, base_k = base
+    (a, b), scale_a, scale_b = host.step_bytes(*base), base_m * base_k // 32, base_n * base_k // 32
+    scales, steps = scale_a + scale_b, ceildiv(k, base_k)
     spare = max(1, (l1 - 2 * step_a * a - 2 * step_b * b) // (2 * max(step_a, step_b) * scales))
     factor_a = min(ceildiv(steps, step_a), 64 * KIB // scale_a, 127)
     factor_b = min(ceildiv(steps, step_b), 64 * KIB // scale_b, 127)
@@ -209,7 +241,7 @@ def mx(host: Host) -> Choices:
         half_bytes(wanted.scale_k_l1 or scale_k) + max(step_a * a, step_b * b) + 4 * base_n * problem.bias <= l1 // 2
     )
     slots = 3 if third_fits and not problem.split_k else 2
-    return _strips((base_m, base_n, base_k), step_a, step_b) | {"scale_k_l1": scale_k, "l1_buffers": slots}
+    return _strips(base, step_a, step_b) | {"scale_k_l1": scale_k, "l1_buffers": slots}
 
 
 def ours(host: Host) -> Choices:
