@@ -9,8 +9,9 @@ from ascsim.workloads.matmul.cube import CubePipeline
 from ascsim.workloads.matmul.epilogue import SLOT_FREE, SLOT_FULL, Epilogue, zero_empty_groups
 from ascsim.workloads.matmul.problem import GroupedMatmul
 
-# Scalar instructions that a core spends in the scheduler. They are estimates.
-_OPS_PER_GROUP, _OPS_PER_BLOCK = 60, 100
+# Scalar instructions that a core spends in the scheduler. They are estimates: the second agrees with the scalar time
+# of the bf16 matmuls in hicann/cann-samples, and the vendor's Matmul library spends about twice as much.
+_OPS_PER_GROUP, _OPS_PER_BLOCK = 60, 600
 
 
 def matmul_kernel(config: Config, *addresses: asc.GlobalAddress | None) -> None:
