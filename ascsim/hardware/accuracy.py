@@ -9,6 +9,7 @@ from ascsim.files.shipped import shipped
 from ascsim.hardware.chip import Chip
 
 ENOUGH_ROWS = 3
+_SAME_CODE = {"rgdr (a2 kernel)": "rgdr (fla kernel)"}  # they differ only in the sizes of their buffers
 
 
 def family(scenario: Mapping[str, Any], mapping: Mapping[str, Any]) -> str:
@@ -25,7 +26,8 @@ def _groups() -> list[dict[str, Any]]:
 
 def trust(chip: Chip, scenario: Mapping[str, Any] | None, mapping: Mapping[str, Any]) -> dict[str, Any]:
     """The error on published timings that calibration never saw: for this chip if it has enough, else its kin."""
-    name = family(scenario, mapping) if scenario else "a kernel of your own"
+    asked = family(scenario, mapping) if scenario else "a kernel of your own"
+    name = _SAME_CODE.get(asked, asked)
     kin = [group for group in _groups() if (group["family"], group["architecture"]) == (name, chip.architecture)]
     held_out = [group for group in kin if group["held_out_errors"]]
     own = [group for group in held_out if group["chip"] == chip.name]
@@ -47,6 +49,8 @@ def trust(chip: Chip, scenario: Mapping[str, Any] | None, mapping: Mapping[str, 
         )
     else:
         note = f"Not validated: there is no published timing of {name} on {chip.architecture}."
+    if name != asked:
+        note += " That is this kernel's code, with buffers of other sizes."
     if chip.figures["vector_latency_cycles"].kind == "guessed":
         note += " This chip's instruction timing is borrowed from another architecture, and is largely uncalibrated."
     if chip.figures["dram_gb_per_s"].kind == "guessed":

@@ -64,6 +64,7 @@ def test_reports_say_how_far_to_trust_them():
     assert f"{validated['median_error']:.1%}" in validated["note"]
     assert (lite["validated"], lite["median_error"]) == (False, None)
     assert "no published timing" in lite["note"]
+    assert "(fla kernel)" in ascsim.run(rgdr("910B3", {"kernel": "a2"})).to_dict()["accuracy"]["note"]
 
 
 def test_errors_order_and_misses_on_paper():
