@@ -74,7 +74,6 @@ class Chip(Displayable):
 
     scalar_op_cycles: Cost
     scalar_call_cycles: Cost
-    scalar_cube_call_cycles: Cost
     scalar_queue_cycles: Cost
     scalar_setup_cycles: Cost
     scalar_ub_cycles: Cost

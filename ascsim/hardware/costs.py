@@ -35,7 +35,7 @@ def _issue_cycles(instruction: Instruction, chip: Chip) -> float:
     if instruction.slot is not None:
         return chip.scalar_queue_cycles
     if instruction.is_work:
-        return chip.scalar_cube_call_cycles if instruction.pipe in (Pipe.MTE1, Pipe.M) else chip.scalar_call_cycles
+        return chip.scalar_call_cycles
     if instruction.op == "init_buffer":
         return chip.scalar_setup_cycles
     if instruction.op in ("get_value", "set_value"):

@@ -15,6 +15,9 @@ from ascsim.workloads.matmul.layout import Matrix
 E, P = asc.HardEvent, asc.TPosition
 A, B, SCALES = range(3)  # the feeds, each a ring of L1 slots with a pair of flags for every slot
 _MAX_PITCH = 65_535
+# Address arithmetic. With its calls and flags, a step then takes the 50 scalar cycles or so that the matmul_basic
+# example of asc-devkit shows. The calls themselves are cheap: a bare loop issues an Mmad every 5 cycles.
+_OPS_PER_STEP = 30
 
 
 class Shape(NamedTuple):
@@ -222,6 +225,7 @@ class CubePipeline(asc.SameOnAllCores):
     @asc.replayable
     def _step(self, m: int, n: int, step: Step, l0_slot: int, l0c_slot: int, first: bool, last: bool) -> None:
         l0, with_bias, bias_flag = (self.l0a[l0_slot], self.l0b[l0_slot]), first and self.has_bias, len(self.l0a)
+        asc.scalar_ops(_OPS_PER_STEP)
         asc.wait_flag(E.M_MTE1, l0_slot)
         for feed, (slot, offset, length, begins, ends) in enumerate(step.places):
             if begins:
