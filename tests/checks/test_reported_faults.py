@@ -162,6 +162,6 @@ def test_perfect_balance_and_the_wrong_tile_order():  # flashrt-project/FlashRT,
         ascsim.run(matmul("910B4", {"scheduler": s}, m=640, n=8192, k=8192)).to_dict()
         for s in ("row_major", "column_major")
     )
-    assert apart["balance"]["imbalance"] < 1.05
+    assert [len(tiles) for tiles in apart["schedule"]] == [5 * 32 // 20] * 20
     assert apart["pipes"]["mte2_us"] > 1.5 * apart["pipes"]["mac_us"]
     assert together["duration_us"] < 0.8 * apart["duration_us"]
