@@ -22,7 +22,9 @@ def main():
             print(f"{operator:14}{size:>12}{mask:10.2f} µs{split / mask:14.3f}{scalar / mask:15.3f}")
 
     widths = ascsim.sweep(scenario("rms_norm", 1024, 512), {"problem.cols": range(500, 531), "mapping.tail": TAILS})
-    plots.save(plots.sweep_lines(widths), "out/ragged_tails.png")
+    axes = plots.sweep_lines(widths)
+    axes.set_title("rms_norm on 1,024 rows, across an alignment boundary", loc="left")
+    plots.save(axes, "out/ragged_tails.png")
 
 
 if __name__ == "__main__":
