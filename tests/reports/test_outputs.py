@@ -18,7 +18,7 @@ from ascsim import lang as asc
 from ascsim import plots
 from ascsim.files.tables import write_csv
 from ascsim.reports import page
-from tests.support import PAPER, ROOT, E, P, example, floats, grouped, own, rgdr
+from tests.support import PAPER, E, P, example, floats, grouped, own, rgdr
 
 NAMES = "</script><script>document.title='owned'</script>", "=1+1", r"$\frac{$ [bold]"
 
@@ -182,11 +182,6 @@ def test_a_saved_result_gives_the_same_views(small, mixed):
             Path("b.html").read_bytes(),
         )
         assert plots.timeline(opened).has_data()
-
-
-def test_format_1_still_opens():
-    report = ascsim.Result.load(ROOT / "tests/data/format1.ascsim").to_dict()
-    assert (report["workload"], report["cycles"], report["verification"]["passed"]) == ("grouped_matmul", 18581, True)
 
 
 def test_other_files_are_refused(small):

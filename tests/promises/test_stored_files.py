@@ -1,0 +1,48 @@
+"""What a release saved, every later one opens whole."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import ascsim
+from ascsim.studies import sweep
+from tests.support import ROOT, cli, golden, rgdr
+
+FORMAT_1 = ROOT / "tests/data/format1"
+
+
+def holds(now, then):
+    """Whether a report has all that it had. It may have gained keys."""
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == (pytest.approx(then, rel=1e-12) if isinstance(then, float) else then)
+
+
+@pytest.mark.parametrize(("name", "report"), golden("format1/reports"), ids=lambda value: str(value)[:14])
+def test_a_result_gives_the_same_report_and_every_view(name, report):
+    views = "--html", "p.html", "--trace", "t.json", "--pipe-csv", "p.csv", "--timeline", "t.png", "--save", "r.ascsim"
+    shown = cli("show", FORMAT_1 / f"{name}.ascsim", "--explain", "--plot", "roofline", "r.png", *views)
+    assert shown.exit_code == (name == "hung"), shown.output
+    for path in (FORMAT_1 / f"{name}.ascsim", "r.ascsim"):
+        now = ascsim.Result.load(path).to_dict()
+        assert [key for key, value in report.items() if not holds(now[key], value)] == []
+
+
+def test_a_calibrated_chip_gives_the_same_time():
+    chip = ascsim.load_chip(FORMAT_1 / "board.toml")
+    assert (chip.launch_us, chip.figures["vector_row_sum_cycles"].kind) == (0.9006, "fitted")
+    assert ascsim.run(rgdr(chip)).cycles == 8617.40625
+
+
+def test_a_journal_keeps_its_rows_and_can_be_extended(monkeypatch):
+    before = Path(shutil.copy(FORMAT_1 / "sweep.jsonl", "j")).read_bytes()
+    vary = {"problem.dv": [16, 32, 0]}
+    fresh = ascsim.sweep(rgdr(), vary, journal="j", jobs=1).rows
+    assert Path("j").read_bytes().startswith(before)
+    # Rows are reused only by the code that wrote them, so pretend to be that.
+    monkeypatch.setattr(sweep, "fingerprint", lambda scenario: "e6fbf26807f4814d")
+    monkeypatch.setattr(sweep, "_evaluate", lambda *_: pytest.fail("a saved row was run again"))
+    assert ascsim.sweep(rgdr(), vary, journal="j", jobs=1).rows == fresh
