@@ -8,42 +8,42 @@ import importlib
 from typing import TYPE_CHECKING
 
 _HOMES = {
-    "api": ["launch", "plan", "run", "set_default_chip"],
-    "errors": ["AscsimError", "ContextError", "KernelError", "ScenarioError"],
-    "findings": ["Finding"],
+    "api": ["Device", "Result", "launch", "plan", "run", "set_default_chip"],
+    "base.errors": ["AscsimError", "ContextError", "KernelError", "ScenarioError"],
     "hardware.chip": ["Chip"],
     "hardware.models": ["load_chip"],
-    "results": ["Plan", "Result"],
-    "scenario": ["Scenario"],
+    "program.findings": ["Finding"],
+    "runs.record": ["Plan"],
+    "runs.scenario": ["Scenario"],
     "studies.sweep": ["sweep"],
     "studies.profiles.compare": ["compare"],
     "studies.tuning.tune": ["tune"],
     "studies.validate": ["validate"],
     "tiling.builder": ["ContextBuilder"],
     "tiling.context": ["TilingContext"],
-    "workload": ["Launch", "Placeholder", "Workload"],
+    "workloads.contract": ["Launch", "Placeholder", "Workload"],
 }
 __all__ = [
-    "AscsimError", "Chip", "ContextBuilder", "ContextError", "Finding", "KernelError", "Launch", "Placeholder", "Plan",
-    "Result", "Scenario", "ScenarioError", "TilingContext", "Workload", "compare", "launch", "load_chip", "plan", "run",
-    "set_default_chip", "sweep", "tune", "validate",
+    "AscsimError", "Chip", "ContextBuilder", "ContextError", "Device", "Finding", "KernelError", "Launch",
+    "Placeholder", "Plan", "Result", "Scenario", "ScenarioError", "TilingContext", "Workload", "compare", "launch",
+    "load_chip", "plan", "run", "set_default_chip", "sweep", "tune", "validate",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
-    from ascsim.api import launch, plan, run, set_default_chip
-    from ascsim.errors import AscsimError, ContextError, KernelError, ScenarioError
-    from ascsim.findings import Finding
+    from ascsim.api import Device, Result, launch, plan, run, set_default_chip
+    from ascsim.base.errors import AscsimError, ContextError, KernelError, ScenarioError
     from ascsim.hardware.chip import Chip
     from ascsim.hardware.models import load_chip
-    from ascsim.results import Plan, Result
-    from ascsim.scenario import Scenario
+    from ascsim.program.findings import Finding
+    from ascsim.runs.record import Plan
+    from ascsim.runs.scenario import Scenario
     from ascsim.studies.profiles.compare import compare
     from ascsim.studies.sweep import sweep
     from ascsim.studies.tuning.tune import tune
     from ascsim.studies.validate import validate
     from ascsim.tiling.builder import ContextBuilder
     from ascsim.tiling.context import TilingContext
-    from ascsim.workload import Launch, Placeholder, Workload
+    from ascsim.workloads.contract import Launch, Placeholder, Workload
 else:
 
     def __getattr__(name: str) -> object:

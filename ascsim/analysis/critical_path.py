@@ -1,4 +1,7 @@
-"""The chain of waits that set the kernel's time, followed back from the last instruction to end."""
+"""The chain of waits that set the kernel's time, followed back from the last instruction to end.
+
+The engine recorded what each row waited for. Here each cause becomes a link to the row behind it.
+"""
 
 from array import array
 from collections import Counter
@@ -13,7 +16,7 @@ from ascsim.program.instruction import Kind, Pipe
 from ascsim.program.matching import Place, cross_core_counters, local_flags
 from ascsim.program.pattern import Ints
 from ascsim.program.program import PIPES, Program
-from ascsim.program.timeline import Floats, Timeline
+from ascsim.program.timeline import Cause, Floats, Timeline
 
 _START, _END, _ISSUE = range(3)  # the three moments of a row
 
@@ -65,14 +68,15 @@ class CriticalPath:
 
 def _label(program: Program, number: int, part: str) -> tuple[str, str, str]:
     instruction = program.instructions[number]
+    site = str(instruction.site)
     if part in ("DRAM", "L2"):
-        return part, "shared bandwidth", instruction.site
+        return part, "shared bandwidth", site
     if part == "issue":
-        return "S", "scalar work" if instruction.kind == Kind.SCALAR else "issue", instruction.site
+        return "S", "scalar work" if instruction.kind == Kind.SCALAR else "issue", site
     if not instruction.is_work:
-        return "sync", "flags", instruction.site
+        return "sync", "flags", site
     cause = "latency" if part == "latency" else "transfer" if instruction.kind == Kind.TRANSFER else "execution"
-    return instruction.pipe.name, cause, instruction.site
+    return instruction.pipe.name, cause, site
 
 
 class _Links:
@@ -80,36 +84,41 @@ class _Links:
 
     def __init__(self, program: Program, timeline: Timeline, index: int) -> None:
         ids, times = program.cores[index].ids, timeline.cores[index]
-        start, end, issued = times.start, times.end, timeline.issue_times(program, index)
-        pipes, kinds = program.pipes.take(ids), program.kinds.take(ids)
-        rows = np.arange(len(ids))
-        self.times = np.stack([start, end, issued], 1).ravel()
-        links = np.stack([3 * rows + _ISSUE, 3 * rows + _START, 3 * rows - 3 + _ISSUE], 1)
-        stalled = issued > np.append(times.begin, issued[:-1]) + timeline.scalar_cycles(program, index)
+        self.times = np.stack([times.start, times.end, times.issued], 1).ravel()
+        self._causes, pipes = times.causes, program.pipes.take(ids)
+        self._on_scalar = pipes == Pipe.S.value
 
-        early = program.column(lambda i: i.fires_early, bool).take(ids)
+        # Unless something held it up, a row starts when it is issued, and is issued after the row before it.
+        rows = np.arange(len(ids))
+        links = self._links = np.stack([3 * rows + _ISSUE, 3 * rows + _START, 3 * rows - 3 + _ISSUE], 1)
+        links[(program.kinds == Kind.SCALAR).take(ids), _END] += _ISSUE
         for pipe in PIPES[program.cores[index].kind][1:]:
             own = np.flatnonzero(pipes == pipe.value)
-            behind = own[1:][start[own[1:]] > issued[own[1:]]]
-            links[behind, _START] = 3 * own[np.searchsorted(own, behind) - 1] + _START
-            full = np.flatnonzero(stalled[own])
-            links[own[full], _ISSUE] = 3 * own[full - timeline.queue_depth] + _START
-            # Barriers and sets wait for whichever earlier result is visible last.
-            results = np.where(program.is_work[ids[own]], end[own], -1)
-            done = np.maximum.accumulate(results)
-            slowest = 3 * own[np.maximum.accumulate(np.where(results == done, np.arange(len(own)), 0))] + _END
-            drained = (kinds[own] == Kind.BARRIER.value) & (start[own] == done)
-            links[own[drained], _START] = slowest[drained]
-            drained = (kinds[own] == Kind.SET.value) & (start[own] < done) & ~early[own]
-            links[own[drained], _END] = slowest[drained]
-
-        on_scalar = pipes == Pipe.S.value
-        links[on_scalar & (kinds == Kind.SCALAR.value), _END] += _ISSUE
+            self._link_to_earlier_start(own, Cause.PIPE, _START, 1)
+            self._link_to_earlier_start(own, Cause.QUEUE, _ISSUE, timeline.queue_depth)
+            self._link_to_results(own, np.where(program.is_work[ids[own]], times.end[own], -1), program.kinds[ids[own]])
+        self.links = links.ravel()
         for sets, waits in local_flags(program, index).values():
-            sets, waits = sets[: len(waits)], waits[: len(sets)]
-            late = start[waits] == end[sets]
-            links[waits[late], np.where(on_scalar[waits[late]], _ISSUE, _START)] = 3 * sets[late] + _END
-        self.links, self.on_scalar = links.ravel(), on_scalar
+            held = np.flatnonzero(self.held_by(Cause.FLAG, waits))
+            self.links[self.release_nodes(waits[held])] = 3 * sets[held] + _END
+
+    def held_by(self, cause: Cause, rows: Ints) -> NDArray[np.bool_]:
+        return np.asarray(self._causes[rows] & cause.value != 0)
+
+    def release_nodes(self, waits: Ints) -> Ints:
+        """The moments at which waits let their pipes go on."""
+        return np.asarray(3 * waits + np.where(self._on_scalar[waits], _ISSUE, _START))
+
+    def _link_to_earlier_start(self, own: Ints, cause: Cause, moment: int, distance: int) -> None:
+        held = np.flatnonzero(self.held_by(cause, own))
+        self._links[own[held], moment] = 3 * own[held - distance] + _START
+
+    def _link_to_results(self, own: Ints, visible: Floats, kinds: NDArray[np.int8]) -> None:
+        """To whichever of the pipe's earlier results was visible last."""
+        is_latest = visible >= np.maximum.accumulate(visible)
+        latest = own[np.maximum.accumulate(np.where(is_latest, np.arange(len(own)), 0))]
+        held = np.flatnonzero(self.held_by(Cause.RESULTS, own))
+        self._links[own[held], np.where(kinds[held] == Kind.SET.value, _END, _START)] = 3 * latest[held] + _END
 
 
 class _Walker:
@@ -118,23 +127,22 @@ class _Walker:
         self._cores: dict[int, tuple[_Links, dict[int, Place]]] = {}
 
     @cached_property
-    def _late_cross_waits(self) -> dict[int, dict[int, Place]]:
-        late: dict[int, dict[int, Place]] = {}
+    def _raised_by(self) -> dict[int, dict[int, Place]]:
+        """Per core and cross-core wait, the set that it took."""
+        setters: dict[int, dict[int, Place]] = {}
         for (index, _), (rises, waits) in cross_core_counters(self.program, self.timeline)[0].items():
-            for (core, row), wait in zip(rises, waits, strict=False):
-                if self.timeline.cores[index].start[wait] == self.timeline.cores[core].end[row]:
-                    late.setdefault(index, {})[wait] = core, row
-        return late
+            setters.setdefault(index, {}).update(zip(waits, rises, strict=False))
+        return setters
 
     def core(self, index: int) -> tuple[_Links, dict[int, Place]]:
         """A core's links, and those of its nodes that lead to another core."""
         if index not in self._cores:
-            links = _Links(self.program, self.timeline, index)
-            late = self._late_cross_waits.get(index, {})
-            exits = {3 * row + (_ISSUE if links.on_scalar[row] else _START): place for row, place in late.items()}
-            for node in exits:
-                links.links[node] = -1
-            self._cores[index] = links, exits
+            links, setters = _Links(self.program, self.timeline, index), self._raised_by.get(index, {})
+            waits = np.fromiter(setters, np.int64)
+            waits = waits[links.held_by(Cause.FLAG, waits)]
+            nodes = links.release_nodes(waits)
+            links.links[nodes] = -1
+            self._cores[index] = links, dict(zip(nodes.tolist(), map(setters.__getitem__, waits.tolist()), strict=True))
         return self._cores[index]
 
     def last_node(self, index: int) -> int:

@@ -7,8 +7,10 @@ import numpy as np
 from attrs import frozen
 
 from ascsim.analysis.occupancy import CoreUse
+from ascsim.program.opcode import Trait
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
+from ascsim.program.site import Site
 from ascsim.program.timeline import Floats, Timeline
 
 
@@ -27,7 +29,7 @@ class QueueUse:
 class Slots:
     def __init__(self, program: Program, timeline: Timeline) -> None:
         self._program, self._timeline = program, timeline
-        numbers: dict[tuple[str, str, int], int] = {}
+        numbers: dict[tuple[str, Site, int], int] = {}
         self._queue = np.full(len(program.instructions), -1, np.int16)
         for number, instruction in enumerate(program.instructions):
             if slot := instruction.slot:
@@ -35,7 +37,7 @@ class Slots:
                     (slot.name, slot.site, slot.address - slot.slot * slot.nbytes), len(numbers)
                 )
         self._slots = {int(self._queue[n]): i.slot for n, i in enumerate(program.instructions) if i.slot}
-        self._change = program.column(lambda i: {"alloc_tensor": 1, "free_tensor": -1}.get(i.op, 0), np.int8)
+        self._change = program.column(lambda i: i.has(Trait.TAKES_SLOT) - i.has(Trait.FREES_SLOT), np.int8)
 
     def over_time(self, index: int) -> dict[int, tuple[Floats, Ints]]:
         """Per queue of one core: the times at which its count changes, and the count from then on."""
@@ -60,22 +62,23 @@ class Slots:
         if not self._slots:
             return []
         means, peaks = defaultdict(list), defaultdict(list)
-        waits: defaultdict[tuple[int, str], float] = defaultdict(float)
+        waits: defaultdict[tuple[int, Trait], float] = defaultdict(float)
         for index, (use, times) in enumerate(zip(uses, self._timeline.cores, strict=True)):
             for queue, (when, count) in self.over_time(index).items():
                 held = np.diff(np.append(np.minimum(when, times.finish), times.finish)) @ count
                 means[queue].append(held / max(times.finish - times.begin, 1))
                 peaks[queue].append(count.max())
             for number, cycles in use.stalled_in.items():
-                waits[int(self._queue[number]), self._program.instructions[number].op] += cycles
+                for trait in self._program.instructions[number].op.traits:
+                    waits[int(self._queue[number]), trait] += cycles
         return [
             QueueUse(
                 self.name(queue),
                 self.capacity(queue),
                 float(np.mean(means[queue])),
                 int(max(peaks[queue])),
-                waits[queue, "alloc_tensor"] / len(means[queue]),
-                waits[queue, "deque"] / len(means[queue]),
+                waits[queue, Trait.TAKES_SLOT] / len(means[queue]),
+                waits[queue, Trait.DEQUEUES] / len(means[queue]),
             )
             for queue in sorted(means)
         ]

@@ -12,7 +12,9 @@ from ascsim.analysis.critical_path import CriticalPath, critical_path
 from ascsim.analysis.occupancy import CoreUse, core_use
 from ascsim.analysis.slots import Slots
 from ascsim.hardware.chip import Chip
-from ascsim.program.instruction import Kind, Pipe
+from ascsim.hardware.costs import cube_depth
+from ascsim.isa.cube import Product
+from ascsim.program.instruction import Pipe
 from ascsim.program.program import Program
 from ascsim.program.timeline import Timeline
 
@@ -136,18 +138,17 @@ class Summary:
         """Vector lanes that were on, vector lanes issued, and multiply-accumulates asked of the cube."""
         useful = issued = macs = 0
         for instruction, count in zip(self.program.instructions, self.program.counts.tolist(), strict=True):
-            params = instruction.params
-            if instruction.kind == Kind.COMPUTE and instruction.pipe == Pipe.V:
-                useful += count * params["useful_lanes"]
-                issued += count * params["repeats"] * params["lanes"]
-            elif instruction.op == "mmad":
-                macs += count * params["m"] * params["n"] * params["k"]
+            if lanes := instruction.lanes:
+                useful += count * lanes.active
+                issued += count * lanes.repeats * lanes.width
+            elif isinstance(product := instruction.params, Product):
+                macs += count * product.m * product.n * product.k
         return useful, issued, macs
 
     def cube_macs_per_cycle(self) -> int:
         """The peak of one cube core, for the type that the kernel multiplies."""
-        types = [i.params["input"] for i in self.program.instructions if i.op == "mmad"]
-        return 256 * max((self.chip.cube_k_per_cycle.get(name, 16) for name in types), default=16)
+        types = [i.srcs[0].dtype for i in self.program.instructions if isinstance(i.params, Product)]
+        return 256 * max((cube_depth(dtype, self.chip) for dtype in types), default=16)
 
     def efficiency(self) -> dict[str, float | None]:
         """None where the kernel does not use the unit."""

@@ -5,9 +5,9 @@ from typing import Any
 
 from attrs import frozen
 
-from ascsim.arith import align_down
-from ascsim.findings import Code, Finding
+from ascsim.base.arith import align_down
 from ascsim.hardware.chip import Chip
+from ascsim.program.findings import Code, Finding, finding_at
 from ascsim.program.instruction import Buffer, Memory
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.program.program import CoreProgram, Program
@@ -89,7 +89,7 @@ def _overflow(found: MemoryMap) -> Finding:
         message += "."
     else:
         message += f"Use smaller tiles or fewer buffers; the largest is '{biggest.name}'."
-    return Finding(overflow_code(found.memory), message, tuple(dict.fromkeys(buffer.site for buffer in past[:12])))
+    return finding_at([buffer.site for buffer in past[:12]], overflow_code(found.memory), message)
 
 
 def _stray_view(view: Buffer, parent: Buffer, core: CoreProgram) -> Iterator[Finding]:
@@ -97,12 +97,12 @@ def _stray_view(view: Buffer, parent: Buffer, core: CoreProgram) -> Iterator[Fin
         return
     others = [b for b in core.buffers if b.kind in ("queue", "tbuf") and b.memory == view.memory and b is not parent]
     victim = next((b for b in others if b.address < view.end and view.address < b.end), None)
-    yield Finding(
+    yield finding_at(
+        [view.site, parent.site],
         "out-of-bounds",
         f"view '{view.name}' ({view.nbytes:,} bytes at offset {view.address - parent.address:,}) runs "
         f"{max(view.end - parent.end, parent.address - view.address):,} bytes outside '{parent.name}', which has "
         f"{parent.nbytes:,}, into {f'{victim.label!r}' if victim else 'memory that nothing owns'}. "
         "Budget for it in init_buffer.",
-        (view.site, parent.site),
         "error" if victim else "warning",
     )

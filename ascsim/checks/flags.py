@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ascsim.findings import Finding
 from ascsim.program.crosscore import COUNTER_LIMIT
+from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import UNIT_FLAG_ID, Pipe
 from ascsim.program.matching import cross_core_counters, local_flags
 from ascsim.program.program import Program
@@ -23,20 +23,20 @@ def _within_cores(program: Program, finished: bool) -> Iterator[Finding]:
             if flag.id >= UNIT_FLAG_ID and flag.source == Pipe.FIX:
                 continue  # the last tile has no Mmad after it
             if finished and len(sets) > len(waits):
-                yield Finding(
+                yield finding_at(
+                    [program.site(index, sets[-1])],
                     "flag-leak",
                     f"{flag} is set {len(sets):,} times and waited for {len(waits):,} times. A flag left set survives "
                     "into the next kernel, and lets one of its waits through early. Wait for it before the end.",
-                    (program.site(index, sets[-1]),),
                     "warning",
                 )
             taken = np.searchsorted(waits, sets)
             if len(twice := np.flatnonzero(taken < np.arange(len(sets)))):
-                yield Finding(
+                yield finding_at(
+                    [program.site(index, row) for row in sets[twice[0] - 1 : twice[0] + 1]],
                     "flag-overflow",
                     f"{flag} is set twice with no wait between. It is one bit, so the chip may lose a set and hang. "
                     "Wait first, or use another id.",
-                    tuple(dict.fromkeys(program.site(index, row) for row in sets[twice[0] - 1 : twice[0] + 1])),
                     "warning",
                 )
 
@@ -47,17 +47,17 @@ def _between_cores(program: Program, timeline: Timeline, finished: bool) -> Iter
         raised = np.array([timeline.cores[core].end[row] for core, row in rises])
         pending = np.arange(1, len(rises) + 1) - np.searchsorted(np.sort(timeline.cores[index].start[waits]), raised)
         if len(over := np.flatnonzero(pending > COUNTER_LIMIT)):
-            yield Finding(
+            yield finding_at(
+                [program.site(*rises[over[0]])],
                 "flag-overflow",
                 f"{name} reaches {pending.max()} pending signals, and its counter holds {COUNTER_LIMIT}. "
                 f"Have the consumer signal back, or move to a new id every {COUNTER_LIMIT} signals.",
-                (program.site(*rises[over[0]]),),
             )
         elif finished and len(rises) > len(waits):
-            yield Finding(
+            yield finding_at(
+                [program.site(*rises[-1])],
                 "flag-leak",
                 f"{name} is raised {len(rises):,} times and waited for {len(waits):,} times, so the next kernel "
                 "inherits the rest. Wait for them before the end.",
-                (program.site(*rises[-1]),),
                 "warning",
             )

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascsim.findings import Finding
+from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import CrossFlag, Flag, Kind, Pipe
 from ascsim.program.matching import cross_core_counters, local_flags
 from ascsim.program.program import Program
+from ascsim.program.site import Site
 from ascsim.program.timeline import Timeline
 
 
 class _Stuck(NamedTuple):
     text: str
-    site: str
+    site: Site
     is_root: bool  # nothing in the program could ever release it
 
 
@@ -22,7 +23,7 @@ def check_hangs(program: Program, timeline: Timeline) -> Iterator[Finding]:
     if not timeline.hung:
         return
     survey = _Survey(program, timeline)
-    alike: dict[tuple[str, ...], tuple[list[_Stuck], list[str]]] = {}
+    alike: dict[tuple[Site, ...], tuple[list[_Stuck], list[str]]] = {}
     for index, core in enumerate(program.cores):
         if stuck := survey.stuck_pipes(index):
             alike.setdefault(tuple(each.site for each in stuck), (stuck, []))[1].append(core.name)
@@ -34,7 +35,7 @@ def check_hangs(program: Program, timeline: Timeline) -> Iterator[Finding]:
             else "Each waits behind another, so reorder the calls to break the circle."
         )
         message = f"{names[0]} hangs{others}. {'. '.join(each.text for each in stuck)}. {fix}"
-        yield Finding("deadlock", message, tuple(dict.fromkeys(each.site for each in stuck)))
+        yield finding_at([each.site for each in stuck], "deadlock", message)
 
 
 class _Survey:
@@ -55,7 +56,7 @@ class _Survey:
             return []
         program, ids = self.program, self.program.cores[index].ids
         never = np.flatnonzero(np.isinf(self.timeline.cores[index].start))
-        unissued = np.flatnonzero(np.isinf(self.timeline.issue_times(program, index)))
+        unissued = np.flatnonzero(np.isinf(self.timeline.cores[index].issued))
         frontier = unissued[0] if len(unissued) else len(ids)
         stuck = []
         for row in never[np.unique(program.pipes[ids[never]], return_index=True)[1]].tolist():

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ascsim.checks.capacity import overflow_code
-from ascsim.findings import Finding
 from ascsim.hardware.chip import Chip
+from ascsim.isa import op_of
+from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import Instruction, Kind, Operand
+from ascsim.program.opcode import Trait
 from ascsim.program.pattern import element_offsets
 from ascsim.program.program import Program
-
-_ALIGNMENT = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64}
 
 
 def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
@@ -41,23 +41,23 @@ def _on_chip(instruction: Instruction, operand: Operand, writes: bool, chip: Chi
     if low < buffer.address or (sized and high > buffer.end):
         side = f"{high - buffer.end:,} bytes past the end" if high > buffer.end else "before the start"
         fix = "Check the count, the strides and the buffer's length, which init_buffer takes in bytes."
-        if instruction.op == "data_copy_pad" and operand.pattern.loops[0][0] > 1:
+        if instruction.has(Trait.PADS_BURSTS) and operand.pattern.loops[0][0] > 1:
             fix = (
                 "A padded copy starts every burst on a 32-byte block, so size the buffer for that pitch, "
                 "or use one burst."
             )
-        yield Finding(
+        yield finding_at(
+            [instruction.site, buffer.site],
             "out-of-bounds",
             f"{instruction.op} {verb} {side} of '{buffer.label}' in {buffer.memory}: "
             f"it spans {high - low:,} bytes from "
             f"offset {low - buffer.address:,}, and the buffer has {buffer.nbytes:,}. {fix}",
-            (instruction.site, buffer.site) if buffer.site else (instruction.site,),
         )
     elif high > capacity and not sized:
         message = (
             f"{instruction.op} {verb} {high - capacity:,} bytes past the end of {buffer.memory}. Move '{buffer.label}'."
         )
-        yield Finding(overflow_code(buffer.memory), message, (instruction.site,))
+        yield finding_at([instruction.site], overflow_code(buffer.memory), message)
 
 
 def _outside_gm(instruction: Instruction, offset: int, excess: int, core: str) -> Finding:
@@ -65,37 +65,36 @@ def _outside_gm(instruction: Instruction, offset: int, excess: int, core: str) -
     assert gm is not None
     verb = "writes" if gm is instruction.dst else "reads"
     side = "before the start" if offset + gm.pattern.extent[0] < 0 else "past the end"
-    return Finding(
+    return finding_at(
+        [instruction.site],
         "out-of-bounds",
         f"{instruction.op} on {core} {verb} up to {excess:,} bytes {side} of '{gm.buffer.name}' in GM: "
         f"{gm.pattern.nbytes:,} bytes at offset {offset:,}, in a tensor of {gm.buffer.nbytes:,}. "
         "Check the index, and shorten the last tile.",
-        (instruction.site,),
     )
 
 
-def check_alignment(program: Program, chip: Chip) -> Iterator[Finding]:
+def check_alignment(program: Program) -> Iterator[Finding]:
     for instruction in program.instructions:
         if instruction.kind == Kind.SCALAR:
             continue
         for operand, writes in instruction.accesses:
-            usual = _ALIGNMENT.get(operand.buffer.memory, 1)
-            needed = instruction.params.get("dst_alignment" if writes else "src_alignment", usual)
+            needed = op_of(instruction).alignment(instruction, operand, writes)
             if operand.address % needed:
-                yield Finding(
+                yield finding_at(
+                    [instruction.site],
                     "misaligned",
                     f"{instruction.op} {'writes' if writes else 'reads'} '{operand.buffer.label}' at "
                     f"{operand.buffer.memory} address {operand.address:,}, which is {operand.address % needed} bytes "
                     f"past a multiple of {needed}. Pad rows and offsets to {needed} bytes.",
-                    (instruction.site,),
                 )
 
 
-def check_overlap(program: Program, chip: Chip) -> Iterator[Finding]:
+def check_overlap(program: Program) -> Iterator[Finding]:
     """A lane may not read what an earlier lane of the same instruction wrote, except to accumulate."""
     for instruction in program.instructions:
-        dst = instruction.dst
-        if dst is None or not instruction.params.get("banked") or any(stride == 0 for _, stride in dst.pattern.loops):
+        dst, lanes = instruction.dst, instruction.lanes
+        if dst is None or not (lanes and lanes.banked) or any(stride == 0 for _, stride in dst.pattern.loops):
             continue
         for src in instruction.srcs:
             (low, high), (first, last), shift = src.pattern.extent, dst.pattern.extent, src.address - dst.address
@@ -108,4 +107,4 @@ def check_overlap(program: Program, chip: Chip) -> Iterator[Finding]:
                     f"{instruction.op} reads {late:,} bytes of '{src.buffer.label}' that it has itself just written. "
                     "A source and the target may coincide exactly, but not in part. Write to another buffer."
                 )
-                yield Finding("race", message, (instruction.site,))
+                yield finding_at([instruction.site], "race", message)

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.findings import Finding
 from ascsim.program.crosscore import COUNTER_LIMIT, Switchboard
+from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import DRAIN_ID, CrossFlag, Flag, Instruction, Kind, Pipe
 from ascsim.program.program import Program
 from ascsim.program.timeline import Timeline
@@ -105,4 +105,4 @@ class Ordering:
                 f"holds {COUNTER_LIMIT}. It did not overflow in this run, but may under other timing. Have the "
                 f"consumer signal back, or move to a new id every {COUNTER_LIMIT} signals."
             )
-            self.findings.append(Finding("flag-overflow", message, (cause.site,), "warning"))
+            self.findings.append(finding_at([cause.site], "flag-overflow", message, "warning"))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ascsim.findings import Finding
 from ascsim.program.atoms import partition
+from ascsim.program.findings import Finding, finding_at
 from ascsim.program.footprints import GmAccesses, by_tensor
 from ascsim.program.pattern import contiguous
 from ascsim.program.program import Program
@@ -22,14 +22,15 @@ def check_outputs(program: Program) -> Iterator[Finding]:
             continue
         written = [(pattern, np.unique(stores.offsets[rows])) for pattern, rows in families.get(tensor, [])]
         parts = partition([(contiguous(tensor.nbytes), np.zeros(1, np.int64)), *written])
-        gaps = np.setdiff1d(parts.atoms[: parts.bounds[1]], parts.atoms[parts.bounds[1] :])
+        whole = parts.regions.at(0)
+        gaps = np.setdiff1d(whole, parts.regions.items[len(whole) :])
         if len(gaps):
             sites = {i.site: None for i in program.instructions if i.dst and i.dst.buffer is tensor}
-            yield Finding(
+            yield finding_at(
+                list(sites)[:3],
                 "unwritten-output",
                 f"{parts.sizes[gaps].sum():,} of the {tensor.nbytes:,} bytes of '{tensor.name}' are never written, the "
                 f"first at offset {parts.addresses[gaps].min():,}. Check the last tile, "
                 "and how work is split over cores.",
-                tuple(sites)[:3],
                 "warning" if inferred else "error",
             )

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ascsim.arith import ceildiv
 from ascsim.checks.ordering import ISSUE, LANES, Ordering
-from ascsim.findings import Finding
-from ascsim.fractals import SELF_ORDERING_BLOCKS
+from ascsim.isa.cube import Product, is_under_unit_flag
 from ascsim.program.atoms import partition
+from ascsim.program.findings import Finding, finding_at
 from ascsim.program.footprints import GmAccesses, footprints
 from ascsim.program.instruction import Instruction, Kind, Operand, Pipe
+from ascsim.program.opcode import Trait
 from ascsim.program.pattern import Pattern
 from ascsim.program.program import Program
 from ascsim.program.timeline import Timeline
@@ -53,12 +53,12 @@ class _Detector:
 
     def run(self) -> Iterator[Finding]:
         program, is_done = self.program, self.ordering.is_done
-        pipes = [ISSUE if i.op == "get_value" else int(i.pipe) for i in program.instructions]
+        pipes = [ISSUE if i.has(Trait.DONE_AT_ISSUE) else int(i.pipe) for i in program.instructions]
         # One shadow per core, and a last one for GM.
         writers: list[dict[int, tuple[int, int]]] = [{} for _ in range(len(program.cores) + 1)]
         readers: list[defaultdict[int, dict[int, int]]] = [defaultdict(dict) for _ in writers]
         last_atomics: dict[int, dict[int, int]] = {}
-        atomic = program.column(lambda i: bool(i.params.get("atomic")), bool).tolist()
+        atomic = program.column(lambda i: bool(i.atomic), bool).tolist()
         for core, row, number, clock in self.ordering.accesses():
             lane = core * LANES + pipes[number]
             this = lane, row
@@ -100,7 +100,7 @@ class _Detector:
             f"{instruction.op} reads {self.gm.atom_bytes[atoms].sum():,} bytes of '{operand.buffer.name}' in GM "
             "before anything has written them. Write them first, and order the read after that."
         )
-        self.found.setdefault(instruction.site, Finding("uninitialised-read", message, (instruction.site,)))
+        self.found.setdefault(instruction.site, finding_at([instruction.site], "uninitialised-read", message))
 
     def _judge(self, one: tuple[int, int], other: tuple[int, int], operand: Operand, atoms: list[int]) -> None:
         if one[0] == other[0] - other[0] % LANES + ISSUE and one[1] < other[1]:
@@ -125,13 +125,13 @@ class _Detector:
             fix = f"Put pipe_barrier(PipeID.PIPE_{first.pipe.name}) between them."
         else:
             fix = f"Set and wait for {first.pipe.name}_{second.pipe.name} between them, or use a queue of that path."
-        unsure = any(i.op == "gather" and _verb(i, operand) == "reads" for i in (first, second))
+        unsure = any(i.has(Trait.INDEXED) and _verb(i, operand) == "reads" for i in (first, second))
         fix += " Ignore this if the gather's offsets never reach those bytes." * unsure
-        self.found[key] = Finding(
+        self.found[key] = finding_at(
+            [first.site, second.site],
             "race",
             f"{sides[0]} and {sides[1]} the same {nbytes:,} bytes of '{operand.buffer.label}' in {memory}, and nothing "
             f"orders them. {fix}{' The compiler adds that itself when auto-sync is on.' * automatic}",
-            tuple(dict.fromkeys((first.site, second.site))),
             "warning" if unsure or (automatic and self.lenient) else "error",
         )
 
@@ -147,14 +147,14 @@ def _verb(instruction: Instruction, operand: Operand) -> str:
 
 
 def _ordered_anyway(first: Instruction, second: Instruction, same_core: bool, memory: str) -> bool:
-    if memory == "GM" and first.params.get("atomic") and second.params.get("atomic"):
+    if memory == "GM" and first.atomic and second.atomic:
         return True
     if not same_core:
         return False
     if first.pipe != second.pipe:
-        return memory == "L0C" and bool(first.params.get("unit_flag") and second.params.get("unit_flag"))
-    if first.pipe == Pipe.M:
-        return ceildiv(second.params["m"], 16) * ceildiv(second.params["n"], 16) >= SELF_ORDERING_BLOCKS
+        return memory == "L0C" and is_under_unit_flag(first) and is_under_unit_flag(second)
+    if isinstance(second.params, Product):
+        return second.params.orders_itself
     return first.pipe in (Pipe.S, Pipe.MTE1)
 
 
@@ -175,7 +175,7 @@ def _on_chip_atoms(program: Program) -> tuple[dict[tuple[str, Pattern, int], tup
             (memory, pattern, address) for pattern, addresses in patterns.items() for address in sorted(addresses)
         ]
         first = sum(map(len, sizes))
-        for region, atoms in zip(regions, parts.per_region(), strict=True):
+        for region, atoms in zip(regions, parts.regions.tuples(), strict=True):
             atoms_of[region] = tuple(first + atom for atom in atoms)
         sizes.append(parts.sizes)
     return atoms_of, np.concatenate(sizes)
@@ -191,12 +191,11 @@ def _shared_scalar_lines(program: Program) -> Iterator[Finding]:
         assert instruction.dst is not None
         owner, earlier = owners.setdefault((instruction.dst.buffer, offset // 64), (core, instruction))
         if owner != core:
-            yield Finding(
+            names = program.cores[owner].name, program.cores[core].name
+            yield finding_at(
+                [earlier.site, instruction.site],
                 "race",
-                f"set_value on {program.cores[owner].name} and on {program.cores[core].name} write the same 64-byte "
-                "line "
-                f"of '{instruction.dst.buffer.name}' in GM. Each core writes the line back whole, "
-                "so one overwrites the "
+                f"{instruction.op} on {names[0]} and on {names[1]} write the same 64-byte line of "
+                f"'{instruction.dst.buffer.name}' in GM. Each core writes the line back whole, so one overwrites the "
                 "other. Keep cores 64 bytes apart, or store from UB.",
-                tuple(dict.fromkeys((earlier.site, instruction.site))),
             )

@@ -9,9 +9,12 @@ from math import gcd
 
 import numpy as np
 
-from ascsim.findings import Finding
+from ascsim.isa.copies import Padding
+from ascsim.isa.shuffles import Transposition
 from ascsim.program.access import Array, put, take
+from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import Buffer, Instruction, Operand, Pipe
+from ascsim.program.opcode import Trait
 from ascsim.program.program import CoreProgram, Program
 
 _CLEAN, _FRESH, _FIRST_MARK = 0, 1, 2
@@ -58,7 +61,7 @@ class _Shadow:
             marks = take(memory, src.address, src.pattern, _CLEAN)
             if not np.count_nonzero(marks):
                 continue
-            opaque = instruction.op in ("gather", "select") or src.buffer.memory != "UB"
+            opaque = instruction.has(Trait.OPAQUE) or src.buffer.memory != "UB"
             untouched = (marks if opaque else memory[src.buffer.address : src.buffer.end]) == _FRESH
             whole_fractals = src.buffer.memory.startswith("L0")  # so no unwritten byte there is mere padding
             if (untouched.all() and (marks == _FRESH).all()) or (leaves and not opaque) or whole_fractals:
@@ -68,7 +71,7 @@ class _Shadow:
                 carried = np.maximum(carried, _carry(instruction, marks, dst))
         if dst is None or leaves:
             return
-        if instruction.params.get("filler") in ("first", "arbitrary"):
+        if isinstance(instruction.params, Padding) and instruction.params.filler in ("first", "arbitrary"):
             carried = self._filler(instruction, dst)
         put(self.memories[dst.buffer.memory], dst.address, dst.pattern, carried)
 
@@ -77,7 +80,7 @@ class _Shadow:
         if length == row:
             return _CLEAN
         marks = np.full((dst.pattern.nbytes // row, row), self._mark(instruction, None), np.uint16)
-        marks[:, instruction.params["left_bytes"] :][:, :length] = _CLEAN
+        marks[:, instruction.params.left_bytes :][:, :length] = _CLEAN
         return marks
 
     def _report(self, instruction: Instruction, src: Operand, marks: Array) -> None:
@@ -98,14 +101,14 @@ class _Shadow:
             else:
                 text += f" that {origin.op} computed from unwritten bytes of '{buffer.label}'. "
                 text += "Shorten its count, or fill more of the buffer: a padded copy takes its length in bytes."
-        self.found.setdefault(tuple(sites), Finding("uninitialised-read", text, tuple(dict.fromkeys(sites))))
+        self.found.setdefault(tuple(sites), finding_at(sites, "uninitialised-read", text))
 
 
 def _carry(instruction: Instruction, marks: Array, dst: Operand) -> Array:
     """The marks of the target. Equal parts of the source feed equal parts of it, which fits lanes and reductions."""
-    if instruction.op == "transpose":
-        return marks.reshape(instruction.params["rows"], -1, dst.dtype.sizeof()).transpose(1, 0, 2).reshape(-1)
+    if isinstance(instruction.params, Transposition):
+        return marks.reshape(instruction.params.rows, -1, dst.dtype.sizeof()).transpose(1, 0, 2).reshape(-1)
     assert instruction.pipe == Pipe.V
-    targets = max(1, dst.pattern.nbytes // (1 if instruction.op.startswith("compare") else dst.dtype.sizeof()))
+    targets = max(1, dst.pattern.nbytes // (1 if instruction.has(Trait.WRITES_BITS) else dst.dtype.sizeof()))
     parts = gcd(len(marks) // instruction.srcs[0].dtype.sizeof(), targets)
     return np.asarray(marks.reshape(parts, -1).max(axis=1).repeat(dst.pattern.nbytes // parts))

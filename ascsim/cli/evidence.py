@@ -4,15 +4,15 @@ from typing import Any
 
 import click
 
+from ascsim.base.errors import ScenarioError
 from ascsim.cli.shell import Outcome, check_outputs, command, dask_option, jobs_option
-from ascsim.errors import ScenarioError
 
 
 @command
 @click.argument("name", required=False)
 def chips(name: str | None) -> Outcome:
     """List the chip models, or one chip's figures with their origins."""
-    from ascsim.displayable import SCHEMA
+    from ascsim.base.displayable import SCHEMA
     from ascsim.hardware.models import chip_names, load_chip
 
     if name:

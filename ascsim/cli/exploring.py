@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
+from ascsim.base.errors import ScenarioError
 from ascsim.cli import shell
 from ascsim.cli.shell import Outcome, assignments, check_outputs, command, load_scenario
-from ascsim.errors import ScenarioError
 
 _VALUES = "KEY=A,B,C"
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ascsim.base.errors import ScenarioError, suggest
 from ascsim.cli.shell import FAULTY_KERNEL, Outcome, check_outputs, command, limit_option, load_scenario, set_option
-from ascsim.errors import ScenarioError, suggest
 
 if TYPE_CHECKING:
-    from ascsim.results import Result
+    from ascsim.api import Result
 
 _PLOTS = "occupancy", "queue_slots", "memory_map", "balance", "bandwidth", "roofline", "tile_map"
 
@@ -90,16 +90,18 @@ class _Views:
 @click.option("--verify", is_flag=True, help="Also compute values, compare them with FP64, and run all checks.")
 @click.option("--checks", type=click.Choice(["cheap", "all"]), help="`all` adds races and unwritten memory.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the inputs of --verify.")
+@click.option(
+    "--engine", type=click.Choice(["auto", "simpy"]), default="auto", help="`simpy` is the slow reference (auto)."
+)
 @_view_options
 @limit_option
-def run(
-    file: str, changes: Sequence[str], verify: bool, checks: Any, seed: int, max_instructions: int, **options: Any
-) -> Outcome:
+def run(file: str, changes: Sequence[str], verify: bool, **options: Any) -> Outcome:
     """Simulate a scenario, and print the report."""
     from ascsim import api
 
+    how = {key: options.pop(key) for key in ("checks", "seed", "engine", "max_instructions")}
     scenario, views = load_scenario(file, changes), _Views(file, options)
-    return views.present(api.run(scenario, verify, checks=checks, seed=seed, max_instructions=max_instructions))
+    return views.present(api.run(scenario, verify, **how))
 
 
 @command
@@ -119,7 +121,7 @@ def plan(file: str, changes: Sequence[str], max_instructions: int) -> Outcome:
 @_view_options
 def show(file: str, **options: Any) -> Outcome:
     """Open a result that `run --save` wrote, for any view."""
-    from ascsim.results import Result
+    from ascsim.api import Result
 
     return _Views(file, options).present(Result.load(file))
 

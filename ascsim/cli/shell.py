@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from ascsim.errors import AscsimError, KernelError, ScenarioError
+from ascsim.base.errors import AscsimError, KernelError, ScenarioError
 
 if TYPE_CHECKING:
-    from ascsim.scenario import Scenario
+    from ascsim.runs.scenario import Scenario
 
 FAULTY_KERNEL, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -115,7 +115,7 @@ def assignments(option: str, items: Iterable[str]) -> dict[str, str]:
 
 def load_scenario(path: str, changes: Iterable[str]) -> "Scenario":
     from ascsim.files.documents import parse_value
-    from ascsim.scenario import Scenario
+    from ascsim.runs.scenario import Scenario
 
     return Scenario.load(path, {key: parse_value(text) for key, text in assignments("--set", changes).items()})
 

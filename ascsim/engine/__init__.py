@@ -1,1 +1,4 @@
-"""The SimPy model of cores, pipes, flags and the memory system. It turns a Program into a Timeline."""
+"""Turns a Program into a Timeline: it is lowered to flat Tables, and one of two engines runs those.
+
+The engines give the same times and causes, and share no logic, so each tests the other.
+"""

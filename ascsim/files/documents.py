@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ascsim.errors import ScenarioError, brief
+from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.text import StrPath, fold, read_text
 
 MAX_DEPTH = 16

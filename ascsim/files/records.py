@@ -14,8 +14,8 @@ import attrs
 import numpy as np
 from cattrs import BaseConverter
 
-from ascsim.dtypes import DataType, as_dtype
-from ascsim.errors import ScenarioError, brief, suggest
+from ascsim.base.dtypes import DataType, as_dtype
+from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.files.documents import folded_keys
 from ascsim.files.text import fold
 

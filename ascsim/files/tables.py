@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from unicodedata import normalize
 
-from ascsim.errors import ScenarioError
+from ascsim.base.errors import ScenarioError
 from ascsim.files.text import MAX_TEXT_BYTES, StrPath, open_text, plain, write_text
 
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, since it may be a decimal mark

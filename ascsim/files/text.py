@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 from unicodedata import normalize
 
-from ascsim.errors import ScenarioError
+from ascsim.base.errors import ScenarioError
 
 StrPath = str | os.PathLike[str]
 

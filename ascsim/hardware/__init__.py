@@ -1,1 +1,1 @@
-"""Chips as data, and what one instruction costs on them."""
+"""Chips as data, and the mechanisms that set costs on them: banks, bursts and the launch. They name no instruction."""

@@ -1,14 +1,16 @@
 """A chip: every figure that the simulator uses. The values and their sources are in models/."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 from attrs import evolve, field, frozen
 
-from ascsim.displayable import SCHEMA, Displayable
-from ascsim.errors import ScenarioError, suggest
+from ascsim.base.displayable import SCHEMA, Displayable
+from ascsim.base.dtypes import DataType
+from ascsim.base.errors import ScenarioError, suggest
 from ascsim.files.documents import folded_keys
 from ascsim.files.records import Range, convert, hint_of, keys_of
+from ascsim.hardware.linked import linked_values
 from ascsim.program.instruction import Memory
 
 Cores = Annotated[int, Range(1, 1024)]
@@ -59,6 +61,11 @@ class Chip(Displayable):
     split_cores: bool
     padded_copy: bool
     register_vector: bool
+    integer_math: bool
+    direct_casts: bool
+    negative_copy_gaps: bool
+    gm_to_l0: bool
+    vendor_tilings: Literal["A2", "950"]
     cross_core_modes: tuple[int, ...]
     vector_types: tuple[str, ...]
     cast_types: tuple[str, ...]
@@ -169,13 +176,13 @@ class Chip(Displayable):
 
     def override(self, values: Mapping[str, Any], where: str = "hardware") -> "Chip":
         """A what-if chip, with some figures changed."""
-        changed = {}
-        for key, value in folded_keys(values, where).items():
-            changed[key] = checked_value(key, value, where)
-            if isinstance(changed[key], dict):
-                changed[key] = {**getattr(self, key), **changed[key]}
-        figures = {key: Figure(value, self.figures[key].unit) for key, value in changed.items()}
-        return evolve(self, figures={**self.figures, **figures}, **changed)
+        given = {key: checked_value(key, value, where) for key, value in folded_keys(values, where).items()}
+        check_rate_keys(given.get("vector_cycles", ()), self.vector_cycles, where)
+        chip = with_values(
+            self, {key: {**getattr(self, key), **v} if isinstance(v, dict) else v for key, v in given.items()}
+        )
+        marked = {key: Figure(getattr(chip, key), self.figures[key].unit) for key in given}
+        return evolve(chip, figures={**chip.figures, **marked})
 
     def to_dict(self) -> dict[str, Any]:
         figures = {
@@ -188,8 +195,25 @@ class Chip(Displayable):
 FIGURE_KEYS = keys_of(Chip)[4:]
 
 
+def with_values(chip: Chip, values: Mapping[str, Any]) -> Chip:
+    """The chip with other values for some figures, and for those that follow from them. Origins stay."""
+    values = {**values, **linked_values(values, values.get("vector_cycles", chip.vector_cycles))}
+    figures = {key: evolve(chip.figures[key], value=value) for key, value in values.items()}
+    return evolve(chip, figures={**chip.figures, **figures}, **values)
+
+
 def checked_value(key: str, value: object, where: str) -> Any:
     """A figure's value in its proper type, or an error that names the key."""
     if key not in FIGURE_KEYS:
         raise ScenarioError(f"{where}.{key}: unknown key. {suggest(key, FIGURE_KEYS)}")
-    return convert(hint_of(Chip, key), value, f"{where}.{key}")
+    checked = convert(hint_of(Chip, key), value, f"{where}.{key}")
+    if key == "cube_k_per_cycle":
+        return {convert(DataType, name, f"{where}.{key}").name: depth for name, depth in checked.items()}
+    return checked
+
+
+def check_rate_keys(keys: Iterable[str], known: Collection[str], where: str) -> None:
+    """Refuse an entry of `vector_cycles` that no instruction would ever read."""
+    for key in keys:
+        if key not in known:
+            raise ScenarioError(f"{where}.vector_cycles.{key}: unknown key. {suggest(key, known)}")

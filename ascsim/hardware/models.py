@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 from attrs import evolve, field, frozen
 
-from ascsim.errors import ScenarioError, brief, suggest
+from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.files.documents import read_document
 from ascsim.files.records import structure
 from ascsim.files.shipped import shipped
 from ascsim.files.text import StrPath
-from ascsim.hardware.chip import FIGURE_KEYS, Chip, Figure, checked_value
+from ascsim.hardware.chip import FIGURE_KEYS, Chip, Figure, check_rate_keys, checked_value
+from ascsim.hardware.linked import linked_values
 from ascsim.hardware.platform_ini import read_platform
 
 MAX_EXTENDS = 8
@@ -93,30 +94,53 @@ def _layers(path: Path, fitted: bool, depth: int = 0) -> _Layers:
         raise ScenarioError(f"{path}: `extends` goes more than {MAX_EXTENDS} files deep; does it loop?")
     model = structure(_Model, read_document(path), f"{path}: model")
     base = _layers(_locate(model.extends, path), fitted, depth + 1) if model.extends else _Layers()
-    own = {}
-    for key, entry in model.figures.items():
-        where = f"{path}: figures"
-        described = isinstance(entry, dict) and "value" in entry
-        figure = structure(Figure, entry, f"{where}.{key}") if described else Figure(entry, source=path.name)
-        value = checked_value(key, figure.value, where)
-        if inherited := base.figures.get(key):
-            value = {**inherited.value, **value} if isinstance(value, dict) else value
-            figure = evolve(figure, unit=figure.unit or inherited.unit, fit=figure.fit or inherited.fit)
-        own[key] = evolve(figure, value=value)
+    own = {key: _figure(key, entry, base.figures.get(key), path) for key, entry in model.figures.items()}
     if fitted and path.is_relative_to(shipped("models")):
-        for key, value in _fitted_values().get(path.stem, {}).items():
-            start = own[key]
-            source = f"calibrated on published timings, from a {start.kind} {start.value:g} ({start.source})"
-            own[key] = evolve(start, value=value, kind="fitted", source=source)
+        own |= {key: _calibrated(own[key], value) for key, value in _fitted_values().get(path.stem, {}).items()}
     inherited_figures = base.figures
     if model.architecture and base.architecture not in ("", model.architecture):
         inherited_figures = {key: _borrowed(key, figure, base.architecture) for key, figure in base.figures.items()}
+    figures = {**inherited_figures, **own}
+    linked = _linked(own, figures, path)
     return _Layers(
         model.name or path.stem,
         model.architecture or base.architecture,
-        {**inherited_figures, **own},
-        {**base.owners, **dict.fromkeys(own, path.stem)},
+        figures | linked,
+        {**dict.fromkeys(linked, path.stem), **base.owners, **dict.fromkeys(own, path.stem)},
     )
+
+
+def _figure(key: str, entry: object, inherited: Figure | None, path: Path) -> Figure:
+    where = f"{path}: figures"
+    described = isinstance(entry, dict) and "value" in entry
+    figure = structure(Figure, entry, f"{where}.{key}") if described else Figure(entry, source=path.name)
+    value = checked_value(key, figure.value, where)
+    if key == "vector_cycles":
+        check_rate_keys(value, _plain_rates(), where)
+        value = {**(inherited.value if inherited else _plain_rates()), **value}
+    elif inherited and isinstance(value, dict):
+        value = {**inherited.value, **value}
+    if inherited:
+        figure = evolve(figure, unit=figure.unit or inherited.unit, fit=figure.fit or inherited.fit)
+    return evolve(figure, value=value)
+
+
+@cache
+def _plain_rates() -> dict[str, tuple[float, float]]:
+    """One cycle a repeat for every cost class, which is what a model that extends none starts from."""
+    return dict.fromkeys(read_document(shipped("models/arch/a2.toml"))["figures"]["vector_cycles"]["value"], (1.0, 1.0))
+
+
+def _calibrated(start: Figure, value: float) -> Figure:
+    source = f"calibrated on published timings, from a {start.kind} {start.value:g} ({start.source})"
+    return evolve(start, value=value, kind="fitted", source=source)
+
+
+def _linked(own: Mapping[str, Figure], figures: Mapping[str, Figure], path: Path) -> dict[str, Figure]:
+    rates = figures["vector_cycles"].value if "vector_cycles" in figures else _plain_rates()
+    values = linked_values({key: figure.value for key, figure in own.items()}, rates)
+    unstated = Figure(None, kind="derived", source=f"follows from other figures of {path.name}")
+    return {key: evolve(figures.get(key, unstated), value=value) for key, value in values.items()}
 
 
 def _borrowed(key: str, figure: Figure, architecture: str) -> Figure:

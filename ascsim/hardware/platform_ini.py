@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from ascsim.errors import ScenarioError, brief
+from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.text import read_text
 
 _ARCHITECTURES = {

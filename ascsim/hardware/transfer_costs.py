@@ -1,13 +1,14 @@
 """What a transfer to or from GM asks of its own path and of the memory system."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ascsim.hardware.chip import Chip
-from ascsim.hardware.costs import mmad_cycles, on_tick
-from ascsim.program.instruction import Instruction, Pipe
+from ascsim.hardware.costs import on_tick
+from ascsim.program.instruction import Instruction
 from ascsim.program.pattern import BLOCK_BYTES, Pattern
 
 
@@ -26,7 +27,7 @@ class TransferCost(NamedTuple):
     charged_bytes: int
 
 
-class _Bursts(NamedTuple):
+class Bursts(NamedTuple):
     """How a transfer's bursts lie across cache lines."""
 
     requests: int
@@ -39,64 +40,122 @@ class _Bursts(NamedTuple):
     ragged: int  # bursts that do not start and end on one
 
 
-def transfer_cost(instruction: Instruction, offset: int, chip: Chip) -> TransferCost:
-    """The cost at one GM offset. Only the offset's place within a cache line matters."""
-    gm = instruction.gm
-    assert gm is not None
-    assert instruction.dst is not None
-    geometry = offset % chip.line_bytes, chip.line_bytes, chip.sector_bytes, chip.request_bytes
-    bursts = _bursts(gm.pattern, *geometry)
-    # DRAM sees bursts that touch each other as one stream, however the core cut them.
-    stream = _bursts(gm.pattern.merged(), *geometry)
-    useful, charged = gm.pattern.nbytes, bursts.charged_bytes
-    fetched = stream.converting_bytes if instruction.op == "nd2nz" else stream.charged_bytes
-    dram = useful + chip.dram_overfetch_share * (fetched - useful) + chip.dram_request_bytes * stream.requests
-    allocates = not instruction.params.get("l2_bypass")
-    if not allocates:  # the rest of a line is not kept for the next access
-        dram += chip.dram_bypass_overfetch_share * (stream.line_bytes - fetched)
-    if instruction.op == "copy_scales":  # its rows of a few bytes are gathered, and not padded to whole pieces
-        charged, dram = useful, useful
+class Demand(NamedTuple):
+    """What one way of loading makes of a transfer."""
 
-    if gm is instruction.dst:
-        cycles, latency = _write_cycles(instruction, bursts, chip)
-        l2 = charged * chip.l2_write_cost * (2 if instruction.params.get("atomic") else 1)
-        cycles, latency = on_tick(max(cycles, chip.transfer_min_cycles)), on_tick(latency)
-        dram *= chip.dram_write_cost
-        return TransferCost(True, allocates, cycles, cycles, latency, latency, l2, dram, useful, charged)
-
-    to_ub = instruction.dst.buffer.memory == "UB"
-    miss_floor, miss_rate = 0.0, chip.miss_ub_bytes_per_cycle if to_ub else chip.miss_l1_bytes_per_cycle
-    if instruction.op == "nd2nz":
-        misfits = bursts.straddling * chip.nd2nz_split_cycles + bursts.off_block * chip.nd2nz_unaligned_cycles
-        converting = max(bursts.requests * chip.nd2nz_request_cycles, useful / chip.nd2nz_bytes_per_cycle)
-        request_cycles = converting + misfits
-        miss_floor, miss_rate = bursts.requests * chip.nd2nz_miss_request_cycles, chip.nd2nz_miss_bytes_per_cycle
-    elif instruction.op == "copy_scales":
-        request_cycles = bursts.requests * chip.scale_request_cycles
-    else:
-        request_cycles = bursts.requests * chip.request_cycles + bursts.partial * chip.load_unaligned_cycles
-    floor = max(chip.transfer_min_cycles, request_cycles)
-    hit = max(floor, charged / (chip.load_ub_bytes_per_cycle if to_ub else chip.load_l1_bytes_per_cycle))
-    miss = max(hit, miss_floor, dram / miss_rate)
-    latency = chip.load_latency_cycles
-    times = on_tick(hit), on_tick(miss), on_tick(latency), on_tick(latency + chip.miss_latency_cycles)
-    return TransferCost(False, allocates, *times, charged, dram, useful, charged)
+    charged_bytes: int
+    dram_bytes: float
+    request_cycles: float  # the least that its requests take
+    miss_cycles: float = 0  # the least that they take if they miss
+    miss_bytes_per_cycle: float | None = None  # by default, that of the memory it fills
 
 
-def _write_cycles(instruction: Instruction, bursts: _Bursts, chip: Chip) -> tuple[float, float]:
-    floor = bursts.requests * chip.request_cycles
-    if instruction.pipe != Pipe.FIX:
-        cycles = bursts.charged_bytes / chip.store_bytes_per_cycle + bursts.ragged * chip.store_unaligned_cycles
-        return max(floor, cycles), chip.store_latency_cycles
+class Shape(NamedTuple):
+    """A transfer's side in GM, at one offset. Only the offset's place within a cache line matters."""
+
+    useful_bytes: int
+    bursts: Bursts  # as the core cut them
+    stream: Bursts  # as DRAM sees them: those that touch each other are one
+    allocates: bool
+
+    @classmethod
+    def of(cls, instruction: Instruction, offset: int, chip: Chip) -> "Shape":
+        assert instruction.gm is not None
+        pattern = instruction.gm.pattern
+        geometry = offset % chip.line_bytes, chip.line_bytes, chip.sector_bytes, chip.request_bytes
+        bursts, stream = _bursts(pattern, *geometry), _bursts(pattern.merged(), *geometry)
+        return cls(pattern.nbytes, bursts, stream, not instruction.bypass)
+
+    def dram_bytes(self, fetched: int, chip: Chip) -> float:
+        useful = self.useful_bytes
+        dram = useful + chip.dram_overfetch_share * (fetched - useful) + chip.dram_request_bytes * self.stream.requests
+        if not self.allocates:  # the rest of a line is not kept for the next access
+            dram += chip.dram_bypass_overfetch_share * (self.stream.line_bytes - fetched)
+        return dram
+
+
+Load = Callable[[Shape, Chip], Demand]
+Store = Callable[[Bursts, Chip], tuple[float, float]]
+"""Gives the occupancy and the latency."""
+
+
+def plain_load(shape: Shape, chip: Chip) -> Demand:
+    bursts = shape.bursts
+    cycles = bursts.requests * chip.request_cycles + bursts.partial * chip.load_unaligned_cycles
+    return Demand(bursts.charged_bytes, shape.dram_bytes(shape.stream.charged_bytes, chip), cycles)
+
+
+def converting_load(shape: Shape, chip: Chip) -> Demand:
+    """Rows become fractals on the way."""
+    bursts = shape.bursts
+    misfits = bursts.straddling * chip.nd2nz_split_cycles + bursts.off_block * chip.nd2nz_unaligned_cycles
+    converting = max(bursts.requests * chip.nd2nz_request_cycles, shape.useful_bytes / chip.nd2nz_bytes_per_cycle)
+    return Demand(
+        bursts.charged_bytes,
+        shape.dram_bytes(shape.stream.converting_bytes, chip),
+        converting + misfits,
+        bursts.requests * chip.nd2nz_miss_request_cycles,
+        chip.nd2nz_miss_bytes_per_cycle,
+    )
+
+
+def gathering_load(shape: Shape, chip: Chip) -> Demand:
+    """Rows of a few bytes are gathered, and not padded to whole pieces."""
+    return Demand(shape.useful_bytes, shape.useful_bytes, shape.bursts.requests * chip.scale_request_cycles)
+
+
+def store(bursts: Bursts, chip: Chip) -> tuple[float, float]:
+    cycles = bursts.charged_bytes / chip.store_bytes_per_cycle + bursts.ragged * chip.store_unaligned_cycles
+    return cycles, chip.store_latency_cycles
+
+
+def write_out(bursts: Bursts, chip: Chip, at_least: float) -> tuple[float, float]:
+    """From L0C."""
     cycles = bursts.charged_bytes / chip.fixpipe_bytes_per_cycle + bursts.ragged * chip.fixpipe_unaligned_cycles
-    if trailed := instruction.params.get("trails"):  # under the unit flag it cannot overtake the last Mmad
-        m, n, k, dtype = trailed
-        cycles = max(cycles, mmad_cycles(m, n, k, dtype, chip))
-    return max(floor, cycles, chip.fixpipe_min_cycles), chip.fixpipe_latency_cycles
+    return max(cycles, at_least, chip.fixpipe_min_cycles), chip.fixpipe_latency_cycles
+
+
+def read_cost(instruction: Instruction, offset: int, chip: Chip, load: Load) -> TransferCost:
+    assert instruction.dst is not None
+    shape, to_ub = Shape.of(instruction, offset, chip), instruction.dst.buffer.memory == "UB"
+    charged, dram, request_cycles, miss_cycles, miss_rate = load(shape, chip)
+    hit_rate = chip.load_ub_bytes_per_cycle if to_ub else chip.load_l1_bytes_per_cycle
+    miss_rate = miss_rate or (chip.miss_ub_bytes_per_cycle if to_ub else chip.miss_l1_bytes_per_cycle)
+    hit = max(chip.transfer_min_cycles, request_cycles, charged / hit_rate)
+    return TransferCost(
+        writes=False,
+        allocates=shape.allocates,
+        hit_cycles=on_tick(hit),
+        miss_cycles=on_tick(max(hit, miss_cycles, dram / miss_rate)),
+        hit_latency=on_tick(chip.load_latency_cycles),
+        miss_latency=on_tick(chip.load_latency_cycles + chip.miss_latency_cycles),
+        l2_bytes=charged,
+        dram_bytes=dram,
+        useful_bytes=shape.useful_bytes,
+        charged_bytes=charged,
+    )
+
+
+def write_cost(instruction: Instruction, offset: int, chip: Chip, path: Store) -> TransferCost:
+    shape = Shape.of(instruction, offset, chip)
+    cycles, latency = path(shape.bursts, chip)
+    cycles = max(cycles, shape.bursts.requests * chip.request_cycles, chip.transfer_min_cycles)
+    return TransferCost(
+        writes=True,
+        allocates=shape.allocates,
+        hit_cycles=on_tick(cycles),
+        miss_cycles=on_tick(cycles),
+        hit_latency=on_tick(latency),
+        miss_latency=on_tick(latency),
+        l2_bytes=shape.bursts.charged_bytes * chip.l2_write_cost * (2 if instruction.atomic else 1),
+        dram_bytes=shape.dram_bytes(shape.stream.charged_bytes, chip) * chip.dram_write_cost,
+        useful_bytes=shape.useful_bytes,
+        charged_bytes=shape.bursts.charged_bytes,
+    )
 
 
 @lru_cache(maxsize=1 << 14)
-def _bursts(pattern: Pattern, phase: int, line: int, sector: int, request: int) -> _Bursts:
+def _bursts(pattern: Pattern, phase: int, line: int, sector: int, request: int) -> Bursts:
     """Each burst is cut at line ends, and each piece is rounded up to a power of two of sectors."""
     starts, lengths = pattern.intervals()
     starts = (starts + phase) % line
@@ -111,7 +170,7 @@ def _bursts(pattern: Pattern, phase: int, line: int, sector: int, request: int) 
     off_block = starts % BLOCK_BYTES != 0
     charged = np.where(off_block, lines * line, np.where(lines == 1, rounded(lengths), cut))
     straddling = (lines > 1) & (starts != 0)
-    return _Bursts(
+    return Bursts(
         requests=int((-(-lines * line // request)).sum()),
         charged_bytes=int(charged.sum()),
         converting_bytes=int(np.where(straddling, lines * line, charged).sum()),

@@ -3,58 +3,45 @@
 from collections import Counter
 from functools import lru_cache
 
-from ascsim.arith import ceildiv
+from ascsim.base.arith import ceildiv
 from ascsim.hardware.chip import Chip
-from ascsim.program.instruction import Instruction, Operand
+from ascsim.program.instruction import Instruction, Lanes, Operand
 from ascsim.program.pattern import BLOCK_BYTES, Pattern
 
-REPEAT_BYTES = 256
 _SAMPLED_REPEATS = 16  # the banks of any operand repeat within this many
-_LONG_LATENCY = frozenset({"exp", "ln", "sqrt", "div", "whole_reduce_sum", "reduce_sum"})
 
 _Stream = tuple[int, Pattern, int]  # first block, pattern, bytes per repeat
 
 
-def vector_cost(instruction: Instruction, chip: Chip) -> tuple[float, float]:
-    """(occupancy, latency)."""
-    op, params = instruction.op, instruction.params
-    repeats = params["repeats"]
-    narrow, wide = _rates(op, chip)
-    rate = wide if params["lanes"] <= 64 else narrow
-    if params.get("fused") and chip.register_vector:
+def vector_cost(
+    instruction: Instruction, rates: tuple[float, float], latency: float, folding_repeats: int, chip: Chip
+) -> tuple[float, float]:
+    """(occupancy, latency). `rates` are cycles per repeat, for 16-bit and for 32-bit lanes.
+
+    `folding_repeats` are those of a second step, which waits for the results of the first.
+    """
+    lanes, (narrow, wide) = instruction.lanes, rates
+    assert lanes is not None
+    rate = per_repeat = wide if lanes.width <= 64 else narrow
+    if lanes.fused and chip.register_vector:
         # Operands stay in registers, and plain arithmetic issues on two ports.
-        plain = rate == 1 and params.get("banked")
-        return max(
-            chip.vector_min_cycles, repeats * (chip.vector_fused_cycles if plain else rate)
-        ), chip.vector_fused_latency_cycles
-    per_repeat = rate
-    if params.get("banked") and repeats:
-        conflicts, clashes = _conflicts(instruction, chip)
+        per_repeat = chip.vector_fused_cycles if rate == 1 and lanes.banked else rate
+        return max(chip.vector_min_cycles, lanes.repeats * per_repeat), chip.vector_fused_latency_cycles
+    if lanes.banked and lanes.repeats:
+        conflicts, clashes = _conflicts(instruction, lanes, chip)
         per_repeat = max(rate, min(narrow, wide) * conflicts, len(instruction.accesses) / chip.ub_ports)
         per_repeat += clashes * chip.ub_read_write_cycles
-    occupancy = max(chip.vector_min_cycles, repeats * per_repeat)
-    latency = chip.vector_long_latency_cycles if op in _LONG_LATENCY else chip.vector_latency_cycles
-    if params.get("counted") and len(instruction.srcs) > 1 and params["useful_lanes"] % params["lanes"]:
+    occupancy = max(chip.vector_min_cycles, lanes.repeats * per_repeat)
+    if lanes.counted and len(instruction.srcs) > 1 and lanes.active % lanes.width:
         occupancy += chip.vector_tail_cycles
-    if op.startswith("reduce_"):  # the library then folds the repeats' results, in a dependent second step
-        occupancy += latency + ceildiv(repeats, params["lanes"]) * rate
+    if folding_repeats:
+        occupancy += latency + folding_repeats * rate
     return occupancy, latency
 
 
-def _rates(op: str, chip: Chip) -> tuple[float, float]:
-    """Cycles per repeat for 16-bit and for 32-bit lanes."""
-    family = "whole_" + op if op.startswith("reduce_") else op
-    narrow, wide = chip.vector_cycles.get(family, (1.0, 1.0))
-    if family == "whole_reduce_sum":
-        return narrow, chip.vector_row_sum_cycles
-    if family in ("mul_add_dst", "fused_mul_add"):
-        return chip.vector_multiply_add_cycles, chip.vector_multiply_add_cycles
-    return narrow, wide
-
-
-def _conflicts(instruction: Instruction, chip: Chip) -> tuple[float, float]:
+def _conflicts(instruction: Instruction, lanes: Lanes, chip: Chip) -> tuple[float, float]:
     assert instruction.dst is not None
-    lanes, repeats = instruction.params["lanes"], min(instruction.params["repeats"], _SAMPLED_REPEATS)
+    repeats = min(lanes.repeats, _SAMPLED_REPEATS)
     span = chip.ub_bank_span_bytes // BLOCK_BYTES
     groups = chip.ub_read_groups
 
@@ -63,7 +50,7 @@ def _conflicts(instruction: Instruction, chip: Chip) -> tuple[float, float]:
         block = operand.address // BLOCK_BYTES
         middle = block + operand.pattern.extent[1] // (2 * BLOCK_BYTES)
         pattern = operand.pattern if operand.pattern.loops else Pattern(((0, min(operand.pattern.nbytes, 4096)),))
-        return middle // span * span + block % groups, pattern, operand.dtype.nbytes(lanes)
+        return middle // span * span + block % groups, pattern, operand.dtype.nbytes(lanes.width)
 
     # Two sources that are the same bytes are read once.
     sources = {(src.address, src.pattern): src for src in instruction.srcs}

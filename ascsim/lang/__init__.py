@@ -4,8 +4,8 @@ import builtins
 import difflib
 from typing import TYPE_CHECKING
 
-from ascsim.arith import ceildiv
-from ascsim.dtypes import (
+from ascsim.base.arith import ceildiv
+from ascsim.base.dtypes import (
     DataType,
     bfloat16,
     float16,
@@ -22,22 +22,11 @@ from ascsim.dtypes import (
     uint32,
     uint64,
 )
-from ascsim.lang import vector as _vector
-from ascsim.lang.copies import data_copy, data_copy_pad, set_atomic_add, set_atomic_max, set_atomic_min, set_atomic_none
+from ascsim.isa import lanewise as _ops
+from ascsim.isa.enums import CMPMODE, PipeID, QuantModes, ReduceOrder, RoundMode, SelMode
+from ascsim.lang.copies import data_copy, data_copy_pad
 from ascsim.lang.cube import copy_scales, fixpipe, load_data, load_scales, load_tile, mmad
-from ascsim.lang.enums import (
-    CMPMODE,
-    CacheMode,
-    HardEvent,
-    KernelType,
-    MaskMode,
-    PipeID,
-    QuantModes,
-    ReduceOrder,
-    RoundMode,
-    SelMode,
-    TPosition,
-)
+from ascsim.lang.enums import CacheMode, HardEvent, MaskMode
 from ascsim.lang.kernel import (
     ConstExpr,
     ascend_is_aic,
@@ -51,7 +40,16 @@ from ascsim.lang.kernel import (
     scalar_ops,
     vector_function,
 )
-from ascsim.lang.lanes import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
+from ascsim.lang.modes import (
+    reset_mask,
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    set_mask_count,
+    set_mask_norm,
+    set_vector_mask,
+)
 from ascsim.lang.params import (
     BinaryRepeatParams,
     BrcbRepeatParams,
@@ -86,37 +84,36 @@ from ascsim.lang.reductions import (
 from ascsim.lang.replay import SameOnAllCores, replayable
 from ascsim.lang.sync import cross_core_set_flag, cross_core_wait_flag, pipe_barrier, set_flag, sync_all, wait_flag
 from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
-from ascsim.lang.vector import (
-    add,
-    adds,
-    axpy,
-    bitwise_and,
-    bitwise_or,
-    cast,
-    compare,
-    compare_scalar,
-    copy,
-    div,
-    duplicate,
-    exp,
-    fused_mul_add,
-    leaky_relu,
-    ln,
-    maxs,
-    mins,
-    mul,
-    mul_add_dst,
-    muls,
-    reciprocal,
-    relu,
-    rsqrt,
-    select,
-    sqrt,
-    sub,
-)
+from ascsim.lang.vector import call_for as _call_for
+from ascsim.lang.vector import cast, compare, compare_scalar, copy, duplicate, select
+from ascsim.recorder.positions import TPosition
+from ascsim.recorder.request import KernelType
+
+add = _call_for(_ops.ADD)
+sub = _call_for(_ops.SUB)
+mul = _call_for(_ops.MUL)
+div = _call_for(_ops.DIV)
+max = _call_for(_ops.MAX)
+min = _call_for(_ops.MIN)
+mul_add_dst = _call_for(_ops.MUL_ADD_DST)
+fused_mul_add = _call_for(_ops.FUSED_MUL_ADD)
+bitwise_and = _call_for(_ops.BITWISE_AND)
+bitwise_or = _call_for(_ops.BITWISE_OR)
+adds = _call_for(_ops.ADDS)
+muls = _call_for(_ops.MULS)
+maxs = _call_for(_ops.MAXS)
+mins = _call_for(_ops.MINS)
+axpy = _call_for(_ops.AXPY)
+leaky_relu = _call_for(_ops.LEAKY_RELU)
+exp = _call_for(_ops.EXP)
+ln = _call_for(_ops.LN)
+sqrt = _call_for(_ops.SQRT)
+rsqrt = _call_for(_ops.RSQRT)
+reciprocal = _call_for(_ops.RECIPROCAL)
+abs = _call_for(_ops.ABS)
+relu = _call_for(_ops.RELU)
 
 half = float16
-abs, max, min = _vector.abs_, _vector.max_, _vector.min_
 range = static_range = builtins.range
 
 # abs, max, min and range are public too, but a star import must not hide Python's own.

@@ -8,11 +8,13 @@ from functools import update_wrapper
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from ascsim.lang.core import Core, current, scalar_call
-from ascsim.lang.enums import KernelType
+from ascsim.isa.scalar import SCALAR_OPS
+from ascsim.lang.tracer import current, here
+from ascsim.recorder.core import Core
+from ascsim.recorder.request import KernelType
 
 if TYPE_CHECKING:
-    from ascsim.results import Result
+    from ascsim.api import Result
 
 T = TypeVar("T")
 
@@ -73,9 +75,9 @@ def jit(
 
 
 def _identified() -> Core:
-    core = current()
-    core.identified += 1
-    return core
+    tracer = current()
+    tracer.identified += 1
+    return tracer.core
 
 
 def get_block_idx() -> int:
@@ -84,7 +86,7 @@ def get_block_idx() -> int:
 
 
 def get_block_num() -> int:
-    return current().recording.request.block_dim
+    return current().core.shared.request.block_dim
 
 
 def get_sub_block_idx() -> int:
@@ -93,16 +95,16 @@ def get_sub_block_idx() -> int:
 
 def get_sub_block_num() -> int:
     """AIVs per block on a vector core, and 1 on a cube core."""
-    core = current()
-    return core.recording.vector_ratio if core.kind == "AIV" else 1
+    core = current().core
+    return core.shared.vector_ratio if core.kind == "AIV" else 1
 
 
 get_task_ratio = get_sub_block_num
 
 
 def ascend_is_aic() -> bool:
-    core = current()
-    core.recording.asks_core_kind()
+    core = current().core
+    core.shared.needs_both_kinds()
     return core.kind == "AIC"
 
 
@@ -113,15 +115,14 @@ def ascend_is_aiv() -> bool:
 @contextmanager
 def vector_function() -> Iterator[None]:
     """Ours: on the 950, the vector calls inside form one loop over registers. Other chips take no notice."""
-    core = current()
-    outermost = "fused" not in core.books
-    core.edit()["fused"] = True
+    core = current().core
+    was_fused = core.state.modes.fused
+    core.set_modes(core.state.modes._replace(fused=True))
     yield
-    if outermost:
-        del core.edit()["fused"]
+    core.set_modes(core.state.modes._replace(fused=was_fused))
 
 
 def scalar_ops(count: int) -> None:
     """Charge `count` simple scalar instructions. Plain Python arithmetic in a kernel takes no simulated time."""
     if count > 0:
-        current().emit(scalar_call, ("scalar_ops", count))
+        here().issue(SCALAR_OPS, (count,))

@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 from attrs import define
 
-from ascsim.dtypes import DataType
-from ascsim.lang.enums import QuantModes
+from ascsim.base.dtypes import DataType
+from ascsim.isa.enums import QuantModes
 
 
 class Params:

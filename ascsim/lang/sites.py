@@ -1,46 +1,39 @@
-"""Which line of the kernel made a call, and what it called the result."""
+"""Which line of a Python kernel made a call, and which lines led there."""
 
-import linecache
-import re
-import sys
-from functools import lru_cache
-from itertools import islice
+import inspect
 from types import FrameType
 
+from ascsim.program.site import NOWHERE, Site
 
-def caller() -> FrameType:
-    """The innermost frame outside the language."""
-    frame = sys._getframe(1)
-    while frame.f_globals.get("__package__") == __package__ and frame.f_back:
-        frame = frame.f_back
-    return frame
+_FRAMES_KEPT = 64
 
 
-def site(frame: FrameType) -> str:
-    return f"{frame.f_code.co_filename}:{frame.f_lineno}"
+class Sites:
+    """For the frames below `entry`. A function keeps its callers while it runs, so they are looked up once."""
 
+    def __init__(self, entry: FrameType) -> None:
+        self._entry = entry
+        self._callers: dict[FrameType, Site | None] = {}
 
-def name_here(kind: str) -> str:
-    """The variable that the calling line assigns, or else the line itself."""
-    frame = caller()
-    return _name_at(frame.f_code.co_filename, frame.f_lasti, frame.f_lineno, kind, _column(frame))
+    def of(self, frame: FrameType | None) -> Site:
+        """The site of the innermost frame, from this one outward, that belongs to the kernel."""
+        known, unknown = self._callers, []
+        frame = self._in_kernel(frame)
+        while frame is not None and frame not in known:
+            unknown.append(frame)
+            frame = self._in_kernel(frame.f_back)
+        site = None if frame is None else Site(frame.f_code.co_filename, frame.f_lineno, known[frame])
+        if unknown and len(known) > _FRAMES_KEPT:
+            known.clear()
+        for frame in reversed(unknown):
+            if not frame.f_code.co_flags & inspect.CO_GENERATOR:  # which anyone may resume
+                known[frame] = site
+            site = Site(frame.f_code.co_filename, frame.f_lineno, site)
+        return site or NOWHERE
 
-
-def _column(frame: FrameType) -> int:
-    return next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))[2] or 0
-
-
-@lru_cache(maxsize=4096)
-def _name_at(filename: str, _instruction: int, line: int, kind: str, column: int) -> str:
-    text = linecache.getline(filename, line)
-    statement = text.rfind(";", 0, column) + 1
-    text, column = text[statement:], column - statement
-    if assigned := re.match(r"\s*([\w., ]+?)\s*(?::[^=]+)?=(?!=)", text):
-        # In `a, b = f(), g()` the commas outside brackets say which target is ours.
-        before = text[assigned.end() : column]
-        while (flat := re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", before)) != before:
-            before = flat
-        targets = assigned[1].split(",")
-        position = re.split(r"[(\[]", before)[0].count(",")
-        return targets[min(position, len(targets) - 1)].strip().removeprefix("self.")
-    return f"{kind} at line {line}"
+    def _in_kernel(self, frame: FrameType | None) -> FrameType | None:
+        while frame is not None and frame.f_globals.get("__package__") == __package__:
+            if frame is self._entry:
+                return None
+            frame = frame.f_back
+        return frame

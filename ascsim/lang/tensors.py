@@ -1,32 +1,20 @@
 """Tensors: typed views of GM and of on-chip memory, with real addresses."""
 
 from operator import index
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-import numpy as np
-
-from ascsim.dtypes import DataType, as_dtype, uint8
-from ascsim.errors import KernelError
-from ascsim.lang.core import Core, current, whole
-from ascsim.lang.enums import MEMORY_OF, CacheMode, TPosition
-from ascsim.lang.sites import caller, name_here, site
+from ascsim.base.dtypes import DataType, as_dtype
+from ascsim.base.errors import KernelError
+from ascsim.isa.op import Ref
+from ascsim.isa.scalar import SET_VALUE
+from ascsim.lang.enums import CacheMode
+from ascsim.lang.names import name_here
+from ascsim.lang.tracer import Anchor, current, here
 from ascsim.lang.unknown import Unknown
-from ascsim.program.instruction import Buffer, Instruction, Kind, Operand, Pipe
-from ascsim.program.pattern import Pattern, contiguous, element_offsets
-
-if TYPE_CHECKING:
-    from ascsim.lang.replay import Anchor
-
-Ref = tuple[Buffer, int, DataType]
-"""What an instruction needs to know of a tensor. In GM the address is 0, since the offset travels apart."""
-
-
-def operand(ref: Ref, pattern: Pattern, shift: int = 0) -> Operand:
-    return Operand(ref[0], ref[1] + shift, ref[2], pattern)
-
-
-def elements(ref: Ref, count: int) -> Operand:
-    return operand(ref, contiguous(ref[2].nbytes(count)))
+from ascsim.program.instruction import Buffer
+from ascsim.recorder import reads
+from ascsim.recorder.core import Claim, Core, whole
+from ascsim.recorder.positions import MEMORY_OF, TPosition
 
 
 def _start(where: int | slice) -> int:
@@ -86,19 +74,22 @@ class GlobalTensor(GlobalAddress):
 
     @property
     def ref(self) -> Ref:
-        return self.buffer, 0, self.dtype
+        return Ref(self.buffer, 0, self.dtype)
 
     def get_size(self) -> int:
         current().spoiled += 1  # the answer depends on the offset, which a replay is free to change
         return max(0, self.end - self.offset) * 8 // self.dtype.bits
 
     def get_value(self, offset: int) -> Any:
-        core, element = current(), self + offset
-        value = core.emit(_get_value, (self.ref,), element)
-        return _known_value(core, self.buffer, element.offset, self.dtype) if value is None else value
+        tracer = current()
+        tracer.anchor_next(self.anchor)
+        value = reads.read_gm(tracer.here(), self.ref, (self + offset).offset)
+        return _unknown(self.buffer, tracer.core) if value is None else value
 
     def set_value(self, offset: int, value: Any) -> None:
-        current().emit(_set_value, (self.ref,), self + offset, value)
+        tracer = current()
+        tracer.anchor_next(self.anchor)
+        tracer.here().issue(SET_VALUE, (self.ref,), (self + offset).offset, value)
 
 
 class LocalTensor:
@@ -116,13 +107,13 @@ class LocalTensor:
         name: str | None = None,
     ) -> None:
         dtype, addr, self.size = as_dtype(dtype), index(whole(addr)), index(whole(tile_size))
-        buffer = current().buffer(name or name_here("tensor"), MEMORY_OF[pos], addr, dtype.nbytes(self.size), "static")
-        self.ref: Ref = buffer, addr, dtype
+        claim = Claim(name or name_here("tensor"), MEMORY_OF[pos], addr, dtype.nbytes(self.size), "static")
+        self.ref = Ref(current().claimed(here().claim(claim)), addr, dtype)
 
     @classmethod
     def over(cls, buffer: Buffer, dtype: DataType, address: int | None = None, size: int | None = None) -> Self:
         view = object.__new__(cls)
-        view.ref = buffer, buffer.address if address is None else address, dtype
+        view.ref = Ref(buffer, buffer.address if address is None else address, dtype)
         view.size = buffer.nbytes * 8 // dtype.bits if size is None else size
         return view
 
@@ -142,74 +133,26 @@ class LocalTensor:
 
     @property
     def dtype(self) -> DataType:
-        return self.ref[2]
+        return self.ref.dtype
 
     def get_size(self) -> int:
         return self.size
 
     def get_phy_addr(self) -> int:
-        return self.ref[1]
+        return self.ref.address
 
     def reinterpret_cast(self, dtype: DataType) -> Self:
-        return self.over(self.ref[0], dtype, self.ref[1], self.size * self.dtype.bits // dtype.bits)
+        return self.over(self.ref.buffer, dtype, self.ref.address, self.size * self.dtype.bits // dtype.bits)
 
     def get_value(self, index: int) -> Any:
-        core, ref = current(), self[index].ref
-        value = core.emit(_get_value, (ref,))
-        return _loaded_value(core, ref) if value is None else value
+        tracer = current()
+        value = reads.read_local(tracer.here(), self[index].ref)
+        tracer.spoiled += tracer.core.state.modes.holds_known_values  # the answer depends on what came before
+        return _unknown(self.ref.buffer, tracer.core) if value is None else value
 
     def set_value(self, index: int, value: Any) -> None:
-        current().emit(_set_value, (self[index].ref,), None, value)
+        here().issue(SET_VALUE, (self[index].ref,), None, value)
 
 
-def _get_value(core: Core, ref: Ref) -> Instruction | None:
-    return _scalar_access(core, Instruction("get_value", Kind.SCALAR, Pipe.S, srcs=(elements(ref, 1),)), ref)
-
-
-def _set_value(core: Core, ref: Ref) -> Instruction | None:
-    return _scalar_access(core, Instruction("set_value", Kind.SCALAR, Pipe.S, elements(ref, 1)), ref)
-
-
-def _scalar_access(core: Core, instruction: Instruction, ref: Ref) -> Instruction | None:
-    if ref[0].memory in ("GM", "UB"):
-        return instruction
-    core.report("unsupported", f"{instruction.op} works on UB and GM only, but '{ref[0].label}' is in {ref[0].memory}.")
-    return None
-
-
-def _known_value(core: Core, buffer: Buffer, offset: int, dtype: DataType) -> Any:
-    """In a timing-only run, an element of an index tensor."""
-    data = core.recording.known.get(buffer)
-    if data is None:
-        frame = caller()
-        return Unknown(f"from '{buffer.label}' at {frame.f_code.co_filename}:{frame.f_lineno}")
-    size = dtype.sizeof()
-    inside = 0 <= offset <= len(data) - size
-    raw = data[offset : offset + size] if inside else np.full(size, 255, uint8.numpy)
-    return raw.view(dtype.numpy).item()
-
-
-def _loaded_value(core: Core, ref: Ref) -> Any:
-    """In a timing-only run, an element of UB. It is known if its last writer copied it from an index tensor."""
-    _, address, dtype = ref
-    if "holds_known_values" in core.books:
-        core.spoiled += 1
-        transfers = len(core.offsets)
-        for row in reversed(core.ids):
-            instruction = core.recording.instructions[row]
-            dst, source = instruction.dst, instruction.gm
-            transfers -= source is not None
-            if dst is None or dst.buffer.memory != "UB" or not 0 <= address - dst.address < dst.pattern.extent[1]:
-                continue
-            visited = np.flatnonzero(element_offsets(dst.pattern, 1) == address - dst.address)
-            if not len(visited):
-                continue
-            if source is not None:
-                burst, within = divmod(int(visited[-1]), dst.pattern.runs[0][1])
-                within -= instruction.params.get("left_bytes", 0)
-                starts, lengths = source.pattern.intervals()
-                if 0 <= within < lengths[burst]:
-                    offset = core.offsets[transfers] + int(starts[burst]) + within
-                    return _known_value(core, source.buffer, offset, dtype)
-            break
-    return Unknown(f"from '{ref[0].label}' at {site(caller())}")
+def _unknown(buffer: Buffer, core: Core) -> Unknown:
+    return Unknown(f"from '{buffer.label}' at {core.site}")

@@ -2,7 +2,7 @@
 
 from typing import NoReturn, Self
 
-from ascsim.errors import UnknownValueError
+from ascsim.base.errors import UnknownValueError
 
 
 class Unknown:

@@ -6,9 +6,9 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from ascsim.errors import ScenarioError
+from ascsim.base.errors import ScenarioError
 from ascsim.files.text import StrPath, replacing
-from ascsim.results import Plan
+from ascsim.runs.record import Plan
 
 # For series that are not pipes: Paul Tol's muted palette, which is also safe for colour-blind readers.
 SERIES = "#332288", "#CC6677", "#44AA99", "#999933", "#88CCEE", "#882255", "#DDCC77", "#117733", "#AA4499"

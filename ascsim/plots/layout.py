@@ -8,16 +8,16 @@ from matplotlib.collections import PatchCollection
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from ascsim.errors import ScenarioError, suggest
+from ascsim.base.errors import ScenarioError, suggest
 from ascsim.plots.canvas import FAULT, SERIES, axes, text, title
-from ascsim.results import Plan, Result
+from ascsim.runs.record import Plan, Run
 
 _NUMBERED_TILES = 700
 
 
-def memory_map(run: Plan | Result, ax: Axes | None = None, *, memory: str | None = None) -> Axes:
+def memory_map(run: Plan | Run, ax: Axes | None = None, *, memory: str | None = None) -> Axes:
     """A bar per buffer, with what lies past the end marked. By default the memory that overflows, else UB or L1."""
-    plan = run.plan if isinstance(run, Result) else run
+    plan = run.plan if isinstance(run, Run) else run
     maps = {str(name): found for name, found in plan.memory.items()}
     name = (
         memory.upper() if memory else max(maps, key=lambda name: (maps[name].overflow_bytes, bool(maps[name].buffers)))
@@ -45,9 +45,9 @@ def memory_map(run: Plan | Result, ax: Axes | None = None, *, memory: str | None
     return ax
 
 
-def tile_map(run: Plan | Result, ax: Axes | None = None, *, groups: Sequence[int] | None = None) -> Axes:
+def tile_map(run: Plan | Run, ax: Axes | None = None, *, groups: Sequence[int] | None = None) -> Axes:
     """Which core computes each tile of a matmul, group under group. Pieces of a tail split are hatched."""
-    plan = run.plan if isinstance(run, Result) else run
+    plan = run.plan if isinstance(run, Run) else run
     if "matmul" not in plan.details:
         raise ScenarioError("there are no tiles to plot, because this is not a matmul")
     shapes, pieces = plan.details["matmul"]["groups"], set(map(tuple, plan.details["matmul"]["tail_pieces"]))

@@ -9,13 +9,13 @@ from matplotlib.ticker import MaxNLocator
 
 from ascsim.analysis.bandwidth import accumulated, bytes_per_cycle
 from ascsim.analysis.slots import Slots
-from ascsim.errors import ScenarioError
+from ascsim.base.errors import ScenarioError
 from ascsim.plots.canvas import FAULT, SERIES, axes, legend, text, title
 from ascsim.reports.selection import COLOURS, Window, choose_cores, choose_window
-from ascsim.results import Result
+from ascsim.runs.record import Run
 
 
-def occupancy(result: Result, ax: Axes | None = None) -> Axes:
+def occupancy(result: Run, ax: Axes | None = None) -> Axes:
     """A heat map of cores against pipes. The stronger a pipe's colour, the busier it is."""
     cores = sorted(result.summary.cores(), key=lambda core: core["name"][:3])
     pipes = [p for p in COLOURS if p == "S" or any(core["pipes"].get(p, {}).get("busy_us") for core in cores)]
@@ -36,7 +36,7 @@ def occupancy(result: Result, ax: Axes | None = None) -> Axes:
 
 
 def queue_slots(
-    result: Result, ax: Axes | None = None, *, core: int | str | None = None, window_us: Window = None
+    result: Run, ax: Axes | None = None, *, core: int | str | None = None, window_us: Window = None
 ) -> Axes:
     """Buffers in use in each TQue of one core, by default the first that has any. A full band is a full queue."""
     slots = Slots(result.plan.program, result.timeline)
@@ -58,7 +58,7 @@ def queue_slots(
     return ax
 
 
-def balance(result: Result, ax: Axes | None = None) -> Axes:
+def balance(result: Run, ax: Axes | None = None) -> Axes:
     """When each core finishes. Idle cores are crossed."""
     ax, loads = axes(ax), np.array(result.summary.loads()) / result.plan.chip.clock_mhz
     ax.bar(range(len(loads)), loads, color=SERIES[0])
@@ -72,7 +72,7 @@ def balance(result: Result, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def policy_loads(results: Mapping[str, Result], ax: Axes | None = None) -> Axes:
+def policy_loads(results: Mapping[str, Run], ax: Axes | None = None) -> Axes:
     """When each core finishes, for several runs side by side under their names."""
     ax, left, middles = axes(ax, max(7, 1.8 * len(results)), 4.2), 0.0, []
     for number, result in enumerate(results.values()):
@@ -86,7 +86,7 @@ def policy_loads(results: Mapping[str, Result], ax: Axes | None = None) -> Axes:
     return ax
 
 
-def bandwidth(result: Result, ax: Axes | None = None, *, window_us: Window = None) -> Axes:
+def bandwidth(result: Run, ax: Axes | None = None, *, window_us: Window = None) -> Axes:
     """The demand on DRAM and L2 over time. A written byte counts at its cost in read bytes."""
     ax, chip, edges = axes(ax), result.plan.chip, np.linspace(*choose_window(result, window_us), 151)
     rates = bytes_per_cycle(result.plan.program, result.timeline, edges)
@@ -99,13 +99,13 @@ def bandwidth(result: Result, ax: Axes | None = None, *, window_us: Window = Non
     return ax
 
 
-def roofline(result: Result, ax: Axes | None = None) -> Axes:
+def roofline(result: Run, ax: Axes | None = None) -> Axes:
     """Cube operations if there are any, and otherwise vector lanes, against the bytes from DRAM and through L2."""
     chip, summary = result.plan.chip, result.summary
     lanes_on, _, macs = summary.operations()
     if not (macs or lanes_on):
         raise ScenarioError("there is no roofline to plot, because this kernel does no arithmetic")
-    lanes = max(i.params.get("lanes", 0) for i in result.plan.program.instructions)
+    lanes = max((i.lanes.width for i in result.plan.program.instructions if i.lanes), default=0)
     operations = 2 * macs or lanes_on
     per_cycle = 2 * summary.cube_macs_per_cycle() * chip.cube_cores if macs else lanes * chip.vector_cores
     ax, peak, traffic = axes(ax, 8, 4.6), per_cycle * chip.clock_mhz / 1e6, summary.traffic()

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from ascsim.errors import ScenarioError, suggest
+from ascsim.base.errors import ScenarioError, suggest
 from ascsim.plots.canvas import FAULT, MARKERS, SERIES, axes, legend, text
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ from matplotlib.patches import Patch
 
 from ascsim.analysis.bandwidth import accumulated
 from ascsim.analysis.occupancy import Spans, stall_cause
-from ascsim.errors import ScenarioError
+from ascsim.base.errors import ScenarioError
 from ascsim.plots.canvas import axes, legend, text, title
 from ascsim.program.timeline import Floats
 from ascsim.reports.selection import COLOURS, Cores, Lane, Window, awaited, choose_cores, choose_window, lanes
-from ascsim.results import Result
+from ascsim.runs.record import Run
 
 MAX_CORES = 128
 _COLUMNS, _LABELLED_LANES = 1400, 64
@@ -22,7 +22,7 @@ _CRITICAL, _BUSY, _STALL, _ROWS = slice(0, 1), slice(1, 6), slice(3, 4), 7  # pi
 
 
 def timeline(
-    result: Result,
+    result: Run,
     ax: Axes | None = None,
     *,
     cores: Cores = None,
@@ -45,7 +45,7 @@ def timeline(
 
 
 def side_by_side(
-    first: Result, second: Result, ax: Axes | None = None, *, labels: Sequence[str] = ("A", "B"), cores: Cores = None
+    first: Run, second: Run, ax: Axes | None = None, *, labels: Sequence[str] = ("A", "B"), cores: Cores = None
 ) -> Axes:
     """Two runs on one time axis. By default each shows the block that finishes last."""
     if len(labels) != 2:
@@ -62,7 +62,7 @@ def side_by_side(
 
 
 def _draw(
-    ax: Axes | None, panels: Sequence[tuple[str, Result, list[int], tuple[float, float]]], stalls: bool, critical: bool
+    ax: Axes | None, panels: Sequence[tuple[str, Run, list[int], tuple[float, float]]], stalls: bool, critical: bool
 ) -> Axes:
     strips, names, shown = [], [], set[str]()
     for prefix, result, cores, window in panels:
@@ -96,7 +96,7 @@ def _draw(
     return ax
 
 
-def _strip(result: Result, lane: Lane, edges: Floats, stalls: bool, critical: bool, shown: set[str]) -> Floats:
+def _strip(result: Run, lane: Lane, edges: Floats, stalls: bool, critical: bool, shown: set[str]) -> Floats:
     program, ink = result.plan.program, np.zeros((_ROWS, _COLUMNS, 3), np.float32)
 
     def paint(rows: slice, spans: Spans, colour: str) -> None:

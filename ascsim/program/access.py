@@ -1,4 +1,4 @@
-"""Reads and writes the bytes of a Pattern in an array that has one entry per byte."""
+"""Reads and writes the bytes of a Pattern in an array that has one entry per byte, and sees bytes as elements."""
 
 from functools import lru_cache
 from typing import Any
@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ascsim.base.dtypes import DataType
 from ascsim.program.pattern import Pattern, element_offsets
 
 Array = NDArray[Any]
+
+FRESH = 0xFF  # what unwritten memory holds: a NaN in every floating-point type that has one
 
 
 @lru_cache(maxsize=1 << 14)
@@ -51,3 +54,19 @@ def put(memory: Array, address: int, pattern: Pattern, values: Array | int) -> N
     places = element_offsets(pattern, 1) + address
     inside = (places >= 0) & (places < len(memory))
     memory[places[inside]] = values if isinstance(values, int) else values.reshape(-1)[inside]
+
+
+def unpack(data: Array, dtype: DataType) -> Array:
+    """Bytes as elements. A 4-bit type has its first element in the low half of the byte."""
+    if dtype.bits == 4:
+        data = np.stack([data & 15, data >> 4], axis=-1).reshape(*data.shape[:-1], -1)
+    return data.view(dtype.numpy)
+
+
+def pack(values: Array) -> Array:
+    """The bytes of a contiguous array, as they lie in the chip's memory."""
+    data = values.reshape(-1).view(np.uint8)
+    if values.dtype.name.startswith("float4"):
+        data = np.pad(data, (0, len(data) % 2))
+        return np.asarray(data[0::2] & 15 | data[1::2] << 4)
+    return data

@@ -7,34 +7,39 @@ strided tile is one rectangle and not one interval per row.
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
 
 from ascsim.program.pattern import Ints, Pattern, expand
+from ascsim.program.ragged import Ragged
 
 Accesses = Sequence[tuple[Pattern, Ints]]
 """Each pattern with the addresses at which it is used. Regions are numbered in this order."""
 
 
+class Places(NamedTuple):
+    """Intervals of bytes, with exclusive ends, and the atom that each belongs to."""
+
+    starts: Ints
+    ends: Ints
+    atoms: Ints
+
+
+NO_PLACES = Places(*np.zeros((3, 0), np.int64))
+
+
 @frozen(eq=False)
 class Partition:
-    """Region r covers the atoms `atoms[bounds[r]:bounds[r + 1]]`."""
-
-    bounds: Ints
-    atoms: Ints
+    regions: Ragged  # the atoms that each covers
     sizes: Ints  # bytes in each atom
     addresses: Ints  # the first byte of each atom
-
-    def per_region(self) -> list[tuple[int, ...]]:
-        atoms = self.atoms.tolist()
-        bounds = self.bounds.tolist()
-        return [tuple(atoms[a:b]) for a, b in pairwise(bounds)]
+    places: Places  # all the bytes of those that a region covers, if they were asked for
 
 
-def partition(accesses: Accesses) -> Partition:
+def partition(accesses: Accesses, locate: bool = False) -> Partition:
     accesses = [(pattern.merged(), addresses) for pattern, addresses in accesses]
     regions = sum(len(addresses) for _, addresses in accesses)
     low = min(int(addresses.min()) + pattern.extent[0] for pattern, addresses in accesses)
@@ -57,9 +62,18 @@ def partition(accesses: Accesses) -> Partition:
     del left, right, first_cell, counts
     band, column = np.divmod(cuts[:-1], pitch)
     sizes, addresses = np.diff(cuts) * np.diff(rows)[band], origin + rows[band] * pitch + column
+    places = _places(_distinct(cell), addresses, np.diff(cuts), sizes, pitch) if locate else NO_PLACES
     if len(cell) == regions and np.array_equal(region, np.arange(regions)):
-        return Partition(np.arange(regions + 1), cell, sizes, addresses)
-    return _merge_alike(regions, region, cell, sizes, addresses)
+        return Partition(Ragged(np.arange(regions + 1), cell), sizes, addresses, places)
+    return _merge_alike(regions, region, cell, sizes, addresses, places)
+
+
+def _places(cells: Ints, addresses: Ints, widths: Ints, sizes: Ints, pitch: int) -> Places:
+    """A cell is a rectangle, so it has an interval for each row, unless its rows are whole."""
+    lengths = np.where(widths[cells] == pitch, sizes[cells], widths[cells])
+    rows = sizes[cells] // lengths
+    starts = np.repeat(addresses[cells], rows) + expand(np.zeros_like(rows), rows) * pitch
+    return Places(starts, starts + np.repeat(lengths, rows), np.repeat(cells, rows))
 
 
 def _distinct(*arrays: Ints) -> Ints:
@@ -104,7 +118,7 @@ def _rectangles(accesses: Accesses, pitch: int, origin: int) -> list[Ints]:
     return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
-def _merge_alike(regions: int, region: Ints, cell: Ints, sizes: Ints, addresses: Ints) -> Partition:
+def _merge_alike(regions: int, region: Ints, cell: Ints, sizes: Ints, addresses: Ints, places: Places) -> Partition:
     """Join the cells that the same regions cover. A sum of random 64-bit labels stands for the set."""
     width = max(len(sizes), 1)
     region, cell = np.divmod(_distinct(region * width + cell), width)
@@ -118,4 +132,5 @@ def _merge_alike(regions: int, region: Ints, cell: Ints, sizes: Ints, addresses:
     merged_sizes = np.zeros(len(first), np.int64)
     np.add.at(merged_sizes, atom_of, sizes)
     bounds = np.searchsorted(region[keep], np.arange(regions + 1))
-    return Partition(bounds, atom_of[cell[keep]], merged_sizes, addresses[first])
+    places = places._replace(atoms=atom_of[places.atoms])
+    return Partition(Ragged(bounds, atom_of[cell[keep]]), merged_sizes, addresses[first], places)

@@ -1,8 +1,8 @@
-"""Who hears a cross-core flag. The recorder, the engine and the race detector all follow these rules."""
+"""Who hears a cross-core flag. The recorder, the lowering and the race detector all follow these rules."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from ascsim.program.instruction import CrossFlag
 
@@ -18,7 +18,10 @@ class Member(Protocol):
     def block(self) -> int: ...
 
 
-_Route = tuple[tuple[int, ...], tuple[int, ...], int]
+class Route(NamedTuple):
+    senders: tuple[int, ...]  # who must all set
+    receivers: tuple[int, ...]  # whose counter then rises
+    counter: int
 
 
 class Switchboard(Generic[T]):
@@ -26,8 +29,8 @@ class Switchboard(Generic[T]):
 
     def __init__(self, cores: Sequence[Member]) -> None:
         self._cores = cores
-        self._routes: dict[tuple[int, CrossFlag], _Route] = {}
-        self._waiting: defaultdict[tuple[CrossFlag, _Route], defaultdict[int, deque[T]]] = defaultdict(
+        self._routes: dict[tuple[int, CrossFlag], Route] = {}
+        self._waiting: defaultdict[tuple[CrossFlag, Route], defaultdict[int, deque[T]]] = defaultdict(
             lambda: defaultdict(deque)
         )
 
@@ -52,24 +55,23 @@ class Switchboard(Generic[T]):
             if not arrived[sender]
         ]
 
-    def route(self, core: int, flag: CrossFlag) -> _Route:
-        """Who must all set, whose counter then rises, and that counter's id."""
+    def route(self, core: int, flag: CrossFlag) -> Route:
         if (core, flag) not in self._routes:
             self._routes[core, flag] = self._find_route(core, flag)
         return self._routes[core, flag]
 
-    def _find_route(self, index: int, flag: CrossFlag) -> _Route:
+    def _find_route(self, index: int, flag: CrossFlag) -> Route:
         core = self._cores[index]
         if flag.mode == 0:
             everyone = tuple(i for i, other in enumerate(self._cores) if other.kind == core.kind)
-            return everyone, everyone, flag.id
+            return Route(everyone, everyone, flag.id)
         team = [i for i, other in enumerate(self._cores) if other.block == core.block]
         cube = tuple(i for i in team if self._cores[i].kind == "AIC")
         vector = tuple(i for i in team if self._cores[i].kind == "AIV")
         if flag.mode == 1:
-            return (vector, vector, flag.id) if core.kind == "AIV" else (cube, (), flag.id)
+            return Route(vector, vector, flag.id) if core.kind == "AIV" else Route(cube, (), flag.id)
         if flag.mode == 2:
-            return (cube, vector, flag.id) if core.kind == "AIC" else (vector, cube, flag.id)
+            return Route(cube, vector, flag.id) if core.kind == "AIC" else Route(vector, cube, flag.id)
         if core.kind == "AIC":  # mode 4, where the AIC knows its second AIV by ids from 16 up
-            return cube, vector[flag.id // 16 :][:1], flag.id % 16
-        return (index,), cube, flag.id % 16 + 16 * vector.index(index)
+            return Route(cube, vector[flag.id // 16 :][:1], flag.id % 16)
+        return Route((index,), cube, flag.id % 16 + 16 * vector.index(index))

@@ -1,15 +1,17 @@
 """The atoms that each access to GM covers."""
 
 from collections import defaultdict
+from functools import cached_property
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from ascsim.program.atoms import partition
+from ascsim.program.atoms import NO_PLACES, Places, partition
 from ascsim.program.instruction import Buffer
 from ascsim.program.pattern import Ints, Pattern
 from ascsim.program.program import Program
+from ascsim.program.ragged import Ragged
 
 
 @frozen(eq=False)
@@ -34,11 +36,32 @@ class GmAccesses:
 @frozen(eq=False)
 class Footprints:
     codes: NDArray[np.int32]  # per access: its only atom, or else ~index into `spans`
-    spans: list[tuple[int, ...]]
+    spans: Ragged
     atom_bytes: Ints
+    places: Places = NO_PLACES  # of the atoms, by the addresses of their tensors
+
+    @classmethod
+    def of(cls, regions: Ragged, region: NDArray[np.int32], atom_bytes: Ints, places: Places) -> "Footprints":
+        """From the atoms of each region, and the region of each access."""
+        codes = regions.items[regions.bounds[:-1]].astype(np.int32)
+        several = np.flatnonzero(regions.lengths > 1)
+        codes[several] = ~np.arange(len(several))
+        return cls(codes[region], regions.take(several), atom_bytes, places)
+
+    @cached_property
+    def span_tuples(self) -> list[tuple[int, ...]]:
+        return self.spans.tuples()
 
     def atoms(self, code: int) -> tuple[int, ...]:
-        return (code,) if code >= 0 else self.spans[~code]
+        return (code,) if code >= 0 else self.span_tuples[~code]
+
+    def listed(self, codes: NDArray[np.int32]) -> Ragged:
+        """The atoms of each of these codes."""
+        count = len(self.atom_bytes)
+        singles_then_spans = Ragged(
+            np.append(np.arange(count), count + self.spans.bounds), np.append(np.arange(count), self.spans.items)
+        )
+        return singles_then_spans.take(np.where(codes >= 0, codes, count + ~codes))
 
 
 def by_tensor(program: Program, accesses: GmAccesses) -> dict[Buffer, list[tuple[Pattern, Ints]]]:
@@ -58,22 +81,27 @@ def by_tensor(program: Program, accesses: GmAccesses) -> dict[Buffer, list[tuple
     return grouped
 
 
-def footprints(program: Program, accesses: GmAccesses) -> Footprints:
-    codes = np.zeros(len(accesses.ids), np.int32)
-    spans: list[tuple[int, ...]] = []
-    sizes = [np.zeros(0, np.int64)]
-    for families in by_tensor(program, accesses).values():
-        places = [np.unique(accesses.offsets[rows], return_inverse=True) for _, rows in families]
-        parts = partition([(pattern, unique) for (pattern, _), (unique, _) in zip(families, places, strict=True)])
-        atoms = parts.atoms + sum(map(len, sizes))
+def footprints(program: Program, accesses: GmAccesses, locate: bool = False) -> Footprints:
+    """With `locate`, they also say where each atom lies."""
+    region = np.zeros(len(accesses.ids), np.int32)
+    nothing = np.zeros(0, np.int64)
+    atoms, lengths, sizes, places = [nothing], [nothing], [nothing], [NO_PLACES]
+    regions = first_atom = 0
+    for tensor, families in by_tensor(program, accesses).items():
+        distinct = []
+        for pattern, rows in families:
+            offsets, which = np.unique(accesses.offsets[rows], return_inverse=True)
+            distinct.append((pattern, offsets))
+            region[rows] = regions + which
+            regions += len(offsets)
+        parts = partition(distinct, locate)
+        starts, ends, owners = parts.places
+        places.append(Places(starts + tensor.address, ends + tensor.address, owners + first_atom))
+        atoms.append(parts.regions.items + first_atom)
+        lengths.append(parts.regions.lengths)
         sizes.append(parts.sizes)
-        code_of = atoms[parts.bounds[:-1]]
-        several = np.flatnonzero(np.diff(parts.bounds) > 1)
-        code_of[several] = ~(len(spans) + np.arange(len(several)))
-        limits = zip(parts.bounds[several].tolist(), parts.bounds[several + 1].tolist(), strict=True)
-        spans += [tuple(atoms[first:last].tolist()) for first, last in limits]
-        first_region = 0
-        for (_, rows), (unique, region) in zip(families, places, strict=True):
-            codes[rows] = code_of[first_region + region]
-            first_region += len(unique)
-    return Footprints(codes, spans, np.concatenate(sizes))
+        first_atom += len(parts.sizes)
+    covered = Ragged.cut(np.concatenate(atoms), np.concatenate(lengths))
+    return Footprints.of(
+        covered, region, np.concatenate(sizes), Places(*map(np.concatenate, zip(*places, strict=True)))
+    )

@@ -1,13 +1,14 @@
 """One distinct instruction. A loop issues the same few many times, so a Program stores each once."""
 
-from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
-from attrs import field, frozen
+from attrs import frozen
 
-from ascsim.dtypes import DataType
+from ascsim.base.dtypes import DataType
+from ascsim.program.opcode import Opcode, Trait
 from ascsim.program.pattern import Pattern
+from ascsim.program.site import NOWHERE, Site
 
 Memory = Literal["GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "MXA", "MXB"]
 """BT is the bias table. MXA and MXB hold the MX scales that go with L0A and L0B."""
@@ -67,14 +68,14 @@ BufferKind = Literal["queue", "tbuf", "view", "static", "library", "input", "out
 
 @frozen(eq=False)
 class Buffer:
-    """A named range of one memory. Each tensor in GM is an address space of its own."""
+    """A named range of one memory. A tensor in GM is accessed by offset, and has an address only on a Device."""
 
     name: str
     memory: Memory
     address: int
     nbytes: int
     kind: BufferKind
-    site: str = ""
+    site: Site = NOWHERE
     parent: "Buffer | None" = None  # the TBuf that a view is carved from
     slot: int = 0
     slots: int = 1
@@ -97,17 +98,38 @@ class Operand(NamedTuple):
     pattern: Pattern
 
 
+class Lanes(NamedTuple):
+    """How an instruction uses the vector unit."""
+
+    repeats: int
+    width: int  # lanes in a repeat
+    active: int  # lanes that are on, over all repeats
+    runs: tuple[tuple[int, int], ...] = ()  # (first lane, how many) that the mask leaves on
+    counted: bool = False  # whether a count of elements ends it, and not a number of repeats
+    banked: bool = False  # whether all its operands go through UB's banks in step, lane by lane
+    fused: bool = False  # whether it is inside a vector function
+
+
+Atomic = Literal["add", "max", "min"]
+
+
 @frozen(eq=False)
 class Instruction:
-    op: str
+    op: Opcode
     kind: Kind
     pipe: Pipe
     dst: Operand | None = None
     srcs: tuple[Operand, ...] = ()
-    params: Mapping[str, Any] = field(factory=dict)
+    params: Any = None  # of the class that its Op names
+    lanes: Lanes | None = None  # if it computes on V
+    bypass: bool = False  # whether a transfer leaves nothing in L2
+    atomic: Atomic | None = None  # how a store combines with what GM holds
     flag: Flag | CrossFlag | None = None
     slot: Buffer | None = None  # the TQue buffer that a queue call handles
-    site: str = ""
+    site: Site = NOWHERE
+
+    def has(self, trait: Trait) -> bool:
+        return trait in self.op.traits
 
     @property
     def is_work(self) -> bool:
@@ -117,7 +139,7 @@ class Instruction:
     @property
     def fires_early(self) -> bool:
         """Whether it is the set that lets Fixpipe trail the last Mmad, and so does not wait for earlier results."""
-        return self.op == "unit_flag" and self.kind == Kind.SET and self.pipe == Pipe.M
+        return self.kind == Kind.SET and self.pipe == Pipe.M and self.has(Trait.FIRES_EARLY)
 
     @property
     def accesses(self) -> list[tuple[Operand, bool]]:

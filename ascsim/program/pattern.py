@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 BLOCK_BYTES = 32
+REPEAT_BYTES = 256  # of each operand, in one repeat of a vector instruction
 
 
 class Pattern(NamedTuple):

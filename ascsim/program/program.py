@@ -8,9 +8,10 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import DTypeLike, NDArray
 
-from ascsim.findings import Finding
+from ascsim.program.findings import Finding
 from ascsim.program.instruction import Buffer, Flag, Instruction, Kind, Pipe
 from ascsim.program.pattern import Ints
+from ascsim.program.site import Site
 
 CoreKind = Literal["AIV", "AIC"]
 
@@ -103,7 +104,7 @@ class Program:
     def instruction(self, core: int, row: int) -> Instruction:
         return self.instructions[int(self.cores[core].ids[row])]
 
-    def site(self, core: int, row: int) -> str:
+    def site(self, core: int, row: int) -> Site:
         return self.instruction(core, row).site
 
     def gm_rows(self, core: CoreProgram) -> Ints:

@@ -1,27 +1,41 @@
 """When each row of a Program ran. Times are cycles from the moment the cores start."""
 
+from enum import IntFlag
+
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from ascsim.program.instruction import Kind, Pipe
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
 
 Floats = NDArray[np.float64]
 
 
+class Cause(IntFlag):
+    """What held a row up, as the engine saw it. A flag or a result that came just in time counts."""
+
+    NONE = 0
+    QUEUE = 1  # its issue waited for a place in its pipe's queue
+    PIPE = 2  # its start waited for the row before it on that pipe
+    FLAG = 4  # a wait stood until its flag went up
+    RESULTS = 8  # a barrier's start, or a set's end, waited for the pipe's earlier results
+
+
 @frozen(eq=False)
 class CoreTimeline:
-    """Per row, `start` is when its pipe began it, or when a wait or barrier let the pipe through.
+    """Per row, `issued` is when the scalar pipe was done with it.
 
-    `end` is when the result was visible, or the flag was up. Rows that a hang kept from running hold infinity.
+    `start` is when its own pipe began it, or when a wait or barrier let the pipe through. `end` is when the result was
+    visible, or the flag was up. What a hang kept from happening holds infinity.
     """
 
     begin: float
     finish: float
+    issued: Floats
     start: Floats
     end: Floats
+    causes: NDArray[np.uint8]  # the bits of Cause
     scalar_misses: Ints  # rows whose scalar access to GM missed the data cache
     # Per row that is a transfer: the bytes it drew from each pool, and the time it lost to other cores.
     dram_bytes: NDArray[np.float32]
@@ -51,6 +65,7 @@ class Timeline:
     latency_cycles: Floats  # per distinct instruction, the part of end - start that leaves the pipe free
     scalar_miss_cycles: float
     queue_depth: int
+    engine: str
 
     @property
     def kernel_cycles(self) -> float:
@@ -65,21 +80,3 @@ class Timeline:
         cycles = self.issue_cycles.take(program.cores[index].ids)
         cycles[self.cores[index].scalar_misses] += self.scalar_miss_cycles
         return cycles
-
-    def issue_times(self, program: Program, index: int) -> Floats:
-        """Per row, when the scalar pipe was done with it. This follows from `start`, so it is not stored."""
-        times, spent = self.cores[index], self.scalar_cycles(program, index)
-        return issue_times(program, program.cores[index].ids, times.start, spent, times.begin, self.queue_depth)
-
-
-def issue_times(
-    program: Program, ids: NDArray[np.int32], start: Floats, spent: Floats, begin: float, depth: int
-) -> Floats:
-    """A row is issued no sooner than its wait is over, or than the row `depth` before it has left its queue."""
-    pipes = program.pipes.take(ids)
-    floor = np.where(((program.pipes == Pipe.S) & (program.kinds == Kind.WAIT)).take(ids), start, 0.0)
-    for pipe in np.unique(program.pipes[program.pipes != Pipe.S]):
-        rows = np.flatnonzero(pipes == pipe)
-        floor[rows[depth:]] = start[rows[:-depth]]
-    total = np.cumsum(spent)
-    return np.asarray(total + np.maximum.accumulate(np.maximum(floor - total, begin)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ascsim.errors import ScenarioError, suggest
+from ascsim.base.errors import ScenarioError, suggest
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,7 +31,7 @@ _NESTED: dict[str, Callable[[Any], Rows]] = {
 }
 
 
-def report_frame(report: Mapping[str, Any], table: str) -> "DataFrame":
+def as_frame(report: Mapping[str, Any], table: str) -> "DataFrame":
     try:
         import pandas
     except ImportError:

@@ -15,15 +15,16 @@ from ascsim.analysis.occupancy import Spans, stall_cause
 from ascsim.files.text import StrPath, write_text
 from ascsim.program.instruction import Instruction
 from ascsim.reports.blocks import Table, to_html
+from ascsim.reports.run_report import run_report
 from ascsim.reports.run_view import run_view
 from ascsim.reports.selection import COLOURS, Cores, Window, awaited, choose_cores, choose_window, lanes, within_budget
-from ascsim.results import Result
+from ascsim.runs.record import Run
 
 MAX_ROWS = 1_000_000
 
 
 def write_page(
-    result: Result,
+    result: Run,
     path: StrPath,
     cores: Cores = None,
     window_us: Window = None,
@@ -32,7 +33,7 @@ def write_page(
     """Returns a note if the timeline had to be cut short."""
     chosen = choose_cores(result, cores)
     window, note = within_budget(result, chosen, choose_window(result, window_us), MAX_ROWS)
-    blocks = list(run_view(report or result.to_dict()))
+    blocks = list(run_view(report or run_report(result)))
     tables_start = next(i for i, block in enumerate(blocks) if isinstance(block, Table))
     page = Template(files(__package__).joinpath("page.html").read_text("utf-8")).substitute(
         title=escape(f"{result.plan.name} on {result.plan.chip.name}"),
@@ -46,7 +47,7 @@ def write_page(
     return note
 
 
-def _timeline(result: Result, cores: list[int], window: tuple[float, float]) -> dict[str, Any]:
+def _timeline(result: Run, cores: list[int], window: tuple[float, float]) -> dict[str, Any]:
     program, clock, path = result.plan.program, result.plan.chip.clock_mhz, result.summary.path
 
     def packed(core: int, spans: Spans) -> dict[str, str]:
@@ -82,7 +83,7 @@ def _timeline(result: Result, cores: list[int], window: tuple[float, float]) -> 
 
 
 def _described(instruction: Instruction) -> str:
-    filename, _, line = instruction.site.rpartition(":")
-    source = linecache.getline(filename, int(line)).strip() if filename.endswith(".py") and line.isdigit() else ""
+    site = instruction.site
+    source = linecache.getline(site.file, site.line).strip() if site.file.endswith(".py") else ""
     names = [operand.buffer.label for operand, _ in instruction.accesses] or [str(instruction.flag or "")]
-    return f"{instruction.op} {', '.join(dict.fromkeys(names))}\n{instruction.site}\n{source}"
+    return f"{instruction.op} {', '.join(dict.fromkeys(names))}\n{site}\n{source}"

@@ -3,7 +3,7 @@
 from ascsim.files.tables import write_csv
 from ascsim.files.text import StrPath
 from ascsim.program.instruction import Pipe
-from ascsim.results import Result
+from ascsim.runs.record import Run
 
 _UNITS = {
     "aic": {
@@ -28,7 +28,7 @@ COLUMNS = ["block_id", "sub_block_id"] + [
 ]
 
 
-def write_pipe_csv(result: Result, path: StrPath) -> None:
+def write_pipe_csv(result: Run, path: StrPath) -> None:
     """Ratios are of the core's own time. The instruction cache is not modelled, so its column is N/A."""
     program, us, rows = result.plan.program, result.plan.chip.us, []
     for core, times, use in zip(program.cores, result.timeline.cores, result.summary.uses, strict=True):

@@ -10,7 +10,7 @@ from ascsim.analysis.diagnosis import short_site
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
 
 Report = Mapping[str, Any]
-_LISTED = 24
+_LISTED, _CALLERS = 24, 6
 
 
 def settings(table: Mapping[str, Any]) -> str:
@@ -74,8 +74,17 @@ def explanation_view(report: Report) -> Iterator[Block]:
 
 def _findings(report: Report) -> Iterator[Block]:
     for finding in report["findings"]:
-        places = "".join(f"\n  at {place}" for place in finding["locations"])
+        places = "".join(_place(location, finding["stacks"]) for location in finding["locations"])
         yield Paragraph(f"{finding['severity']} {finding['code']}: {finding['message']}{places}", finding["severity"])
+
+
+def _place(location: str, stacks: list[list[str]]) -> str:
+    lines = [f"\n  at {location}"]
+    for first, *callers in stacks:
+        if first == location and callers:
+            shown = ", ".join(map(short_site, callers[:_CALLERS])) + ", ..." * (len(callers) > _CALLERS)
+            lines.append(f"\n    called from {shown}")
+    return "".join(lines)
 
 
 def _problem_facts(report: Report) -> Iterator[tuple[str, str]]:

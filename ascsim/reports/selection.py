@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ascsim.analysis.occupancy import Spans, pipe_spans
-from ascsim.errors import ScenarioError, brief
+from ascsim.base.errors import ScenarioError, brief
 from ascsim.program.instruction import Pipe
-from ascsim.results import Result
+from ascsim.runs.record import Run
 
 Cores = Sequence[int | str] | int | str | None
 Window = tuple[float, float] | None
@@ -35,7 +35,7 @@ class Lane(NamedTuple):
     stalled: Spans
 
 
-def choose_cores(result: Result, cores: Cores) -> list[int]:
+def choose_cores(result: Run, cores: Cores) -> list[int]:
     """Each of `cores` is a name such as "AIV3", or a block number, which takes an AIC with its AIVs."""
     launched = result.plan.program.cores
     if cores is None:
@@ -57,7 +57,7 @@ def choose_cores(result: Result, cores: Cores) -> list[int]:
     return list(dict.fromkeys(chosen))
 
 
-def choose_window(result: Result, window_us: Window) -> tuple[float, float]:
+def choose_window(result: Run, window_us: Window) -> tuple[float, float]:
     """In cycles, from the moment that the cores start."""
     total, clock = max(result.timeline.kernel_cycles, 1), result.plan.chip.clock_mhz
     if window_us is None:
@@ -70,7 +70,7 @@ def choose_window(result: Result, window_us: Window) -> tuple[float, float]:
     return first * clock, last * clock
 
 
-def lanes(result: Result, cores: Sequence[int], window: tuple[float, float]) -> Iterator[Lane]:
+def lanes(result: Run, cores: Sequence[int], window: tuple[float, float]) -> Iterator[Lane]:
     """The pipes that the kernel uses, with what falls in the window."""
     program = result.plan.program
     used = {
@@ -88,7 +88,7 @@ def lanes(result: Result, cores: Sequence[int], window: tuple[float, float]) -> 
 
 
 def within_budget(
-    result: Result, cores: list[int], window: tuple[float, float], rows: int
+    result: Run, cores: list[int], window: tuple[float, float], rows: int
 ) -> tuple[tuple[float, float], str]:
     """The window, cut short if it holds more than `rows` rows, and a note that says so."""
     starts = [result.timeline.cores[index].start for index in cores]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import tomli_w
 
-from ascsim.errors import brief
+from ascsim.base.errors import brief
 from ascsim.reports.blocks import Block, Code, Facts, Heading, Paragraph, Table, cell, percent
 from ascsim.reports.run_view import Report, settings
 

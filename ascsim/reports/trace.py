@@ -13,13 +13,13 @@ from ascsim.files.text import StrPath, replacing
 from ascsim.program.matching import Place, cross_core_counters, local_flags
 from ascsim.program.program import PIPES
 from ascsim.reports.selection import Cores, Window, choose_cores, choose_window, lanes, within_budget
-from ascsim.results import Result
+from ascsim.runs.record import Run
 
 MAX_ROWS = 1_000_000
 Event = dict[str, Any]
 
 
-def write_trace(result: Result, path: StrPath, cores: Cores = None, window_us: Window = None) -> str:
+def write_trace(result: Run, path: StrPath, cores: Cores = None, window_us: Window = None) -> str:
     """Returns a note if the trace had to be cut short."""
     chosen = choose_cores(result, cores)
     window, note = within_budget(result, chosen, choose_window(result, window_us), MAX_ROWS)
@@ -36,7 +36,7 @@ def write_trace(result: Result, path: StrPath, cores: Cores = None, window_us: W
 
 
 class _Trace:
-    def __init__(self, result: Result, cores: list[int], window: tuple[float, float]) -> None:
+    def __init__(self, result: Run, cores: list[int], window: tuple[float, float]) -> None:
         self.result, self.cores, self.window = result, cores, window
         self.program, self.timeline = result.plan.program, result.timeline
 
@@ -57,7 +57,7 @@ class _Trace:
 
     def slices(self) -> Iterator[Event]:
         details = [
-            {"source": i.site, "buffers": ", ".join(dict.fromkeys(o.buffer.label for o, _ in i.accesses))}
+            {"source": str(i.site), "buffers": ", ".join(dict.fromkeys(o.buffer.label for o, _ in i.accesses))}
             for i in self.program.instructions
         ]
         for index, pipe, busy, stalled in lanes(self.result, self.cores, self.window):
@@ -65,7 +65,7 @@ class _Trace:
                 numbers = self.program.cores[index].ids[spans.rows].tolist()
                 for number, begin, end in zip(numbers, spans.begin.tolist(), spans.end.tolist(), strict=True):
                     instruction, start = self.program.instructions[number], self.us(begin)
-                    name = stall_cause(instruction, pipe) if category == "stall" else instruction.op
+                    name = stall_cause(instruction, pipe) if category == "stall" else instruction.op.name
                     yield {
                         "ph": "X", "cat": category, "name": name, "pid": index + 1, "tid": _track(index, pipe),
                         "ts": start, "dur": round(self.us(end) - start, 3), "args": details[number],
@@ -89,8 +89,9 @@ class _Trace:
                 name = str(self.program.instruction(*target).flag)
                 for (core, row), time, phase in zip((source, target), times, "sf", strict=True):
                     instruction = self.program.instruction(core, row)
+                    source_line = str(instruction.site)
                     at = {"cat": "flag", "pid": core + 1, "tid": _track(core, instruction.pipe), "ts": self.us(time)}
-                    yield at | {"ph": "X", "name": instruction.op, "dur": 0, "args": {"source": instruction.site}}
+                    yield at | {"ph": "X", "name": instruction.op.name, "dur": 0, "args": {"source": source_line}}
                     yield at | {"ph": phase, "name": name, "id": number, "bp": "e"}
 
     def counters(self) -> Iterator[Event]:

@@ -1,7 +1,10 @@
-"""Every report as text or as HTML, by the name of its view."""
+"""Every report as text or as HTML, by the name of its view, and as a DataFrame."""
 
 from ascsim.reports import run_view, study_views
 from ascsim.reports.blocks import to_html, to_text
+from ascsim.reports.frames import as_frame
+
+__all__ = ["as_frame", "as_html", "as_text"]
 
 _VIEWS = {
     "plan": run_view.plan_view,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from ascsim.errors import ScenarioError
+from ascsim.base.errors import ScenarioError
 
 
 class Tile(NamedTuple):

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from ascsim.arith import ceildiv
+from ascsim.base.arith import ceildiv
 
 T = TypeVar("T")
 Task = tuple[int, int]

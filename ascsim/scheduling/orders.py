@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from math import lcm
 
-from ascsim.arith import align_up, ceildiv, chunks
+from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.scheduling.grid import Grid, Tile
 from ascsim.scheduling.heads import greedy
 

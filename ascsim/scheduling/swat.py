@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from ascsim.arith import align_up, ceildiv
-from ascsim.errors import KernelError, ScenarioError
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.errors import KernelError, ScenarioError
 from ascsim.scheduling.grid import Grid, Tile
 
 TailSplit = Literal["off", "kernel", "auto"] | tuple[int, int]

@@ -12,19 +12,19 @@ from pickle import dumps, loads
 from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
-from ascsim import progress
 from ascsim.analysis.summary import Summary
-from ascsim.api import plan
-from ascsim.engine.simulate import simulate
-from ascsim.engine.transfers import TransferMap, map_transfers
-from ascsim.errors import AscsimError, ScenarioError
-from ascsim.hardware.chip import Chip
-from ascsim.hardware.costs import instruction_cost, launch_cycles, scalar_miss_cycles
-from ascsim.program.instruction import Kind
+from ascsim.base import progress
+from ascsim.base.errors import AscsimError, ScenarioError
+from ascsim.engine.lowering import lower, repriced
+from ascsim.engine.simulate import run_tables
+from ascsim.engine.tables import Tables
+from ascsim.hardware.chip import Chip, with_values
+from ascsim.hardware.costs import launch_cycles
 from ascsim.program.timeline import Floats
-from ascsim.results import Plan
+from ascsim.runs.record import Plan
+from ascsim.runs.stages import plan
 from ascsim.studies.measurements import Measurement
 from ascsim.studies.workers import WorkerDied, Workers
 
@@ -73,10 +73,10 @@ def free_constants(chips: Sequence[Chip], owners: set[str] | None = None) -> lis
 
 
 @lru_cache(maxsize=1024)
-def _recorded(pickled_row: bytes) -> tuple[Plan, TransferMap]:
+def _recorded(pickled_row: bytes) -> tuple[Plan, Tables]:
     """No fitted constant changes what a kernel issues, so each worker records a row once."""
     planned = plan(loads(pickled_row).load())
-    return planned, map_transfers(planned.program, planned.chip)
+    return planned, lower(planned.program, planned.chip)
 
 
 def _pipes_fitted(row: Measurement) -> list[str]:
@@ -86,31 +86,31 @@ def _pipes_fitted(row: Measurement) -> list[str]:
     return sorted({*sorted(timed, key=lambda key: timed[key])[-1:], *(timed.keys() & wanted)})
 
 
+def _what_matters(tables: Tables, chip: Chip) -> tuple[object, ...]:
+    """Most constants leave most rows alone, which shows in their costs without simulating them."""
+    costs, memory = tables.costs, tables.costs.memory
+    if tables.transfers.footprints.atom_bytes.sum() <= chip.l2_bytes / 2:
+        memory = memory._replace(l2_capacity_bytes=0)
+    if costs.transfers["allocates"].all():
+        memory = memory._replace(contested_read_cost=0)
+    columns = costs.issue, costs.occupancy, costs.latency, costs.transfers
+    return *(column.tobytes() for column in columns), len(tables.scalar_misses.items) and costs.scalar_miss, memory
+
+
 def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], int] | str:
     """The log errors of one row under each set of values, and its transfer count; or why it cannot be simulated."""
     row: Measurement = loads(job[0])
     try:
-        planned, transfers = _recorded(job[0])
+        planned, tables = _recorded(job[0])
     except AscsimError as error:
         return str(error)
     program, seen, responses = planned.program, {}, []
-    reads_gm = (program.touches_gm & (program.kinds == Kind.SCALAR)).any()
-    evicts = transfers.footprints.atom_bytes.sum() > planned.chip.l2_bytes / 2
-    bypasses = any(instruction.params.get("l2_bypass") for instruction in program.instructions)
     for values in job[1]:
-        chip = evolve(
-            planned.chip, **{key: value for key, value in values.items() if key not in row.scenario.get("hardware", {})}
-        )
-        # Most constants leave most rows alone, which shows without simulating them.
-        signature = (
-            tuple(instruction_cost(instruction, chip) for instruction in program.instructions),
-            tuple(transfers.costs(program, chip)),
-            reads_gm and scalar_miss_cycles(program, chip),
-            (chip.dram_gb_per_s, chip.l2_gb_per_s, chip.l2_eager_write_share, chip.dram_write_cost),
-            (evicts and chip.l2_usable_share, bypasses and chip.dram_shared_read_cost),
-        )
+        chip = with_values(planned.chip, values).override(row.scenario.get("hardware", {}))
+        priced = repriced(tables, program, chip)
+        signature = _what_matters(priced, planned.chip)
         if signature not in seen:
-            timeline = simulate(program, chip, warm=planned.warm, transfers=transfers)
+            timeline = run_tables(priced, 0, planned.warm).timeline
             if timeline.hung:
                 return "the kernel hangs"
             seen[signature] = timeline.kernel_cycles, Summary(program, timeline, chip, 1).pipes() if row.pipes else {}
@@ -119,7 +119,7 @@ def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], in
         responses.append(
             [log(max(r, 1e-3)) for r in ratios + [pipes.get(k, 0) / row.pipes[k] for k in _pipes_fitted(row)]]
         )
-    return responses, len(transfers.shapes)
+    return responses, len(tables.transfers.shapes)
 
 
 class _Problem:

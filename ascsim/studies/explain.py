@@ -6,13 +6,14 @@ from typing import Any
 
 from attrs import frozen
 
-from ascsim import progress
-from ascsim.api import run
-from ascsim.displayable import SCHEMA, Displayable
+from ascsim.base import progress
+from ascsim.base.displayable import SCHEMA, Displayable
+from ascsim.base.errors import AscsimError
 from ascsim.engine.simulate import simulate
-from ascsim.errors import AscsimError
 from ascsim.hardware.accuracy import is_within_error
-from ascsim.results import Result
+from ascsim.reports.run_report import run_report
+from ascsim.runs.record import Run
+from ascsim.runs.stages import run
 
 _MAPPING_RUNS, _WORTHWHILE = 16, 0.02
 
@@ -45,8 +46,8 @@ class Explanation(Displayable):
         return sentences | {"critical_path": dict(self.critical_path), "experiments": self.experiments}
 
 
-def explain(result: Result) -> Explanation:
-    report = result.to_dict()
+def explain(result: Run) -> Explanation:
+    report = run_report(result)
     limit, advice = report["explanation"]["limit"], report["explanation"]["advice"]
     experiments: list[dict[str, Any]] = []
     with progress.job():
@@ -67,7 +68,7 @@ def explain(result: Result) -> Explanation:
     return Explanation(limit, advice, report["critical_path"], experiments)
 
 
-def _other_mappings(result: Result) -> Iterator[tuple[str, float]]:
+def _other_mappings(result: Run) -> Iterator[tuple[str, float]]:
     """One step away in the workload's own space, taking each key in turn."""
     scenario, chosen = result.plan.origin, result.plan.mapping
     if scenario is None or scenario.workload.space is None:
@@ -87,7 +88,7 @@ def _other_mappings(result: Result) -> Iterator[tuple[str, float]]:
             yield f"mapping.{key} = {str(value).lower() if isinstance(value, bool) else value}", other.duration_us
 
 
-def _other_chips(result: Result) -> Iterator[tuple[str, float]]:
+def _other_chips(result: Run) -> Iterator[tuple[str, float]]:
     """The same instructions, on a chip that is better where the critical path spends its time."""
     plan, shares = result.plan, result.summary.critical_shares["by_resource"]
     trials = [
@@ -100,5 +101,5 @@ def _other_chips(result: Result) -> Iterator[tuple[str, float]]:
         if shares.get(resource, 0) > 0.1
     ]
     for change, chip, warm in trials + [("a warm L2", plan.chip, True)] * (not plan.warm):
-        timeline = simulate(plan.program, chip, warm=warm)
+        timeline = simulate(plan.program, chip, warm=warm, l2=plan.l2).timeline
         yield change, chip.us(timeline.kernel_cycles + timeline.launch_cycles)

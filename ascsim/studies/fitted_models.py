@@ -9,10 +9,10 @@ from typing import Any
 import tomli_w
 from attrs import evolve
 
-from ascsim.displayable import SCHEMA
-from ascsim.errors import ScenarioError
+from ascsim.base.displayable import SCHEMA
+from ascsim.base.errors import ScenarioError
 from ascsim.files.text import StrPath, check_writable, write_text
-from ascsim.hardware.chip import Chip
+from ascsim.hardware.chip import Chip, with_values
 from ascsim.hardware.models import chip_names, load_chip
 from ascsim.studies.calibrate import Fit, fit, free_constants
 from ascsim.studies.measurements import Measurement, read_measurements
@@ -101,7 +101,7 @@ def _uncalibrated(row: Measurement, overlay: dict[str, dict[str, float]]) -> Mea
     borrowed: dict[str, Any] = {
         key: overlay[owner][key] for key, owner in chip.owners.items() if key in overlay.get(owner, {})
     }
-    return evolve(row, chip=evolve(chip, **borrowed))
+    return evolve(row, chip=with_values(chip, borrowed))
 
 
 def _report(fits: Sequence[Fit], out: StrPath) -> dict[str, Any]:

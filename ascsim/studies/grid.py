@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ascsim.errors import ScenarioError, brief
+from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.documents import parse_value
 from ascsim.files.text import fold
-from ascsim.scenario import Scenario
+from ascsim.runs.scenario import Scenario
 
 MAX_POINTS = 1_000_000
 Grid = dict[str, list[Any]]

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ascsim.errors import ScenarioError
+from ascsim.base.errors import ScenarioError
 from ascsim.files.text import StrPath, check_writable
-from ascsim.scenario import Scenario
+from ascsim.runs.scenario import Scenario
 
 _HEADER = b'{"ascsim_sweep": 1}\n'
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from attrs import field, frozen
 
-from ascsim.errors import ScenarioError, brief
+from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.documents import folded_keys, parse_json
 from ascsim.files.shipped import shipped
 from ascsim.files.text import StrPath, read_text, write_text
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip
-from ascsim.scenario import Scenario
+from ascsim.runs.scenario import Scenario
 
 MAX_FILE_BYTES = 64 << 20
 HELD_OUT_SHARE = 0.3

@@ -9,15 +9,16 @@ from typing import Any
 
 from attrs import frozen
 
-from ascsim import progress
-from ascsim.api import MAX_INSTRUCTIONS, AnyScenario, as_scenario, plan, run
-from ascsim.displayable import SCHEMA, Displayable
-from ascsim.errors import ScenarioError
+from ascsim.base import progress
+from ascsim.base.displayable import SCHEMA, Displayable
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import unstructure
 from ascsim.files.tables import write_csv
 from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import trust
-from ascsim.scenario import Scenario
+from ascsim.recorder.request import MAX_INSTRUCTIONS
+from ascsim.runs.scenario import Scenario
+from ascsim.runs.stages import AnyScenario, Options, as_scenario, plan, run
 from ascsim.studies.grid import read_grid
 from ascsim.studies.journal import Journal, fingerprint
 from ascsim.studies.workers import WorkerDied, Workers
@@ -84,7 +85,7 @@ def sweep(
 def _evaluate(base: Scenario, simulate: bool, limit: int, point: Mapping[str, Any]) -> Row:
     try:
         scenario = base.replace(point)
-        result = run(scenario, max_instructions=limit) if simulate else None
+        result = run(scenario, Options(max_instructions=limit)) if simulate else None
         planned = result.plan if result else plan(scenario, max_instructions=limit)
     except ScenarioError as error:
         return {"status": "illegal", "reason": str(error).removeprefix(f"{base.source}: ")}

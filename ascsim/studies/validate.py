@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from ascsim import progress
-from ascsim.api import run
-from ascsim.displayable import SCHEMA, Displayable
-from ascsim.errors import AscsimError, ScenarioError
+from ascsim.base import progress
+from ascsim.base.displayable import SCHEMA, Displayable
+from ascsim.base.errors import AscsimError, ScenarioError
 from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import family
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip
+from ascsim.runs.stages import run
 from ascsim.studies.measurements import Measurement, read_measurements
 from ascsim.studies.workers import WorkerDied, Workers
 

@@ -13,8 +13,8 @@ from contextlib import ExitStack
 from itertools import chain
 from typing import Any, Self, TypeVar
 
-from ascsim import progress
-from ascsim.errors import ScenarioError
+from ascsim.base import progress
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, convert
 
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from math import prod
 from numbers import Integral, Real
 from typing import Any, Self
 
-from ascsim.dtypes import as_dtype
-from ascsim.errors import AscsimError, ContextError, brief
+from ascsim.base.dtypes import as_dtype
+from ascsim.base.errors import AscsimError, ContextError, brief
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip

@@ -5,8 +5,8 @@ from typing import Any
 from attrs import define, field, frozen
 from numpy.typing import NDArray
 
-from ascsim.dtypes import DataType
-from ascsim.errors import ContextError
+from ascsim.base.dtypes import DataType
+from ascsim.base.errors import ContextError
 from ascsim.hardware.chip import Chip
 
 

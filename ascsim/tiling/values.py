@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.dtypes import DataType, bfloat16, float16
-from ascsim.errors import ContextError
+from ascsim.base.dtypes import DataType, bfloat16, float16
+from ascsim.base.errors import ContextError
 from ascsim.files.text import StrPath
 
 

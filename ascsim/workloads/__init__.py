@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from ascsim.errors import ScenarioError, brief, suggest
+from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.files.text import fold
-from ascsim.workload import Workload
+from ascsim.workloads.contract import Workload
 
 _PACKAGES = {
     "rgdr": "rgdr",

@@ -51,7 +51,7 @@ def has_race(program):
                 (space, set((element_offsets(operand.pattern, 1) + base).tolist()), writes, row, i.pipe, known[i.pipe])
             )
         issued[i.pipe] |= 1 << row
-        if i.op == "get_value":
+        if i.op.name == "get_value":
             known[Pipe.S] |= 1 << row
     return any(
         a[0] == b[0] and (a[2] or b[2]) and a[3] != b[3] and not b[5] >> a[3] & 1
@@ -84,7 +84,7 @@ def test_exactly_the_mutants_that_race_are_caught(table):
     assert not has_race(planned.program)
     for ids in mutants(planned.program):
         mutant = evolve(planned.program, cores=(evolve(planned.program.cores[0], ids=ids),))
-        caught = any(finding.code == "race" for finding in check_races(mutant, simulate(mutant, planned.chip)))
+        caught = any(finding.code == "race" for finding in check_races(mutant, simulate(mutant, planned.chip).timeline))
         verdicts.append((caught, has_race(mutant)))
     assert all(caught == races for caught, races in verdicts)
     assert sum(caught for caught, _ in verdicts) >= 10

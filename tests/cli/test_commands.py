@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import ascsim
-from ascsim import progress
+from ascsim.base import progress
 from tests.support import ROOT, cli, matmul, own, rgdr, written
 
 OVERFLOW = ROOT / "scenarios/ub_overflow.toml"

@@ -1,19 +1,20 @@
-"""Times worked out by hand, on the PAPER chip."""
+"""Times worked out by hand, on the PAPER chip. Both engines must give them."""
 
 import pytest
-import simpy
 
 import ascsim
 from ascsim import lang as asc
-from ascsim.engine.bandwidth import Pool
-from tests.support import PAPER, E, codes, floats, sync, ub
+from ascsim.program.timeline import Cause
+from tests.support import PAPER, E, assert_same_timeline, codes, floats, sync, ub
 
 TILE = 1024  # fp32 elements: 128 cycles to move, and 16 repeats
 
 
 def on_paper(kernel, *args, block_dim=1, l2="cold", **hardware):
     options = {"chip": PAPER, "hardware": hardware, "block_dim": block_dim, "l2": l2, "auto_sync": False}
-    return ascsim.launch(kernel, *args, checks="cheap", **options)
+    fast, plain = (ascsim.launch(kernel, *args, checks="cheap", engine=name, **options) for name in ("auto", "simpy"))
+    assert_same_timeline(fast, plain)
+    return plain
 
 
 def load_then_compute(x, buffers, tiles):
@@ -135,16 +136,95 @@ def test_launch_cost_is_added():
     assert (result["launch_us"], result["duration_us"]) == (1.5, pytest.approx(1.629))
 
 
-def test_the_pool_shares_equally():
-    """At 1 byte a cycle: A has 10 bytes at time 0, B 2 at time 4, and C 3 at time 6."""
-    env, ends = simpy.Environment(0.0), {}
-    pool = Pool(env, 1)
+def test_a_pool_shares_equally():
+    """One core asks for 1000 cycles' worth of DRAM at time 0, one for 200 at 400, and one for 300 at 600."""
 
-    def arrive(rank, name, time, nbytes):
-        yield env.timeout(time)
-        pool.enter(env.now, nbytes, rank, lambda now: ends.update({name: now}))
+    def kernel(x):
+        core = asc.get_block_idx()
+        arrival, cycles = [(0, 1000), (400, 200), (600, 300)][core]
+        asc.scalar_ops(arrival)
+        asc.data_copy(ub(0, 8 * cycles), asc.GlobalTensor(x)[8192 * core], 8 * cycles)
 
-    for rank, arrival in enumerate([("A", 0, 10), ("B", 4, 2), ("C", 6, 3)]):
-        env.process(arrive(rank, *arrival))
-    env.run()
-    assert ends == {"B": 9, "C": 13, "A": 15}
+    result = on_paper(kernel, floats(3 * 8192), block_dim=3, dram_gb_per_s=32, dram_overfetch_share=0)
+    assert [core.finish - 1 for core in result.timeline.cores] == pytest.approx([1500, 900, 1300], abs=1 / 64)
+
+
+SLOW_DRAM = {"dram_gb_per_s": 16, "l2_bytes": 2 * 4 * TILE}  # 256 cycles a tile, and L2 holds two
+
+
+def test_a_store_pays_for_the_dirty_tile_that_it_evicts():
+    # Two stores fit, and take their own path's 128 cycles. Each of the next three writes a tile back, at a cost of 1.5.
+    result = on_paper(visit, floats(5 * TILE), range(5), True, dram_write_cost=1.5, **SLOW_DRAM)
+    assert result.cycles == 1 + 2 * 128 + 3 * 384
+
+
+def test_a_load_pays_for_a_dirty_tile_once_and_for_a_clean_one_never():
+    def kernel(x):
+        visit(x, [0, 0], write=True)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        visit(x, [1, 2, 3])  # the second evicts the dirty tile, and the third a clean one
+
+    result = on_paper(kernel, floats(4 * TILE), **SLOW_DRAM)
+    # The barrier ends a cycle after the stores, and the first load is issued a cycle later.
+    assert result.cycles == 1 + 2 * 128 + 2 + 256 + 512 + 256
+    assert result.timeline.traffic.dram_write_bytes == 4 * TILE
+
+
+def test_an_eager_share_is_written_at_once_and_only_the_rest_on_eviction():
+    result = on_paper(visit, floats(3 * TILE), range(3), True, l2_eager_write_share=0.75, **SLOW_DRAM)
+    assert result.cycles == 1 + 192 + 192 + (192 + 64)
+    assert result.timeline.traffic.dram_write_bytes == (3 * 0.75 + 0.25) * 4 * TILE
+
+
+def load_first_tile_past_l2(x, delay):
+    x = asc.GlobalTensor(x)
+    x.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
+    asc.scalar_ops(delay * asc.get_block_idx())
+    asc.data_copy(ub(0, TILE), x, TILE)
+
+
+@pytest.mark.parametrize(
+    ("delay", "dram", "ends"),
+    [
+        (0, 10**6, [128, 192]),  # the second reader's own path is half as slow again
+        (0, 16, [512, 640]),  # it draws 1.5 tiles: one at half the rate beside the first, and the rest alone
+        (300, 16, [256, 300 + 256]),  # the first is over, so nothing is contested
+    ],
+)
+def test_contested_reads_that_bypass_l2_each_fetch_and_the_later_pays_more(delay, dram, ends):
+    figures = {"dram_gb_per_s": dram, "dram_shared_read_cost": 0.5}
+    result = on_paper(load_first_tile_past_l2, floats(TILE), delay, block_dim=2, **figures)
+    assert [core.finish - 1 for core in result.timeline.cores] == ends
+    assert result.timeline.traffic.dram_read_bytes == 2 * 4 * TILE
+
+
+def test_a_read_of_bytes_on_their_way_waits_for_them():
+    def kernel(x):
+        asc.scalar_ops(50 * asc.get_block_idx())
+        visit(x, [0])
+
+    result = on_paper(kernel, floats(TILE), block_dim=2, dram_gb_per_s=16)
+    late = result.timeline.cores[1]
+    assert (late.finish, late.contention[0], late.dram_bound[0]) == (1 + 256, 256 - 50 - 128, True)
+
+
+def test_each_wait_has_its_cause():
+    def kernel():
+        for _ in range(3):
+            asc.duplicate(ub(0, 6400), 0, 6400)  # 100 cycles
+        asc.pipe_barrier(asc.PipeID.PIPE_V)
+        asc.duplicate(ub(0, 6400), 0, 6400)
+        sync(E.V_MTE3)
+        asc.set_flag(E.MTE2_S)
+        asc.scalar_ops(9)
+        asc.wait_flag(E.MTE2_S)
+
+    behind = Cause.QUEUE | Cause.PIPE
+    assert on_paper(kernel, queue_depth=1, vector_latency_cycles=20).timeline.cores[0].causes.tolist() == [
+        *(Cause.NONE, Cause.PIPE, behind),  # the second is issued when the first has left the queue
+        Cause.QUEUE | Cause.RESULTS,
+        behind,
+        Cause.PIPE | Cause.RESULTS,
+        Cause.FLAG,
+        *[Cause.NONE] * 3,  # that flag was up in good time
+    ]

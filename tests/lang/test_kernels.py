@@ -55,7 +55,7 @@ def test_a_load_bound_kernel_fills_its_input_queue_and_waits_for_it():
 
 
 def test_the_default_chip_can_be_set(monkeypatch):
-    monkeypatch.setattr(ascsim.api, "_default_chip", "910B1")
+    monkeypatch.setattr("ascsim.api.device._default_chip", "910B1")
     ascsim.set_default_chip("310p3")
     assert vector_add[1](*operands(), 4096, 512).plan.chip.name == "Ascend310P3"
 
@@ -198,7 +198,7 @@ def test_one_cores_recording_serves_the_others_unless_it_asks_who_it_is():
         Body().both()
 
     program = ascsim.launch(kernel, floats(8), block_dim=3, auto_sync=False).plan.program
-    repeats = [[program.instructions[i].params["repeats"] for i in core.ids] for core in program.cores]
+    repeats = [[program.instructions[i].lanes.repeats for i in core.ids] for core in program.cores]
     assert repeats == [[1, 1, 1], [2, 1, 2], [3, 1, 3]]
     assert calls == ["common"]
     assert [len(core.buffers) for core in program.cores] == [2, 2, 2]

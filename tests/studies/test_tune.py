@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ascsim
-from ascsim.studies.tuning.bound import lower_bound
+from ascsim.engine.bound import lower_bound
 from ascsim.studies.tuning.candidates import space_of
 from tests.support import example, grouped, matmul, own, rgdr, scenario
 from tests.support.random_kernels import calls, hardware, launch

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import attrs
+import numpy as np
 from click.testing import CliRunner
 
 import ascsim
@@ -56,6 +58,13 @@ def codes(outcome, severity=None):
 
 def message(outcome, code):
     return next(finding.message for finding in outcome.findings if finding.code == code)
+
+
+def assert_same_timeline(one, other):
+    assert one.timeline.traffic == other.timeline.traffic
+    for mine, theirs in zip(one.timeline.cores, other.timeline.cores, strict=True):
+        for column, values in attrs.asdict(mine).items():
+            np.testing.assert_array_equal(values, getattr(theirs, column), column)
 
 
 def sync(event, event_id=0):

@@ -8,6 +8,7 @@ from tests.support import E, floats, sync, ub
 
 EVENTS = [E.MTE2_V, E.V_MTE2, E.V_MTE3, E.MTE3_V, E.MTE3_MTE2, E.V_S, E.S_V, E.MTE2_S]
 CALLS = ["load", "load", "store", "add", "exp", "run", "barrier", "drain", "sync", "scalar", "peek", "sync_all"]
+MOVES = ["load", "store", "reload", "strided", "bypass", "drain"]
 
 
 def calls(names=CALLS):
@@ -19,7 +20,8 @@ hardware = st.fixed_dictionaries(
         "queue_depth": st.sampled_from([1, 2, 5, 32]),
         "dram_gb_per_s": st.sampled_from([20, 1500]),
         "l2_gb_per_s": st.sampled_from([90, 6000]),
-        "l2_bytes": st.sampled_from([1 << 14, 1 << 27]),
+        "l2_bytes": st.sampled_from([1 << 14, 1 << 15, 1 << 27]),
+        "l2_eager_write_share": st.sampled_from([0, 0.3]),
         "scalar_call_cycles": st.sampled_from([1, 5, 40]),
     }
 )
@@ -36,6 +38,13 @@ def kernel(x, y, steps, trips):
                     asc.data_copy(tile, x[512 * (pick + trip + core * (pick % 3))], count)
                 case "store":
                     asc.data_copy(y[2048 * (8 * core + pick)], tile, count)
+                case "reload":
+                    asc.data_copy(tile, y[2048 * (size % 12)], count)
+                case "strided":
+                    asc.data_copy(tile, x[8 * size + 64 * core], asc.DataCopyParams(pick + 1, size, 64 - size, 0))
+                case "bypass":
+                    for tensor in (x, y):
+                        tensor.set_l2_cache_hint(asc.CacheMode(size % 2))
                 case "add":
                     asc.add(tile, tile, other, count)
                 case "exp":

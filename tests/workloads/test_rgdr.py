@@ -32,15 +32,15 @@ def one_more_token(chip, dv):
 def vector_totals(issued):
     # Widening q, k and v, and scaling q, take 2 more repeats each for the second token. They are not the step's.
     work = [(i, count) for i, count in issued if i.pipe == Pipe.V and i.kind == Kind.COMPUTE]
-    return sum(count for _, count in work), sum(count * i.params["repeats"] for i, count in work)
+    return sum(count for _, count in work), sum(count * i.lanes.repeats for i, count in work)
 
 
 def test_lite_issues_the_originals_instructions_for_a_token():
     issued, totals = one_more_token("310P3", 128), Counter()
     for i, count in issued:
-        totals[i.op, i.pipe] += count
+        totals[i.op.name, i.pipe] += count
         totals["V_S"] += count * (i.kind == Kind.SET and isinstance(i.flag, Flag) and i.flag[:2] == (Pipe.V, Pipe.S))
-        totals["ub reads"] += count * (i.op == "get_value" and i.gm is None)
+        totals["ub reads"] += count * (i.op.name == "get_value" and i.gm is None)
     assert vector_totals(issued) == (772, 2050 + 8)
     assert (totals["pipe_barrier", Pipe.V], totals["V_S"], totals["ub reads"]) == (260, 256, 642)
     assert (totals["set_value", Pipe.S], totals["data_copy", Pipe.MTE3]) == (128, 129)

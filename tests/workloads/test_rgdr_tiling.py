@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ascsim
-from ascsim.dtypes import as_dtype
+from ascsim.base.dtypes import as_dtype
 from ascsim.tiling.context import Platform, Tensor, TilingContext
 from ascsim.workloads.rgdr.tiling import TilingError, a2_tiling, lite_tiling
 from tests.support import codes, golden, rgdr

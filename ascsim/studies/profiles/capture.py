@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from attrs import define, field
 
-from ascsim.errors import ScenarioError, brief
+from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.tables import decimal_mark, is_missing, is_total, parse_number, read_rows, unwrap
 from ascsim.files.text import StrPath
 

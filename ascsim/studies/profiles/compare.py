@@ -9,15 +9,15 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from ascsim import progress
-from ascsim.api import run
-from ascsim.displayable import SCHEMA, Displayable
-from ascsim.errors import AscsimError
+from ascsim.base import progress
+from ascsim.base.displayable import SCHEMA, Displayable
+from ascsim.base.errors import AscsimError
 from ascsim.files.records import Positive, convert
 from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import is_within_error, trust
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip
+from ascsim.runs.stages import Options, run
 from ascsim.studies.measurements import write_measurements
 from ascsim.studies.profiles.capture import Calls, Signature, read_capture
 from ascsim.studies.profiles.operators import Skip, Translation, translate
@@ -116,7 +116,7 @@ def compare(
 
 def _simulate(chip: Chip, table: Mapping[str, Any]) -> Row | str:
     try:
-        result = run({**table, "chip": chip}, max_instructions=_MAX_INSTRUCTIONS)
+        result = run({**table, "chip": chip}, Options(max_instructions=_MAX_INSTRUCTIONS))
     except AscsimError as error:
         return str(error).split(". ")[0]
     if result.errors:

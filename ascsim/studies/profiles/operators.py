@@ -6,7 +6,7 @@ from functools import partial
 from math import prod
 from typing import Any, NamedTuple
 
-from ascsim.arith import share
+from ascsim.base.arith import share
 from ascsim.studies.profiles.capture import Signature
 
 _TYPES = {

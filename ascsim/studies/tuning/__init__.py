@@ -1,5 +1,5 @@
 """The tuner, in stages that know no workload by name.
 
 candidates (the workload's space) -> legality and realisation (its host code, and the recorded kernel)
--> cost (a lower bound, then the simulator) -> search
+-> cost (the engine's lower bound, then the simulator) -> search
 """

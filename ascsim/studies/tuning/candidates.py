@@ -5,8 +5,8 @@ from math import prod
 from random import Random
 from typing import Any
 
-from ascsim.errors import ScenarioError
-from ascsim.scenario import Scenario
+from ascsim.base.errors import ScenarioError
+from ascsim.runs.scenario import Scenario
 from ascsim.studies.grid import Grid, read_grid
 
 MAX_CANDIDATES = 4096

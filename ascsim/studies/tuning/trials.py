@@ -5,13 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ascsim.api import Checks, plan, run
-from ascsim.errors import ScenarioError
-from ascsim.findings import Finding
+import numpy as np
+
+from ascsim.base.errors import ScenarioError
+from ascsim.engine.bound import lower_bound
 from ascsim.hardware.accuracy import trust
+from ascsim.program.findings import Finding
+from ascsim.program.instruction import Instruction
 from ascsim.program.program import Program
-from ascsim.scenario import Scenario
-from ascsim.studies.tuning.bound import lower_bound
+from ascsim.runs.scenario import Scenario
+from ascsim.runs.stages import Checks, Options, plan, run
 from ascsim.studies.tuning.candidates import Choices
 
 
@@ -75,16 +78,23 @@ def realise(scenarios: Sequence[Scenario], limit: int, choices: Choices) -> Real
 
 
 def _contents(program: Program) -> Iterator[bytes]:
-    for i in program.instructions:
-        operands = [(o.buffer.name, o.buffer.memory, *o[1:]) for o, _ in i.accesses]
-        yield repr((i.op, i.kind, i.pipe, operands, i.params, i.flag)).encode()
+    """What the cores do, whichever lines asked for it."""
+    numbers: dict[str, int] = {}
+
+    def number(i: Instruction) -> int:
+        operands = [(o.buffer.name, o.buffer.memory, o.address, o.dtype, o.pattern) for o, _ in i.accesses]
+        described = repr((i.op, i.kind, i.pipe, operands, i.params, i.lanes, i.bypass, i.atomic, i.flag))
+        return numbers.setdefault(described, len(numbers))
+
+    alike = program.column(number, np.int32)
+    yield from map(str.encode, numbers)
     for core in program.cores:
-        yield from (core.name.encode(), core.ids.tobytes(), core.offsets.tobytes())
+        yield from (core.name.encode(), alike.take(core.ids).tobytes(), core.offsets.tobytes())
 
 
 def cost(scenarios: Sequence[Scenario], limit: int, checks: Checks, choices: Choices) -> Costed | Rejection:
     try:
-        results = [run(scenario, checks=checks, max_instructions=limit) for scenario in _applied(scenarios, choices)]
+        results = [run(scenario, Options(checks, max_instructions=limit)) for scenario in _applied(scenarios, choices)]
     except Exception as error:
         return _refused(error, scenarios)
     longest, plans = max(results, key=lambda result: result.duration_us), [result.plan for result in results]

@@ -11,13 +11,14 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from ascsim import progress
-from ascsim.api import MAX_INSTRUCTIONS, AnyScenario, Checks, as_scenario
-from ascsim.displayable import SCHEMA, Displayable
-from ascsim.errors import ScenarioError
+from ascsim.base import progress
+from ascsim.base.displayable import SCHEMA, Displayable
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, Range, convert, unstructure
 from ascsim.hardware.accuracy import is_within_error
-from ascsim.scenario import Scenario
+from ascsim.recorder.request import MAX_INSTRUCTIONS
+from ascsim.runs.scenario import Scenario
+from ascsim.runs.stages import AnyScenario, Checks, as_scenario
 from ascsim.studies.grid import Grid, read_grid
 from ascsim.studies.tuning.candidates import Choices, candidates, space_of
 from ascsim.studies.tuning.search import Search

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ascsim.workload import Workload
+from ascsim.workloads.contract import Workload
 from ascsim.workloads.matmul import group_lists, host, layout, problem
 
 _workload = partial(

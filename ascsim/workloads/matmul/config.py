@@ -6,8 +6,8 @@ from typing import NamedTuple
 from attrs import frozen
 
 from ascsim import lang as asc
-from ascsim.arith import align_up, chunks
-from ascsim.fractals import c0, scale_bytes
+from ascsim.base.arith import align_up, chunks
+from ascsim.hardware.fractals import c0, scale_bytes
 from ascsim.scheduling import Tile
 from ascsim.workloads.matmul.layout import Layout
 

@@ -7,8 +7,8 @@ from math import lcm
 from typing import Any, NamedTuple
 
 from ascsim import lang as asc
-from ascsim.arith import align_up, chunks
-from ascsim.fractals import SELF_ORDERING_BLOCKS, c0, scale_bytes
+from ascsim.base.arith import align_up, chunks
+from ascsim.hardware.fractals import SELF_ORDERING_BLOCKS, c0, scale_bytes
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.layout import Matrix
 

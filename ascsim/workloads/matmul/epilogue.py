@@ -1,7 +1,7 @@
 """The vector side of the kernel: dequantising int32 tiles from the ring in GM, and zeroing empty split-K groups."""
 
 from ascsim import lang as asc
-from ascsim.arith import align_down, align_up, chunks, share
+from ascsim.base.arith import align_down, align_up, chunks, share
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.layout import GELU_SLOPE
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from attrs import frozen
 
-from ascsim.errors import ScenarioError
+from ascsim.base.errors import ScenarioError
 from ascsim.files.documents import folded_keys
 from ascsim.files.records import Natural, Positive, Range, convert, hint_of, structure
 from ascsim.files.text import check_size

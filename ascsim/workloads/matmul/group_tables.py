@@ -4,7 +4,7 @@ import re
 from itertools import dropwhile
 from pathlib import Path
 
-from ascsim.errors import ScenarioError, brief
+from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.tables import is_missing, is_total, parse_number, read_rows
 from ascsim.files.text import fold
 

@@ -6,14 +6,14 @@ from typing import Any
 from attrs import asdict, fields_dict
 
 from ascsim import lang as asc
-from ascsim.arith import align_up, ceildiv
-from ascsim.errors import ScenarioError
-from ascsim.findings import Finding
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
+from ascsim.program.findings import Finding
 from ascsim.scheduling.grid import Grid
 from ascsim.scheduling.swat import SwatOutcome, balanced_height
 from ascsim.tiling.context import Platform
-from ascsim.workload import Launch, Placeholder
+from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.matmul import policies, tiling
 from ascsim.workloads.matmul.config import Config, Tensors
 from ascsim.workloads.matmul.kernel import matmul_kernel
@@ -77,6 +77,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         schedule=outcome.schedule,
         cores=choices["cores"],
         kernel_type=kernel_type,
+        framework=isinstance(problem, GroupedMatmul),
         findings=list(_bank_overflow(config)),
         details={"matmul": _details(config, outcome)},
     )
@@ -87,9 +88,8 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
     problem = layout.problem
     grouped = isinstance(problem, GroupedMatmul)
     hint = problem.expected_rows if isinstance(problem, GroupedMatmul) else 0
-    host = tiling.Host(
-        problem, mapping, Platform.of(chip), layout.a.rows, layout.a.k, len(layout.groups), hint, chip.register_vector
-    )
+    as_950 = chip.vendor_tilings == "950"
+    host = tiling.Host(problem, mapping, Platform.of(chip), layout.a.rows, layout.a.k, len(layout.groups), hint, as_950)
     wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
     for key, granule in (("base_m", 16), ("base_n", 16), ("base_k", host.k_granule)):
         if wanted.get(key, 0) % granule:
@@ -97,9 +97,9 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
                 f"mapping.{key}: must be a multiple of {granule} for {problem.dtype}, not {wanted[key]}"
             )
 
-    rule = tiling.mx if problem.is_mx else tiling.a2_grouped if grouped and not chip.register_vector else tiling.ours
+    rule = tiling.mx if problem.is_mx else tiling.a2_grouped if grouped and not as_950 else tiling.ours
     common = {
-        "scheduler": "swat" if chip.register_vector else "diagonal",
+        "scheduler": "swat" if as_950 else "diagonal",
         "l1_buffers": 2,
         "l0_buffers": 2,
         "unit_flag": True,
@@ -112,7 +112,7 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
     }
     choices: dict[str, Any] = common | rule(host) | wanted
     base_m, base_n = choices["base_m"], choices["base_n"]
-    choices.setdefault("l0c_buffers", 2 if chip.register_vector and 8 * base_m * base_n <= chip.l0c_bytes else 1)
+    choices.setdefault("l0c_buffers", 2 if as_950 and 8 * base_m * base_n <= chip.l0c_bytes else 1)
     tiles = ceildiv(layout.a.rows, base_m) * ceildiv(problem.n, base_n)
     uses_spare_cores = grouped or (
         choices["scheduler"] == "swat" and (rule is tiling.mx or wanted.keys() & {"base_m", "base_n", "tail_split"})

@@ -28,8 +28,6 @@ def matmul_kernel(config: Config, *addresses: asc.GlobalAddress | None) -> None:
 
 def _cube_core(config: Config, gm: Tensors) -> None:
     problem, core = config.layout.problem, asc.get_block_idx()
-    if isinstance(problem, GroupedMatmul):
-        asc.TPipe()  # the grouped operators start the Ascend C framework, and pay for it at launch
     pipeline = CubePipeline(config)
     pipeline.open()
     for number, (block, following) in enumerate(_walk(config, gm, core)):

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.arith import align_up, ceildiv
-from ascsim.fractals import c0, scale_bytes
-from ascsim.workload import Arrays, Placeholder
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.hardware.fractals import c0, scale_bytes
+from ascsim.workloads.contract import Arrays, Placeholder
 from ascsim.workloads.matmul.problem import GroupedMatmul, Problem
 
 GELU_SLOPE = 1.702  # the sigmoid form of GELU

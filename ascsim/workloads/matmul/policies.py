@@ -3,10 +3,10 @@
 from typing import Any
 
 from ascsim import scheduling
-from ascsim.arith import align_up, ceildiv
-from ascsim.errors import ScenarioError
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, convert
-from ascsim.fractals import c0
+from ascsim.hardware.fractals import c0
 from ascsim.scheduling.grid import Grid, Tile, check_coverage
 from ascsim.scheduling.swat import SwatOutcome, swat_outcome
 from ascsim.workloads.matmul.problem import Problem

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from attrs import frozen
 
-from ascsim.dtypes import DataType, as_dtype
-from ascsim.errors import ScenarioError
+from ascsim.base.dtypes import DataType, as_dtype
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, Positive, Range
 
 MAX_GROUPS = 65_536

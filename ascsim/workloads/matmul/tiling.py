@@ -8,8 +8,8 @@ from typing import Any
 
 from attrs import frozen
 
-from ascsim.arith import align_down, align_up, ceildiv
-from ascsim.fractals import c0, scale_bytes
+from ascsim.base.arith import align_down, align_up, ceildiv
+from ascsim.hardware.fractals import c0, scale_bytes
 from ascsim.tiling.context import Platform
 from ascsim.workloads.matmul.problem import Mapping, Problem
 
@@ -28,7 +28,7 @@ class Host:
     k: int
     groups: int
     hint: int
-    is_950: bool
+    as_950: bool  # whether to choose as the 950's operators do
 
     @property
     def cores(self) -> int:
@@ -285,7 +285,7 @@ def ours(host: Host) -> Choices:
     base_k = wanted.base_k or min(host.deepest_step(base_m, base_n), 256, align_up(max(host.k, 1), host.k_granule))
     # Where Fixpipe can apply the scales by itself, no vector core is needed.
     in_fixpipe = (
-        problem.dequant == "per_channel" and not problem.activation and (problem.output.name == "fp16" or host.is_950)
+        problem.dequant == "per_channel" and not problem.activation and (problem.output.name == "fp16" or host.as_950)
     )
     room = platform.l1_bytes // host.l1_slots - 4 * base_n * (problem.bias + bool(problem.dequant))
     fits = max(1, min(room // sum(host.step_bytes(base_m, base_n, base_k)), KIB // host.nbytes(base_k)))

@@ -1,6 +1,6 @@
 """The recurrent gated delta rule: the decode step of gated-delta linear attention."""
 
-from ascsim.workload import Workload
+from ascsim.workloads.contract import Workload
 from ascsim.workloads.rgdr import host, problem
 
 WORKLOADS = {

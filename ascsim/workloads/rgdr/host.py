@@ -6,14 +6,14 @@ from typing import Any
 from attrs import asdict, evolve
 
 from ascsim import lang as asc
-from ascsim.arith import align_up, ceildiv
-from ascsim.errors import ScenarioError
-from ascsim.findings import Finding
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
+from ascsim.program.findings import Finding
 from ascsim.scheduling.heads import POLICIES
 from ascsim.tiling.builder import ContextBuilder
 from ascsim.tiling.context import Platform, TilingContext
-from ascsim.workload import Launch, Placeholder
+from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.rgdr.a2 import A2
 from ascsim.workloads.rgdr.kernel import Tensors, Work
 from ascsim.workloads.rgdr.lite import Lite

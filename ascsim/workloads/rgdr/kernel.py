@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from ascsim import lang as asc
-from ascsim.arith import align_up, chunks
+from ascsim.base.arith import align_up, chunks
 from ascsim.workloads.rgdr.tiling import Tiling
 
 # Scalar instructions in the walk over tasks, which every core repeats. They are estimates from the source.

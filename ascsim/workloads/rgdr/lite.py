@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ascsim import lang as asc
-from ascsim.arith import align_up, chunks
+from ascsim.base.arith import align_up, chunks
 from ascsim.workloads.rgdr.kernel import QueuedKernel, Tensors, Work, vector_barrier
 from ascsim.workloads.rgdr.tiling import LiteTiling
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ascsim import lang as asc
-from ascsim.arith import chunks
+from ascsim.base.arith import chunks
 from ascsim.workloads.rgdr.kernel import Kernel, vector_barrier
 
 _MAX_REPEATS, _LIBRARY_ROWS = 255, 248

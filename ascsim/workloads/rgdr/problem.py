@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 import numpy as np
 from attrs import frozen
 
-from ascsim.errors import ScenarioError
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, Positive, Range
-from ascsim.workload import Arrays
+from ascsim.workloads.contract import Arrays
 
 KernelName = Literal["lite", "v310", "a2", "fla"]
 Buffers = Annotated[int, Range(1, 3)]

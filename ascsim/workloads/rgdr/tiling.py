@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from ascsim.arith import align_down, align_up, ceildiv
-from ascsim.dtypes import bfloat16, float16, float32, int32, int64
-from ascsim.errors import ScenarioError
+from ascsim.base.arith import align_down, align_up, ceildiv
+from ascsim.base.dtypes import bfloat16, float16, float32, int32, int64
+from ascsim.base.errors import ScenarioError
 from ascsim.tiling.context import Tensor, TilingContext
 
 QUERY, KEY, VALUE, BETA, STATE, SEQ_LENGTHS, STATE_INDICES, G, GK, ACCEPTED_TOKENS = range(10)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ascsim import lang as asc
-from ascsim.arith import align_down, align_up, chunks
+from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.workloads.rgdr.kernel import Tensors, Work, vector_barrier
 from ascsim.workloads.rgdr.matrix import MatrixSteps
 from ascsim.workloads.rgdr.tiling import Tiling

@@ -1,6 +1,6 @@
 """Operators that work row by row, at any width. They share one tiling skeleton."""
 
-from ascsim.workload import Workload
+from ascsim.workloads.contract import Workload
 from ascsim.workloads.rows import host, operators, problem
 
 WORKLOADS = {

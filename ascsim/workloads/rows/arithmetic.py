@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ascsim import lang as asc
-from ascsim.arith import align_down, ceildiv, chunks
+from ascsim.base.arith import align_down, ceildiv, chunks
 
 LANES = 64
 _MAX_STRIDE = 255 * 8  # elements, in the 8-bit repeat stride

@@ -7,11 +7,11 @@ from typing import Any
 from attrs import frozen
 
 from ascsim import lang as asc
-from ascsim.arith import align_up, ceildiv, chunks
-from ascsim.dtypes import as_dtype
-from ascsim.errors import ScenarioError
+from ascsim.base.arith import align_up, ceildiv, chunks
+from ascsim.base.dtypes import as_dtype
+from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
-from ascsim.workload import Launch, Placeholder
+from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.rows.arithmetic import LANES
 from ascsim.workloads.rows.kernel import Footprint, Tiling, row_kernel
 from ascsim.workloads.rows.operators import Operator
@@ -48,7 +48,7 @@ class Host:
             )
         granule = _LINE_ROWS if width < block and not chip.padded_copy else 1
         # In published profiles of the vendor's A2 norms, load, compute and store times add up, so they use one buffer.
-        buffers = mapping.buffers or (1 if operator.has_statistics and not chip.register_vector else 2)
+        buffers = mapping.buffers or (1 if operator.has_statistics and chip.vendor_tilings == "A2" else 2)
         granules = ceildiv(problem.rows, granule)
         row_work = align_up(problem.cols, LANES) + _ELEMENTS_PER_RAGGED_STORE * halves * bool(width % block)
         worthwhile = ceildiv(problem.rows * row_work, _ELEMENTS_WORTH_A_CORE)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ascsim import lang as asc
-from ascsim.arith import align_up, ceildiv, chunks, share
+from ascsim.base.arith import align_up, ceildiv, chunks, share
 from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
 from ascsim.workloads.rows.operators import Operator, Scratch, Stream
 from ascsim.workloads.rows.transfers import Mover

@@ -7,7 +7,7 @@ When a row fits in one tile, `finish` continues from what `gather` left in UB.
 from typing import ClassVar, NamedTuple
 
 from ascsim import lang as asc
-from ascsim.arith import ceildiv
+from ascsim.base.arith import ceildiv
 from ascsim.workloads import gelu
 from ascsim.workloads.rows.arithmetic import Arithmetic, View
 from ascsim.workloads.rows.problem import LAYER_EPSILON, RMS_EPSILON, Problem, SoftmaxProblem

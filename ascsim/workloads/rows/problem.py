@@ -7,8 +7,8 @@ import numpy as np
 from attrs import frozen
 
 from ascsim.files.records import Positive, Range
-from ascsim.workload import Arrays
 from ascsim.workloads import gelu
+from ascsim.workloads.contract import Arrays
 
 Tail = Literal["mask", "split", "scalar"]
 RMS_EPSILON, LAYER_EPSILON = 1e-6, 1e-5

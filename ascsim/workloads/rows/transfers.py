@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ascsim import lang as asc
-from ascsim.arith import align_down, align_up
+from ascsim.base.arith import align_down, align_up
 from ascsim.workloads.rows.arithmetic import View
 
 

@@ -1,6 +1,6 @@
 """Kernels that only stream: element-wise arithmetic, and bare copies."""
 
-from ascsim.workload import Workload
+from ascsim.workloads.contract import Workload
 from ascsim.workloads.streaming import copy, elementwise
 
 WORKLOADS = {

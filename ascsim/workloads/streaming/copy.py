@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, NamedTuple
 from attrs import frozen
 
 from ascsim import lang as asc
-from ascsim.arith import align_up, ceildiv, chunks, share
-from ascsim.dtypes import as_dtype
-from ascsim.errors import ScenarioError
+from ascsim.base.arith import align_up, ceildiv, chunks, share
+from ascsim.base.dtypes import as_dtype
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, Range
 from ascsim.hardware.chip import Chip
-from ascsim.workload import Launch, Placeholder
+from ascsim.workloads.contract import Launch, Placeholder
 
 _REPEATS = 4
 

@@ -8,13 +8,13 @@ import numpy as np
 from attrs import frozen
 
 from ascsim import lang as asc
-from ascsim.arith import align_down, align_up, ceildiv, chunks, share
-from ascsim.dtypes import as_dtype
-from ascsim.errors import ScenarioError
+from ascsim.base.arith import align_down, align_up, ceildiv, chunks, share
+from ascsim.base.dtypes import as_dtype
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, Range
 from ascsim.hardware.chip import Chip
-from ascsim.workload import Arrays, Launch, Placeholder
 from ascsim.workloads import gelu
+from ascsim.workloads.contract import Arrays, Launch, Placeholder
 
 E = asc.HardEvent
 TypeName = Literal["fp32", "fp16", "bf16", "int8", "int32"]

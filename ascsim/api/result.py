@@ -1,0 +1,64 @@
+"""The public face of a Run. Each method hands the record to one of its readers."""
+
+from typing import Any
+
+from attrs import frozen
+
+from ascsim.base.displayable import Displayable
+from ascsim.base.errors import KernelError
+from ascsim.files.text import StrPath
+from ascsim.reports import archive, page, pipe_csv, trace
+from ascsim.reports.run_report import run_report
+from ascsim.reports.selection import Cores, Window
+from ascsim.runs.record import Run
+from ascsim.studies.explain import Explanation, explain
+
+
+@frozen(eq=False, repr=False)
+class Result(Run, Displayable):
+    """A simulated launch. `to_dict` is the report."""
+
+    _view, _main_table = "run", "cores"
+
+    def raise_for_errors(self) -> None:
+        """Raise KernelError if there is an error finding, or if verification failed."""
+        lines = [f"{f.code}: {f.message} [{', '.join(f.locations)}]".removesuffix(" []") for f in self.errors]
+        if self.verification and not self.verification.passed:
+            lines.append(f"verification failed: {dict(self.verification.outputs)}")
+        if lines:
+            raise KernelError("\n".join(lines))
+
+    def to_dict(self) -> dict[str, Any]:
+        return run_report(self)
+
+    def explain(self) -> Explanation:
+        """What limits the kernel, and what would help. It simulates the kernel again for each gain that it quotes."""
+        return explain(self)
+
+    def write_html(self, path: StrPath, *, cores: Cores = None, window_us: Window = None) -> None:
+        """One self-contained page, with the report and a timeline that zooms."""
+        page.write_page(self, path, cores, window_us)
+
+    def write_trace(self, path: StrPath, *, cores: Cores = None, window_us: Window = None) -> None:
+        """Chrome trace JSON, for Perfetto."""
+        trace.write_trace(self, path, cores, window_us)
+
+    def write_pipe_csv(self, path: StrPath) -> None:
+        """Per-core pipe times, under the columns of the vendor's PipeUtilization.csv."""
+        pipe_csv.write_pipe_csv(self, path)
+
+    def save(self, path: StrPath) -> None:
+        """Write everything that any view needs. `Result.load` opens it."""
+        archive.save(self, path)
+
+    @staticmethod
+    def load(path: StrPath) -> "Result":
+        return as_result(archive.load(path))
+
+    def __repr__(self) -> str:
+        plan = self.plan
+        return f"Result({plan.name} on {plan.chip.name}, {self.duration_us:.2f} us, {len(self.findings)} findings)"
+
+
+def as_result(run: Run) -> Result:
+    return Result(run.plan, run.timeline, run.findings, run.checks, run.verification)

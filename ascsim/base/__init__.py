@@ -1,0 +1,1 @@
+"""What every other package needs: errors, arithmetic, element types and progress."""

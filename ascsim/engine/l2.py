@@ -1,0 +1,87 @@
+"""What L2 holds between launches.
+
+An atom's number means something only in its own Program, so between launches the contents are kept by address. The
+next launch's atoms are then split where they straddle what was left.
+"""
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from ascsim.engine.tables import Lines
+from ascsim.program.atoms import NO_PLACES, Places
+from ascsim.program.footprints import Footprints
+from ascsim.program.pattern import Ints, expand
+from ascsim.program.ragged import Ragged
+
+
+@frozen(eq=False)
+class L2:
+    """Its atoms are numbered in the order of eviction."""
+
+    places: Places
+    dirty: NDArray[np.bool_]  # per atom
+
+    @classmethod
+    def holding(cls, lines: Lines, footprints: Footprints) -> "L2":
+        rank = np.full(len(footprints.atom_bytes), -1)
+        rank[lines.atoms] = np.arange(len(lines.atoms))
+        starts, ends, atoms = footprints.places
+        held = rank[atoms] >= 0
+        return cls(Places(starts[held], ends[held], rank[atoms[held]]), lines.dirty)
+
+
+EMPTY = L2(NO_PLACES, np.zeros(0, bool))
+
+
+def inherit(l2: L2, footprints: Footprints) -> tuple[Footprints, Lines]:
+    """The footprints over atoms that L2 holds wholly or not at all, and those that it holds.
+
+    A *part* is what a new atom shares with an old one, or with none. What is left of an old atom is a part too: no
+    transfer touches it, but it takes room until it is evicted.
+    """
+    count, width = len(footprints.atom_bytes), len(l2.dirty) + 1
+    starts, ends, new, old = _overlay(footprints.places, l2.places)
+    new = np.where(new < 0, count, new)
+    uncached = footprints.atom_bytes - _sums(new, (ends - starts) * (old >= 0), count + 1)[:count]
+
+    keys = new * width + old + 1
+    parts = np.union1d(keys, np.flatnonzero(uncached) * width)
+    part, new_of, old_of = np.searchsorted(parts, keys), parts // width, parts % width - 1
+    sizes = _sums(part, ends - starts, len(parts))
+    sizes[old_of < 0] = uncached[new_of[old_of < 0]]
+
+    codes, region = np.unique(footprints.codes, return_inverse=True)
+    regions = _split(footprints.listed(codes), np.searchsorted(new_of, np.arange(count + 1)))
+    held = np.flatnonzero(old_of >= 0)
+    held = held[np.argsort(old_of[held], kind="stable")]
+    split = Footprints.of(regions, region.astype(np.int32), sizes, Places(starts, ends, part))
+    return split, Lines(held, l2.dirty[old_of[held]])
+
+
+def _overlay(one: Places, other: Places) -> tuple[Ints, Ints, Ints, Ints]:
+    """The starts and ends of the intervals that both cut memory into, and the atom of each side there, or -1."""
+    edges = np.unique(np.concatenate([one.starts, one.ends, other.starts, other.ends]))
+    first, second = _atoms_at(one, edges[:-1]), _atoms_at(other, edges[:-1])
+    used = (first >= 0) | (second >= 0)
+    return edges[:-1][used], edges[1:][used], first[used], second[used]
+
+
+def _atoms_at(places: Places, addresses: Ints) -> Ints:
+    if not len(places.starts):
+        return np.full(len(addresses), -1)
+    order = np.argsort(places.starts, kind="stable")
+    last = order[np.maximum(np.searchsorted(places.starts[order], addresses, "right") - 1, 0)]
+    return np.where((places.starts[last] <= addresses) & (addresses < places.ends[last]), places.atoms[last], -1)
+
+
+def _sums(groups: Ints, amounts: Ints, count: int) -> Ints:
+    sums = np.zeros(count, np.int64)
+    np.add.at(sums, groups, amounts)
+    return sums
+
+
+def _split(regions: Ragged, first_parts: Ints) -> Ragged:
+    """Atom a becomes the parts from `first_parts[a]` up to the next atom's first."""
+    counts = np.diff(first_parts)[regions.items]
+    return Ragged(np.append(0, np.cumsum(counts))[regions.bounds], expand(first_parts[regions.items], counts))

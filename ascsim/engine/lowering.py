@@ -1,0 +1,117 @@
+"""A Program and a chip's costs, as Tables."""
+
+from typing import get_type_hints
+
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from ascsim.engine.tables import Costs, MemoryFigures, Routes, Step, Tables, Transfers
+from ascsim.hardware.chip import Chip
+from ascsim.hardware.costs import on_tick, scalar_miss_cycles
+from ascsim.hardware.transfer_costs import TransferCost
+from ascsim.isa import op_of
+from ascsim.program.crosscore import Route, Switchboard
+from ascsim.program.footprints import GmAccesses, footprints
+from ascsim.program.instruction import CrossFlag, Flag, Instruction, Kind
+from ascsim.program.pattern import Ints
+from ascsim.program.program import CoreProgram, Program
+from ascsim.program.ragged import Ragged
+
+_DATA_CACHE_LINE = 64
+_TRANSFER_COST = np.dtype(list(get_type_hints(TransferCost).items()))
+
+
+def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
+    """With `locate`, the atoms also have addresses, which carrying L2 to another launch needs."""
+    steps, transfers = program.column(_step, np.int8), _transfers(program, chip, locate)
+    flags, routes = _flags(program, steps)
+    return Tables(
+        rows=Ragged.of([core.ids for core in program.cores], np.int32),
+        scalar_misses=Ragged.of([_scalar_misses(program, core) for core in program.cores]),
+        follows=np.array([-1 if core.follows is None else core.follows for core in program.cores]),
+        steps=steps,
+        pipes=program.pipes,
+        flags=flags,
+        routes=routes,
+        transfers=transfers,
+        costs=_costs(program, transfers, chip),
+    )
+
+
+def repriced(tables: Tables, program: Program, chip: Chip) -> Tables:
+    """For another chip with the same line size."""
+    return evolve(tables, costs=_costs(program, tables.transfers, chip))
+
+
+def _step(instruction: Instruction) -> Step:
+    if instruction.kind == Kind.SET and isinstance(instruction.flag, CrossFlag):
+        return Step.SET_ACROSS
+    return Step.SET_EARLY if instruction.fires_early else Step(instruction.kind)
+
+
+def _costs(program: Program, transfers: Transfers, chip: Chip) -> Costs:
+    prices = [list(map(on_tick, op_of(i).cost.price(i, chip))) for i in program.instructions]
+    issue, occupancy, latency = np.array(prices, np.float64).reshape(-1, 3).T.copy()
+    moves = map(program.instructions.__getitem__, transfers.instructions.tolist())
+    shapes = [
+        op_of(move).cost.price_transfer(move, phase, chip)
+        for move, phase in zip(moves, transfers.phases.tolist(), strict=True)
+    ]
+    memory = MemoryFigures(
+        dram_bytes_per_cycle=chip.bytes_per_cycle(chip.dram_gb_per_s),
+        l2_bytes_per_cycle=chip.bytes_per_cycle(chip.l2_gb_per_s),
+        l2_capacity_bytes=int(chip.l2_bytes * chip.l2_usable_share),
+        write_back_cost=chip.dram_write_cost,
+        eager_write_share=chip.l2_eager_write_share,
+        contested_read_cost=chip.dram_shared_read_cost,
+    )
+    scalar_miss = scalar_miss_cycles(program, chip)
+    return Costs(issue, occupancy, latency, np.array(shapes, _TRANSFER_COST), scalar_miss, chip.queue_depth, memory)
+
+
+def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:
+    moves, line = GmAccesses.of(program, program.kinds == Kind.TRANSFER), chip.line_bytes
+    covered = footprints(program, moves, locate)
+    keys = moves.ids.astype(np.int64) * line + moves.offsets % line
+    distinct, counts = np.unique(keys, return_counts=True)
+    shapes = np.searchsorted(distinct, keys).astype(np.min_scalar_type(len(distinct)))
+    return Transfers(moves.bounds, shapes, covered, distinct // line, distinct % line, counts)
+
+
+def _scalar_misses(program: Program, core: CoreProgram) -> Ints:
+    """The rows whose scalar access to GM is the core's first to that cache line."""
+    rows = program.gm_rows(core)
+    scalar = program.kinds[core.ids[rows]] == Kind.SCALAR.value
+    if not scalar.any():
+        return np.zeros(0, np.int64)
+    rows = rows[scalar]
+    used, inverse = np.unique(core.ids[rows], return_inverse=True)
+    tensors = [program.tensors.index(gm.buffer) for i in used if (gm := program.instructions[i].gm)]
+    lines = core.offsets[scalar] // _DATA_CACHE_LINE * len(program.tensors) + np.array(tensors, np.int64)[inverse]
+    return np.sort(rows[np.unique(lines, return_index=True)[1]])
+
+
+def _flags(program: Program, steps: NDArray[np.int8]) -> tuple[NDArray[np.int32], Routes]:
+    """A number for each instruction's flag. A core's cross-core counters are flags like its own."""
+    own: dict[Flag | CrossFlag, int] = {}
+    across: dict[Flag | CrossFlag, int] = {}
+    flags = np.full(len(steps), -1, np.int32)
+    for number, instruction in enumerate(program.instructions):
+        if instruction.flag is not None:
+            numbers = across if steps[number] == Step.SET_ACROSS else own
+            flags[number] = numbers.setdefault(instruction.flag, len(numbers))
+
+    board: Switchboard[None] = Switchboard(program.cores)
+    sent = [flag for flag in across if isinstance(flag, CrossFlag)]
+    by_core, found = np.full((len(program.cores), len(sent)), -1, np.int32), dict[tuple[int, Route], int]()
+    for index, core in enumerate(program.cores if sent else ()):
+        for column in np.unique(flags[core.ids[(steps == Step.SET_ACROSS).take(core.ids)]]).tolist():
+            by_core[index, column] = found.setdefault((column, board.route(index, sent[column])), len(found))
+    routes = [route for _, route in found]
+    return flags, Routes(
+        by_core,
+        senders=Ragged.of([route.senders for route in routes]),
+        receivers=Ragged.of([route.receivers for route in routes]),
+        flags=np.array([own.setdefault(CrossFlag(route.counter), len(own)) for route in routes], np.int64),
+    )

@@ -1,0 +1,159 @@
+"""A core: a scalar pipe that issues rows in order, into the bounded queues of the other pipes."""
+
+from collections.abc import Generator, Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+from simpy import Container, Environment, Event, Store
+
+from ascsim.engine.reference.flags import Flags
+from ascsim.engine.reference.memory import MemorySystem
+from ascsim.engine.tables import Log, Step, Tables
+from ascsim.program.instruction import Pipe
+from ascsim.program.timeline import Cause
+
+Activity = Generator[Event, Any, None]
+
+
+class Row(NamedTuple):
+    number: int  # its place in the log
+    pipe: Pipe
+    step: Step
+    issue: float
+    occupancy: float
+    latency: float
+    flag: int
+    transfer: int | None
+
+
+class Core:
+    def __init__(
+        self,
+        env: Environment,
+        tables: Tables,
+        index: int,
+        flags: Flags,
+        memory: MemorySystem,
+        log: Log,
+        predecessor: "Core | None",
+    ) -> None:
+        self.env, self.tables, self.index, self.flags, self.memory, self.log = env, tables, index, flags, memory, log
+        self.rows_issued = 0
+        self.process = env.process(self._run(predecessor))
+
+    def _run(self, predecessor: "Core | None") -> Activity:
+        if predecessor:
+            yield predecessor.process
+        self.log.begin[self.index] = self.env.now
+        pipes = {pipe: QueuedPipe(self) for pipe in Pipe if pipe != Pipe.S}
+        for row in self._rows():
+            began = self.env.now
+            yield self.env.timeout(row.issue)
+            if row.pipe == Pipe.S:
+                yield from self._carry_out(row, began)
+            else:
+                yield from pipes[row.pipe].accept(row)
+            self.log.issued[row.number] = self.env.now
+            self.rows_issued += 1
+        yield self.env.all_of(pipe.close() for pipe in pipes.values())
+        self.log.finish[self.index] = self.env.now
+
+    def _rows(self) -> Iterator[Row]:
+        tables, costs = self.tables, self.tables.costs
+        numbers, transfers = count(int(tables.rows.bounds[self.index])), count(int(tables.transfers.bounds[self.index]))
+        for instruction, issue in zip(tables.rows.at(self.index), tables.scalar_cycles(self.index), strict=True):
+            step = Step(tables.steps[instruction])
+            yield Row(
+                number=next(numbers),
+                pipe=Pipe(tables.pipes[instruction]),
+                step=step,
+                issue=float(issue),
+                occupancy=float(costs.occupancy[instruction]),
+                latency=float(costs.latency[instruction]),
+                flag=int(tables.flags[instruction]),
+                transfer=next(transfers) if step == Step.TRANSFER else None,
+            )
+
+    def _carry_out(self, row: Row, began: float) -> Activity:
+        """A row of the scalar pipe's own. Nothing else is issued while it waits."""
+        if row.step == Step.WAIT:
+            self.log.causes[row.number] = yield from self.flags.wait(self.index, row.flag)
+        elif row.step != Step.SCALAR:
+            self.set_flag(row, self.env.now + row.latency)
+        self.log.start[row.number] = began if row.step == Step.SCALAR else self.env.now
+        self.log.end[row.number] = self.env.now + row.latency
+
+    def set_flag(self, row: Row, time: float) -> None:
+        send = self.flags.set_across if row.step == Step.SET_ACROSS else self.flags.set
+        self.env.process(send(self.index, row.flag, time))
+
+
+class QueuedPipe:
+    """It takes rows in order. Each holds it for its occupancy, and has its result visible a latency later."""
+
+    def __init__(self, core: Core) -> None:
+        self.core, self.env, self.log = core, core.env, core.log
+        self.queue = Store(self.env)
+        self.places = Container(self.env, init=core.tables.costs.queue_depth)  # a row keeps its place until it starts
+        self.results_visible = self.env.now
+        self.process = self.env.process(self._run())
+
+    def accept(self, row: Row) -> Activity:
+        offered = self.env.now
+        yield self.places.get(1)
+        if self.env.now > offered:
+            self.log.causes[row.number] = Cause.QUEUE
+        self.queue.put((row, self.env.now))
+
+    def close(self) -> Event:
+        """No more rows will come. The event is the moment at which the last result is visible."""
+        self.queue.put(None)
+        return self.process
+
+    def _run(self) -> Activity:
+        while entry := (yield self.queue.get()):
+            row, issued = entry
+            yield from self._await_start(row, Cause.PIPE if self.env.now > issued else Cause.NONE)
+            self.places.put(1)
+            self.log.start[row.number] = self.env.now
+            yield from self._execute(row)
+        yield self._results()
+
+    def _await_start(self, row: Row, cause: Cause) -> Activity:
+        if row.step == Step.WAIT:
+            cause = (yield from self.core.flags.wait(self.core.index, row.flag)) or cause
+        elif row.step == Step.BARRIER and self.results_visible >= self.env.now:
+            yield self._results()
+            cause = Cause.RESULTS
+        self._blame(row, cause)
+
+    def _execute(self, row: Row) -> Activity:
+        if row.transfer is not None:
+            latency = yield from self.core.memory.transfer(row.transfer, (self.core.index, row.pipe))
+            self._produce(row, latency)
+            return
+        self.log.end[row.number] = self.env.now
+        if row.step in (Step.SET, Step.SET_EARLY, Step.SET_ACROSS):
+            self._set(row)
+        yield self.env.timeout(row.occupancy)
+        if row.step == Step.COMPUTE:
+            self._produce(row, row.latency)
+
+    def _set(self, row: Row) -> None:
+        """The flag trails the pipe's earlier results, but the pipe itself does not wait for them."""
+        sent = self.env.now
+        if row.step != Step.SET_EARLY and self.results_visible > sent:
+            sent = self.results_visible
+            self._blame(row, Cause.RESULTS)
+        self.log.end[row.number] = sent + row.latency
+        self.core.set_flag(row, sent + row.latency)
+
+    def _produce(self, row: Row, latency: float) -> None:
+        self.log.end[row.number] = self.env.now + latency
+        self.results_visible = max(self.results_visible, self.env.now + latency)
+
+    def _results(self) -> Event:
+        return self.env.timeout(max(0, self.results_visible - self.env.now))
+
+    def _blame(self, row: Row, cause: Cause) -> None:
+        self.log.causes[row.number] |= cause.value

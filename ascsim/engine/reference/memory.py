@@ -1,0 +1,119 @@
+"""The memory system that all cores share: L2 in front of DRAM, each with its bandwidth."""
+
+from collections.abc import Generator
+from typing import Any
+
+from attrs import Factory, define
+from simpy import Environment, Event
+
+from ascsim.engine.reference.cache import Cache
+from ascsim.engine.reference.sharing import Arbiter, Pool, Rank
+from ascsim.engine.tables import Lines, Log, Tables
+from ascsim.hardware.costs import on_tick
+from ascsim.hardware.transfer_costs import TransferCost
+
+
+@define
+class Lookup:
+    """What a transfer met in L2. The numbers are bytes."""
+
+    total: int = 0
+    missed: int = 0  # which it must move to or from DRAM itself
+    contested: int = 0  # of those, what another read is fetching too
+    followed: int = 0  # which are on their way into L2 for another read
+    dirtied: int = 0
+    evicted: int = 0  # dirty ones only
+    fetches: list[int] = Factory(list)  # the atoms that it reads from DRAM
+    leaders: list[Event] = Factory(list)  # the fetches that it follows
+
+    @property
+    def missed_share(self) -> float:
+        return self.missed / self.total
+
+
+class MemorySystem:
+    def __init__(self, env: Environment, tables: Tables, lines: Lines, log: Log) -> None:
+        self._env, self._log, self._transfers, self._figures = env, log, tables.transfers, tables.costs.memory
+        self._costs = [TransferCost(*shape) for shape in tables.costs.transfers.tolist()]
+        self._atom_bytes: list[int] = tables.transfers.footprints.atom_bytes.tolist()
+        self.cache = Cache(self._figures.l2_capacity_bytes, self._atom_bytes, lines)
+        self._dram = Pool(env, self._figures.dram_bytes_per_cycle)
+        self._l2 = Pool(env, self._figures.l2_bytes_per_cycle)
+        self._arbiter = Arbiter(env)
+        self._last_fetch: dict[int, Event] = {}  # by atom
+
+    def transfer(self, number: int, rank: Rank) -> Generator[Event, Any, float]:
+        """Hold the pipe for one transfer, and return its latency.
+
+        It lasts until its own path could have carried it, until it has drawn its bytes from both pools, and until the
+        bytes that others were already fetching have come.
+        """
+        yield self._arbiter.turn(rank)
+        env, log, cost = self._env, self._log, self._costs[int(self._transfers.shapes[number])]
+        found = self._look_up(number, cost)
+        self._count(found, cost)
+        dram_bytes, l2_bytes = self._dram_bytes(found, cost), cost.l2_bytes * (1 - found.missed_share)
+        from_dram, from_l2 = self._dram.draw(dram_bytes), self._l2.draw(l2_bytes)
+        self._last_fetch.update(dict.fromkeys(found.fetches, from_dram))
+        unaided = env.now + self._path_cycles(found, cost)
+        own_path = env.timeout(unaided - env.now)
+
+        yield env.all_of([from_dram, *found.leaders])
+        dram_done = env.now
+        yield from_l2 & own_path
+
+        log.dram_bytes[number], log.l2_bytes[number] = dram_bytes, l2_bytes
+        log.contention[number] = env.now - unaided
+        log.dram_bound[number] = unaided < env.now <= dram_done
+        return cost.miss_latency if found.missed or found.followed else cost.hit_latency
+
+    def _look_up(self, number: int, cost: TransferCost) -> Lookup:
+        found, footprints = Lookup(), self._transfers.footprints
+        for atom in footprints.atoms(int(footprints.codes[number])):
+            found.total += self._atom_bytes[atom]
+            is_cached = atom in self.cache
+            if is_cached or cost.allocates:
+                found.dirtied += self.cache.use(atom, cost.writes)
+            elif cost.writes:
+                found.missed += self._atom_bytes[atom]
+            if not cost.writes:
+                self._read(atom, is_cached, found)
+        found.evicted = self.cache.evict()
+        return found
+
+    def _read(self, atom: int, is_cached: bool, found: Lookup) -> None:
+        nbytes, fetch = self._atom_bytes[atom], self._last_fetch.get(atom)
+        on_its_way = fetch is not None and not fetch.triggered
+        if not is_cached:
+            found.missed += nbytes
+            found.contested += nbytes if on_its_way else 0
+            found.fetches.append(atom)
+        elif fetch is not None and on_its_way:
+            found.followed += nbytes
+            found.leaders.append(fetch)
+
+    def _crowding(self, found: Lookup) -> float:
+        """DRAM serves reads of the same bytes in turn."""
+        return 1 + self._figures.contested_read_cost * found.contested / found.missed if found.missed else 1
+
+    def _written_back(self, found: Lookup) -> float:
+        eager = self._figures.eager_write_share
+        return found.dirtied * eager + found.evicted * (1 - eager)
+
+    def _dram_bytes(self, found: Lookup, cost: TransferCost) -> float:
+        own = cost.dram_bytes * found.missed_share * self._crowding(found)
+        return own + self._written_back(found) * self._figures.write_back_cost
+
+    def _path_cycles(self, found: Lookup, cost: TransferCost) -> float:
+        """Between a hit and a miss. Bytes that another read is fetching come no faster than its own."""
+        slowdown = cost.miss_cycles * self._crowding(found) - cost.hit_cycles
+        return cost.hit_cycles + on_tick(slowdown * (found.missed + found.followed) / found.total)
+
+    def _count(self, found: Lookup, cost: TransferCost) -> None:
+        log = self._log
+        if cost.writes:
+            log.dram_write_bytes += cost.useful_bytes * found.missed_share
+        else:
+            log.missed_bytes += cost.useful_bytes * found.missed_share
+            log.dram_read_bytes += found.missed
+        log.dram_write_bytes += self._written_back(found)

@@ -1,0 +1,152 @@
+"""All that an engine takes and gives, as flat arrays. An engine knows no Instruction, chip or workload."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import define, frozen
+from numpy.typing import NDArray
+
+from ascsim.program.footprints import Footprints
+from ascsim.program.instruction import Kind
+from ascsim.program.pattern import Ints
+from ascsim.program.ragged import Ragged
+from ascsim.program.timeline import Floats
+
+
+class Step(IntEnum):
+    """What an engine does with a row."""
+
+    COMPUTE = Kind.COMPUTE
+    BARRIER = Kind.BARRIER
+    WAIT = Kind.WAIT
+    SET = Kind.SET
+    TRANSFER = Kind.TRANSFER
+    SCALAR = Kind.SCALAR
+    SET_EARLY = 6  # which does not wait for earlier results
+    SET_ACROSS = 7  # on other cores, along a route
+
+
+@frozen(eq=False)
+class Routes:
+    """Once each of a route's senders has set it, one flag goes up on each of its receivers."""
+
+    by_core: NDArray[np.int32]  # [core, the instruction's entry in Tables.flags] is the route that it sets
+    senders: Ragged
+    receivers: Ragged
+    flags: Ints
+
+
+@frozen(eq=False)
+class Transfers:
+    """Every transfer, core after core in program order."""
+
+    bounds: Ints  # core i has those from bounds[i] to bounds[i + 1]
+    shapes: NDArray[np.unsignedinteger]  # those of one shape cost the same
+    footprints: Footprints
+    # Per shape:
+    instructions: Ints
+    phases: Ints  # the offset within a cache line
+    counts: Ints
+
+
+class MemoryFigures(NamedTuple):
+    dram_bytes_per_cycle: float
+    l2_bytes_per_cycle: float
+    l2_capacity_bytes: int
+    write_back_cost: float  # in read bytes, for each byte written to DRAM
+    eager_write_share: float  # of newly dirty bytes, which go to DRAM at once; the rest go on eviction
+    contested_read_cost: float  # the extra share for reading bytes that another transfer is fetching without L2
+
+
+@frozen(eq=False)
+class Costs:
+    """Times are cycles, in whole ticks."""
+
+    # Per instruction:
+    issue: Floats
+    occupancy: Floats
+    latency: Floats
+
+    transfers: NDArray[Any]  # per shape, with the fields of TransferCost
+    scalar_miss: float
+    queue_depth: int
+    memory: MemoryFigures
+
+
+@frozen(eq=False)
+class Tables:
+    # Per core:
+    rows: Ragged  # the instructions that it issues
+    scalar_misses: Ragged  # which of its rows miss the scalar data cache
+    follows: Ints  # the core that must finish before it starts, or -1
+    # Per instruction:
+    steps: NDArray[np.int8]
+    pipes: NDArray[np.int8]
+    flags: NDArray[np.int32]  # which of its core's flags it sets or waits for; a column of `routes.by_core`; or -1
+
+    routes: Routes
+    transfers: Transfers
+    costs: Costs
+
+    def scalar_cycles(self, core: int) -> Floats:
+        """Per row, the time that the scalar pipe spends on it."""
+        cycles: Floats = self.costs.issue.take(self.rows.at(core))
+        cycles[self.scalar_misses.at(core)] += self.costs.scalar_miss
+        return cycles
+
+
+class Lines(NamedTuple):
+    """What L2 holds, the least recently used first."""
+
+    atoms: Ints
+    dirty: NDArray[np.bool_]
+
+
+NO_LINES = Lines(np.zeros(0, np.int64), np.zeros(0, bool))
+
+
+@define(eq=False)
+class Log:
+    """What an engine writes down. CoreTimeline explains the columns, which here hold all cores end to end."""
+
+    # Per core:
+    begin: Floats
+    finish: Floats
+    # Per row:
+    issued: Floats
+    start: Floats
+    end: Floats
+    causes: NDArray[np.uint8]
+    # Per transfer:
+    dram_bytes: NDArray[np.float32]
+    l2_bytes: NDArray[np.float32]
+    contention: NDArray[np.float32]
+    dram_bound: NDArray[np.bool_]
+    # In all:
+    missed_bytes: float = 0.0  # of those that reads asked for
+    dram_read_bytes: float = 0.0
+    dram_write_bytes: float = 0.0
+
+    @classmethod
+    def blank(cls, tables: Tables) -> "Log":
+        """Nothing has happened yet, so every time is infinite."""
+        cores, rows, transfers = len(tables.follows), len(tables.rows.items), len(tables.transfers.shapes)
+        return cls(
+            begin=np.full(cores, np.inf),
+            finish=np.full(cores, np.inf),
+            issued=np.full(rows, np.inf),
+            start=np.full(rows, np.inf),
+            end=np.full(rows, np.inf),
+            causes=np.zeros(rows, np.uint8),
+            dram_bytes=np.zeros(transfers, np.float32),
+            l2_bytes=np.zeros(transfers, np.float32),
+            contention=np.zeros(transfers, np.float32),
+            dram_bound=np.zeros(transfers, bool),
+        )
+
+
+Progress = Callable[[float], None]
+Engine = Callable[[Tables, Lines, Progress], tuple[Log, Lines]]
+"""It runs until nothing can move, so a hang is found at once: it leaves rows with no time."""

@@ -1,0 +1,83 @@
+"""What all copies share: the paths between memories, and stores that accumulate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ascsim.base.arith import ceildiv
+from ascsim.isa.execution import Execution
+from ascsim.isa.op import Encoding
+from ascsim.program.access import Array
+from ascsim.program.instruction import Atomic, Instruction, Kind, Lanes, Operand, Pipe
+from ascsim.program.opcode import Trait
+from ascsim.program.pattern import REPEAT_BYTES
+
+_PATHS = {
+    ("GM", "UB"): Pipe.MTE2,
+    ("GM", "L1"): Pipe.MTE2,
+    ("GM", "L0A"): Pipe.MTE2,
+    ("GM", "L0B"): Pipe.MTE2,
+    ("UB", "GM"): Pipe.MTE3,
+    ("L1", "GM"): Pipe.MTE3,
+    ("UB", "UB"): Pipe.V,
+    ("L1", "L0A"): Pipe.MTE1,
+    ("L1", "L0B"): Pipe.MTE1,
+    ("L1", "MXA"): Pipe.MTE1,
+    ("L1", "MXB"): Pipe.MTE1,
+    ("L1", "BT"): Pipe.MTE1,
+    ("L0C", "GM"): Pipe.FIX,
+}
+COPY_PIPES = Pipe.MTE2, Pipe.MTE3, Pipe.MTE1, Pipe.V
+_ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
+
+
+class GmAccess(NamedTuple):
+    """How a copy treats its side in GM, if it has one."""
+
+    bypass: bool = False
+    atomic: Atomic | None = None
+
+
+def move(call: Encoding, dst: Operand, src: Operand, gm: GmAccess, params: object = None) -> Instruction | None:
+    """The instruction that moves `src` to `dst`, on the pipe that serves their memories."""
+    op, path = call.op, (src.buffer.memory, dst.buffer.memory)
+    pipe = _PATHS.get(path)
+    if pipe is None or pipe not in op.pipes:
+        call.report("unsupported", f"{op} from {path[0]} to {path[1]} is not a path that ascsim models.")
+        return None
+    if not src.pattern.nbytes:
+        return None
+    if dst.dtype is not src.dtype and Trait.CONVERTS not in op.traits:
+        _report_two_types(call, dst, src)
+    if "GM" in path:
+        return Instruction(op, Kind.TRANSFER, pipe, dst, (src,), params, bypass=gm.bypass, atomic=gm.atomic)
+    return Instruction(op, Kind.COMPUTE, pipe, dst, (src,), params, _lanes(src) if pipe == Pipe.V else None)
+
+
+def _report_two_types(call: Encoding, dst: Operand, src: Operand) -> None:
+    # Bytes and 16-bit integers often stand in for a workspace, or for a type that NumPy lacks.
+    stands_in = any(o.buffer.memory == "GM" and not o.dtype.is_float and o.dtype.bits <= 16 for o in (src, dst))
+    call.report(
+        "unsupported",
+        f"{call.op} does not convert, but '{src.buffer.label}' is {src.dtype} and '{dst.buffer.label}' is {dst.dtype}. "
+        "Give them one type, and use cast or reinterpret_cast in UB.",
+        "warning" if stands_in else "error",
+    )
+
+
+def _lanes(src: Operand) -> Lanes:
+    size = src.dtype.sizeof()
+    starts, lengths = src.pattern.merged().intervals()
+    return Lanes(len(starts) * ceildiv(int(lengths[0]), REPEAT_BYTES), REPEAT_BYTES // size, src.pattern.nbytes // size)
+
+
+def store(run: Execution, data: Array) -> None:
+    """Write bytes, or in an atomic mode combine them with what is there."""
+    if atomic := run.instruction.atomic:
+        run.write(_ATOMICS[atomic](run.read(run.dst), data.view(run.dst.dtype.numpy)))
+    else:
+        run.write_bytes(data)
+
+
+def copy_bytes(run: Execution) -> None:
+    store(run, run.read_bytes(run.srcs[0]))

@@ -1,0 +1,70 @@
+"""Conversions between types, under each of the chip's rounding modes. Overflow saturates."""
+
+from typing import Any
+
+import numpy as np
+
+from ascsim.base.dtypes import DataType
+from ascsim.isa.enums import RoundMode
+from ascsim.program.access import Array
+
+_TO_WHOLE = {RoundMode.CAST_FLOOR: np.floor, RoundMode.CAST_CEIL: np.ceil, RoundMode.CAST_TRUNC: np.trunc}
+_NEAREST = (RoundMode.CAST_NONE, RoundMode.CAST_RINT)
+
+
+def from_scalar(value: Any, dtype: DataType) -> Array:
+    """A Python number as one element, converted as C would."""
+    if dtype.is_float:
+        return np.array([value], np.float64).astype(dtype.numpy)
+    whole = int(value) if np.isfinite(float(value)) else 0
+    return np.array([whole % 2**64], np.uint64).astype(dtype.numpy)
+
+
+def convert(values: Array, dtype: DataType, mode: RoundMode = RoundMode.CAST_RINT) -> Array:
+    if values.dtype == dtype.numpy and dtype.is_float and mode != RoundMode.CAST_NONE:  # rounds to a whole number
+        return _to_whole(values.astype(np.float64), mode).astype(dtype.numpy)
+    if dtype.is_float:
+        return _to_float(values, dtype, mode)
+    limits = np.iinfo(dtype.numpy)
+    if values.dtype.kind in "iu":
+        own = np.iinfo(values.dtype)
+        return values.clip(max(limits.min, own.min), min(limits.max, own.max)).astype(dtype.numpy)
+    whole = np.nan_to_num(_to_whole(values.astype(np.float64), mode))
+    return np.where(whole >= limits.max, limits.max, np.maximum(whole, limits.min).astype(dtype.numpy)).astype(
+        dtype.numpy
+    )
+
+
+def _to_whole(values: Array, mode: RoundMode) -> Array:
+    if mode == RoundMode.CAST_ROUND:
+        return np.asarray(np.copysign(np.floor(np.abs(values) + 0.5), values))
+    return np.asarray(_TO_WHOLE.get(mode, np.rint)(values))
+
+
+def _to_float(values: Array, dtype: DataType, mode: RoundMode) -> Array:
+    nearest = values.astype(dtype.numpy)
+    if dtype.bits > 8 * values.itemsize:
+        return nearest
+    # Neighbouring floats of one sign have neighbouring bit patterns, so rounding is done on those.
+    bits = nearest.view(f"u{dtype.sizeof()}")
+    infinity = np.array(np.inf, dtype.numpy).view(bits.dtype)
+    overflowed = bits << 1 == infinity << 1
+    if overflowed.any():
+        bits -= overflowed & np.isfinite(values)
+    if mode in _NEAREST:
+        return nearest
+
+    def size(bits: Array) -> Array:
+        return np.asarray(np.abs(bits.view(dtype.numpy).astype(np.float64)))
+
+    exact = np.abs(values.astype(np.float64))
+    inward = bits - (size(bits) > exact)
+    inexact = (size(inward) < exact) & np.isfinite(size(inward + 1))
+    outward = {
+        RoundMode.CAST_TRUNC: False,
+        RoundMode.CAST_FLOOR: values < 0,
+        RoundMode.CAST_CEIL: values > 0,
+        RoundMode.CAST_ODD: inward % 2 == 0,
+        RoundMode.CAST_ROUND: size(inward + 1) - exact <= exact - size(inward),
+    }[mode]
+    return np.asarray((inward + (inexact & outward)).view(dtype.numpy))

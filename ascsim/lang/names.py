@@ -1,0 +1,42 @@
+"""What a kernel calls a buffer: the variable that its line assigns."""
+
+import linecache
+import re
+import sys
+from functools import lru_cache
+from itertools import islice
+from types import FrameType
+
+
+def _caller() -> FrameType:
+    """The innermost frame outside the language."""
+    frame = sys._getframe(1)
+    while frame.f_globals.get("__package__") == __package__ and frame.f_back:
+        frame = frame.f_back
+    return frame
+
+
+def name_here(kind: str) -> str:
+    """The variable that the calling line assigns, or else the line itself."""
+    frame = _caller()
+    return _name_at(frame.f_code.co_filename, frame.f_lasti, frame.f_lineno, kind, _column(frame))
+
+
+def _column(frame: FrameType) -> int:
+    return next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))[2] or 0
+
+
+@lru_cache(maxsize=4096)
+def _name_at(filename: str, _instruction: int, line: int, kind: str, column: int) -> str:
+    text = linecache.getline(filename, line)
+    statement = text.rfind(";", 0, column) + 1
+    text, column = text[statement:], column - statement
+    if assigned := re.match(r"\s*([\w., ]+?)\s*(?::[^=]+)?=(?!=)", text):
+        # In `a, b = f(), g()` the commas outside brackets say which target is ours.
+        before = text[assigned.end() : column]
+        while (flat := re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", before)) != before:
+            before = flat
+        targets = assigned[1].split(",")
+        position = re.split(r"[(\[]", before)[0].count(",")
+        return targets[min(position, len(targets) - 1)].strip().removeprefix("self.")
+    return f"{kind} at line {line}"

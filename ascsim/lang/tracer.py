@@ -1,0 +1,108 @@
+"""Runs a Python kernel on one of the recorder's cores, and keeps what only Python needs: frames and replays."""
+
+import sys
+from array import array
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import partial
+from types import FrameType
+from typing import Any, NamedTuple
+
+from attrs import field, frozen
+
+from ascsim.base.errors import KernelError
+from ascsim.lang.sites import Sites
+from ascsim.program.instruction import Buffer
+from ascsim.recorder.core import Core
+from ascsim.recorder.recording import FrontEnd
+from ascsim.recorder.state import State
+
+
+class Anchor(NamedTuple):
+    """Marks every view of one GM argument, while the replayable body that received it is recorded."""
+
+    body: object
+    position: int
+    outer: "Anchor | None"
+
+
+@frozen(eq=False)
+class Moment:
+    """A core's State. Equal ones share one Moment, which is then compared at no cost."""
+
+    state: State
+
+
+class Take(NamedTuple):
+    """What one run of a replayable body did."""
+
+    ids: "array[int]"
+    offsets: list[tuple[int, int]]  # (which GM argument, bytes past it); argument -1 is address 0
+    claims: dict[Buffer, None]
+    moment: Moment
+    returned: Any
+
+
+@frozen
+class Library:
+    """What any core of a launch may replay."""
+
+    takes: dict[object, Take] = field(factory=dict)
+    moments: dict[object, Moment] = field(factory=dict)
+
+
+class Tracer:
+    def __init__(self, core: Core, library: Library, entry: FrameType) -> None:
+        self.core, self.library, self.sites = core, library, Sites(entry)
+        self.tpipe: Any = None  # the live TPipe
+        self.takes: dict[object, Take] = {}
+        self.moment: Moment | None = None  # the last one that this core was in
+        # While a body is recorded: the anchor of each GM offset by its place, and the memory that is claimed.
+        self.anchors: dict[int, Anchor | None] | None = None
+        self.claims: dict[Buffer, None] = {}
+        self.identified = 0  # rises when the kernel asks which core this is
+        self.spoiled = 0  # rises when something happens that cannot be replayed
+
+    def here(self) -> Core:
+        return self.core.at(self.sites.of(sys._getframe(1)))
+
+    def anchor_next(self, anchor: Anchor | None) -> None:
+        """Say where the next access to GM got its offset from."""
+        if self.anchors is not None:
+            self.anchors[len(self.core.offsets)] = anchor
+
+    def claimed(self, buffer: Buffer) -> Buffer:
+        if self.anchors is not None and buffer in self.core.buffers:
+            self.claims[buffer] = None
+        return buffer
+
+
+_running: ContextVar[Tracer] = ContextVar("running")
+
+
+def current() -> Tracer:
+    try:
+        return _running.get()
+    except LookupError:
+        raise KernelError(
+            "this call only works inside a running kernel. "
+            "Launch it with ascsim.launch(kernel, ...) or kernel[block_dim](...)."
+        ) from None
+
+
+def here() -> Core:
+    """The running core, at the line of the kernel that is calling."""
+    tracer = current()
+    return tracer.core.at(tracer.sites.of(sys._getframe(2)))
+
+
+def front_end(kernel: Callable[[], object]) -> FrontEnd:
+    return lambda: partial(_run, kernel, Library())
+
+
+def _run(kernel: Callable[[], object], library: Library, core: Core) -> None:
+    token = _running.set(Tracer(core, library, sys._getframe()))
+    try:
+        kernel()
+    finally:
+        _running.reset(token)

@@ -1,1 +1,0 @@
-"""What each instruction computes, in NumPy, on byte-addressed memories."""

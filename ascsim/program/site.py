@@ -1,0 +1,27 @@
+"""Where in its source a kernel made a call."""
+
+from typing import NamedTuple
+
+
+class Site(NamedTuple):
+    """A line, and the line that called its function. It prints as `file:line`."""
+
+    file: str
+    line: int
+    caller: "Site | None" = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.file else ""
+
+    @property
+    def stack(self) -> tuple[str, ...]:
+        """`file:line` of this line, and then of each call that led to it."""
+        lines, site = [str(self)], self.caller
+        while site is not None:
+            lines.append(str(site))
+            site = site.caller
+        return tuple(lines)
+
+
+NOWHERE = Site("", 0)
+"""For what no line of the kernel asked for."""

@@ -1,0 +1,173 @@
+"""One core while it is recorded. Every instruction goes through `Core.issue`."""
+
+from array import array
+from collections.abc import Callable, Iterable
+from enum import Enum
+from numbers import Real
+from typing import Any, NamedTuple, Self
+
+from attrs import evolve
+
+from ascsim.isa.op import Encoding, Op
+from ascsim.isa.sync import AUTO_SYNC
+from ascsim.program.findings import Code, Severity, finding_at
+from ascsim.program.instruction import Buffer, BufferKind, Flag, Instruction, Kind, Memory, Pipe
+from ascsim.program.opcode import Trait
+from ascsim.program.program import PIPES
+from ascsim.program.site import NOWHERE, Site
+from ascsim.recorder import autosync
+from ascsim.recorder.request import KernelType, refuse_size
+from ascsim.recorder.shared import Form, Shared
+from ascsim.recorder.state import Modes, State
+
+
+class Claim(NamedTuple):
+    """On-chip memory that a kernel asks for."""
+
+    name: str
+    memory: Memory
+    address: int
+    nbytes: int
+    kind: BufferKind
+    parent: Buffer | None = None
+    slot: int = 0
+    slots: int = 1
+
+
+class Core:
+    def __init__(self, shared: Shared, index: int) -> None:
+        self.shared, self.index, self.chip = shared, index, shared.request.chip
+        self.kind, self.block, self.sub_block = shared.seats[index]
+        self.number = self.block * shared.vector_ratio + self.sub_block if self.kind == "AIV" else self.block
+        self.site = NOWHERE  # of the call that is being recorded
+        self.state = State()
+        self.ids = array("i")
+        self.offsets = array("q")
+        self.buffers: dict[Buffer, None] = {}
+        self.close_tpipe: Callable[[], None] | None = None  # set while a TPipe is alive
+        self._forms = shared.forms[self.kind]
+
+    def at(self, site: Site) -> Self:
+        """Say where the next call was made. Its instructions, buffers and findings all carry that."""
+        self.site = site
+        return self
+
+    def set_modes(self, modes: Modes) -> None:
+        state = self.state
+        if modes != state.modes:
+            self.state = State(modes, state.pending, state.events, state.queues)
+
+    def issue(self, op: Op, args: tuple[Any, ...] = (), offset: int | None = None, scalar: Any = None) -> Any:
+        """Record one instruction, and return its value if it has one and values are computed.
+
+        `args` are for the Op's encoder. The offset in GM and the scalar operand vary without a new Instruction.
+        """
+        key = op, args, self.site, self.state.modes.fused
+        try:
+            form = self._forms[key]
+        except KeyError:
+            form = self._forms[key] = self._encode(op, args)
+        if form is None:
+            return None
+        if form.effect is not None:
+            self._synchronise(form.number, form.effect)
+        self.ids.append(form.number)
+        shared = self.shared
+        if len(self.ids) > shared.rows_left:
+            refuse_size(None, shared.request.max_instructions)
+        if offset is not None:
+            self.offsets.append(offset)
+        return shared.machine and shared.machine.execute(self.index, form.instruction, offset or 0, scalar)
+
+    def repeat(self, ids: "array[int]", offsets: list[int], buffers: Iterable[Buffer], state: State) -> None:
+        """Record again what was recorded before, at other offsets. Only a timing-only run may."""
+        self.ids.extend(ids)
+        if len(self.ids) > self.shared.rows_left:
+            refuse_size(None, self.shared.request.max_instructions)
+        self.offsets.fromlist(offsets)
+        for buffer in buffers:
+            self.buffers[buffer] = None
+        self.state = state
+
+    def _encode(self, op: Op, args: tuple[Any, ...]) -> Form | None:
+        shared = self.shared
+        call = Encoding(op, self.chip, shared.scale_buffers)
+        instruction = op.encode(call, *map(whole, args))
+        for fault in call.faults:
+            self.report(*fault)
+        if instruction is None or not self._can_run(instruction):
+            return None
+        lanes = instruction.lanes and instruction.lanes._replace(fused=self.state.modes.fused)
+        instruction = evolve(instruction, site=self.site, lanes=lanes)
+        if instruction.dst is not None:
+            shared.known.pop(instruction.dst.buffer, None)
+        shared.instructions.append(instruction)
+        effect = autosync.effect_of(instruction) if shared.request.auto_sync and self.kind == "AIV" else None
+        return Form(len(shared.instructions) - 1, instruction, effect)
+
+    def _can_run(self, instruction: Instruction) -> bool:
+        flag = instruction.flag
+        pipes = {instruction.pipe, *((flag.source, flag.target) if isinstance(flag, Flag) else ())}
+        if pipes <= set(PIPES[self.kind]) and all(self._has(o.buffer.memory) for o, _ in instruction.accesses):
+            return True
+        if {Pipe.V} < pipes and not pipes <= set(PIPES["AIV"]):
+            self.report("unsupported", f"no core has both pipes of {flag}. Use a cross-core flag between AIC and AIV.")
+        elif not instruction.has(Trait.HARMLESS_ELSEWHERE):
+            self._meet_foreign(instruction.op.name)
+        return False
+
+    def _has(self, memory: Memory) -> bool:
+        return memory == "GM" or (memory == "UB") == (self.kind == "AIV")
+
+    def _meet_foreign(self, what: str) -> None:
+        """Something for the other kind of core. In a mixed kernel the compiler drops it."""
+        shared = self.shared
+        shared.guess(KernelType.AIC_ONLY if self.kind == "AIV" else KernelType.MIX_AIC_1_2)
+        if not self.chip.split_cores:
+            self.report("unsupported", f"{what} needs the cube unit, which is not modelled on {self.chip.name}.")
+        elif not shared.is_mixed:
+            kernel_type = shared.kernel_type.name
+            message = f"{what} cannot run on an {self.kind}, and this kernel is {kernel_type}. Change kernel_type."
+            self.report("unsupported", message)
+
+    def _synchronise(self, number: int, effect: autosync.Effect) -> None:
+        move = self.shared.tracker.move
+        missing, pending = move(self.state.pending, number, effect)
+        for source, target in missing:
+            if source == target:
+                self.issue(AUTO_SYNC, (Kind.BARRIER, source))
+            else:
+                flag = Flag(source, target, autosync.FLAG_ID)
+                self.issue(AUTO_SYNC, (Kind.SET, flag))
+                self.issue(AUTO_SYNC, (Kind.WAIT, flag))
+        state = self.state
+        if missing:
+            _, pending = move(state.pending, number, effect)
+        if pending != state.pending:
+            self.state = State(state.modes, pending, state.events, state.queues)
+
+    def claim(self, claim: Claim) -> Buffer:
+        """Cores that make the same claim on the same line share one Buffer, and so share instructions."""
+        key = claim, self.site.file, self.site.line
+        buffer = self.shared.buffers.get(key)
+        if buffer is None:
+            buffer = self.shared.buffers[key] = Buffer(**claim._asdict(), site=self.site)
+        if self._has(claim.memory) or not self.chip.split_cores:
+            self.buffers[buffer] = None
+        elif self.shared.guessing:
+            self._meet_foreign("a buffer")
+        return buffer
+
+    def report(self, code: Code, message: str, severity: Severity = "error") -> None:
+        """A finding at the call that is being recorded. Only the first of each code there is kept."""
+        if (code, self.site) not in self.shared.findings:
+            self.shared.findings[code, self.site] = finding_at([self.site], code, message, severity)
+
+
+def whole(value: Any) -> Any:
+    """Kernels compute sizes with NumPy scalars and true division. Instructions hold plain integers."""
+    if isinstance(value, tuple) and not isinstance(value, Enum):
+        return tuple.__new__(type(value), map(whole, value))  # which keeps a record's class
+    if isinstance(value, Real) and not isinstance(value, int) and float(value).is_integer():
+        return int(value)  # type: ignore[call-overload]
+    return value

@@ -1,0 +1,50 @@
+"""The memories of a launch, and the execution of one instruction on them.
+
+Each core runs in program order, which is the right answer for any kernel that has no race.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ascsim.hardware.chip import Chip
+from ascsim.isa.execution import Execution
+from ascsim.isa.op import op_of
+from ascsim.program.access import FRESH, Array
+from ascsim.program.instruction import Buffer, Instruction, Operand
+
+_MAX_ON_CHIP_BYTES = 1 << 26
+
+
+class Machine:
+    def __init__(self, chip: Chip, contents: Mapping[Buffer, Array]) -> None:
+        self._chip = chip
+        self.gm = {tensor: data.copy() for tensor, data in contents.items()}
+        self._on_chip: dict[int, dict[str, Array]] = {}
+
+    def execute(self, core: int, instruction: Instruction, offset: int, scalar: Any) -> Any:
+        if instruction.dst is None and not instruction.srcs:
+            return None
+
+        def locate(operand: Operand) -> tuple[Array, int]:
+            if operand.buffer.memory == "GM":
+                return self.gm[operand.buffer], offset
+            return self._memory(core, operand.buffer), operand.address
+
+        with np.errstate(all="ignore"):
+            return op_of(instruction).meaning(Execution(instruction, scalar, locate))
+
+    def _memory(self, core: int, buffer: Buffer) -> Array:
+        """A memory grows to hold buffers that overflow it, so that such a kernel still computes."""
+        memories = self._on_chip.setdefault(core, {})
+        old = memories.get(buffer.memory)
+        if old is None or len(old) < min(buffer.end, _MAX_ON_CHIP_BYTES):
+            size = max(self._chip.capacity(buffer.memory), min(buffer.end, _MAX_ON_CHIP_BYTES))
+            memories[buffer.memory] = np.full(size, FRESH, np.uint8)
+            if old is not None:
+                memories[buffer.memory][: len(old)] = old
+        return memories[buffer.memory]
+
+    def release(self, core: int) -> None:
+        self._on_chip.pop(core, None)

@@ -1,0 +1,153 @@
+"""TQue. Its calls never block the scalar pipe: they keep books, and put flags in other pipes' queues."""
+
+from ascsim.base.errors import KernelError
+from ascsim.isa.op import Op
+from ascsim.isa.sync import ALLOC_TENSOR, DEQUE, ENQUE, FREE_ALL_EVENT, FREE_TENSOR
+from ascsim.program.instruction import Buffer, Flag, Kind, Pipe
+from ascsim.recorder import events
+from ascsim.recorder.core import Core
+from ascsim.recorder.positions import MEMORY_OF, TPosition
+from ascsim.recorder.state import Event, QueueState, Slot, State, replaced
+
+_INTO: dict[str, Event] = {
+    "UB": (Pipe.MTE2, Pipe.V),
+    "L1": (Pipe.MTE2, Pipe.MTE1),
+    "L0A": (Pipe.MTE1, Pipe.M),
+    "L0B": (Pipe.MTE1, Pipe.M),
+    "BT": (Pipe.MTE1, Pipe.M),
+}
+_ALLOCATED, _ENQUEUED = Slot("allocated"), Slot("enqueued")
+
+
+def forward_event(src: TPosition, dst: TPosition) -> Event:
+    """(producer, consumer). It follows from the positions alone, not from the pipes that touch the buffer."""
+    if src == TPosition.CO1:
+        return Pipe.M, Pipe.FIX
+    if src == TPosition.VECIN and dst in (TPosition.VECOUT, TPosition.GM):
+        return Pipe.MTE2, Pipe.MTE3
+    if src == TPosition.GM and dst == TPosition.VECOUT:
+        return Pipe.MTE2, Pipe.MTE3
+    if src == TPosition.VECOUT:
+        return Pipe.V, Pipe.MTE3
+    if dst == TPosition.VECCALC or MEMORY_OF[dst] not in _INTO:
+        raise KernelError(f"a queue cannot lead from {src.name} to {dst.name}. Use a TBuf for scratch memory.")
+    return _INTO[MEMORY_OF[dst]]
+
+
+def ends_of(position: TPosition) -> tuple[TPosition, TPosition]:
+    """The two positions of a queue that is declared with one."""
+    return (position, TPosition.GM) if position in (TPosition.VECOUT, TPosition.CO1) else (TPosition.GM, position)
+
+
+class Queue:
+    """A queue between two positions. `depth` is the length of its FIFO, not its number of buffers.
+
+    What changes as it is used is kept in the core's State.
+    """
+
+    def __init__(self, name: str, src: TPosition, dst: TPosition, depth: int) -> None:
+        self.name, self.depth, self.event = name, depth, forward_event(src, dst)
+        self.memory = MEMORY_OF[src if src in (TPosition.VECOUT, TPosition.VECIN, TPosition.CO1) else dst]
+        self.buffers: list[Buffer] = []
+        self._number = 0  # its place in State.queues
+
+    def attach(self, core: Core, buffers: list[Buffer]) -> None:
+        self.buffers, self._number = buffers, len(core.state.queues)
+        self._update(core, (Slot(),) * len(buffers), 0, ())
+
+    def state(self, core: Core) -> QueueState:
+        queues = core.state.queues
+        if self.buffers and self._number < len(queues) and queues[self._number].first_buffer is self.buffers[0]:
+            return queues[self._number]
+        raise KernelError(f"queue '{self.name}' has no buffers: call TPipe.init_buffer on it first")
+
+    def _update(self, core: Core, slots: tuple[Slot, ...], cursor: int, fifo: tuple[tuple[int, Flag], ...]) -> None:
+        modes, pending, held, queues = core.state
+        own = QueueState(self.buffers[0], slots, cursor, fifo)
+        core.state = State(modes, pending, held, replaced(queues, self._number, own))
+
+    def alloc(self, core: Core) -> Buffer:
+        _, slots, cursor, fifo = self.state(core)
+        index = self._next_free(core, slots, cursor)
+        buffer, freed = self.buffers[index], slots[index].freed
+        if freed is None:
+            core.issue(ALLOC_TENSOR, (Kind.SCALAR, Pipe.S, buffer))
+        else:
+            _await(core, ALLOC_TENSOR, freed, buffer)
+        self._update(core, replaced(slots, index, _ALLOCATED), (index + 1) % len(slots), fifo)
+        return buffer
+
+    def _next_free(self, core: Core, slots: tuple[Slot, ...], cursor: int) -> int:
+        for step in range(len(slots)):
+            if slots[index := (cursor + step) % len(slots)].phase == "free":
+                return index
+        core.report(
+            "queue-misuse",
+            f"alloc_tensor on '{self.name}', but all {len(slots)} of its buffers are in use, so the chip spins for "
+            "ever. Call free_tensor first, or give init_buffer more buffers. The simulation reuses one and goes "
+            "on, so mend this before any race that follows.",
+        )
+        return cursor
+
+    def enque(self, core: Core, buffer: Buffer, event: Event | None = None) -> None:
+        """`event` replaces the queue's own, for this buffer."""
+        _, slots, cursor, fifo = self.state(core)
+        if not self._is_held(core, slots, buffer, ENQUE):
+            return
+        if 0 < self.depth <= len(fifo):
+            core.report(
+                "queue-misuse",
+                f"enque on '{self.name}' goes past its depth of {self.depth}, so the chip overwrites a queued handle. "
+                f"Call deque first, or declare the queue with depth {len(fifo) + 1}.",
+            )
+        flag = _raise(core, ENQUE, event or self.event, buffer)
+        self._update(core, replaced(slots, buffer.slot, _ENQUEUED), cursor, (*fifo, (buffer.slot, flag)))
+
+    def deque(self, core: Core) -> Buffer:
+        _, slots, cursor, fifo = self.state(core)
+        if not fifo:
+            message = f"deque on '{self.name}', which is empty, so the chip uses a stale handle. Enque first."
+            core.report("queue-misuse", message)
+            return self.buffers[cursor - 1]
+        index, flag = fifo[0]
+        _await(core, DEQUE, flag, self.buffers[index])
+        self._update(core, replaced(slots, index, Slot("allocated", None, flag.target)), cursor, fifo[1:])
+        return self.buffers[index]
+
+    def free(self, core: Core, buffer: Buffer) -> None:
+        _, slots, cursor, fifo = self.state(core)
+        if self._is_held(core, slots, buffer, FREE_TENSOR):
+            producer, consumer = self.event
+            flag = _raise(core, FREE_TENSOR, (slots[buffer.slot].dequeued_by or consumer, producer), buffer)
+            self._update(core, replaced(slots, buffer.slot, Slot("free", flag)), cursor, fifo)
+
+    def free_all_events(self, core: Core) -> None:
+        _, slots, cursor, fifo = self.state(core)
+        for slot, buffer in zip(slots, self.buffers, strict=True):
+            if slot.freed is not None:
+                _await(core, FREE_ALL_EVENT, slot.freed, buffer)
+        self._update(core, tuple(slot._replace(freed=None) for slot in slots), cursor, fifo)
+
+    def _is_held(self, core: Core, slots: tuple[Slot, ...], buffer: Buffer, op: Op) -> bool:
+        """Whether the kernel may hand this buffer back. If not, that is a finding."""
+        if buffer not in self.buffers:
+            problem = "is not one of its buffers. Use the queue that allocated it."
+        elif slots[buffer.slot].phase == "free":
+            problem = "was already freed. Remove one free_tensor, or allocate again first."
+        elif slots[buffer.slot].phase == "enqueued":
+            problem = "is still in the queue. Call deque first."
+        else:
+            return True
+        core.report("queue-misuse", f"{op} on '{self.name}', but '{buffer.label}' {problem}")
+        return False
+
+
+def _raise(core: Core, op: Op, event: Event, buffer: Buffer) -> Flag:
+    flag = Flag(*event, events.take(core, event, f"'{buffer.label}'"))
+    core.issue(op, (Kind.SET, flag, buffer))
+    return flag
+
+
+def _await(core: Core, op: Op, flag: Flag, buffer: Buffer) -> None:
+    core.issue(op, (Kind.WAIT, flag, buffer))
+    events.release(core, (flag.source, flag.target), flag.id)

@@ -1,0 +1,83 @@
+"""Runs a kernel once per core, and collects the Program."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ascsim.base import progress
+from ascsim.isa.scalar import TPIPE
+from ascsim.program.access import Array
+from ascsim.program.instruction import Buffer, CrossFlag
+from ascsim.program.program import CoreProgram, Program
+from ascsim.recorder.core import Core
+from ascsim.recorder.request import KernelType, Request
+from ascsim.recorder.shared import OtherKernelType, Shared
+
+FrontEnd = Callable[[], Callable[[Core], object]]
+"""Gives a function that runs the kernel on one core. It is asked again whenever the recording starts afresh."""
+
+
+class Recording(NamedTuple):
+    program: Program
+    gm: Mapping[Buffer, Array] | None  # what each tensor holds at the end, if values were computed
+
+
+def record(front_end: FrontEnd, request: Request) -> Recording:
+    """An undeclared kernel type starts as vector-only, and the recording restarts when that proves wrong."""
+    kernel_type, guessing = request.kernel_type or KernelType.AIV_ONLY, request.kernel_type is None
+    while True:
+        shared = Shared(request, kernel_type, guessing)
+        try:
+            program = _record_cores(front_end(), shared)
+        except OtherKernelType as other:
+            kernel_type = other.kernel_type
+            continue
+        used = {core.kind for core in program.cores if program.is_work[core.ids].any()}
+        talks = any(isinstance(instruction.flag, CrossFlag) for instruction in program.instructions)
+        if not (guessing and program.is_mixed) or len(used) == 2 or talks:
+            return Recording(program, shared.machine.gm if shared.machine else None)
+        kernel_type, guessing = KernelType.MIX_AIC_1_0 if "AIC" in used else KernelType.MIX_AIV_1_0, False
+
+
+def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
+    cores = [Core(shared, index) for index in range(len(shared.seats))]
+    shared.turns.run(lambda index: _record_core(kernel, cores[index]))
+    wave = _cores_at_once(shared)
+    programs = tuple(
+        CoreProgram(
+            kind=core.kind,
+            number=core.number,
+            block=core.block,
+            ids=np.frombuffer(core.ids, np.int32),
+            offsets=np.frombuffer(core.offsets, np.int64),
+            buffers=tuple(core.buffers),
+            follows=core.index - wave if core.index >= wave else None,
+        )
+        for core in cores
+    )
+    return Program(tuple(shared.instructions), programs, shared.request.tensors, tuple(shared.findings.values()))
+
+
+def _record_core(kernel: Callable[[Core], object], core: Core) -> None:
+    shared = core.shared
+    try:
+        if shared.request.framework and core.kind == shared.seats[0].kind:
+            core.issue(TPIPE)
+        kernel(core)
+        if core.close_tpipe:
+            core.close_tpipe()
+    except Exception as error:
+        error.add_note(f"The kernel was running on {core.kind}{core.number} (block {core.block}).")
+        raise
+    shared.rows_left -= len(core.ids)
+    if shared.machine:
+        shared.machine.release(core.index)
+    progress.report("recording", (core.index + 1) / len(shared.seats))
+
+
+def _cores_at_once(shared: Shared) -> int:
+    chip = shared.request.chip
+    kinds = (chip.cube_cores, shared.cube_ratio), (chip.vector_cores, shared.vector_ratio)
+    blocks = min(cores // per_block for cores, per_block in kinds if per_block)
+    return max(1, blocks) * (shared.cube_ratio + shared.vector_ratio)

@@ -1,0 +1,69 @@
+"""What the cores of one launch share while they are recorded."""
+
+from typing import NamedTuple
+
+from ascsim.program.findings import Code, Finding
+from ascsim.program.instruction import Buffer, Instruction
+from ascsim.program.program import CoreKind
+from ascsim.program.site import Site
+from ascsim.recorder import autosync
+from ascsim.recorder.machine import Machine
+from ascsim.recorder.request import KernelType, Request
+from ascsim.recorder.turns import Turns
+
+
+class Form(NamedTuple):
+    """A distinct call, ready to be issued again."""
+
+    number: int
+    instruction: Instruction
+    effect: autosync.Effect | None
+
+
+class OtherKernelType(BaseException):  # not an Exception, so that no kernel catches it
+    """The guess at the kernel's type has proved wrong, and the recording must start again."""
+
+    def __init__(self, kernel_type: KernelType) -> None:
+        self.kernel_type = kernel_type
+
+
+class Seat(NamedTuple):
+    """A core's place in the launch."""
+
+    kind: CoreKind
+    block: int
+    sub_block: int
+
+
+class Shared:
+    def __init__(self, request: Request, kernel_type: KernelType, guessing: bool) -> None:
+        self.request, self.kernel_type, self.guessing = request, kernel_type, guessing
+        self.cube_ratio, self.vector_ratio = kernel_type.cores
+        team: list[tuple[CoreKind, int]] = [("AIC", 0)] * self.cube_ratio
+        team += [("AIV", sub_block) for sub_block in range(self.vector_ratio)]
+        self.seats = [Seat(kind, block, sub_block) for block in range(request.block_dim) for kind, sub_block in team]
+
+        self.machine = Machine(request.chip, request.contents) if request.values else None
+        self.known = {} if request.values else dict(request.contents)  # until the kernel writes to them
+        self.turns = Turns(self.seats, interleaved=request.values)
+        self.rows_left = request.max_instructions
+
+        self.instructions: list[Instruction] = []
+        self.forms: dict[CoreKind, dict[object, Form | None]] = {"AIC": {}, "AIV": {}}
+        self.buffers: dict[object, Buffer] = {}
+        self.scale_buffers: dict[Buffer, Buffer] = {}
+        self.tracker = autosync.Tracker()
+        self.findings: dict[tuple[Code, Site], Finding] = {}
+
+    @property
+    def is_mixed(self) -> bool:
+        return bool(self.cube_ratio and self.vector_ratio)
+
+    def needs_both_kinds(self) -> None:
+        """The kernel tells cube cores from vector cores, so an undeclared one is taken to be mixed."""
+        self.guess(KernelType.MIX_AIC_1_2)
+
+    def guess(self, kernel_type: KernelType) -> None:
+        """Start again as another type, unless it is declared or there is none wider left to try."""
+        if self.guessing and self.request.chip.split_cores and self.kernel_type != KernelType.MIX_AIC_1_2:
+            raise OtherKernelType(kernel_type)

@@ -1,0 +1,19 @@
+"""The report of a run, as plain data."""
+
+from typing import Any
+
+from ascsim.analysis.diagnosis import diagnose
+from ascsim.hardware.accuracy import trust
+from ascsim.runs.record import Run
+
+
+def run_report(run: Run) -> dict[str, Any]:
+    plan = run.plan
+    report = plan.to_dict() | run.summary.to_dict()
+    report["findings"] = [finding.to_dict() for finding in run.findings]
+    report |= {"checks": list(run.checks), "values": plan.values, "engine": run.timeline.engine}
+    report["accuracy"] = trust(plan.chip, plan.scenario, plan.mapping)
+    report["explanation"] = diagnose(report)
+    if run.verification:
+        report["verification"] = run.verification.to_dict()
+    return report

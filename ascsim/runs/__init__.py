@@ -1,0 +1,1 @@
+"""One run, from a scenario or a kernel call to the plain record of what happened."""

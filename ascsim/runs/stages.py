@@ -1,0 +1,164 @@
+"""The stages in order: scenario, host, record, simulate, check."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from attrs import evolve
+
+from ascsim.base import progress
+from ascsim.base.errors import ScenarioError, brief
+from ascsim.checks.registry import CHECKS, Evidence, chosen, run_checks
+from ascsim.engine.l2 import L2
+from ascsim.engine.simulate import EngineChoice, simulate
+from ascsim.files.records import Positive, convert, unstructure
+from ascsim.files.text import StrPath
+from ascsim.hardware.chip import Chip
+from ascsim.lang.kernel import Kernel
+from ascsim.lang.tracer import front_end
+from ascsim.program.access import Array
+from ascsim.program.findings import Finding, once_per_cause
+from ascsim.program.instruction import Buffer
+from ascsim.recorder.recording import record
+from ascsim.recorder.request import MAX_INSTRUCTIONS, Request, refuse_size
+from ascsim.runs import verification
+from ascsim.runs.arguments import Arguments
+from ascsim.runs.record import Plan, Run
+from ascsim.runs.scenario import Scenario, naming
+from ascsim.workloads.contract import Launch
+
+MAX_BLOCKS = 65_535
+
+Checks = Literal["cheap", "all"]
+AnyScenario = Scenario | Mapping[str, Any] | StrPath
+
+
+class Options(NamedTuple):
+    """How any launch is run. `Options.of` takes a user's words."""
+
+    checks: Checks = "cheap"
+    engine: EngineChoice = "auto"
+    max_instructions: int = MAX_INSTRUCTIONS
+
+    @classmethod
+    def of(cls, checks: object, engine: object, max_instructions: int) -> "Options":
+        return cls(convert(Checks, checks, "checks"), convert(EngineChoice, engine, "engine"), max_instructions)
+
+
+DEFAULTS = Options()
+
+
+def as_scenario(scenario: AnyScenario) -> Scenario:
+    if isinstance(scenario, Scenario):
+        return scenario
+    return Scenario.from_dict(scenario) if isinstance(scenario, Mapping) else Scenario.load(scenario)
+
+
+def plan(scenario: AnyScenario, *, max_instructions: int = MAX_INSTRUCTIONS) -> Plan:
+    """Tile, schedule and record the kernel, without simulating it."""
+    scenario = as_scenario(scenario)
+    with progress.job(), naming(scenario.source):
+        return _plan_launch(scenario, _host_launch(scenario, max_instructions), max_instructions)
+
+
+def run(scenario: AnyScenario, options: Options = DEFAULTS, *, verify: bool = False, seed: int = 0) -> Run:
+    """With `verify`, it also computes values from `seed`, and compares them with the workload's reference."""
+    scenario, limit = as_scenario(scenario), options.max_instructions
+    with progress.job(), naming(scenario.source):
+        call = _host_launch(scenario, limit)
+        if not verify:
+            return finish(_plan_launch(scenario, call, limit), call, options)[0]
+        inputs = verification.seeded_inputs(scenario, call, seed)
+        arguments = Arguments(call.kernel, call.args, {}, inputs)
+        planned, results = _record(call, arguments, scenario.chip, True, limit)
+        assert results is not None
+        verdict = verification.verify(scenario, inputs, arguments.placeholders, results)
+        return evolve(finish(_described(planned, scenario, call), call, options)[0], verification=verdict)
+
+
+def run_kernel(
+    call: Launch, arguments: Arguments, chip: Chip, options: Options, warm: bool, l2: L2 | None = None
+) -> tuple[Run, L2 | None]:
+    """A kernel with no scenario. Given what `l2` holds, it also returns what the launch leaves there."""
+    with progress.job():
+        planned, results = _record(call, arguments, chip, arguments.all_have_values, options.max_instructions)
+        finished = finish(evolve(planned, warm=warm, l2=l2), call, options)
+    arguments.deliver({i.dst.buffer for i in planned.program.instructions if i.dst}, results)
+    return finished
+
+
+def _host_launch(scenario: Scenario, max_instructions: int) -> Launch:
+    """What the workload's host code decides."""
+    workload = scenario.workload
+    if workload.size and (size := workload.size(scenario.problem, scenario.mapping)) > max_instructions:
+        refuse_size(size, max_instructions)
+    call = workload.tiling(scenario.problem, scenario.mapping, scenario.chip)
+    if not isinstance(call, Launch):
+        raise ScenarioError(f"workload: its tiling must return an ascsim.Launch, not {brief(call)}")
+    return call
+
+
+def _plan_launch(scenario: Scenario, call: Launch, max_instructions: int) -> Plan:
+    arguments = Arguments(call.kernel, call.args, {})
+    if (total := sum(tensor.nbytes for tensor in arguments.tensors)) > scenario.chip.memory_bytes:
+        largest = max(arguments.tensors, key=lambda tensor: tensor.nbytes)
+        raise ScenarioError(
+            f"problem: its tensors take {total:,} bytes, '{largest.name}' the most, and {scenario.chip.name} has "
+            f"{scenario.chip.memory_bytes:,}. Make it smaller, or raise hardware.memory_bytes."
+        )
+    return _described(_record(call, arguments, scenario.chip, False, max_instructions)[0], scenario, call)
+
+
+def _described(planned: Plan, scenario: Scenario, call: Launch) -> Plan:
+    mapping = unstructure(scenario.mapping if call.mapping is None else call.mapping)
+    name, warm = scenario.workload.name, scenario.l2 == "warm"
+    return evolve(planned, name=name, scenario=scenario.to_dict(), mapping=mapping, warm=warm, origin=scenario)
+
+
+def _request(call: Launch, arguments: Arguments, chip: Chip, values: bool, limit: int) -> Request:
+    block_dim = convert(Positive, call.block_dim, "block_dim")
+    if block_dim > MAX_BLOCKS:
+        raise ScenarioError(f"block_dim: must be at most {MAX_BLOCKS:,}, not {block_dim:,}")
+    marked = call.kernel if isinstance(call.kernel, Kernel) else Kernel(call.kernel, None, True)
+    return Request(
+        chip=chip,
+        block_dim=block_dim,
+        tensors=arguments.tensors,
+        contents=arguments.contents,
+        values=values,
+        kernel_type=call.kernel_type or marked.kernel_type,
+        auto_sync=marked.auto_sync if call.auto_sync is None else call.auto_sync is True,
+        framework=call.framework,
+        max_instructions=limit,
+    )
+
+
+def _record(
+    call: Launch, arguments: Arguments, chip: Chip, values: bool, limit: int
+) -> tuple[Plan, Mapping[Buffer, Array] | None]:
+    """The plan, and with `values` what each tensor then holds."""
+    program, results = record(front_end(arguments.call), _request(call, arguments, chip, values, limit))
+    findings = [*call.findings, *run_checks(CHECKS, "recorded", Evidence(program, chip))]
+    on_chip = chip.cube_cores if program.cores[0].kind == "AIC" else chip.vector_cores
+    if call.cores and program.blocks > on_chip:
+        message = f"the mapping asks for {program.blocks} cores, and {chip.name} has {on_chip}."
+        findings.append(Finding("unsupported", f"{message} The rest run in later waves.", severity="warning"))
+    planned = Plan(
+        name=getattr(call.kernel, "__name__", "kernel"),
+        chip=chip,
+        program=program,
+        findings=once_per_cause(findings),
+        available_cores=min(call.cores or on_chip, on_chip),
+        tiling=unstructure(call.tiling),
+        schedule=call.schedule,
+        details=call.details,
+        values=values,
+    )
+    return planned, results
+
+
+def finish(planned: Plan, call: Launch, options: Options) -> tuple[Run, L2 | None]:
+    """Simulate a plan, and run the checks that are left."""
+    program, chip, checks = planned.program, planned.chip, chosen(options.checks == "all", call.skip_checks)
+    timeline, l2 = simulate(program, chip, warm=planned.warm, engine=options.engine, l2=planned.l2)
+    later = run_checks(checks, "simulated", Evidence(program, chip, timeline, call.auto_sync == "unknown"))
+    return Run(planned, timeline, once_per_cause([*planned.findings, *later]), tuple(c.name for c in checks)), l2
