@@ -1,36 +1,30 @@
-"""Tables of keys to typed records, with errors that name the key and the fix."""
+"""Tables of keys to typed records and back, through cattrs, with errors that name the key and the fix."""
 
 import dataclasses
-import math
-import re
-import types
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import cache
-from numbers import Integral, Real
-from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from enum import Enum
+from functools import cache, partial
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import attrs
 import numpy as np
-from cattrs import BaseConverter
+from cattrs import BaseConverter, Converter
+from cattrs.cols import list_structure_factory, mapping_structure_factory
+from cattrs.errors import BaseValidationError, ClassValidationError, ForbiddenExtraKeysError, IterableValidationError
+from cattrs.gen import make_dict_structure_fn, make_hetero_tuple_structure_fn, override
 
 from ascsim.base.dtypes import DataType, as_dtype
 from ascsim.base.errors import ScenarioError, brief, suggest
+from ascsim.files import scalars
 from ascsim.files.documents import folded_keys
-from ascsim.files.text import fold
+from ascsim.files.scalars import Range, Unfit
+
+__all__ = ["Natural", "Positive", "Range", "convert", "hint_of", "keys_of", "structure", "unstructure"]
 
 T = TypeVar("T")
-
-MAX_INTEGER = 2**40
-
-
-@attrs.frozen
-class Range:
-    """Bounds on a number, for use in `Annotated`."""
-
-    low: float
-    high: float = MAX_INTEGER
-
+Hook = Callable[[Any, Any], Any]
 
 Positive = Annotated[int, Range(1)]
 Natural = Annotated[int, Range(0)]
@@ -38,126 +32,166 @@ Natural = Annotated[int, Range(0)]
 
 def structure(cls: type[T], table: object, where: str) -> T:
     """An attrs class or dataclass from a table. `where` is the table's name in messages."""
-    values = folded_keys(table, where)
-    hints, required = _fields(cast(type, cls))
-    for key in values:
-        if key not in hints:
-            raise ScenarioError(f"{where}.{key}: unknown key. {suggest(key, hints)}")
-    if missing := [key for key in required if key not in values]:
-        raise ScenarioError(f"{', '.join(f'{where}.{key}' for key in missing)}: required, but missing")
-    converted = {key: convert(hints[key], value, f"{where}.{key}") for key, value in values.items()}
-    try:
-        return cls(**converted)
-    except ScenarioError:
-        raise
-    except ValueError as error:  # from a user's own validator
-        raise ScenarioError(f"{where}: {error}") from None
-
-
-def keys_of(cls: type) -> list[str]:
-    return list(_fields(cls)[0])
-
-
-def hint_of(cls: type, key: str) -> Any:
-    return _fields(cls)[0][key]
-
-
-@cache
-def _fields(cls: type) -> tuple[dict[str, Any], list[str]]:
-    if attrs.has(cls):
-        optional = {f.name: f.default is not attrs.NOTHING for f in attrs.fields(cls) if f.init}
-    else:
-        absent = dataclasses.MISSING
-        optional = {f.name: (f.default, f.default_factory) != (absent, absent) for f in dataclasses.fields(cls)}
-    hints = get_type_hints(cls, include_extras=True)
-    return {key: hints.get(key, Any) for key in optional}, [key for key in optional if not optional[key]]
+    record: T = convert(cls, table, where)
+    return record
 
 
 def convert(hint: Any, value: Any, where: str) -> Any:
-    """`value` as the type `hint`. Nothing is coerced that would lose or invent information."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+    """`value` as the type `hint`."""
+    try:
+        return _typed.structure(value, hint)
+    except (BaseValidationError, Unfit) as error:
+        raise _worded(error, where) from None
+
+
+def keys_of(cls: type) -> list[str]:
+    return list(_hints(cls))
+
+
+def hint_of(cls: type, key: str) -> Any:
+    return _hints(cls)[key]
+
+
+@cache
+def _hints(cls: type) -> dict[str, Any]:
+    fields: Any = attrs.fields(cls) if attrs.has(cls) else dataclasses.fields(cls)
+    hints = get_type_hints(cls, include_extras=True)
+    return {field.name: hints.get(field.name, Any) for field in fields if field.init}
+
+
+def _worded(error: Exception, where: str) -> Exception:
+    """One fault out of the tree that cattrs raises, as an error that names its key."""
+    if isinstance(error, ClassValidationError):
+        return _worded_record(error, where)
+    if isinstance(error, IterableValidationError):
+        inner, note = error.group_exceptions()[0][0]
+        return _worded(inner, f"{where}[{note.index}]" if isinstance(note.index, int) else f"{where}.{note.index}")
+    return ScenarioError(f"{where}: {error}") if isinstance(error, Unfit) else error
+
+
+def _worded_record(error: ClassValidationError, where: str) -> Exception:
+    """A misspelt key is also a missing one, so unknown keys come first."""
+    of_fields, others = error.group_exceptions()
+    for other in others:
+        if isinstance(other, ForbiddenExtraKeysError):
+            key = min(other.extra_fields)
+            return ScenarioError(f"{where}.{key}: unknown key. {suggest(key, keys_of(other.cl))}")
+    if missing := [f"{where}.{note.name}" for inner, note in of_fields if isinstance(inner, KeyError)]:
+        return ScenarioError(f"{', '.join(missing)}: required, but missing")
+    if of_fields:
+        return _worded(of_fields[0][0], f"{where}.{of_fields[0][1].name}")
+    from_validator = isinstance(others[0], ValueError) and not isinstance(others[0], ScenarioError)
+    return ScenarioError(f"{where}: {others[0]}") if from_validator else others[0]
+
+
+def _unfit_if_refused(function: Callable[[Any], T], value: Any) -> T:
+    try:
+        return function(value)
+    except ScenarioError as error:
+        raise Unfit(str(error).removeprefix(": ")) from None
+
+
+_table = partial(_unfit_if_refused, partial(folded_keys, where=""))
+
+
+def _record_hook(cls: type) -> Hook:
+    # The overrides keep the bounds of fields whose annotations are strings, which cattrs alone would drop.
+    hooks: dict[str, Any] = {key: override(struct_hook=_late(hint)) for key, hint in _hints(cls).items()}
+    build: Any = make_dict_structure_fn(cls, _typed, _cattrs_forbid_extra_keys=True, **hooks)
+    return lambda value, _: value if isinstance(value, cls) else build(_table(value), cls)
+
+
+def _late(hint: Any) -> Hook:
+    return lambda value, _: _typed.structure(value, hint)
+
+
+def _mapping_hook(hint: Any) -> Hook:
+    build: Any = mapping_structure_factory(hint, _typed)
+    return lambda value, _: build(_table(value), hint)
+
+
+def _sequence_hook(hint: Any) -> Hook:
+    """cattrs would take any iterable, and so read a word as a list of letters."""
     origin, args = get_origin(hint), get_args(hint)
-    if origin is Annotated:
-        number, bounds = convert(args[0], value, where), args[1]
-        if isinstance(bounds, Range) and not bounds.low <= number <= bounds.high:
-            limit = f"at least {bounds.low:,}" if number < bounds.low else f"at most {bounds.high:,}"
-            raise ScenarioError(f"{where}: must be {limit}, not {brief(number)}")
-        return number
-    if origin in (Union, types.UnionType):
-        return _first_that_fits([arg for arg in args if arg is not type(None)], value, where)
-    if origin is Literal:
-        return _choice(args, value, where)
-    if origin in (tuple, list):
-        return _sequence(origin, args, value, where)
-    if origin in (dict, Mapping):
-        return {key: convert(args[1], item, f"{where}.{key}") for key, item in folded_keys(value, where).items()}
-    if hint is DataType:
-        try:
-            return as_dtype(value)
-        except ScenarioError as error:
-            raise ScenarioError(f"{where}: {error}") from None
-    if hint in (bool, int, float, str):
-        return _scalar(hint, value, where)
-    if origin is Callable and not callable(value):
-        raise ScenarioError(f"{where}: must be a function, not {brief(value)}")
-    if hint is Any or (isinstance(origin or hint, type) and isinstance(value, origin or hint)):
-        return value
-    if attrs.has(hint) or dataclasses.is_dataclass(hint):
-        return structure(hint, value, where)  # type: ignore[arg-type]
-    raise ScenarioError(f"{where}: cannot use {brief(value)} here")
+    is_fixed = origin is tuple and args[-1] is not Ellipsis
+    any_length = list[args[0]]  # type: ignore[valid-type]
+    build = make_hetero_tuple_structure_fn(hint, _typed) if is_fixed else list_structure_factory(any_length, _typed)
+
+    def hook(value: Any, _: Any) -> Any:
+        if not isinstance(value, list | tuple | range):
+            raise Unfit(f"must be a list in square brackets, not {brief(value)}")
+        if is_fixed and len(value) != len(args):
+            raise Unfit(f"must be a list of {len(args)} values, not {brief(value)}")
+        return origin(build(value, hint))
+
+    return hook
 
 
-def _first_that_fits(hints: list[Any], value: Any, where: str) -> Any:
+def _bounded(value: Any, hint: Any) -> Any:
+    base, bounds, *_ = get_args(hint)
+    number = _typed.structure(value, base)
+    if isinstance(bounds, Range):
+        bounds.check(number)
+    return number
+
+
+def _first_that_fits(value: Any, union: Any) -> Any:
     # The option of the value's own form goes first, because its error is the helpful one.
     def other_form(hint: Any) -> bool:
         return (get_origin(hint) in (tuple, list)) != isinstance(value, tuple | list)
 
-    errors = []
-    for hint in sorted(hints, key=other_form):
+    errors: list[Exception] = []
+    for hint in sorted((arg for arg in get_args(union) if arg is not NoneType), key=other_form):
         try:
-            return convert(hint, value, where)
-        except ScenarioError as error:
+            return _typed.structure(value, hint)
+        except (BaseValidationError, Unfit) as error:
             errors.append(error)
     raise errors[0]
 
 
-def _choice(choices: tuple[Any, ...], value: Any, where: str) -> Any:
-    spellings = {fold(str(value))}
-    with suppress(ScenarioError):  # an element type has several names
-        spellings.add(as_dtype(value).name)
-    for choice in choices:
-        if fold(str(choice)) in spellings:
-            return choice
-    raise ScenarioError(f"{where}: {brief(value)} is not a choice here. {suggest(value, map(str, choices))}")
-
-
-def _sequence(origin: type, args: tuple[Any, ...], value: Any, where: str) -> Any:
-    if not isinstance(value, list | tuple | range):
-        raise ScenarioError(f"{where}: must be a list in square brackets, not {brief(value)}")
-    if origin is list or args[-1] is Ellipsis:
-        args = (args[0],) * len(value)
-    elif len(args) != len(value):
-        raise ScenarioError(f"{where}: must be a list of {len(args)} values, not {brief(value)}")
-    return origin(convert(arg, item, f"{where}[{i}]") for i, (arg, item) in enumerate(zip(args, value, strict=True)))
-
-
-def _scalar(hint: type, value: Any, where: str) -> Any:
-    if hint is str and isinstance(value, str):
-        return value.strip()
-    if hint is bool and isinstance(value, bool):
+def _as_it_is(value: Any, hint: Any) -> Any:
+    cls = get_origin(hint) or hint
+    if hint is Any or (isinstance(cls, type) and isinstance(value, cls)):
         return value
-    if hint is bool and isinstance(value, str) and fold(value) in ("true", "false"):
-        return fold(value) == "true"
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if is_number and abs(value) < 2**63 and math.isfinite(value):
-        if hint is float:
-            return float(value)
-        if hint is int and (isinstance(value, Integral) or float(value).is_integer()):
-            return int(value)
-    wanted = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text in quotes"}[hint]
-    quoted = hint in (int, float) and isinstance(value, str) and re.fullmatch(r"\s*-?[\d.]+\s*", value)
-    raise ScenarioError(f"{where}: must be {wanted}, not {brief(value)}" + (". Remove the quotes." if quoted else ""))
+    raise Unfit(f"must be a function, not {brief(value)}" if cls is Callable else f"cannot use {brief(value)} here")
+
+
+_SCALARS: dict[Any, Callable[[Any], Any]] = {
+    str: scalars.text,
+    bool: scalars.truth,
+    int: scalars.whole_number,
+    float: scalars.number,
+    DataType: partial(_unfit_if_refused, as_dtype),
+}
+
+
+def _hook(hint: Any) -> Hook:
+    origin = get_origin(hint)
+    if origin is Annotated:
+        return _bounded
+    if origin in (Union, UnionType):
+        return _first_that_fits
+    if origin is Literal:
+        return lambda value, _: scalars.choice(value, get_args(hint))
+    if origin in (tuple, list):
+        return _sequence_hook(hint)
+    if origin in (dict, Mapping):
+        return _mapping_hook(hint)
+    if hint in _SCALARS:
+        return lambda value, _: _SCALARS[hint](value)
+    is_record = attrs.has(hint) or dataclasses.is_dataclass(hint)
+    return _record_hook(hint) if is_record else _as_it_is
+
+
+def _without_numpy(hint: Any) -> Hook:
+    hook = _hook(hint)
+    return lambda value, _: hook(value.tolist() if isinstance(value, np.ndarray | np.generic) else value, hint)
+
+
+_typed = Converter()
+_typed.register_structure_hook_factory(lambda hint: True, _without_numpy)
+for _cls in (str, bytes, int, float, Enum, Path):  # these and their subclasses have hooks in cattrs, which coerce
+    _typed.register_structure_hook(_cls, lambda value, hint: _without_numpy(hint)(value, hint))
 
 
 def _name_of(function: object) -> str:

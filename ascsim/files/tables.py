@@ -17,7 +17,7 @@ _DELIMITERS = "\t;|,"  # on a tie the comma loses, since it may be a decimal mar
 def read_rows(path: StrPath, limit: int = MAX_TEXT_BYTES) -> Iterator[tuple[int, list[str], str]]:
     """(line number, trimmed cells, delimiter) of each row that is not blank. The file is streamed."""
     with open_text(path, limit) as stream:
-        delimiter = _delimiter(stream.read(1 << 16))
+        delimiter = _delimiter(plain(stream.read(1 << 16)))
         stream.seek(0)
         reader = csv.reader(map(plain, stream), delimiter=delimiter, skipinitialspace=True)
         try:

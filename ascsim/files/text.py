@@ -1,6 +1,5 @@
 """Text in any encoding that our users' editors produce, and atomic writes."""
 
-import codecs
 import io
 import os
 import re
@@ -11,17 +10,16 @@ from pathlib import Path
 from typing import TextIO
 from unicodedata import normalize
 
+from charset_normalizer import from_bytes
+
 from ascsim.base.errors import ScenarioError
 
 StrPath = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 16 << 20
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+_SAMPLE_BYTES = 1 << 20
+# Those that our users' editors write. A few lines of keys and numbers are too little to choose among more.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
 # What word processors and input methods put in place of plain punctuation, and invisible characters.
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u00a0\u202f\u3000", " ") | dict.fromkeys("\ufeff\u200b\x1a", "") | {"\u2212": "-", "\u2013": "-"}
@@ -40,24 +38,25 @@ def check_size(path: StrPath, limit: int) -> None:
         raise ScenarioError(f"{path}: {size:,} bytes is over the limit of {limit:,} for this kind of file")
 
 
-def _encoding(stream: io.BufferedIOBase) -> str:
-    head = stream.read(4096)
-    for mark, name in _MARKS:
-        if head.startswith(mark):
-            return name
-    if head.count(0) > len(head) // 4:
-        return "utf-16-be" if head[0::2].count(0) > head[1::2].count(0) else "utf-16-le"
-    for name in ("utf-8-sig", "gb18030"):
-        stream.seek(0)
-        decoder = codecs.getincrementaldecoder(name)()
-        try:
-            while block := stream.read(1 << 20):
-                decoder.decode(block)
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError:
-            continue
-        return name
-    return "cp1252"
+def _sample(stream: io.BufferedIOBase) -> bytes:
+    """A file may be too large to hold, so its first block that is not all ASCII stands for it."""
+    first = block = stream.read(_SAMPLE_BYTES)
+    while block and block.isascii():
+        block = stream.read(_SAMPLE_BYTES)
+    sample = bytearray(block or first)
+    while not sample[-4:].isascii() and (more := stream.read(4)):  # so that it ends on a whole character
+        sample += more
+    return bytes(sample)
+
+
+def _encoding(sample: bytes) -> str:
+    # These files are not prose, so none is refused as noise, and no language is looked for.
+    best = from_bytes(
+        sample, cp_isolation=_ENCODINGS, threshold=1.0, language_threshold=1.1, preemptive_behaviour=False
+    ).best()
+    if best is None:
+        raise UnicodeError
+    return best.encoding
 
 
 @contextmanager
@@ -67,7 +66,7 @@ def open_text(path: StrPath, limit: int = MAX_TEXT_BYTES) -> Iterator[TextIO]:
     try:
         with open(path, "rb") as file:
             raw = file if file.seekable() else io.BytesIO(file.read(limit))
-            encoding = _encoding(raw)
+            encoding = _encoding(_sample(raw))
             raw.seek(0)
             yield io.TextIOWrapper(raw, encoding=encoding)
     except UnicodeError:

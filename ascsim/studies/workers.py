@@ -1,6 +1,8 @@
-"""Runs many jobs through a concurrent.futures.Executor: here, in local processes, or on a Dask cluster."""
+"""Runs many jobs through a concurrent.futures.Executor: here, in loky's processes, or on a Dask cluster."""
 
-import multiprocessing
+import io
+import linecache
+import marshal
 import os
 import pickle
 import signal
@@ -8,10 +10,12 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import ExitStack
-from itertools import chain
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import ExitStack, contextmanager, suppress
+from types import CodeType
 from typing import Any, Self, TypeVar
+
+import cloudpickle
 
 from ascsim.base import progress
 from ascsim.base.errors import ScenarioError
@@ -32,8 +36,48 @@ def _quietly(function: Callable[[T], R], item: T) -> R:
         return function(item)
 
 
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+class _CannotTravel(Exception):
+    """A job holds something that exists only in this process, such as a lock or a module made on the fly."""
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle drops the file names of a script's functions, which a kernel's sites and buffer names need."""
+
+    def reducer_override(self, obj: Any) -> Any:
+        return (marshal.loads, (marshal.dumps(obj),)) if isinstance(obj, CodeType) else super().reducer_override(obj)
+
+
+def _packed(function: Callable[[T], R], item: T) -> bytes:
+    job = io.BytesIO()
+    try:
+        _Pickler(job).dump((function, item))
+    except (pickle.PicklingError, AttributeError, TypeError):
+        raise _CannotTravel from None
+    return job.getvalue()
+
+
+def _unpack_and_run(job: bytes) -> Any:
+    try:
+        function, item = pickle.loads(job)
+    except (ImportError, AttributeError):
+        raise _CannotTravel from None
+    return _quietly(function, item)
+
+
+def _start_worker(cells: dict[str, Any], stdout_is_taken: bool) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers itself
+    linecache.cache.update(cells)  # buffers take their names from source lines, and a notebook's are in no file
+    if stdout_is_taken:
+        sys.stdout = sys.stderr
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """A process started meanwhile inherits that, so it prints no traceback if Ctrl-C comes while it starts."""
+    with ExitStack() as stack:
+        with suppress(ValueError):  # only the main thread may
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
 
 
 class Workers:
@@ -44,7 +88,7 @@ class Workers:
         self._jobs = min(convert(Positive, jobs, "jobs"), 256) if jobs is not None else cpus
         self._given = executor
         self._remote: Executor | None = None
-        self._local: ProcessPoolExecutor | None = None
+        self._local: Any = None  # a loky executor
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -71,40 +115,53 @@ class Workers:
 
     def _stop_local(self) -> None:
         if self._local:
-            processes = list(self._local._processes.values())  # the pool has no public way to stop running jobs
-            self._local.shutdown(wait=False, cancel_futures=True)
-            for process in processes:
-                process.terminate()
-                process.join()
+            self._local.shutdown(kill_workers=True)
             self._local = None
+
+    def _start_local(self) -> None:
+        from loky import ProcessPoolExecutor
+
+        # loky replaces a worker whose memory has grown, and warns of it.
+        self._stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        cells = {name: entry for name, entry in list(linecache.cache.items()) if entry[1:2] == (None,)}
+        start = cells, sys.stdout is not sys.__stdout__
+        self._local = ProcessPoolExecutor(self._jobs, initializer=_start_worker, initargs=start)
+        with _deaf_to_interrupts():
+            self._local.submit(int)  # the first job starts the processes
 
     def _submit(self, function: Callable[[T], R], item: T) -> Future[R]:
         if self._remote:
             return self._remote.submit(_quietly, function, item)
+        job = _packed(function, item)
         if self._local is None:
-            # Forking spares scripts a __main__ guard, and lets workers see a notebook's own workloads.
-            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-            self._local = ProcessPoolExecutor(self._jobs, context, _leave_interrupts_to_parent)
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return self._local.submit(_quietly, function, item)
+            self._start_local()
+        future: Future[R] = self._local.submit(_unpack_and_run, job)
+        return future
 
     def map(
         self, function: Callable[[T], R], items: Sequence[T], stage: str = ""
     ) -> Iterator[tuple[int, R | WorkerDied]]:
         """(index, result) of each item, as they finish."""
-        spread = bool(self._remote) or (self._jobs > 1 and len(items) > 1 and _can_send(function))
-        sent = [i for i, item in enumerate(items) if spread and (self._remote or _can_send(item))]
-        kept = sorted(set(range(len(items))) - set(sent))
-        results = chain(self._spread(function, items, sent), ((i, _quietly(function, items[i])) for i in kept))
-        for done, result in enumerate(results, 1):
+        for done, result in enumerate(self._results(function, items), 1):
             if stage:
                 progress.report(stage, done / len(items))
             yield result
 
+    def _results(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[int, R | WorkerDied]]:
+        kept: list[int] = []
+        if self._remote or (self._jobs > 1 and len(items) > 1):
+            yield from self._spread(function, items, kept)
+        else:
+            kept += range(len(items))
+        for index in kept:
+            yield index, _quietly(function, items[index])
+
     def _spread(
-        self, function: Callable[[T], R], items: Sequence[T], sent: list[int]
+        self, function: Callable[[T], R], items: Sequence[T], kept: list[int]
     ) -> Iterator[tuple[int, R | WorkerDied]]:
-        todo, suspects, broken = deque(sent), deque[int](), False
+        """The items that cannot go to a worker are added to `kept`."""
+        todo, suspects, broken = deque(range(len(items))), deque[int](), False
         running: dict[Future[R], int] = {}
         try:
             while todo or suspects or running:
@@ -118,19 +175,23 @@ class Workers:
                     try:
                         running[self._submit(function, items[waiting[0]])] = waiting[0]
                         waiting.popleft()
+                    except _CannotTravel:
+                        kept.append(waiting.popleft())
                     except BrokenExecutor:
                         if self._remote:
                             raise ScenarioError("the executor is broken, and takes no more work") from None
                         broken = True
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     index = running.pop(future)
-                    if not _is_crash(future.exception()):
+                    if isinstance(future.exception(), _CannotTravel):
+                        kept.append(index)
+                    elif not _is_crash(future.exception()):
                         yield index, future.result()
-                        continue
-                    broken = not self._remote
-                    if alone or self._remote:
+                    elif alone or self._remote:
+                        broken = not self._remote
                         yield index, WorkerDied("its worker process died, perhaps for lack of memory")
                     else:
+                        broken = True
                         suspects.append(index)
         finally:
             for future in running:
@@ -139,11 +200,3 @@ class Workers:
 
 def _is_crash(error: BaseException | None) -> bool:
     return isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
-
-
-def _can_send(item: Any) -> bool:
-    try:
-        pickle.dumps(item)
-    except (pickle.PicklingError, AttributeError, TypeError):  # such as a lambda in a user's workload
-        return False
-    return True

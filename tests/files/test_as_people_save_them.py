@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import ascsim
 from ascsim.files.records import keys_of
-from ascsim.files.text import replacing
+from ascsim.files.text import read_text, replacing
 from ascsim.studies.measurements import read_measurements
 from ascsim.studies.profiles.capture import read_capture
 from tests.hardware.test_models import INI
@@ -58,6 +58,25 @@ def test_encodings_and_line_ends(name, saving):
     assert read(name, SAVINGS[saving](READERS[name][0])) == read(name, READERS[name][0])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
+def test_a_micro_sign_is_never_lost(encoding):
+    text = CAPTURE.replace("(us)", "(μs)").replace("加", "x")
+    assert read("p.csv", text.encode(encoding)) == read("p.csv", CAPTURE)
+
+
+def test_western_windows_text():
+    text = TOML.replace("测试", "Größe \u2013 café").replace('"rgdr"', "\u201crgdr\u201d")
+    assert read("s.toml", text.encode("cp1252")) == read("s.toml", TOML)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("shift", [0, 1, 2])
+def test_a_large_file_is_judged_by_whole_characters_wherever_they_come(encoding, shift):
+    text = "x,1\n" * 300_000 + "y" * shift + "专家的令牌数量" * 100_000
+    Path("large").write_bytes(text.encode(encoding))
+    assert read_text("large") == text
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -93,6 +112,7 @@ def test_letter_case_and_spreadsheets(name, text):
         ("g.csv", "expert\n0\n1\n", "one column of sizes"),
         ("g.csv", "1,2\n5,4\n", "unclear which are the sizes"),
         ("g.csv", "12\n3.5\n", "line 2: '3.5' is not a whole number"),
+        ("g.csv", "12\n" + "9" * 30, "line 2: .* is over the limit"),
         ("g.csv", "12\nx\n5\n", "line 2: 'x' is not a number"),
         ("s.toml", TOML + "NK = 3\n", "appears twice"),
         ("s.json", "[" * 100_000, "nested more than 16"),

@@ -145,11 +145,40 @@ def test_a_plan_only_sweep_maps_overflows():
     ]
 
 
-def test_values_that_cannot_be_sent_to_a_worker_run_here():
-    rows = ascsim.sweep(
-        grouped(), {"mapping.scheduler": ["row_major", "swat", lambda grid: row_major(grid)]}, jobs=2
-    ).rows
-    assert rows[2]["duration_us"] == rows[0]["duration_us"]
+def test_lambdas_reach_the_workers_and_what_cannot_travel_runs_here():
+    lock = threading.Lock()
+    schedulers = ["row_major", lambda grid: row_major(grid), lambda grid: lock and row_major(grid)]
+    rows = ascsim.sweep(grouped(), {"mapping.scheduler": schedulers}, jobs=2).rows
+    assert [row["duration_us"] for row in rows] == [
+        ascsim.run(grouped(mapping={"scheduler": "row_major"})).duration_us
+    ] * 3
+    with Workers(2) as workers:
+        places = dict(workers.map(lambda item: os.getpid(), [0, lock]))
+    assert [places[0] == os.getpid(), places[1] == os.getpid()] == [False, True]
+
+
+def test_a_workload_from_a_file_that_no_worker_can_import_runs_here():
+    table = own() | {"workload": ascsim.Scenario.from_dict(own()).workload}
+    assert [row["status"] for row in ascsim.sweep(table, {"mapping.tile": [64, 128]}, jobs=2).rows] == ["ok", "ok"]
+
+
+def test_a_script_needs_no_main_guard_and_a_cell_keeps_its_buffer_names():
+    cell = """
+import dataclasses, ascsim
+from ascsim import lang as asc
+def kernel(size):
+    too_large = asc.LocalTensor(asc.float32, tile_size=size)
+Problem = dataclasses.make_dataclass("Problem", [("size", int)])
+own = ascsim.Workload("own", Problem, lambda problem, *_: ascsim.Launch(kernel, 1, [problem.size]))
+table = {"workload": own, "chip": "910B1", "problem": {"size": 1}}
+print(*(row["reason"] for row in ascsim.sweep(table, {"problem.size": [10**5, 10**6]}, jobs=2).rows))
+"""
+    Path("script.py").write_text(
+        f"import linecache\nlinecache.cache['cell'] = 1, None, {cell.splitlines()!r}, 'cell'\n"
+        f"exec(compile({cell!r}, 'cell', 'exec'))"
+    )
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True)
+    assert (done.stdout.count("Past the end: 'too_large'"), done.stderr) == (2, "")
 
 
 def every_fourth_dies(number):

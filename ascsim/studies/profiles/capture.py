@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from statistics import median
 from typing import NamedTuple
+from unicodedata import normalize
 
 from attrs import define, field
 
@@ -92,7 +93,8 @@ def _signature(raw: Sequence[str]) -> Signature:
 
 
 def _plain_name(cell: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", re.sub("[µμ]", "u", cell.lower().replace("\u039c", "u")))
+    """Whatever stands before a unit's s and is not ASCII is a micro sign, in one of its many spellings."""
+    return re.sub(r"[^a-z0-9]", "", re.sub(r"[^\x00-\x7f]+(?=s)", "u", normalize("NFKC", cell).lower()))
 
 
 class _Layout:

@@ -5,6 +5,7 @@ from itertools import dropwhile
 from pathlib import Path
 
 from ascsim.base.errors import ScenarioError, brief
+from ascsim.files.scalars import MAX_INTEGER
 from ascsim.files.tables import is_missing, is_total, parse_number, read_rows
 from ascsim.files.text import fold
 
@@ -71,4 +72,6 @@ def _whole(path: Path, line: int, cell: str) -> int:
         raise ScenarioError(f"{path}, line {line}: {error}") from None
     if number is None or not number.is_integer():
         raise ScenarioError(f"{path}, line {line}: {brief(cell)} is not a {'whole ' * bool(number)}number")
+    if abs(number) > MAX_INTEGER:
+        raise ScenarioError(f"{path}, line {line}: {brief(cell)} is over the limit of {MAX_INTEGER:,}")
     return int(number)
