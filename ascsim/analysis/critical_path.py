@@ -84,7 +84,7 @@ class _Links:
 
     def __init__(self, program: Program, timeline: Timeline, index: int) -> None:
         ids, times = program.cores[index].ids, timeline.cores[index]
-        self.times = np.stack([times.start, times.end, times.issued], 1).ravel()
+        self.times = np.stack([times.start, times.end, timeline.issue_times(program, index)], 1).ravel()
         self._causes, pipes = times.causes, program.pipes.take(ids)
         self._on_scalar = pipes == Pipe.S.value
 

@@ -42,8 +42,8 @@ def stall_cause(instruction: Instruction, stalled: Pipe) -> str:
 def pipe_spans(program: Program, timeline: Timeline, index: int) -> Iterator[tuple[Pipe, Spans, Spans]]:
     """(pipe, busy, stalled) for each pipe of a core. After a hang, only what ran is counted."""
     ids, times = program.cores[index].ids, timeline.cores[index]
-    issued, spent = times.issued, timeline.scalar_cycles(program, index)
-    rows = np.arange(np.searchsorted(issued, np.inf))
+    issued, spent = timeline.issue_times(program, index), timeline.scalar_cycles(program, index)
+    rows = np.arange(times.rows_issued)
     after = issued[: len(rows)]
     before = np.concatenate([[times.begin], after])[:-1]
     ready = before + spent[: len(rows)]

@@ -56,8 +56,7 @@ class _Survey:
             return []
         program, ids = self.program, self.program.cores[index].ids
         never = np.flatnonzero(np.isinf(self.timeline.cores[index].start))
-        unissued = np.flatnonzero(np.isinf(self.timeline.cores[index].issued))
-        frontier = unissued[0] if len(unissued) else len(ids)
+        frontier = self.timeline.cores[index].rows_issued
         stuck = []
         for row in never[np.unique(program.pipes[ids[never]], return_index=True)[1]].tolist():
             instruction = program.instructions[ids[row]]

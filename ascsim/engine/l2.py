@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ascsim.engine.tables import Lines
 from ascsim.program.atoms import NO_PLACES, Places
-from ascsim.program.footprints import Footprints
+from ascsim.program.footprints import Footprints, encoded
 from ascsim.program.pattern import Ints, expand
 from ascsim.program.ragged import Ragged
 
@@ -55,8 +55,8 @@ def inherit(l2: L2, footprints: Footprints) -> tuple[Footprints, Lines]:
     regions = _split(footprints.listed(codes), np.searchsorted(new_of, np.arange(count + 1)))
     held = np.flatnonzero(old_of >= 0)
     held = held[np.argsort(old_of[held], kind="stable")]
-    split = Footprints.of(regions, region.astype(np.int32), sizes, Places(starts, ends, part))
-    return split, Lines(held, l2.dirty[old_of[held]])
+    codes, spans = encoded(regions)
+    return Footprints(codes[region], spans, sizes, Places(starts, ends, part)), Lines(held, l2.dirty[old_of[held]])
 
 
 def _overlay(one: Places, other: Places) -> tuple[Ints, Ints, Ints, Ints]:

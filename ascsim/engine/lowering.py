@@ -27,7 +27,7 @@ def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
     steps, transfers = program.column(_step, np.int8), _transfers(program, chip, locate)
     flags, routes = _flags(program, steps)
     return Tables(
-        rows=Ragged.of([core.ids for core in program.cores], np.int32),
+        rows=program.rows(),
         scalar_misses=Ragged.of([_scalar_misses(program, core) for core in program.cores]),
         follows=np.array([-1 if core.follows is None else core.follows for core in program.cores]),
         steps=steps,

@@ -4,15 +4,16 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
-from attrs import evolve
+from attrs import asdict, evolve
 
 from ascsim.base import progress
 from ascsim.engine import run_ahead
 from ascsim.engine.l2 import L2, inherit
 from ascsim.engine.lowering import lower
-from ascsim.engine.tables import NO_LINES, Engine, Log, Step, Tables
+from ascsim.engine.tables import NO_LINES, CoreLog, Engine, Step, Tables, Totals
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import launch_cycles
+from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
 from ascsim.program.timeline import CoreTimeline, Timeline, Traffic
 
@@ -40,11 +41,11 @@ def run_tables(
         footprints, lines = inherit(l2, tables.transfers.footprints)
         tables = evolve(tables, transfers=evolve(tables.transfers, footprints=footprints))
     if warm:
-        lines = run(tables, lines, partial(progress.report, "warming L2"))[1]
-    log, lines = run(tables, lines, partial(progress.report, "simulating"))
+        lines = run(tables, lines, partial(progress.report, "warming L2")).lines
+    logs, totals, lines = run(tables, lines, partial(progress.report, "simulating"))
     timeline = Timeline(
-        cores=tuple(_core_timeline(tables, log, core) for core in range(len(tables.follows))),
-        traffic=_traffic(tables, log),
+        cores=tuple(_core_timeline(log, tables.scalar_misses.at(core)) for core, log in enumerate(logs)),
+        traffic=_traffic(tables, totals),
         launch_cycles=launch,
         issue_cycles=tables.costs.issue,
         latency_cycles=np.where(tables.steps == Step.COMPUTE, tables.costs.latency, 0),
@@ -63,35 +64,22 @@ def _engine(choice: EngineChoice) -> tuple[str, Engine]:
     return "run-ahead", run_ahead.run
 
 
-def _core_timeline(tables: Tables, log: Log, core: int) -> CoreTimeline:
-    rows, transfers = tables.rows.span(core), slice(*tables.transfers.bounds[core : core + 2])
-    end, finish = log.end[rows], float(log.finish[core])
-    if finish == np.inf:  # it hung, or never started
-        finish = float(end[np.isfinite(end)].max(initial=0))
-    return CoreTimeline(
-        begin=min(float(log.begin[core]), finish),
-        finish=finish,
-        issued=log.issued[rows],
-        start=log.start[rows],
-        end=end,
-        causes=log.causes[rows],
-        scalar_misses=tables.scalar_misses.at(core),
-        dram_bytes=log.dram_bytes[transfers],
-        l2_bytes=log.l2_bytes[transfers],
-        contention=log.contention[transfers],
-        dram_bound=log.dram_bound[transfers],
-    )
+def _core_timeline(log: CoreLog, scalar_misses: Ints) -> CoreTimeline:
+    if log.finish == np.inf:  # it hung, or never started
+        log.finish = float(log.end[np.isfinite(log.end)].max(initial=0))
+        log.begin = min(log.begin, log.finish)
+    return CoreTimeline(**asdict(log), scalar_misses=scalar_misses)
 
 
-def _traffic(tables: Tables, log: Log) -> Traffic:
+def _traffic(tables: Tables, totals: Totals) -> Traffic:
     shapes, counts = tables.costs.transfers, tables.transfers.counts
     useful = shapes["useful_bytes"] * counts
     read = int(useful[~shapes["writes"]].sum())
     return Traffic(
         read_bytes=read,
         written_bytes=int(useful.sum()) - read,
-        hit_bytes=read - round(log.missed_bytes),
-        dram_read_bytes=round(log.dram_read_bytes),
-        dram_write_bytes=round(log.dram_write_bytes),
+        hit_bytes=read - round(totals.missed_bytes),
+        dram_read_bytes=round(totals.dram_read_bytes),
+        dram_write_bytes=round(totals.dram_write_bytes),
         charged_bytes=int(shapes["charged_bytes"] @ counts),
     )

@@ -50,6 +50,9 @@ class Transfers:
     phases: Ints  # the offset within a cache line
     counts: Ints
 
+    def of_core(self, core: int) -> range:
+        return range(self.bounds[core], self.bounds[core + 1])
+
 
 class MemoryFigures(NamedTuple):
     dram_bytes_per_cycle: float
@@ -108,14 +111,10 @@ NO_LINES = Lines(np.zeros(0, np.int64), np.zeros(0, bool))
 
 
 @define(eq=False)
-class Log:
-    """What an engine writes down. CoreTimeline explains the columns, which here hold all cores end to end."""
+class CoreLog:
+    """What an engine writes down about one core. CoreTimeline explains the columns."""
 
-    # Per core:
-    begin: Floats
-    finish: Floats
     # Per row:
-    issued: Floats
     start: Floats
     end: Floats
     causes: NDArray[np.uint8]
@@ -124,19 +123,16 @@ class Log:
     l2_bytes: NDArray[np.float32]
     contention: NDArray[np.float32]
     dram_bound: NDArray[np.bool_]
-    # In all:
-    missed_bytes: float = 0.0  # of those that reads asked for
-    dram_read_bytes: float = 0.0
-    dram_write_bytes: float = 0.0
+
+    begin: float = np.inf
+    finish: float = np.inf
+    rows_issued: int = 0
 
     @classmethod
-    def blank(cls, tables: Tables) -> "Log":
+    def blank(cls, tables: Tables, core: int) -> "CoreLog":
         """Nothing has happened yet, so every time is infinite."""
-        cores, rows, transfers = len(tables.follows), len(tables.rows.items), len(tables.transfers.shapes)
+        rows, transfers = len(tables.rows.at(core)), len(tables.transfers.of_core(core))
         return cls(
-            begin=np.full(cores, np.inf),
-            finish=np.full(cores, np.inf),
-            issued=np.full(rows, np.inf),
             start=np.full(rows, np.inf),
             end=np.full(rows, np.inf),
             causes=np.zeros(rows, np.uint8),
@@ -147,6 +143,19 @@ class Log:
         )
 
 
+@define
+class Totals:
+    missed_bytes: float = 0.0  # of those that reads asked for
+    dram_read_bytes: float = 0.0
+    dram_write_bytes: float = 0.0
+
+
+class Outcome(NamedTuple):
+    cores: list[CoreLog]
+    totals: Totals
+    lines: Lines
+
+
 Progress = Callable[[float], None]
-Engine = Callable[[Tables, Lines, Progress], tuple[Log, Lines]]
+Engine = Callable[[Tables, Lines, Progress], Outcome]
 """It runs until nothing can move, so a hang is found at once: it leaves rows with no time."""

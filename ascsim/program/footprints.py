@@ -19,7 +19,7 @@ class GmAccesses:
     """Some of a Program's rows that touch GM, core after core in program order."""
 
     bounds: Ints  # core i has those from bounds[i] to bounds[i + 1]
-    ids: NDArray[np.int32]
+    ids: NDArray[np.signedinteger]
     offsets: Ints
 
     @classmethod
@@ -37,16 +37,8 @@ class GmAccesses:
 class Footprints:
     codes: NDArray[np.int32]  # per access: its only atom, or else ~index into `spans`
     spans: Ragged
-    atom_bytes: Ints
+    atom_bytes: NDArray[np.signedinteger]
     places: Places = NO_PLACES  # of the atoms, by the addresses of their tensors
-
-    @classmethod
-    def of(cls, regions: Ragged, region: NDArray[np.int32], atom_bytes: Ints, places: Places) -> "Footprints":
-        """From the atoms of each region, and the region of each access."""
-        codes = regions.items[regions.bounds[:-1]].astype(np.int32)
-        several = np.flatnonzero(regions.lengths > 1)
-        codes[several] = ~np.arange(len(several))
-        return cls(codes[region], regions.take(several), atom_bytes, places)
 
     @cached_property
     def span_tuples(self) -> list[tuple[int, ...]]:
@@ -81,27 +73,31 @@ def by_tensor(program: Program, accesses: GmAccesses) -> dict[Buffer, list[tuple
     return grouped
 
 
+def encoded(regions: Ragged, first_span: int = 0) -> tuple[NDArray[np.int32], Ragged]:
+    """The code of each region, and the spans that the codes name."""
+    codes = regions.items[regions.bounds[:-1]].astype(np.int32)
+    several = np.flatnonzero(regions.lengths > 1)
+    codes[several] = ~(first_span + np.arange(len(several)))
+    return codes, regions.take(several)
+
+
 def footprints(program: Program, accesses: GmAccesses, locate: bool = False) -> Footprints:
     """With `locate`, they also say where each atom lies."""
-    region = np.zeros(len(accesses.ids), np.int32)
-    nothing = np.zeros(0, np.int64)
-    atoms, lengths, sizes, places = [nothing], [nothing], [nothing], [NO_PLACES]
-    regions = first_atom = 0
+    codes = np.zeros(len(accesses.ids), np.int32)
+    spans, sizes, places = [Ragged.of([])], [np.zeros(0, np.int64)], [NO_PLACES]
     for tensor, families in by_tensor(program, accesses).items():
-        distinct = []
-        for pattern, rows in families:
-            offsets, which = np.unique(accesses.offsets[rows], return_inverse=True)
-            distinct.append((pattern, offsets))
-            region[rows] = regions + which
-            regions += len(offsets)
-        parts = partition(distinct, locate)
-        starts, ends, owners = parts.places
-        places.append(Places(starts + tensor.address, ends + tensor.address, owners + first_atom))
-        atoms.append(parts.regions.items + first_atom)
-        lengths.append(parts.regions.lengths)
+        distinct = [np.unique(accesses.offsets[rows], return_inverse=True) for _, rows in families]
+        parts = partition([(pattern, at) for (pattern, _), (at, _) in zip(families, distinct, strict=True)], locate)
+        first_atom, first_span = sum(map(len, sizes)), sum(len(each.lengths) for each in spans)
+        code_of, own_spans = encoded(parts.regions._replace(items=parts.regions.items + first_atom), first_span)
+        for (_, rows), (offsets, region) in zip(families, distinct, strict=True):
+            codes[rows], code_of = code_of[region], code_of[len(offsets) :]
+        starts, ends, atoms = parts.places
+        places.append(Places(starts + tensor.address, ends + tensor.address, atoms + first_atom))
+        spans.append(own_spans)
         sizes.append(parts.sizes)
-        first_atom += len(parts.sizes)
-    covered = Ragged.cut(np.concatenate(atoms), np.concatenate(lengths))
-    return Footprints.of(
-        covered, region, np.concatenate(sizes), Places(*map(np.concatenate, zip(*places, strict=True)))
-    )
+        del parts, distinct, code_of
+    joined = Places(*map(np.concatenate, zip(*places, strict=True)))
+    atom_bytes = np.concatenate(sizes)
+    size_type = np.int32 if atom_bytes.max(initial=0) < 1 << 31 else np.int64  # a stream has an atom for each transfer
+    return Footprints(codes, Ragged.joined(spans), atom_bytes.astype(size_type), joined)

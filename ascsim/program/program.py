@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from ascsim.program.findings import Finding
 from ascsim.program.instruction import Buffer, Flag, Instruction, Kind, Pipe
 from ascsim.program.pattern import Ints
+from ascsim.program.ragged import Ragged
 from ascsim.program.site import Site
 
 CoreKind = Literal["AIV", "AIC"]
@@ -28,7 +29,7 @@ class CoreProgram:
     kind: CoreKind
     number: int  # among cores of its kind
     block: int  # shared by an AIC and its AIVs
-    ids: NDArray[np.int32]  # per row, an index into Program.instructions
+    ids: NDArray[np.signedinteger]  # per row, an index into Program.instructions
     offsets: Ints  # per row that touches GM, the byte offset in its tensor
     buffers: tuple[Buffer, ...]
     follows: int | None = None  # with more blocks than cores: the run that must end before this one starts
@@ -48,6 +49,14 @@ class Program:
     def column(self, read: Callable[[Instruction], Any], dtype: DTypeLike) -> NDArray[Any]:
         """One value per distinct instruction. Index it with a core's `ids` for one per row."""
         return np.fromiter(map(read, self.instructions), dtype, len(self.instructions))
+
+    def rows(self) -> Ragged:
+        """The `ids` of all cores, end to end. The recorder cuts them from one array, which then needs no copy."""
+        whole, lengths = self.cores[0].ids.base, [len(core.ids) for core in self.cores]
+        is_cut = all(core.ids.base is whole for core in self.cores)
+        if isinstance(whole, np.ndarray) and is_cut and len(whole) == sum(lengths):
+            return Ragged.cut(whole, lengths)
+        return Ragged.of([core.ids for core in self.cores], np.int32)
 
     @cached_property
     def pipes(self) -> NDArray[np.int8]:

@@ -18,12 +18,16 @@ class Ragged(NamedTuple):
 
     @classmethod
     def of(cls, lists: Sequence[ArrayLike], dtype: DTypeLike = np.int64) -> "Ragged":
-        arrays = [np.asarray(items, dtype) for items in lists]
-        return cls.cut(np.concatenate([np.zeros(0, dtype), *arrays]), list(map(len, arrays)))
+        arrays = list(map(np.asarray, lists))
+        return cls.cut(np.concatenate([[], *arrays], dtype=dtype, casting="unsafe"), list(map(len, arrays)))
 
     @classmethod
     def cut(cls, items: NDArray[Any], lengths: ArrayLike) -> "Ragged":
         return cls(np.append(0, np.cumsum(lengths, dtype=np.int64)), items)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        return cls.cut(np.concatenate([part.items for part in parts]), np.concatenate([part.lengths for part in parts]))
 
     @property
     def lengths(self) -> Ints:

@@ -6,8 +6,9 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import Ints
-from ascsim.program.program import Program
+from ascsim.program.program import PIPES, Program
 
 Floats = NDArray[np.float64]
 
@@ -16,7 +17,7 @@ class Cause(IntFlag):
     """What held a row up, as the engine saw it. A flag or a result that came just in time counts."""
 
     NONE = 0
-    QUEUE = 1  # its issue waited for a place in its pipe's queue
+    QUEUE = 1  # its issue waited for the row a queue's depth before it on its pipe to start
     PIPE = 2  # its start waited for the row before it on that pipe
     FLAG = 4  # a wait stood until its flag went up
     RESULTS = 8  # a barrier's start, or a set's end, waited for the pipe's earlier results
@@ -24,15 +25,14 @@ class Cause(IntFlag):
 
 @frozen(eq=False)
 class CoreTimeline:
-    """Per row, `issued` is when the scalar pipe was done with it.
+    """Per row, `start` is when its pipe began it, or when a wait or barrier let the pipe through.
 
-    `start` is when its own pipe began it, or when a wait or barrier let the pipe through. `end` is when the result was
-    visible, or the flag was up. What a hang kept from happening holds infinity.
+    `end` is when the result was visible, or the flag was up. Rows that a hang kept from running hold infinity.
     """
 
     begin: float
     finish: float
-    issued: Floats
+    rows_issued: int  # all of them, unless it hung
     start: Floats
     end: Floats
     causes: NDArray[np.uint8]  # the bits of Cause
@@ -80,3 +80,17 @@ class Timeline:
         cycles = self.issue_cycles.take(program.cores[index].ids)
         cycles[self.cores[index].scalar_misses] += self.scalar_miss_cycles
         return cycles
+
+    def issue_times(self, program: Program, index: int) -> Floats:
+        """Per row, when the scalar pipe was done with it. The causes say what held that up, so it is not stored."""
+        core, times = program.cores[index], self.cores[index]
+        pipes, total = program.pipes.take(core.ids), np.cumsum(self.scalar_cycles(program, index))
+        lost = np.full(len(total), times.begin)  # all the time in which it did no work, as of each row that held it
+        waits = np.flatnonzero((pipes == Pipe.S.value) & (times.causes & Cause.FLAG.value != 0))
+        lost[waits] = times.start[waits] - total[waits]
+        for pipe in PIPES[core.kind][1:]:
+            own = np.flatnonzero(pipes == pipe.value)
+            held = np.flatnonzero(times.causes[own] & Cause.QUEUE.value)
+            lost[own[held]] = times.start[own[held - self.queue_depth]] - total[own[held]]
+        lost[times.rows_issued :] = np.inf
+        return np.asarray(total + np.maximum.accumulate(lost))

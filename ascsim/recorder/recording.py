@@ -10,6 +10,7 @@ from ascsim.isa.scalar import TPIPE
 from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer, CrossFlag
 from ascsim.program.program import CoreProgram, Program
+from ascsim.program.ragged import Ragged
 from ascsim.recorder.core import Core
 from ascsim.recorder.request import KernelType, Request
 from ascsim.recorder.shared import OtherKernelType, Shared
@@ -43,13 +44,16 @@ def record(front_end: FrontEnd, request: Request) -> Recording:
 def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
     cores = [Core(shared, index) for index in range(len(shared.seats))]
     shared.turns.run(lambda index: _record_core(kernel, cores[index]))
-    wave = _cores_at_once(shared)
+    index_type = np.int16 if len(shared.instructions) < 1 << 15 else np.int32
+    rows, wave = Ragged.of([core.ids for core in cores], index_type), _cores_at_once(shared)
+    for core in cores:
+        del core.ids  # a core may outlive this, held by a cycle of the kernel's objects
     programs = tuple(
         CoreProgram(
             kind=core.kind,
             number=core.number,
             block=core.block,
-            ids=np.frombuffer(core.ids, np.int32),
+            ids=rows.at(core.index),
             offsets=np.frombuffer(core.offsets, np.int64),
             buffers=tuple(core.buffers),
             follows=core.index - wave if core.index >= wave else None,

@@ -10,20 +10,20 @@ from simpy import Environment
 from ascsim.engine.reference.cores import Core
 from ascsim.engine.reference.flags import Flags
 from ascsim.engine.reference.memory import MemorySystem
-from ascsim.engine.tables import Lines, Log, Progress, Tables
+from ascsim.engine.tables import Lines, Outcome, Progress, Tables
 
 _EVENTS_PER_REPORT = 100_000
 
 
-def run(tables: Tables, lines: Lines, progress: Progress) -> tuple[Log, Lines]:
-    env, log = Environment(0.0), Log.blank(tables)
-    flags, memory = Flags(env, tables.routes), MemorySystem(env, tables, lines, log)
+def run(tables: Tables, lines: Lines, progress: Progress) -> Outcome:
+    env = Environment(0.0)
+    flags, memory = Flags(env, tables.routes), MemorySystem(env, tables, lines)
     cores: list[Core] = []
     for index, follows in enumerate(tables.follows.tolist()):
-        cores.append(Core(env, tables, index, flags, memory, log, cores[follows] if follows >= 0 else None))
+        cores.append(Core(env, tables, index, flags, memory, cores[follows] if follows >= 0 else None))
     events = 0
     while env.peek() < inf:
         env.step()
         if (events := events + 1) % _EVENTS_PER_REPORT == 0:
-            progress(sum(core.rows_issued for core in cores) / len(tables.rows.items))
-    return log, memory.cache.lines()
+            progress(sum(core.log.rows_issued for core in cores) / len(tables.rows.items))
+    return Outcome([core.log for core in cores], memory.totals, memory.cache.lines())

@@ -8,7 +8,7 @@ from simpy import Container, Environment, Event, Store
 
 from ascsim.engine.reference.flags import Flags
 from ascsim.engine.reference.memory import MemorySystem
-from ascsim.engine.tables import Log, Step, Tables
+from ascsim.engine.tables import CoreLog, Step, Tables
 from ascsim.program.instruction import Pipe
 from ascsim.program.timeline import Cause
 
@@ -16,35 +16,28 @@ Activity = Generator[Event, Any, None]
 
 
 class Row(NamedTuple):
-    number: int  # its place in the log
+    number: int
     pipe: Pipe
     step: Step
     issue: float
     occupancy: float
     latency: float
     flag: int
-    transfer: int | None
+    transfer: int | None  # its number among the core's
 
 
 class Core:
     def __init__(
-        self,
-        env: Environment,
-        tables: Tables,
-        index: int,
-        flags: Flags,
-        memory: MemorySystem,
-        log: Log,
-        predecessor: "Core | None",
+        self, env: Environment, tables: Tables, index: int, flags: Flags, memory: MemorySystem, after: "Core | None"
     ) -> None:
-        self.env, self.tables, self.index, self.flags, self.memory, self.log = env, tables, index, flags, memory, log
-        self.rows_issued = 0
-        self.process = env.process(self._run(predecessor))
+        self.env, self.tables, self.index, self.flags, self.memory = env, tables, index, flags, memory
+        self.log = CoreLog.blank(tables, index)
+        self.process = env.process(self._run(after))
 
-    def _run(self, predecessor: "Core | None") -> Activity:
-        if predecessor:
-            yield predecessor.process
-        self.log.begin[self.index] = self.env.now
+    def _run(self, after: "Core | None") -> Activity:
+        if after:
+            yield after.process
+        self.log.begin = self.env.now
         pipes = {pipe: QueuedPipe(self) for pipe in Pipe if pipe != Pipe.S}
         for row in self._rows():
             began = self.env.now
@@ -53,14 +46,13 @@ class Core:
                 yield from self._carry_out(row, began)
             else:
                 yield from pipes[row.pipe].accept(row)
-            self.log.issued[row.number] = self.env.now
-            self.rows_issued += 1
+            self.log.rows_issued += 1
         yield self.env.all_of(pipe.close() for pipe in pipes.values())
-        self.log.finish[self.index] = self.env.now
+        self.log.finish = self.env.now
 
     def _rows(self) -> Iterator[Row]:
         tables, costs = self.tables, self.tables.costs
-        numbers, transfers = count(int(tables.rows.bounds[self.index])), count(int(tables.transfers.bounds[self.index]))
+        numbers, transfers = count(), count()
         for instruction, issue in zip(tables.rows.at(self.index), tables.scalar_cycles(self.index), strict=True):
             step = Step(tables.steps[instruction])
             yield Row(
@@ -129,8 +121,7 @@ class QueuedPipe:
 
     def _execute(self, row: Row) -> Activity:
         if row.transfer is not None:
-            latency = yield from self.core.memory.transfer(row.transfer, (self.core.index, row.pipe))
-            self._produce(row, latency)
+            yield from self._transfer(row, row.transfer)
             return
         self.log.end[row.number] = self.env.now
         if row.step in (Step.SET, Step.SET_EARLY, Step.SET_ACROSS):
@@ -138,6 +129,13 @@ class QueuedPipe:
         yield self.env.timeout(row.occupancy)
         if row.step == Step.COMPUTE:
             self._produce(row, row.latency)
+
+    def _transfer(self, row: Row, own: int) -> Activity:
+        core, log = self.core, self.log
+        moved = yield from core.memory.transfer(core.tables.transfers.of_core(core.index)[own], (core.index, row.pipe))
+        log.dram_bytes[own], log.l2_bytes[own] = moved.dram_bytes, moved.l2_bytes
+        log.contention[own], log.dram_bound[own] = moved.contention, moved.dram_bound
+        self._produce(row, moved.latency)
 
     def _set(self, row: Row) -> None:
         """The flag trails the pipe's earlier results, but the pipe itself does not wait for them."""

@@ -1,14 +1,14 @@
 """The memory system that all cores share: L2 in front of DRAM, each with its bandwidth."""
 
 from collections.abc import Generator
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import Factory, define
 from simpy import Environment, Event
 
 from ascsim.engine.reference.cache import Cache
 from ascsim.engine.reference.sharing import Arbiter, Pool, Rank
-from ascsim.engine.tables import Lines, Log, Tables
+from ascsim.engine.tables import Lines, Tables, Totals
 from ascsim.hardware.costs import on_tick
 from ascsim.hardware.transfer_costs import TransferCost
 
@@ -31,9 +31,18 @@ class Lookup:
         return self.missed / self.total
 
 
+class Moved(NamedTuple):
+    latency: float
+    dram_bytes: float
+    l2_bytes: float
+    contention: float  # how much longer it took than its own path needed
+    dram_bound: bool  # whether it was DRAM that it waited for last
+
+
 class MemorySystem:
-    def __init__(self, env: Environment, tables: Tables, lines: Lines, log: Log) -> None:
-        self._env, self._log, self._transfers, self._figures = env, log, tables.transfers, tables.costs.memory
+    def __init__(self, env: Environment, tables: Tables, lines: Lines) -> None:
+        self._env, self._transfers, self._figures = env, tables.transfers, tables.costs.memory
+        self.totals = Totals()
         self._costs = [TransferCost(*shape) for shape in tables.costs.transfers.tolist()]
         self._atom_bytes: list[int] = tables.transfers.footprints.atom_bytes.tolist()
         self.cache = Cache(self._figures.l2_capacity_bytes, self._atom_bytes, lines)
@@ -42,14 +51,14 @@ class MemorySystem:
         self._arbiter = Arbiter(env)
         self._last_fetch: dict[int, Event] = {}  # by atom
 
-    def transfer(self, number: int, rank: Rank) -> Generator[Event, Any, float]:
-        """Hold the pipe for one transfer, and return its latency.
+    def transfer(self, number: int, rank: Rank) -> Generator[Event, Any, Moved]:
+        """Hold the pipe for one transfer.
 
         It lasts until its own path could have carried it, until it has drawn its bytes from both pools, and until the
         bytes that others were already fetching have come.
         """
         yield self._arbiter.turn(rank)
-        env, log, cost = self._env, self._log, self._costs[int(self._transfers.shapes[number])]
+        env, cost = self._env, self._costs[int(self._transfers.shapes[number])]
         found = self._look_up(number, cost)
         self._count(found, cost)
         dram_bytes, l2_bytes = self._dram_bytes(found, cost), cost.l2_bytes * (1 - found.missed_share)
@@ -61,11 +70,8 @@ class MemorySystem:
         yield env.all_of([from_dram, *found.leaders])
         dram_done = env.now
         yield from_l2 & own_path
-
-        log.dram_bytes[number], log.l2_bytes[number] = dram_bytes, l2_bytes
-        log.contention[number] = env.now - unaided
-        log.dram_bound[number] = unaided < env.now <= dram_done
-        return cost.miss_latency if found.missed or found.followed else cost.hit_latency
+        latency = cost.miss_latency if found.missed or found.followed else cost.hit_latency
+        return Moved(latency, dram_bytes, l2_bytes, env.now - unaided, dram_bound=unaided < env.now <= dram_done)
 
     def _look_up(self, number: int, cost: TransferCost) -> Lookup:
         found, footprints = Lookup(), self._transfers.footprints
@@ -110,10 +116,10 @@ class MemorySystem:
         return cost.hit_cycles + on_tick(slowdown * (found.missed + found.followed) / found.total)
 
     def _count(self, found: Lookup, cost: TransferCost) -> None:
-        log = self._log
+        totals = self.totals
         if cost.writes:
-            log.dram_write_bytes += cost.useful_bytes * found.missed_share
+            totals.dram_write_bytes += cost.useful_bytes * found.missed_share
         else:
-            log.missed_bytes += cost.useful_bytes * found.missed_share
-            log.dram_read_bytes += found.missed
-        log.dram_write_bytes += self._written_back(found)
+            totals.missed_bytes += cost.useful_bytes * found.missed_share
+            totals.dram_read_bytes += found.missed
+        totals.dram_write_bytes += self._written_back(found)

@@ -12,6 +12,7 @@ from math import inf
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ascsim.engine.run_ahead.memory import MemorySystem, Port
 from ascsim.engine.run_ahead.steps import (
@@ -26,10 +27,9 @@ from ascsim.engine.run_ahead.steps import (
     WAIT,
     Planner,
 )
-from ascsim.engine.tables import Log, Tables
+from ascsim.engine.tables import CoreLog, Tables
 from ascsim.hardware.costs import TICKS
 from ascsim.program.instruction import Pipe
-from ascsim.program.pattern import Ints
 from ascsim.program.timeline import Cause
 
 Runner = Generator[None, None, None]
@@ -65,6 +65,9 @@ class Cores:
         for index in np.flatnonzero(self.tables.follows < 0).tolist():
             self.all[index].start(0.0)
         self.resume(self.ready.pop())
+
+    def close(self) -> None:
+        del self.tables, self.planner
 
     def resume(self, runner: Runner) -> None:
         """Run a pipe, and every pipe that it lets through, until none can go on."""
@@ -181,7 +184,7 @@ class Core:
 
     def _execute(self, lane: Lane, pipe: int, moves: Iterator[Any], free: float) -> Runner:
         """`free` is when the pipe can start its next instruction, and `done` when all earlier results are visible."""
-        cores, ready, issued, starts = self._cores, self._cores.ready, lane.issued, lane.starts
+        ready, issued, starts = self._cores.ready, lane.issued, lane.starts
         started, blame, port, done = starts.append, lane.causes.append, None, free
         for step, occupancy, latency, detail in moves:
             while not issued or (step == WAIT and not detail.times):
@@ -215,8 +218,7 @@ class Core:
                     done = end
             elif step == TRANSFER:
                 if port is None:
-                    rank, resume = self._index * len(Pipe) + pipe, partial(cores.resume, lane.runner)
-                    port = lane.port = Port(cores.memory, self._transfers_of(pipe), rank, resume)
+                    port = lane.port = self._port(pipe, lane)
                 started(now)
                 blame(cause)
                 port.start(now)
@@ -257,11 +259,15 @@ class Core:
         else:
             self._cores.signal(flag, time)
 
-    def _transfers_of(self, pipe: int) -> Ints:
+    def _port(self, pipe: int, lane: Lane) -> Port:
+        cores = self._cores
+        return Port(cores.memory, self._index, pipe, self._transfers_on(pipe), partial(cores.resume, lane.runner))
+
+    def _transfers_on(self, pipe: int) -> NDArray[np.bool_]:
         tables = self._cores.tables
         ids = tables.rows.at(self._index)
         pipes = tables.pipes.take(ids[(tables.steps == TRANSFER).take(ids)])
-        return np.asarray(tables.transfers.bounds[self._index] + np.flatnonzero(pipes == pipe))
+        return np.asarray(pipes == pipe)
 
     def _retire(self, time: float) -> None:
         self._finish = max(self._finish, time)
@@ -269,15 +275,15 @@ class Core:
         if not self._running and self.successor:
             self.successor.start(self._finish)
 
-    def write(self, log: Log) -> None:
-        """Put the record in program order. The core gives up its own copy."""
-        if self._begin == inf:
-            return
+    def log(self) -> CoreLog:
+        """The record, in program order. The core gives up its own copy."""
         tables = self._cores.tables
-        log.begin[self._index], log.finish[self._index] = self._begin, inf if self._running else self._finish
-        span, ids = tables.rows.span(self._index), tables.rows.at(self._index)
+        ids, log = tables.rows.at(self._index), CoreLog.blank(tables, self._index)
+        if self._begin == inf:
+            return log
+        log.begin, log.finish = self._begin, inf if self._running else self._finish
         pipes, steps, depth = tables.pipes.take(ids), tables.steps.take(ids), tables.costs.queue_depth
-        start, end, causes = log.start[span], log.end[span], log.causes[span]
+        start, end, causes = log.start, log.end, log.causes
         released = np.zeros(len(ids))  # when each row had its place in a queue, or its flag on the scalar pipe
         for pipe, lane in self._lanes.items():
             own, starts = np.flatnonzero(pipes == pipe), np.frombuffer(lane.starts)[depth:]
@@ -296,15 +302,17 @@ class Core:
         spent = tables.scalar_cycles(self._index)
         total = np.cumsum(spent)
         delay = np.maximum.accumulate(np.append(self._begin, released - total))
-        issued = log.issued[span] = total + delay[1:]
+        issued = total + delay[1:]
+        log.rows_issued = int(np.searchsorted(issued, inf))
         causes[(delay[1:] > delay[:-1]) & (issued < inf) & (pipes != Pipe.S.value)] |= Cause.QUEUE.value
         start[scalar] = issued[scalar] - spent[scalar] * (steps[scalar] == SCALAR)
         end[scalar] = issued[scalar] + tables.costs.latency[ids[scalar]]
+        return log
 
-    def _close(self, lane: Lane, pipe: int, log: Log) -> None:
+    def _close(self, lane: Lane, pipe: int, log: CoreLog) -> None:
         if lane.port:
             dram, l2, lost = np.frombuffer(lane.port.log, np.float32).reshape(-1, 3).T
-            ran = self._transfers_of(pipe)[: len(lost)]
+            ran = np.flatnonzero(self._transfers_on(pipe))[: len(lost)]
             log.dram_bytes[ran], log.l2_bytes[ran] = dram, l2
             log.contention[ran], log.dram_bound[ran] = abs(lost), lost > 0
             lane.port.close()

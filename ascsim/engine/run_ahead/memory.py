@@ -4,14 +4,16 @@ from array import array
 from collections import OrderedDict
 from collections.abc import Callable
 from heapq import heappush
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ascsim.engine.run_ahead.agenda import Agenda
 from ascsim.engine.run_ahead.pool import Pool
 from ascsim.engine.tables import Lines, Tables
 from ascsim.hardware.costs import TICKS
-from ascsim.program.pattern import Ints
+from ascsim.program.instruction import Pipe
 
 _DRAM_RANK, _L2_RANK = -2, -1  # bandwidth is given back before any transfer of that instant asks for it
 
@@ -52,10 +54,14 @@ class Port:
         "log", "release",
     )  # fmt: skip
 
-    def __init__(self, memory: MemorySystem, own: Ints, rank: int, resume: Callable[[], None]) -> None:
-        """`own` are the numbers of its transfers."""
-        transfers = memory.transfers
-        self._todo = zip(transfers.shapes[own].data, transfers.footprints.codes[own].data, strict=True)
+    def __init__(
+        self, memory: MemorySystem, core: int, pipe: int, own: NDArray[np.bool_], resume: Callable[[], None]
+    ) -> None:
+        """`own` says which of the core's transfers are this pipe's."""
+        transfers, rank = memory.transfers, core * len(Pipe) + pipe
+        span = slice(*transfers.bounds[core : core + 2])
+        moves = zip(transfers.shapes[span].data, transfers.footprints.codes[span].data, strict=True)
+        self._todo = compress(moves, own.data)
         self._memory, self._rank, self._resume, self._events = memory, rank, resume, memory.agenda.events
         self._fetched: list[int] = []
         self._followers: list[Port] = []

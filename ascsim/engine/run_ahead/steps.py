@@ -58,7 +58,7 @@ class Planner:
         self._stretches: dict[bytes, NDArray[np.int32]] = {}
 
     def plan(self, index: int) -> CoreMoves:
-        ids = self._tables.rows.at(index)
+        ids = self._tables.rows.at(index).astype(np.int32)
         moves = np.where((self._tables.steps == SCALAR).take(ids), -1, ids)
         edges = np.flatnonzero(np.diff(self._joins.take(ids), prepend=False, append=False))
         firsts, lengths = edges[0::2], edges[1::2] - edges[0::2]

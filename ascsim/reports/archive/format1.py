@@ -1,7 +1,7 @@
 """Opens results in format 1.
 
-That had one untyped table of parameters for each instruction, sites as text, and no record of when each row was issued
-or of what it waited for. Those two follow from its times, by the rules of the engine that wrote it.
+That had one untyped table of parameters for each instruction, sites as text, and no record of what each row waited
+for. That follows from its times, by the rules of the engine that wrote it.
 """
 
 from types import NoneType
@@ -46,7 +46,7 @@ class Unpacker1(Unpacker):
         return with_values(base, values | {"vector_cycles": rates})
 
     def timeline(self, entry: Entry, program: Program) -> Timeline:
-        cores = [core | {"issued": None, "causes": None} for core in entry["cores"]]
+        cores = [core | {"rows_issued": 0, "causes": None} for core in entry["cores"]]
         timeline = super().timeline(entry | {"cores": cores, "engine": "run-ahead"}, program)
         issued = [_issue_times(program, timeline, index) for index in range(len(cores))]
         causes = [_causes(program, timeline, index, times) for index, times in enumerate(issued)]
@@ -54,8 +54,8 @@ class Unpacker1(Unpacker):
             for (core, row), wait in zip(rises, waits, strict=False):
                 if timeline.cores[index].start[wait] == timeline.cores[core].end[row]:
                     causes[index][wait] = causes[index][wait] & Cause.QUEUE.value | Cause.FLAG.value
-        completed = zip(timeline.cores, issued, causes, strict=True)
-        return evolve(timeline, cores=tuple(evolve(core, issued=i, causes=c) for core, i, c in completed))
+        completed = zip(timeline.cores, (int(np.searchsorted(i, np.inf)) for i in issued), causes, strict=True)
+        return evolve(timeline, cores=tuple(evolve(core, rows_issued=n, causes=c) for core, n, c in completed))
 
 
 def _issue_times(program: Program, timeline: Timeline, index: int) -> Floats:
