@@ -10,6 +10,7 @@ from types import ModuleType
 from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.files.text import fold
 from ascsim.workloads.contract import Workload
+from ascsim.workloads.profiled import Reader
 
 _PACKAGES = {
     "rgdr": "rgdr",
@@ -41,6 +42,13 @@ def find_workload(name: object, folder: Path) -> Workload:
             f"workload: {module_name} has no ascsim.Workload called '{attribute}'. {suggest(attribute, known)}"
         )
     return found
+
+
+@cache
+def profiled_operators() -> dict[str, Reader]:
+    """The profiler's operators that the built-in workloads serve, by their names in lower case."""
+    modules = [importlib.import_module(f"{__name__}.{name}.profiled") for name in dict.fromkeys(_PACKAGES.values())]
+    return {operator: reader for module in modules for operator, reader in module.OPERATORS.items()}
 
 
 def _load(name: str, folder: Path) -> ModuleType:

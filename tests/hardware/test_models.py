@@ -3,9 +3,10 @@ from pathlib import Path
 import pytest
 
 import ascsim
+from ascsim import lang as asc
 from ascsim.hardware.models import chip_names
 from ascsim.studies.calibrate import free_constants
-from tests.support import ROOT, rgdr
+from tests.support import ROOT, codes, rgdr, ub, written
 
 INI = """[version]
 SoC_version=Ascend910B9
@@ -85,3 +86,23 @@ def test_real_platform_files_agree_with_the_shipped_models(name):
     if not path.exists():
         pytest.skip("the vendor's files are not distributed with ascsim")
     assert ascsim.run(rgdr(str(path))).cycles == ascsim.run(rgdr(name)).cycles
+
+
+def test_each_behaviour_has_a_flag_of_its_own():
+    def divide_integers():
+        asc.div(ub(0, 64, asc.int32), ub(0, 64, asc.int32), ub(0, 64, asc.int32), 64)
+
+    def findings(**hardware):
+        return codes(ascsim.launch(divide_integers, hardware=hardware, checks="cheap"))
+
+    assert [findings(), findings(integer_math=True)] == [["unsupported"], []]
+    assert [findings(register_vector=True), findings(register_vector=True, integer_math=False)] == [[], ["unsupported"]]
+
+
+def test_a_whole_model_that_predates_those_flags_and_lists_few_rates_means_what_it_did():
+    shipped = ascsim.load_chip("950PR")
+    newer = "integer_math", "direct_casts", "negative_copy_gaps", "gm_to_l0", "vendor_tilings"
+    figures = {key: figure.value for key, figure in shipped.figures.items() if key not in newer}
+    figures["vector_cycles"] = {name: rates for name, rates in shipped.vector_cycles.items() if rates != (1, 1)}
+    chip = ascsim.load_chip(written("whole.json", {"architecture": "950", "figures": figures}))
+    assert {key: getattr(chip, key) for key in chip.figures} == {key: getattr(shipped, key) for key in chip.figures}

@@ -20,8 +20,9 @@ from ascsim.hardware.models import load_chip
 from ascsim.runs.stages import Options, run
 from ascsim.studies.measurements import write_measurements
 from ascsim.studies.profiles.capture import Calls, Signature, read_capture
-from ascsim.studies.profiles.operators import Skip, Translation, translate
+from ascsim.studies.profiles.operators import translate
 from ascsim.studies.workers import WorkerDied, Workers
+from ascsim.workloads.profiled import Skip, Translation
 
 Row = dict[str, Any]
 _MAX_INSTRUCTIONS = 20_000_000  # one operator must not hold up the table

@@ -1,0 +1,61 @@
+"""How a workload says which of a profiler's operators it serves. A profile has shapes and types, but no attributes."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ascsim.base.arith import share
+
+_TYPES = {
+    "FLOAT": "fp32",
+    "FLOAT32": "fp32",
+    "FLOAT16": "fp16",
+    "BF16": "bf16",
+    "BFLOAT16": "bf16",
+    "INT8": "int8",
+    "INT32": "int32",
+}
+_MAX_GROUPS = 65_536
+
+
+class Skip(Exception):
+    """Why an operator cannot be simulated."""
+
+
+class Tensor(NamedTuple):
+    shape: tuple[int, ...]
+    type_name: str
+    format: str
+
+    @property
+    def dtype(self) -> str:
+        if self.type_name not in _TYPES:
+            raise Skip(f"the type {self.type_name or '(none)'} is not modelled")
+        return _TYPES[self.type_name]
+
+    @property
+    def is_nz(self) -> bool:
+        return self.format == "FRACTAL_NZ"
+
+    @property
+    def logical(self) -> tuple[int, ...]:
+        """An NZ tensor lists its blocks, so its sizes come out padded."""
+        if not self.is_nz:
+            return self.shape
+        *batch, across, down, height, width = self.shape
+        return *batch, down * height, across * width
+
+
+class Translation(NamedTuple):
+    workload: str
+    problem: dict[str, Any]
+    assumes: str = ""
+
+
+Reader = Callable[[list[Tensor], Tensor], Translation]
+"""From an operator's inputs and its first output. A ValueError says that they are not this operator's."""
+
+
+def even_split(total: int, parts: int) -> list[int]:
+    if parts > _MAX_GROUPS:
+        raise Skip(f"it has more than {_MAX_GROUPS:,} groups")
+    return [share(total, parts, i)[1] for i in range(parts)]

@@ -1,0 +1,23 @@
+"""The profiler's operators that work row by row."""
+
+from functools import partial
+from math import prod
+
+from ascsim.workloads.profiled import Reader, Tensor, Translation
+
+
+def _rows(workload: str, assumes: str, inputs: list[Tensor], y: Tensor) -> Translation:
+    gamma = (
+        next((t.shape for t in inputs[1:] if t.shape and t.type_name[:3] != "INT"), ()) if "norm" in workload else ()
+    )
+    cols = prod(gamma or y.shape[-1:])
+    return Translation(workload, {"rows": prod(y.shape) // cols, "cols": cols, "dtype": inputs[0].dtype}, assumes)
+
+
+OPERATORS: dict[str, Reader] = {
+    "rmsnorm": partial(_rows, "rms_norm", ""),
+    "layernorm": partial(_rows, "layer_norm", ""),
+    "softmax": partial(_rows, "softmax", "the axis is taken to be the last"),
+    "swiglu": partial(_rows, "swiglu", ""),
+    "rotarypositionembedding": partial(_rows, "rope", "every row is taken to have its own cosines and sines"),
+}

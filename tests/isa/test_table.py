@@ -1,0 +1,182 @@
+"""The table of Ops: each entry is complete, and a new one needs nothing else."""
+
+import ast
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ascsim
+from ascsim import lang as asc
+from ascsim.hardware.models import chip_names
+from ascsim.isa import OPS, lanewise, op_of
+from ascsim.isa.costs import Vector
+from ascsim.isa.op import no_values
+from ascsim.lang.vector import call_for
+from ascsim.program.instruction import Pipe
+from tests.isa.test_meanings import X, compute
+from tests.support import PAPER, ROOT, E, P, codes, floats, grouped, matmul, sync, ub
+
+ARCHITECTURES = {chip.architecture: chip for chip in map(ascsim.load_chip, chip_names())}
+MANUAL = (ROOT / "docs/kernels.md").read_text("utf-8").partition("## The calls")[2]
+each_op = pytest.mark.parametrize("op", OPS.values(), ids=str)
+
+
+def every_vector_call(x):
+    pipe, queue, x = asc.TPipe(), asc.TQue(P.VECIN), asc.GlobalTensor(x)
+    pipe.init_buffer(queue, 1, 32)
+    queue.enque(queue.alloc_tensor(asc.float32))
+    queue.free_tensor(queue.deque(asc.float32))
+    a, b, c, bits = ub(1024, 256), ub(2048, 256), ub(3072, 256), ub(4096, 64, asc.uint32)
+    for op in OPS.values():
+        if op.encode in (lanewise.ADD.encode, lanewise.AXPY.encode) and op not in (lanewise.CAST, lanewise.DUPLICATE):
+            getattr(asc, op.name)(a, b, *{"src1": [c], "scalar": [2]}.get(op.operands[-1], []), 64)
+    for fold in ("sum", "max", "min"):
+        getattr(asc, f"reduce_{fold}")(a, b, c, 64)
+        getattr(asc, f"whole_reduce_{fold}")(a, b, 64, 1, 1, 1, 8)
+        getattr(asc, f"block_reduce_{fold}")(a, b, 1, 64, 1, 1, 8)
+    asc.pair_reduce_sum(a, b, 1, 64, 1, 1, 8)
+    asc.cast(a, b, asc.RoundMode.CAST_RINT, 64)
+    asc.duplicate(a, a.get_value(0), 64)
+    asc.copy(a, b, 64, 1, asc.CopyRepeatParams())
+    asc.compare(bits, a, b, asc.CMPMODE.LT, 64)
+    asc.compare_scalar(bits, a, 0, asc.CMPMODE.LT, 64)
+    asc.select(a, bits, b, c, asc.SelMode.VSEL_TENSOR_TENSOR_MODE, 64)
+    asc.brcb(a, b, 1)
+    asc.gather(a, b, bits, 0, 8)
+    asc.transpose(a, b)
+    asc.data_copy(a, b, 64)
+    asc.data_copy_pad(a, x, asc.DataCopyExtParams(1, 20))
+    x.set_value(0, 1)
+    asc.scalar_ops(1)
+    sync(E.V_MTE3)
+    asc.sync_all()
+
+
+def loads_from_l1():
+    left = asc.LocalTensor(asc.half, P.A2, 0, 256)
+    asc.load_data(left, asc.LocalTensor(asc.half, P.A1, 0, 256), asc.LoadData2DParams())
+    asc.data_copy(asc.LocalTensor(asc.float32, P.C2, 0, 16), asc.LocalTensor(asc.half, P.C1, 0, 16), 16)
+
+
+@pytest.fixture(scope="module")
+def samples():
+    """For each architecture, results that between them issue every Op that it has."""
+    found = {}
+    for name, chip in ARCHITECTURES.items():
+        found[name] = [ascsim.launch(every_vector_call, floats(64), chip=chip, checks="cheap")]
+        if chip.split_cores:
+            found[name] += [ascsim.launch(loads_from_l1, chip=chip), ascsim.run(matmul(chip))]
+        if "mxfp8" in chip.cube_k_per_cycle:
+            found[name].append(ascsim.run(grouped(chip, dtype="mxfp8", trans_b=True)))
+    return found
+
+
+@each_op
+def test_it_has_a_meaning_unless_it_touches_no_memory(op):
+    assert (op.meaning is no_values) == (not op.operands)
+
+
+@pytest.mark.parametrize("op", [op for op in OPS.values() if op.operands and Pipe.V in op.pipes], ids=str)
+def test_what_runs_on_the_vector_pipe_has_a_rate_on_each_architecture(op):
+    assert all(min(chip.vector_cycles[op.cost.rate]) > 0 for chip in ARCHITECTURES.values())
+
+
+@pytest.mark.parametrize("path", ["a2", "950"])
+def test_each_architecture_states_a_rate_for_every_cost_class_and_no_other(path):
+    stated = re.findall(r"(?m)^(\w+) = \[", (ROOT / f"models/arch/{path}.toml").read_text("utf-8"))
+    assert set(stated) == {op.cost.rate for op in OPS.values()} - {None}
+
+
+@each_op
+def test_it_has_a_line_in_the_manual(op):
+    assert op.name in {word for span in re.findall("`(.*?)`", MANUAL) for word in re.findall(r"\w+", span)}
+
+
+def test_every_op_is_issued_as_its_record_says_and_takes_time(samples):
+    seen = {name: set() for name in samples}
+    for name, results in samples.items():
+        for result in results:
+            program, times = result.plan.program, result.timeline
+            for number, instruction in enumerate(program.instructions):
+                op = op_of(instruction)
+                assert (instruction.pipe in op.pipes, type(instruction.params)) == (True, op.params), op
+                assert times.issue_cycles[number] > 0, op
+                seen[name].add(op)
+            for core, own in zip(program.cores, times.cores, strict=True):
+                assert (own.end > own.start)[program.is_work[core.ids]].all()
+    assert set(OPS.values()) - seen["950"] == set()
+    assert {op.name for op in seen["950"] - seen["A2"]} == {"copy_scales", "load_scales"}
+
+
+def test_every_op_survives_a_save(samples):
+    def described(instruction):
+        fields = {
+            key: getattr(instruction, key) for key in ("op", "params", "lanes", "bypass", "atomic", "flag", "site")
+        }
+        return fields, [(o.buffer.label, o.buffer.site, *o[1:]) for o, _ in instruction.accesses]
+
+    for result in samples["950"]:
+        result.save("r.ascsim")
+        opened = ascsim.Result.load("r.ascsim")
+        assert list(map(described, opened.plan.program.instructions)) == list(
+            map(described, result.plan.program.instructions)
+        )
+        assert opened.findings == result.findings
+
+
+def test_nothing_outside_the_table_matches_on_a_name():
+    def asks_for_a_name(node):
+        return re.search(r"\bop\b", ast.unparse(node)) and any(
+            isinstance(part, ast.Constant) and part.value in OPS for part in ast.walk(node)
+        )
+
+    assert asks_for_a_name(ast.parse('instruction.op.name in ("mmad", "exp")'))
+    sources = [path for path in (ROOT / "ascsim").rglob("*.py") if not {"isa", "workloads"} & set(path.parts[-3:])]
+    tests = [
+        (path.name, ast.unparse(node))
+        for path in sources
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Compare | ast.Match) and asks_for_a_name(node)
+    ]
+    assert tests == []
+
+
+def test_a_new_lanewise_instruction_is_one_op_and_one_export(monkeypatch):
+    monkeypatch.setattr("ascsim.isa.op.OPS", dict(OPS))
+    negate = call_for(lanewise.lanewise("negate", lanewise.UNARY, np.negative, cost=Vector("abs")))
+
+    np.testing.assert_array_equal(compute(lambda d, x: negate(d, x, 256), X), -X)
+    slow = {"vector_cycles": {"abs": [9, 5]}}
+    assert ascsim.launch(lambda: negate(ub(0, 640), ub(0, 640), 640), chip=PAPER, hardware=slow).cycles == 1 + 10 * 5
+    faulty = ascsim.launch(lambda: negate(ub(4, 64, asc.int8), ub(512, 64, asc.int8), 128))
+    assert codes(faulty) == ["misaligned", "out-of-bounds", "uninitialised-read", "unsupported"]
+
+
+def cycles_for_ten_repeats(call, **hardware):
+    hardware["vector_long_latency_cycles"] = 0
+    return ascsim.launch(lambda: call(ub(0, 640)), chip=PAPER, hardware=hardware, checks="cheap").cycles - 1
+
+
+@pytest.mark.parametrize(
+    ("rate", "call", "linked"),
+    [
+        ("mul_add_dst", lambda a: asc.mul_add_dst(a, a, a, 640), "vector_multiply_add_cycles"),
+        ("fused_mul_add", lambda a: asc.fused_mul_add(a, a, a, 640), "vector_multiply_add_cycles"),
+        ("whole_reduce_sum", lambda a: asc.whole_reduce_sum(a, a, 64, 10, 1, 1, 8), "vector_row_sum_cycles"),
+    ],
+)
+def test_a_rate_that_calibration_fits_can_be_set_either_way(rate, call, linked):
+    assert cycles_for_ten_repeats(call, vector_cycles={rate: [11, 11]}) == 110
+    assert cycles_for_ten_repeats(call, **{linked: 13}) == 130
+
+
+def test_an_unknown_rate_is_refused_wherever_it_is_written():
+    with pytest.raises(ascsim.ScenarioError, match=r"hardware\.vector_cycles\.expp: unknown key\. Did you mean 'exp'"):
+        PAPER.override({"vector_cycles": {"expp": [1, 1]}})
+    Path("mine.toml").write_text('extends = "910B1"\n[figures]\nvector_cycles = { expp = [1, 1] }')
+    with pytest.raises(ascsim.ScenarioError, match=r"mine\.toml: figures\.vector_cycles\.expp: unknown key"):
+        ascsim.load_chip("mine.toml")
+    with pytest.raises(ascsim.ScenarioError, match=r"cube_k_per_cycle: unknown element type 'fp61'"):
+        PAPER.override({"cube_k_per_cycle": {"fp61": 8}})
