@@ -68,8 +68,14 @@ def free_constants(chips: Sequence[Chip], owners: set[str] | None = None) -> lis
         for chip in chips
         for key, figure in chip.figures.items()
         if figure.fit and figure.fit[0] < figure.fit[1] and (owners is None or chip.owners[key] in owners)
+        if _is_in_force(chip, key)
     }
     return list(found.values())
+
+
+def _is_in_force(chip: Chip, key: str) -> bool:
+    """A figure is not, once the rates that it stands for have been set directly."""
+    return with_values(chip, {key: getattr(chip, key)}).vector_cycles == chip.vector_cycles
 
 
 @lru_cache(maxsize=1024)

@@ -13,6 +13,7 @@ from ascsim.base.displayable import SCHEMA
 from ascsim.base.errors import ScenarioError
 from ascsim.files.text import StrPath, check_writable, write_text
 from ascsim.hardware.chip import Chip, with_values
+from ascsim.hardware.linked import linked_values
 from ascsim.hardware.models import chip_names, load_chip
 from ascsim.studies.calibrate import Fit, fit, free_constants
 from ascsim.studies.measurements import Measurement, read_measurements
@@ -69,10 +70,12 @@ def _model(base: Chip, name: str, figures: dict[str, Any]) -> str:
         load_chip("910B1")
     ]
     parent = next((chip for chip in kin if chip.name == base.name), kin[0])
+    changed = {key: figure.value for key, figure in base.figures.items() if figure.value != parent.figures[key].value}
+    stated = changed.keys() | linked_values(changed, base.vector_cycles).keys()  # or those would follow, and differ
     differing = {
         key: {"value": figure.value, "kind": figure.kind, "source": figure.source}
         for key, figure in base.figures.items()
-        if figure.value != parent.figures[key].value
+        if key in stated
     }
     return tomli_w.dumps({"format": 1, "name": name, "extends": parent.name, "figures": differing | figures})
 

@@ -6,7 +6,7 @@ import ascsim
 from ascsim import lang as asc
 from ascsim.hardware.models import chip_names
 from ascsim.studies.calibrate import free_constants
-from tests.support import ROOT, codes, rgdr, ub, written
+from tests.support import ROOT, cli, codes, rgdr, ub, written
 
 INI = """[version]
 SoC_version=Ascend910B9
@@ -106,3 +106,12 @@ def test_a_whole_model_that_predates_those_flags_and_lists_few_rates_means_what_
     figures["vector_cycles"] = {name: rates for name, rates in shipped.vector_cycles.items() if rates != (1, 1)}
     chip = ascsim.load_chip(written("whole.json", {"architecture": "950", "figures": figures}))
     assert {key: getattr(chip, key) for key in chip.figures} == {key: getattr(shipped, key) for key in chip.figures}
+
+
+def test_calibration_keeps_what_a_model_sets_apart_from_a_linked_figure():
+    figures = {"register_vector": True, "integer_math": False, "vector_cycles": {"mul_add_dst": [4, 4]}}
+    written("mine.json", {"extends": "910B1", "figures": figures})
+    row = {"id": "1", "scenario": rgdr("mine.json"), "measured": {"duration_us": 50}}
+    assert cli("calibrate", written("rows.json", [row]), "--out", "fit.toml", "--rounds", 1, "--jobs", 1).exit_code == 0
+    chip = ascsim.load_chip("fit.toml")
+    assert (chip.register_vector, chip.integer_math, chip.vector_cycles["mul_add_dst"]) == (True, False, (4, 4))
