@@ -131,7 +131,10 @@ class _Walker:
         """Per core and cross-core wait, the set that it took."""
         setters: dict[int, dict[int, Place]] = {}
         for (index, _), (rises, waits) in cross_core_counters(self.program, self.timeline)[0].items():
-            setters.setdefault(index, {}).update(zip(waits, rises, strict=False))
+            for wait, (core, row) in zip(waits, rises, strict=False):
+                # Results in format 1 may have paired them otherwise, and the path must never lead forward in time.
+                if self.timeline.cores[core].end[row] <= self.timeline.cores[index].start[wait]:
+                    setters.setdefault(index, {})[wait] = core, row
         return setters
 
     def core(self, index: int) -> tuple[_Links, dict[int, Place]]:

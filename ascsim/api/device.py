@@ -1,12 +1,13 @@
 """Launching a kernel: alone, or one after another on a Device."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, cast, get_args
 
 from ascsim.api.result import Result, as_result
 from ascsim.base.errors import ScenarioError, brief
-from ascsim.engine.l2 import EMPTY, L2
+from ascsim.engine.l2 import EMPTY
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import convert
 from ascsim.files.text import StrPath
@@ -29,6 +30,16 @@ def set_default_chip(chip: Chip | StrPath) -> None:
     _default_chip = load_chip(chip)
 
 
+def _chip(chip: Chip | StrPath | None, hardware: Mapping[str, Any] | None) -> Chip:
+    return load_chip(_default_chip if chip is None else chip).override(hardware or {})
+
+
+def _parameters(kernel: object) -> Mapping[str, inspect.Parameter]:
+    if not callable(kernel):
+        raise ScenarioError(f"launch: the first argument must be the kernel function, not {brief(kernel)}")
+    return inspect.signature(kernel).parameters
+
+
 class Device:
     """One chip, whose GM and L2 last from launch to launch. The same array or Placeholder is the same GM."""
 
@@ -38,11 +49,10 @@ class Device:
         hardware: Mapping[str, Any] | None = None,
         engine: EngineChoice = "auto",
     ) -> None:
-        self.chip = load_chip(_default_chip if chip is None else chip).override(hardware or {})
+        self.chip = _chip(chip, hardware)
         self.results: list[Result] = []
         self._engine = convert(EngineChoice, engine, "engine")
-        self._gm = GlobalMemory()
-        self._l2: L2 | None = EMPTY  # None if no launch will follow, which spares keeping it
+        self._gm, self._l2 = GlobalMemory(), EMPTY
 
     @property
     def duration_us(self) -> float:
@@ -61,23 +71,36 @@ class Device:
         max_instructions: int = MAX_INSTRUCTIONS,
         **kwargs: object,
     ) -> Result:
-        """As `ascsim.launch`. L2 is as the last launch left it, unless `l2="cold"` empties it at no cost."""
-        if not callable(kernel):
-            raise ScenarioError(f"launch: the first argument must be the kernel function, not {brief(kernel)}")
-        warmth = l2 and convert(Warmth, l2, "l2")
-        options = Options.of(checks, self._engine, max_instructions)
+        """As `ascsim.launch`, but L2 is as the last launch left it.
+
+        `l2="cold"` first empties it at no cost, and `l2="warm"` first runs the kernel once without counting that.
+        """
+        for option in sorted(kwargs.keys() & {"chip", "hardware", "engine"} - _parameters(kernel).keys()):
+            raise ScenarioError(f"{option}: is the same for every launch on a Device. Give it to ascsim.Device.")
+        warmth, options = l2 and convert(Warmth, l2, "l2"), Options.of(checks, self._engine, max_instructions)
         call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=auto_sync)
-        for option in ("chip", "hardware", "engine"):
-            if option in kwargs and not _takes(kernel, option):
-                raise ScenarioError(f"{option}: is the same for every launch on a Device. Give it to ascsim.Device.")
         arguments = Arguments(kernel, args, kwargs, gm=self._gm)
-        held = EMPTY if self._l2 and warmth == "cold" else self._l2
-        run, self._l2 = run_kernel(call, arguments, self.chip, options, warmth == "warm", held)
+        if arguments.outdated and all(tensor in arguments.contents for tensor in arguments.placeholders):
+            warnings.warn(
+                f"this launch computes no values, because a timing-only launch wrote to '{arguments.outdated[0]}'. "
+                "Give that launch arrays too, or this one a new array.",
+                stacklevel=2,
+            )
+        held = EMPTY if warmth == "cold" else self._l2
+        run, left = run_kernel(call, arguments, self.chip, options, warmth == "warm", held)
+        self._l2 = left or EMPTY
         self.results.append(as_result(run))
         return self.results[-1]
 
     def __repr__(self) -> str:
         return f"Device({self.chip.name}, {len(self.results)} launches, {self.duration_us:.2f} us)"
+
+
+class _Unstated(str):
+    """A default that can be told from the same word given by the caller."""
+
+
+_AUTO = cast(EngineChoice, _Unstated("auto"))
 
 
 def launch(
@@ -91,30 +114,23 @@ def launch(
     auto_sync: bool | None = None,
     checks: Checks = "all",
     max_instructions: int = MAX_INSTRUCTIONS,
-    engine: EngineChoice | None = None,
-    **kwargs: Any,
+    engine: EngineChoice = _AUTO,
+    **kwargs: object,
 ) -> Result:
-    """Run a kernel on a fresh Device.
+    """Run a kernel, as on a fresh Device.
 
-    Arrays receive its output; with any Placeholder among the arguments, the run is timing only. `engine` is "auto" by
-    default. A kernel with a parameter of that name gets it instead.
+    Arrays receive its output; with any Placeholder among the arguments, the run is timing only.
     """
-    if engine is not None and callable(kernel) and _takes(kernel, "engine"):
-        kwargs["engine"], engine = engine, None
-    device = Device(chip, hardware, engine or "auto")
-    device._l2 = None
-    return device.launch(
-        kernel,
-        *args,
-        block_dim=block_dim,
-        l2=convert(Warmth, l2, "l2"),
-        kernel_type=kernel_type,
-        auto_sync=auto_sync,
-        checks=checks,
-        max_instructions=max_instructions,
-        **kwargs,
-    )
+    if _is_for_the_kernel(engine, _parameters(kernel)):
+        kwargs["engine"], engine = engine, "auto"
+    target, warm = _chip(chip, hardware), convert(Warmth, l2, "l2") == "warm"
+    call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=auto_sync)
+    options = Options.of(checks, engine, max_instructions)
+    return as_result(run_kernel(call, Arguments(kernel, args, kwargs), target, options, warm)[0])
 
 
-def _takes(kernel: Callable[..., object], name: str) -> bool:
-    return name in inspect.signature(kernel).parameters
+def _is_for_the_kernel(engine: object, parameters: Mapping[str, inspect.Parameter]) -> bool:
+    """Other keywords go to the kernel, so one that has an `engine` of its own keeps getting it."""
+    takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
+    names_ours = isinstance(engine, str) and engine in get_args(EngineChoice)
+    return engine is not _AUTO and ("engine" in parameters or (takes_any and not names_ours))

@@ -9,7 +9,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from ascsim.engine.tables import Lines
-from ascsim.program.atoms import NO_PLACES, Places
+from ascsim.program.atoms import NO_PLACES, Places, distinct
 from ascsim.program.footprints import Footprints, encoded
 from ascsim.program.pattern import Ints, expand
 from ascsim.program.ragged import Ragged
@@ -46,7 +46,7 @@ def inherit(l2: L2, footprints: Footprints) -> tuple[Footprints, Lines]:
     uncached = footprints.atom_bytes - _sums(new, (ends - starts) * (old >= 0), count + 1)[:count]
 
     keys = new * width + old + 1
-    parts = np.union1d(keys, np.flatnonzero(uncached) * width)
+    parts = distinct(keys, np.flatnonzero(uncached) * width)
     part, new_of, old_of = np.searchsorted(parts, keys), parts // width, parts % width - 1
     sizes = _sums(part, ends - starts, len(parts))
     sizes[old_of < 0] = uncached[new_of[old_of < 0]]
@@ -61,7 +61,7 @@ def inherit(l2: L2, footprints: Footprints) -> tuple[Footprints, Lines]:
 
 def _overlay(one: Places, other: Places) -> tuple[Ints, Ints, Ints, Ints]:
     """The starts and ends of the intervals that both cut memory into, and the atom of each side there, or -1."""
-    edges = np.unique(np.concatenate([one.starts, one.ends, other.starts, other.ends]))
+    edges = distinct(one.starts, one.ends, other.starts, other.ends)
     first, second = _atoms_at(one, edges[:-1]), _atoms_at(other, edges[:-1])
     used = (first >= 0) | (second >= 0)
     return edges[:-1][used], edges[1:][used], first[used], second[used]

@@ -35,7 +35,7 @@ def simulate(
 def run_tables(
     tables: Tables, launch: float, warm: bool = False, engine: EngineChoice = "auto", l2: L2 | None = None
 ) -> Simulation:
-    name, run = _engine(engine)
+    name, run = _engine(engine, tables)
     lines = NO_LINES
     if l2 is not None:
         footprints, lines = inherit(l2, tables.transfers.footprints)
@@ -56,8 +56,8 @@ def run_tables(
     return Simulation(timeline, l2 and L2.holding(lines, tables.transfers.footprints))
 
 
-def _engine(choice: EngineChoice) -> tuple[str, Engine]:
-    if choice == "simpy":
+def _engine(choice: EngineChoice, tables: Tables) -> tuple[str, Engine]:
+    if choice == "simpy" or not run_ahead.can_run(tables):
         from ascsim.engine import reference  # only now, because SimPy takes a while to import
 
         return "simpy", reference.run

@@ -8,12 +8,16 @@ from ascsim.base.errors import KernelError
 from ascsim.isa import lanes
 from ascsim.lang.enums import MaskMode
 from ascsim.lang.tracer import current
+from ascsim.recorder.core import whole
 
 Mask = int | Sequence[int]
 
 
 def as_mask(mask: Any) -> lanes.Mask | None:
-    return tuple(mask) if isinstance(mask, list) else mask
+    if type(mask) is int:
+        return mask
+    plain: lanes.Mask | None = whole(tuple(mask) if isinstance(mask, list) else mask)
+    return plain
 
 
 def _change(**modes: Any) -> None:
@@ -39,7 +43,7 @@ def set_vector_mask(*args: Any, **kwargs: Any) -> None:
     numbers += [kwargs[name] for name in ("length", "mask_high", "mask_low") if name in kwargs]
     if len(numbers) not in (1, 2):
         raise KernelError("set_vector_mask takes a length, or a high and a low 64-bit word")
-    _change(mask=numbers[0] if len(numbers) == 1 else (numbers[1], numbers[0]))
+    _change(mask=as_mask(numbers[0] if len(numbers) == 1 else numbers[::-1]))
 
 
 def set_atomic_add(dtype: DataType | None = None) -> None:

@@ -48,21 +48,21 @@ def partition(accesses: Accesses, locate: bool = False) -> Partition:
     origin = min(low, 0) // pitch * pitch
     region, top, bottom, left, right = _rectangles(accesses, pitch, origin)
 
-    rows = _distinct(top, bottom)
+    rows = distinct(top, bottom)
     first_band = np.searchsorted(rows, top)
     bands = np.searchsorted(rows, bottom) - first_band
     base = expand(first_band, bands) * pitch
     region, left, right = np.repeat(region, bands), base + np.repeat(left, bands), base + np.repeat(right, bands)
     del top, bottom, first_band, bands, base  # this function sets the peak memory of a streaming kernel
 
-    cuts = _distinct(left, right)
+    cuts = distinct(left, right)
     first_cell = np.searchsorted(cuts, left)
     counts = np.searchsorted(cuts, right) - first_cell
     region, cell = np.repeat(region, counts), expand(first_cell, counts)
     del left, right, first_cell, counts
     band, column = np.divmod(cuts[:-1], pitch)
     sizes, addresses = np.diff(cuts) * np.diff(rows)[band], origin + rows[band] * pitch + column
-    places = _places(_distinct(cell), addresses, np.diff(cuts), sizes, pitch) if locate else NO_PLACES
+    places = _places(distinct(cell), addresses, np.diff(cuts), sizes, pitch) if locate else NO_PLACES
     if len(cell) == regions and np.array_equal(region, np.arange(regions)):
         return Partition(Ragged(np.arange(regions + 1), cell), sizes, addresses, places)
     return _merge_alike(regions, region, cell, sizes, addresses, places)
@@ -76,7 +76,8 @@ def _places(cells: Ints, addresses: Ints, widths: Ints, sizes: Ints, pitch: int)
     return Places(starts, starts + np.repeat(lengths, rows), np.repeat(cells, rows))
 
 
-def _distinct(*arrays: Ints) -> Ints:
+def distinct(*arrays: Ints) -> Ints:
+    """Their values in order, once each. On large arrays it is many times faster than `np.unique`."""
     values = np.sort(np.concatenate(arrays))
     return values[np.append(True, values[1:] != values[:-1])] if len(values) else values
 
@@ -121,7 +122,7 @@ def _rectangles(accesses: Accesses, pitch: int, origin: int) -> list[Ints]:
 def _merge_alike(regions: int, region: Ints, cell: Ints, sizes: Ints, addresses: Ints, places: Places) -> Partition:
     """Join the cells that the same regions cover. A sum of random 64-bit labels stands for the set."""
     width = max(len(sizes), 1)
-    region, cell = np.divmod(_distinct(region * width + cell), width)
+    region, cell = np.divmod(distinct(region * width + cell), width)
     labels = np.random.default_rng(0).integers(1, 2**64, regions, np.uint64)
     signature = np.zeros(len(sizes), np.uint64)
     np.add.at(signature, cell, labels[region])

@@ -1,5 +1,6 @@
 """A finding is a fault in the simulated kernel. It is data on the result, never an exception."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ Code = Literal[
     "uninitialised-read", "unwritten-output",
 ]  # fmt: skip
 Severity = Literal["error", "warning"]
+_MOST_ALIKE = 8
 
 
 @frozen
@@ -46,15 +48,17 @@ def finding_at(sites: Iterable[Site], code: Code, message: str, severity: Severi
 def once_per_cause(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """The first finding of each code at each set of sites, errors before warnings.
 
-    Pairs of sites multiply with the ways to reach them, so those that read alike are also one.
+    The ways to reach a line can be very many, and those to reach a pair of lines more. So of findings that read alike,
+    a few are kept if they have one site, and the first if they have several.
     """
-    kept, seen = [], set[object]()
+    first: dict[object, Finding] = {}
     for finding in findings:
-        kind, places = (finding.code, finding.severity), frozenset(finding.stacks or finding.locations)
-        causes: set[object] = {(kind, places or finding.message)}
-        if len(places) > 1:
-            causes.add((kind, frozenset(finding.locations), finding.message))
-        if seen.isdisjoint(causes):
+        sites = frozenset(finding.stacks or finding.locations)
+        first.setdefault((finding.code, finding.severity, sites or finding.message), finding)
+    kept, alike = [], Counter[object]()
+    for finding in first.values():
+        wording = finding.code, finding.severity, frozenset(finding.locations), finding.message
+        alike[wording] += 1
+        if alike[wording] <= (_MOST_ALIKE if len(finding.stacks) == 1 else 1):
             kept.append(finding)
-        seen |= causes
     return tuple(sorted(kept, key=lambda finding: finding.severity != "error"))

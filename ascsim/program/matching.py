@@ -9,7 +9,7 @@ from ascsim.program.crosscore import Switchboard
 from ascsim.program.instruction import CrossFlag, Flag, Kind
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
-from ascsim.program.timeline import Timeline
+from ascsim.program.timeline import Cause, Timeline
 
 Place = tuple[int, int]  # core, row
 
@@ -34,7 +34,7 @@ def local_flags(program: Program, index: int) -> dict[Flag, FlagRows]:
 
 
 class Counter(NamedTuple):
-    """One core's cross-core counter. Each rise is named by the last of the sets that caused it."""
+    """One core's cross-core counter, in order of time. Each rise is named by the last of the sets that caused it."""
 
     rises: list[Place]
     waits: list[int]
@@ -52,7 +52,9 @@ def cross_core_counters(
         return float(timeline.cores[place[0]].end[place[1]])
 
     for index, core in enumerate(program.cores if crosses.any() else ()):
-        for row in np.flatnonzero(crosses.take(core.ids)).tolist():
+        times, rows = timeline.cores[index], np.flatnonzero(crosses.take(core.ids))
+        # Of two waits that end together, one that the flag held up took the later rise.
+        for row in rows[np.lexsort((times.causes[rows] & Cause.FLAG.value, times.end[rows]))].tolist():
             instruction = program.instructions[core.ids[row]]
             assert isinstance(instruction.flag, CrossFlag)
             if instruction.kind == Kind.WAIT:

@@ -46,6 +46,11 @@ class Arguments:
     def all_have_values(self) -> bool:
         return len(self.contents) == len(self._bound)
 
+    @property
+    def outdated(self) -> list[str]:
+        """The names of the arrays that have no values, because a timing-only launch should have written to them."""
+        return [buffer.name for buffer in self._arrays if buffer not in self.contents]
+
     def _bind(self, name: str, arg: object) -> object:
         if id(arg) not in self._bound:
             if isinstance(arg, Placeholder):
@@ -72,7 +77,7 @@ class Arguments:
         except ScenarioError as error:
             raise ScenarioError(f"argument '{name}': {error}") from None
         # Within a launch each argument is a tensor of its own, so only the first of two that overlap keeps its place.
-        is_apart = array.flags.c_contiguous and not any(np.may_share_memory(array, a) for a in self._arrays.values())
+        is_apart = not any(np.may_share_memory(array, other) for other in self._arrays.values())
         address = self._gm.address_of_view(array) if is_apart else self._gm.address_of(arg)
         buffer = self._buffer(name, address, dtype.nbytes(array.size), "argument", self._gm.array_bytes(array))
         self._arrays[buffer] = array

@@ -21,14 +21,16 @@ class GlobalMemory:
         self._allocations: dict[object, tuple[int, object]] = {}  # each keeps its owner alive, and so unique
         self._written: set[tuple[int, int]] = set()
         self._contents: dict[Placeholder, Array | None] = {}
-        self._outdated: dict[int, tuple[NDArray[Any], int]] = {}  # by address: an array, and its checksum
+        self._outdated: dict[tuple[int, int], tuple[NDArray[Any], int]] = {}  # by range: an array, and its checksum
 
     def address_of(self, tensor: object) -> int:
         """An allocation of its own."""
         return self._allocate(("object", id(tensor)), tensor)
 
     def address_of_view(self, array: NDArray[Any]) -> int:
-        """Contiguous views of one array lie where they do in that array."""
+        """Contiguous views of one array lie where they do in that array. Any other is an allocation of its own."""
+        if not array.flags.c_contiguous:
+            return self._allocate((array.ctypes.data, array.shape, array.strides), array)
         whole = array
         while isinstance(whole.base, np.ndarray):
             whole = whole.base
@@ -46,9 +48,11 @@ class GlobalMemory:
 
     def array_bytes(self, array: NDArray[Any]) -> Array | None:
         """None if a timing-only launch should have written to it, and the host has not done so since."""
-        for other, checksum in self._outdated.values():
-            if np.may_share_memory(array, other) and _checksum(other) == checksum:
-                return None
+        for key, (other, checksum) in list(self._outdated.items()):
+            if np.may_share_memory(array, other):
+                if _checksum(other) == checksum:
+                    return None
+                del self._outdated[key]
         return pack(np.ascontiguousarray(array))
 
     def write(self, buffer: Buffer, tensor: Placeholder | NDArray[Any], data: Array | None) -> None:
@@ -57,7 +61,7 @@ class GlobalMemory:
         if isinstance(tensor, Placeholder):
             self._contents[tensor] = data
         elif data is None:
-            self._outdated[buffer.address] = tensor, _checksum(tensor)
+            self._outdated[buffer.address, buffer.end] = tensor, _checksum(tensor)
         else:
             tensor[...] = unpack(data, as_dtype(tensor.dtype))[: tensor.size].reshape(tensor.shape)
 

@@ -3,6 +3,7 @@
 import io
 import linecache
 import marshal
+import multiprocessing
 import os
 import pickle
 import signal
@@ -25,6 +26,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CONNECT_TIMEOUT_S = 10
+# Forked workers start at once, and see whatever a script has changed in its modules. Only Linux forks safely.
+_FORKS = sys.platform == "linux"
 
 
 class WorkerDied(Exception):
@@ -41,10 +44,18 @@ class _CannotTravel(Exception):
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle drops the file names of a script's functions, which a kernel's sites and buffer names need."""
+    """cloudpickle drops where a script's functions were written, which a kernel's sites and buffer names need."""
 
     def reducer_override(self, obj: Any) -> Any:
-        return (marshal.loads, (marshal.dumps(obj),)) if isinstance(obj, CodeType) else super().reducer_override(obj)
+        if isinstance(obj, CodeType):
+            return _code, (marshal.dumps(obj), linecache.getlines(obj.co_filename))
+        return super().reducer_override(obj)
+
+
+def _code(data: bytes, lines: list[str]) -> CodeType:
+    code: CodeType = marshal.loads(data)
+    linecache.cache[code.co_filename] = 0, None, lines, code.co_filename  # a notebook's cell is in no file
+    return code
 
 
 def _packed(function: Callable[[T], R], item: T) -> bytes:
@@ -64,9 +75,8 @@ def _unpack_and_run(job: bytes) -> Any:
     return _quietly(function, item)
 
 
-def _start_worker(cells: dict[str, Any], stdout_is_taken: bool) -> None:
+def _start_worker(stdout_is_taken: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers itself
-    linecache.cache.update(cells)  # buffers take their names from source lines, and a notebook's are in no file
     if stdout_is_taken:
         sys.stdout = sys.stderr
 
@@ -121,12 +131,15 @@ class Workers:
     def _start_local(self) -> None:
         from loky import ProcessPoolExecutor
 
-        # loky replaces a worker whose memory has grown, and warns of it.
         self._stack.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        cells = {name: entry for name, entry in list(linecache.cache.items()) if entry[1:2] == (None,)}
-        start = cells, sys.stdout is not sys.__stdout__
-        self._local = ProcessPoolExecutor(self._jobs, initializer=_start_worker, initargs=start)
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")  # loky replaces one that has grown large
+        warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)
+        self._local = ProcessPoolExecutor(
+            self._jobs,
+            context=multiprocessing.get_context("fork") if _FORKS else None,
+            initializer=_start_worker,
+            initargs=(sys.stdout is not sys.__stdout__ and not _FORKS,),
+        )
         with _deaf_to_interrupts():
             self._local.submit(int)  # the first job starts the processes
 

@@ -125,17 +125,20 @@ def test_views_of_one_array_are_the_same_gm(device):
     assert traffic(device.launch(load, whole.reshape(-1), TILE, first=TILE))[0] == BYTES
     assert traffic(device.launch(load, whole[0], TILE))[0] == 0
     assert traffic(device.launch(load, whole[1].copy(), TILE))[0] == 0
+    assert [traffic(device.launch(load, whole[:, ::2], TILE))[0] for _ in range(2)] == [0, BYTES]
 
 
 def test_what_a_timing_only_launch_wrote_is_unknown_until_the_host_fills_it(device):
     y, z = np.zeros(TILE, np.float32), np.zeros(TILE, np.float32)
     device.launch(scale, floats(TILE), y, 2)
-    assert not device.launch(scale, y, z, 3).to_dict()["values"]
-    with pytest.raises(ascsim.KernelError, match="never computed"):
+    with pytest.warns(match="computes no values, because a timing-only launch wrote to 'x'"):
+        assert not device.launch(scale, y, z, 3).to_dict()["values"]
+    with pytest.warns(match="computes no values"), pytest.raises(ascsim.KernelError, match="never computed"):
         device.launch(lambda y: asc.scalar_ops(int(asc.GlobalTensor(y).get_value(0))), y[8:])
-    y[:], z[:] = 1, 1
-    assert device.launch(scale, y, z, 3).to_dict()["values"]
-    assert (z == 3).all()
+    for before in (1, 0):  # the second time, it holds again what it did when its values were lost
+        y[:], z[:] = 1, before
+        assert device.launch(scale, y, z, 3).to_dict()["values"]
+        assert (z == 3).all()
 
 
 def test_a_placeholder_with_values_keeps_what_a_kernel_made_of_them(device):

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ascsim
+from ascsim import lang as asc
 from ascsim.engine.reference import cache, sharing
 from ascsim.engine.run_ahead import memory, pool
-from tests.support import assert_same_timeline, cli, floats, grouped, matmul, rgdr, scenario, written
+from tests.support import PAPER, P, assert_same_timeline, cli, floats, grouped, matmul, rgdr, scenario, ub, written
 from tests.support.random_kernels import CALLS, MOVES, calls, hardware, kernel, launch
 
 ENGINES = "auto", "simpy"
@@ -39,6 +40,46 @@ def test_random_traffic_on_a_device(launches, figures, cores):
         assert_same_timeline(*(d.launch(kernel, x, y, steps, 2, block_dim=cores, checks="cheap") for d in devices))
 
 
+PIPES = {"AIC": [asc.PipeID.PIPE_FIX, asc.PipeID.PIPE_MTE2], "AIV": [asc.PipeID.PIPE_V, asc.PipeID.PIPE_MTE2]}
+signals = st.tuples(st.booleans(), st.sampled_from([0, 2, 4]), st.integers(0, 2), st.integers(0, 1), st.integers(0, 9))
+
+
+def talk(x, steps):
+    """In each step one kind of core works and then sets, and those who hear it wait."""
+    kind = "AIC" if asc.ascend_is_aic() else "AIV"
+    tile = asc.LocalTensor(asc.float32, P.A1 if kind == "AIC" else P.VECIN, 0, 8192)
+    for from_cube, mode, flag, pipe, work in steps:
+        sends = from_cube == (kind == "AIC")
+        if sends:
+            asc.data_copy(tile, asc.GlobalTensor(x)[512 * work], 512 * work)
+            asc.cross_core_set_flag(flag, mode, PIPES[kind][pipe])
+        if sends == (mode == 0) and not (mode == 4 and asc.get_sub_block_idx()):
+            asc.cross_core_wait_flag(flag, mode, PIPES[kind][work % 2])
+
+
+@settings(max_examples=60)
+@given(st.lists(signals, min_size=1, max_size=8), st.sampled_from(["910B1", "950PR"]), st.integers(1, 2))
+def test_random_mixed_kernels(steps, chip, blocks):
+    fast, plain = (ascsim.launch(talk, floats(1 << 14), steps, chip=chip, block_dim=blocks, engine=e) for e in ENGINES)
+    assert_same_timeline(fast, plain)
+    path = fast.summary.path
+    assert (path.begin[1:] == path.end[:-1]).all()
+
+
+def test_a_flag_that_two_pipes_set_is_taken_in_order_of_time():
+    def kernel():
+        if asc.ascend_is_aic():
+            asc.cross_core_wait_flag(0)
+            asc.scalar_ops(2000)
+            asc.cross_core_wait_flag(0)
+        else:
+            asc.duplicate(ub(0, 32000), 0, 32000)  # 500 cycles
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_V)
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_MTE2)  # which is issued at 3, and takes 200 to arrive
+
+    assert ascsim.launch(kernel, chip=PAPER).cycles == 3 + 200 + 2000 + 1
+
+
 CRAMPED = matmul(mapping={"base_m": 64, "base_n": 64, "cores": 3}) | {"hardware": {"l2_bytes": 200_000}}
 
 
@@ -56,7 +97,9 @@ CRAMPED = matmul(mapping={"base_m": 64, "base_n": 64, "cores": 3}) | {"hardware"
     ],
 )
 def test_built_in_kernels(table):
-    compare(ascsim.run, table)
+    fast = ascsim.run(table)
+    assert fast.timeline.engine == "run-ahead"
+    assert_same_timeline(fast, ascsim.run(table, engine="simpy"))
 
 
 class FirstInFirstOut(OrderedDict):
@@ -99,5 +142,8 @@ def test_the_report_says_which_engine_ran():
 
 def test_a_kernel_keeps_a_parameter_of_its_own_called_engine():
     seen = []
-    ascsim.launch(lambda engine: seen.append(engine), engine=7)
-    assert seen == [7]
+    for given_value in (7, None, "auto"):
+        ascsim.launch(lambda engine: seen.append(engine), engine=given_value)
+    for options in ({"engine": "cube"}, {"engine": "simpy"}, {}):
+        ascsim.launch(lambda **rest: seen.append(rest), **options)
+    assert seen == [7, None, "auto", {"engine": "cube"}, {}, {}]

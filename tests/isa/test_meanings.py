@@ -180,3 +180,14 @@ def test_fresh_memory_is_nan():
     z = np.zeros(8, np.float32)
     ascsim.launch(lambda z: asc.data_copy(asc.GlobalTensor(z), ub(0, 8), 8), z)
     assert np.isnan(z).all()
+
+
+def test_masks_of_numpy_numbers_and_of_bits_may_follow_each_other():
+    def body(d):
+        asc.duplicate(d, 1, np.int64(64), 1)
+        asc.duplicate(d, 2, [np.uint64(0b110), 0], 1)
+        asc.set_vector_mask(np.int32(1))
+        asc.set_vector_mask(0, 0b1)
+        asc.duplicate(d, 3, 0, 1, is_set_mask=False)
+
+    assert compute(body)[:5].tolist() == [3, 2, 2, 1, 1]

@@ -45,6 +45,17 @@ def test_two_faults_through_one_line_of_a_bridge_are_two_findings():
     assert f"called from {stacks[1][1].rpartition('/')[2]}" in str(result)
 
 
+def test_a_fault_that_is_reached_in_very_many_ways_is_reported_a_few_times():
+    def halve(x, depth):
+        if depth:
+            halve(x, depth - 1)
+            halve(x, depth - 1)
+        else:
+            bridge(x, 9)
+
+    assert len(ascsim.launch(halve, floats(64), 6, checks="cheap").findings) == 8
+
+
 def test_a_race_through_a_bridge_names_both_callers():
     stacks = []
 

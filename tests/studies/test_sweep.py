@@ -157,21 +157,34 @@ def test_lambdas_reach_the_workers_and_what_cannot_travel_runs_here():
     assert [places[0] == os.getpid(), places[1] == os.getpid()] == [False, True]
 
 
-def test_a_workload_from_a_file_that_no_worker_can_import_runs_here():
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere workers import modules afresh")
+def test_workers_see_what_a_script_changed_in_its_modules(monkeypatch):
+    monkeypatch.setattr(module, "_COLUMNS", "changed")
+    with Workers(2) as workers:
+        assert dict(workers.map(lambda _: sys.modules[module.__name__]._COLUMNS, [0, 1])) == {
+            0: "changed",
+            1: "changed",
+        }
+
+
+def test_a_workload_from_a_file_that_no_worker_can_import_runs_here(monkeypatch):
+    monkeypatch.setattr("ascsim.studies.workers._FORKS", False)
     table = own() | {"workload": ascsim.Scenario.from_dict(own()).workload}
     assert [row["status"] for row in ascsim.sweep(table, {"mapping.tile": [64, 128]}, jobs=2).rows] == ["ok", "ok"]
 
 
-def test_a_script_needs_no_main_guard_and_a_cell_keeps_its_buffer_names():
-    cell = """
-import dataclasses, ascsim
+@pytest.mark.parametrize("forks", [False, sys.platform == "linux"])
+def test_a_script_needs_no_main_guard_and_a_cell_keeps_its_buffer_names(forks):
+    cell = f"""
+import dataclasses, ascsim.studies.workers
+ascsim.studies.workers._FORKS = {forks}
 from ascsim import lang as asc
 def kernel(size):
     too_large = asc.LocalTensor(asc.float32, tile_size=size)
 Problem = dataclasses.make_dataclass("Problem", [("size", int)])
 own = ascsim.Workload("own", Problem, lambda problem, *_: ascsim.Launch(kernel, 1, [problem.size]))
-table = {"workload": own, "chip": "910B1", "problem": {"size": 1}}
-print(*(row["reason"] for row in ascsim.sweep(table, {"problem.size": [10**5, 10**6]}, jobs=2).rows))
+table = dict(workload=own, chip="910B1", problem=dict(size=1))
+print(*(row["reason"] for row in ascsim.sweep(table, {{"problem.size": [10**5, 10**6]}}, jobs=2).rows))
 """
     Path("script.py").write_text(
         f"import linecache\nlinecache.cache['cell'] = 1, None, {cell.splitlines()!r}, 'cell'\n"

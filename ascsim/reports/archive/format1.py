@@ -17,7 +17,7 @@ from ascsim.program.instruction import Instruction, Kind, Pipe
 from ascsim.program.matching import cross_core_counters, local_flags
 from ascsim.program.program import PIPES, Program
 from ascsim.program.site import NOWHERE, Site
-from ascsim.program.timeline import Cause, Floats, Timeline
+from ascsim.program.timeline import Cause, CoreTimeline, Floats, Timeline
 from ascsim.reports.archive.packing import Entry, Unpacker
 
 _RENAMED = {"lanes": "width", "useful_lanes": "active", "count": "operations"}
@@ -48,14 +48,19 @@ class Unpacker1(Unpacker):
     def timeline(self, entry: Entry, program: Program) -> Timeline:
         cores = [core | {"rows_issued": 0, "causes": None} for core in entry["cores"]]
         timeline = super().timeline(entry | {"cores": cores, "engine": "run-ahead"}, program)
-        issued = [_issue_times(program, timeline, index) for index in range(len(cores))]
-        causes = [_causes(program, timeline, index, times) for index, times in enumerate(issued)]
+        timeline = evolve(timeline, cores=tuple(_completed(program, timeline, index) for index in range(len(cores))))
         for (index, _), (rises, waits) in cross_core_counters(program, timeline)[0].items():
+            times = timeline.cores[index]
             for (core, row), wait in zip(rises, waits, strict=False):
-                if timeline.cores[index].start[wait] == timeline.cores[core].end[row]:
-                    causes[index][wait] = causes[index][wait] & Cause.QUEUE.value | Cause.FLAG.value
-        completed = zip(timeline.cores, (int(np.searchsorted(i, np.inf)) for i in issued), causes, strict=True)
-        return evolve(timeline, cores=tuple(evolve(core, rows_issued=n, causes=c) for core, n, c in completed))
+                if times.start[wait] == timeline.cores[core].end[row]:
+                    times.causes[wait] = times.causes[wait] & Cause.QUEUE.value | Cause.FLAG.value
+        return timeline
+
+
+def _completed(program: Program, timeline: Timeline, index: int) -> CoreTimeline:
+    issued = _issue_times(program, timeline, index)
+    causes = _causes(program, timeline, index, issued)
+    return evolve(timeline.cores[index], rows_issued=int(np.searchsorted(issued, np.inf)), causes=causes)
 
 
 def _issue_times(program: Program, timeline: Timeline, index: int) -> Floats:
@@ -84,5 +89,6 @@ def _causes(program: Program, timeline: Timeline, index: int, issued: Floats) ->
         sets, waits = sets[: len(waits)], waits[: len(sets)]
         causes[waits[start[waits] == times.end[sets]]] = Cause.FLAG
     ready = np.append(times.begin, issued[:-1])[: len(ids)] + timeline.scalar_cycles(program, index)
-    causes[(issued > ready) & (issued < np.inf) & (pipes != Pipe.S)] |= Cause.QUEUE.value
+    held = (issued > ready) & (issued < np.inf)
+    causes[held] |= np.where(pipes[held] == Pipe.S, Cause.FLAG, Cause.QUEUE).astype(np.uint8)
     return causes
