@@ -207,7 +207,7 @@ class Workers:
                         broken = True
                         suspects.append(index)
         finally:
-            for future in running:
+            for future in running if self._remote else ():  # loky fails to shut down if it holds a cancelled one
                 future.cancel()
 
 

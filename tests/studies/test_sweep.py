@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -218,3 +219,18 @@ def test_crashes_among_successes_cost_only_their_own_jobs():
         10,
         11,
     ]
+
+
+def test_an_interrupt_while_jobs_are_handed_out_stops_the_workers_quietly(caplog):
+    class Interrupting(list):
+        def __getitem__(self, index):
+            if index == 9:
+                raise KeyboardInterrupt
+            return 0.001
+
+    before = set(multiprocessing.active_children())
+    for _ in range(60):  # it is a race
+        with pytest.raises(KeyboardInterrupt), Workers(2) as workers:
+            list(workers.map(time.sleep, Interrupting(range(20))))
+    assert set(multiprocessing.active_children()) <= before
+    assert caplog.text == ""
