@@ -5,9 +5,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ascsim.base.arith import align_up, ceildiv
+from ascsim.hardware.chip import Chip
 from ascsim.hardware.transfer_costs import converting_load
 from ascsim.isa.costs import Move
 from ascsim.isa.execution import Execution
+from ascsim.isa.legality import NUMBERS
 from ascsim.isa.moves import COPY_PIPES, GmAccess, copy_bytes, move
 from ascsim.isa.op import Encoding, Op, Ref
 from ascsim.program.access import FRESH, pack
@@ -119,6 +121,11 @@ def _nd2nz(run: Execution) -> None:
     run.write_bytes(padded.reshape(matrices, rows, blocks, BLOCK_BYTES).transpose(0, 2, 1, 3))
 
 
+def _numbers_within_ub(instruction: Instruction, chip: Chip) -> str | None:
+    """A copy within UB runs on the vector unit, which has fewer types than the DMA."""
+    return NUMBERS(instruction, chip) if instruction.pipe == Pipe.V else None
+
+
 ND2NZ = Op(
     "nd2nz",
     pipes=COPY_PIPES,
@@ -126,6 +133,7 @@ ND2NZ = Op(
     encode=_encode_nd2nz,
     meaning=_nd2nz,
     cost=Move(converting_load),
+    types=_numbers_within_ub,
 )
 
 
@@ -200,6 +208,7 @@ DATA_COPY_PAD = Op(
     encode=_encode_padded,
     meaning=_padded_copy,
     cost=Move(),
+    types=_numbers_within_ub,
     params=Padding,
     traits=frozenset({Trait.PADS_BURSTS}),
 )

@@ -180,3 +180,16 @@ def test_an_unknown_rate_is_refused_wherever_it_is_written():
         ascsim.load_chip("mine.toml")
     with pytest.raises(ascsim.ScenarioError, match=r"cube_k_per_cycle: unknown element type 'fp61'"):
         PAPER.override({"cube_k_per_cycle": {"fp61": 8}})
+
+
+@pytest.mark.parametrize(
+    ("name", "copy"),
+    [
+        ("data_copy_pad", lambda dst, src: asc.data_copy_pad(dst, src, asc.DataCopyExtParams(1, 32))),
+        ("nd2nz", lambda dst, src: asc.data_copy(dst, src, asc.Nd2NzParams(1, 1, 16, 0, 16, 1, 1, 0))),
+    ],
+)
+@pytest.mark.parametrize(("dtype", "refused"), [(asc.bfloat16, True), (asc.float16, False)])
+def test_a_copy_within_ub_needs_a_type_of_the_vector_unit(name, copy, dtype, refused):
+    result = ascsim.launch(lambda: copy(ub(0, 16, dtype), ub(1024, 16, dtype)), chip="910B3")
+    assert any(f"has no {name} on" in finding.message for finding in result.findings) is refused
