@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ascsim.base.errors import ScenarioError
-from ascsim.cli.shell import Outcome, check_outputs, command, dask_option, jobs_option
+from ascsim.cli.shell import Outcome, check_outputs, command, dask_option, engine_option, jobs_option
 
 
 @command
@@ -27,6 +27,7 @@ def chips(name: str | None) -> Outcome:
 @click.option("--chip", metavar="MODEL", help="Simulate every row on this chip or model file.")
 @click.option("--plot", metavar="F.png", help="Draw predicted against measured.")
 @click.option("--csv", metavar="F.csv", help="Write every row.")
+@engine_option
 @jobs_option
 @dask_option
 def validate(file: str | None, plot: str | None, csv: str | None, dask: str | None, **options: Any) -> Outcome:
@@ -77,6 +78,7 @@ def calibrate(file: str, out: str, chip: str | None, rounds: int, shipped: bool,
 )
 @click.option("--csv", metavar="F.csv", help="Write the table.")
 @click.option("--measurements", metavar="F.jsonl", help="Write the rows for `calibrate` and `validate`.")
+@engine_option
 @jobs_option
 def compare(file: str, chip: str, csv: str | None, measurements: str | None, **options: Any) -> Outcome:
     """Simulate the operators in op_summary.csv or kernel_details.csv."""

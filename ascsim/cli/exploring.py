@@ -26,12 +26,13 @@ _VALUES = "KEY=A,B,C"
 @click.option("--heat-map", metavar="F.png", help="Draw a heat map over the first two keys.")
 @click.option("--plan-only", is_flag=True, help="Find overflows and illegal points without simulating.")
 @click.option("--journal", metavar="F", help="Keep rows here, to extend the sweep later.")
+@shell.engine_option
 @shell.jobs_option
 @shell.dask_option
 @shell.limit_option
 def sweep(
     file: str, vary: Sequence[str], changes: Sequence[str], csv: str | None, plot: str | None, heat_map: str | None,
-    plan_only: bool, journal: str | None, jobs: int | None, dask: str | None, max_instructions: int,
+    plan_only: bool, journal: str | None, dask: str | None, **options: Any,
 ) -> Outcome:  # fmt: skip
     """Run every combination of some keys' values. If it is interrupted, the same command resumes it."""
     from ascsim.studies import sweep as study
@@ -43,9 +44,8 @@ def sweep(
     saved = Path(journal) if journal else Path(f"{csv}.partial") if csv else _cached_journal(file, *vary, *changes)
     try:
         found = study.sweep(
-            scenario, assignments("--vary", vary), simulate=not plan_only, journal=saved, jobs=jobs, executor=dask,
-            max_instructions=max_instructions,
-        )  # fmt: skip
+            scenario, assignments("--vary", vary), simulate=not plan_only, journal=saved, executor=dask, **options
+        )
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"The finished rows are in {saved}, and the same command resumes from them.")
         raise
@@ -84,6 +84,7 @@ def _cached_journal(file: str, *arguments: str) -> Path | None:
 @click.option("--seconds", type=float, metavar="S", help="Or search for about this long.")
 @click.option("--seed", type=int, default=0, metavar="N")
 @click.option("--top", type=click.IntRange(1), default=3, metavar="N", help="How many mappings to show (3).")
+@shell.engine_option
 @shell.jobs_option
 @shell.dask_option
 @shell.limit_option

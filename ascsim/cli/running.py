@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ascsim.base.errors import ScenarioError, suggest
-from ascsim.cli.shell import FAULTY_KERNEL, Outcome, check_outputs, command, limit_option, load_scenario, set_option
+from ascsim.cli.shell import (
+    FAULTY_KERNEL,
+    Outcome,
+    check_outputs,
+    command,
+    engine_option,
+    limit_option,
+    load_scenario,
+    set_option,
+)
 
 if TYPE_CHECKING:
     from ascsim.api import Result
@@ -90,9 +99,7 @@ class _Views:
 @click.option("--verify", is_flag=True, help="Also compute values, compare them with FP64, and run all checks.")
 @click.option("--checks", type=click.Choice(["cheap", "all"]), help="`all` adds races and unwritten memory.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the inputs of --verify.")
-@click.option(
-    "--engine", type=click.Choice(["auto", "simpy"]), default="auto", help="`simpy` is the slow reference (auto)."
-)
+@engine_option
 @_view_options
 @limit_option
 def run(file: str, changes: Sequence[str], verify: bool, **options: Any) -> Outcome:

@@ -31,6 +31,12 @@ limit_option = click.option(
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Processes to use; by default one per CPU."
 )
+engine_option = click.option(
+    "--engine",
+    type=click.Choice(["auto", "simpy", "compiled"]),
+    default="auto",
+    help="They give the same times. `auto` takes `compiled` when that repays loading it.",
+)
 dask_option = click.option("--dask", metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is there.")
 
 

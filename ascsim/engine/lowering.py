@@ -1,11 +1,10 @@
 """A Program and a chip's costs, as Tables."""
 
-from typing import get_type_hints
-
 import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
+from ascsim.base.native import record_type
 from ascsim.engine.tables import Costs, MemoryFigures, Routes, Step, Tables, Transfers
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import on_tick, scalar_miss_cycles
@@ -19,7 +18,7 @@ from ascsim.program.program import CoreProgram, Program
 from ascsim.program.ragged import Ragged
 
 _DATA_CACHE_LINE = 64
-_TRANSFER_COST = np.dtype(list(get_type_hints(TransferCost).items()))
+_TRANSFER_COST = record_type(TransferCost)
 
 
 def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
@@ -30,6 +29,7 @@ def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
         rows=program.rows(),
         scalar_misses=Ragged.of([_scalar_misses(program, core) for core in program.cores]),
         follows=np.array([-1 if core.follows is None else core.follows for core in program.cores]),
+        counts=program.counts,
         steps=steps,
         pipes=program.pipes,
         flags=flags,
@@ -62,9 +62,9 @@ def _costs(program: Program, transfers: Transfers, chip: Chip) -> Costs:
         dram_bytes_per_cycle=chip.bytes_per_cycle(chip.dram_gb_per_s),
         l2_bytes_per_cycle=chip.bytes_per_cycle(chip.l2_gb_per_s),
         l2_capacity_bytes=int(chip.l2_bytes * chip.l2_usable_share),
-        write_back_cost=chip.dram_write_cost,
-        eager_write_share=chip.l2_eager_write_share,
-        contested_read_cost=chip.dram_shared_read_cost,
+        write_back_cost=float(chip.dram_write_cost),
+        eager_write_share=float(chip.l2_eager_write_share),
+        contested_read_cost=float(chip.dram_shared_read_cost),
     )
     scalar_miss = scalar_miss_cycles(program, chip)
     return Costs(issue, occupancy, latency, np.array(shapes, _TRANSFER_COST), scalar_miss, chip.queue_depth, memory)
@@ -75,7 +75,7 @@ def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:
     covered = footprints(program, moves, locate)
     keys = moves.ids.astype(np.int64) * line + moves.offsets % line
     distinct, counts = np.unique(keys, return_counts=True)
-    shapes = np.searchsorted(distinct, keys).astype(np.min_scalar_type(len(distinct)))
+    shapes = np.searchsorted(distinct, keys).astype(np.int32)
     return Transfers(moves.bounds, shapes, covered, distinct // line, distinct % line, counts)
 
 

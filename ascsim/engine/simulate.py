@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from attrs import asdict, evolve
 
-from ascsim.base import progress
-from ascsim.engine import run_ahead
+from ascsim.base import native, progress
 from ascsim.engine.l2 import L2, inherit
 from ascsim.engine.lowering import lower
 from ascsim.engine.tables import NO_LINES, CoreLog, Engine, Step, Tables, Totals
@@ -17,7 +16,9 @@ from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
 from ascsim.program.timeline import CoreTimeline, Timeline, Traffic
 
-EngineChoice = Literal["auto", "simpy"]
+EngineChoice = Literal["auto", "simpy", "compiled"]
+
+_SIMPY_S_PER_ROW = 30e-6
 
 
 class Simulation(NamedTuple):
@@ -35,7 +36,7 @@ def simulate(
 def run_tables(
     tables: Tables, launch: float, warm: bool = False, engine: EngineChoice = "auto", l2: L2 | None = None
 ) -> Simulation:
-    name, run = _engine(engine, tables)
+    name, run = _engine(engine, len(tables.rows.items) * (1 + warm))
     lines = NO_LINES
     if l2 is not None:
         footprints, lines = inherit(l2, tables.transfers.footprints)
@@ -56,12 +57,15 @@ def run_tables(
     return Simulation(timeline, l2 and L2.holding(lines, tables.transfers.footprints))
 
 
-def _engine(choice: EngineChoice, tables: Tables) -> tuple[str, Engine]:
-    if choice == "simpy" or not run_ahead.can_run(tables):
-        from ascsim.engine import reference  # only now, because SimPy takes a while to import
+def _engine(choice: EngineChoice, rows: int) -> tuple[str, Engine]:
+    """Each is imported only if it is used."""
+    if choice == "compiled" or (choice == "auto" and native.repays(rows * _SIMPY_S_PER_ROW)):
+        from ascsim.engine import compiled
 
-        return "simpy", reference.run
-    return "run-ahead", run_ahead.run
+        return "compiled", compiled.run
+    from ascsim.engine import reference
+
+    return "simpy", reference.run
 
 
 def _core_timeline(log: CoreLog, scalar_misses: Ints) -> CoreTimeline:

@@ -43,7 +43,7 @@ class Transfers:
     """Every transfer, core after core in program order."""
 
     bounds: Ints  # core i has those from bounds[i] to bounds[i + 1]
-    shapes: NDArray[np.unsignedinteger]  # those of one shape cost the same
+    shapes: NDArray[np.int32]  # those of one shape cost the same
     footprints: Footprints
     # Per shape:
     instructions: Ints
@@ -85,6 +85,7 @@ class Tables:
     scalar_misses: Ragged  # which of its rows miss the scalar data cache
     follows: Ints  # the core that must finish before it starts, or -1
     # Per instruction:
+    counts: Ints  # how often it is issued
     steps: NDArray[np.int8]
     pipes: NDArray[np.int8]
     flags: NDArray[np.int32]  # which of its core's flags it sets or waits for; a column of `routes.by_core`; or -1

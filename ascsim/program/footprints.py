@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 from numpy.typing import NDArray
 
 from ascsim.program.atoms import NO_PLACES, Places, partition
@@ -33,11 +33,16 @@ class GmAccesses:
         return cls(np.cumsum([0, *map(len, ids)]), np.concatenate(ids), np.concatenate(offsets))
 
 
+def _narrowed(sizes: Ints) -> NDArray[np.signedinteger]:
+    """A stream has an atom for each transfer, so their sizes are worth keeping small."""
+    return sizes.astype(np.int32 if sizes.max(initial=0) < 1 << 31 else np.int64)
+
+
 @frozen(eq=False)
 class Footprints:
     codes: NDArray[np.int32]  # per access: its only atom, or else ~index into `spans`
     spans: Ragged
-    atom_bytes: NDArray[np.signedinteger]
+    atom_bytes: NDArray[np.signedinteger] = field(converter=_narrowed)
     places: Places = NO_PLACES  # of the atoms, by the addresses of their tensors
 
     @cached_property
@@ -98,6 +103,4 @@ def footprints(program: Program, accesses: GmAccesses, locate: bool = False) -> 
         sizes.append(parts.sizes)
         del parts, distinct, code_of
     joined = Places(*map(np.concatenate, zip(*places, strict=True)))
-    atom_bytes = np.concatenate(sizes)
-    size_type = np.int32 if atom_bytes.max(initial=0) < 1 << 31 else np.int64  # a stream has an atom for each transfer
-    return Footprints(codes, Ragged.joined(spans), atom_bytes.astype(size_type), joined)
+    return Footprints(codes, Ragged.joined(spans), np.concatenate(sizes), joined)

@@ -40,7 +40,7 @@ class Options(NamedTuple):
     max_instructions: int = MAX_INSTRUCTIONS
 
     @classmethod
-    def of(cls, checks: object, engine: object, max_instructions: int) -> "Options":
+    def of(cls, checks: object, engine: object, max_instructions: int = MAX_INSTRUCTIONS) -> "Options":
         return cls(convert(Checks, checks, "checks"), convert(EngineChoice, engine, "engine"), max_instructions)
 
 

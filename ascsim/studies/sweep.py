@@ -12,6 +12,7 @@ from attrs import frozen
 from ascsim.base import progress
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import ScenarioError
+from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import unstructure
 from ascsim.files.tables import write_csv
 from ascsim.files.text import StrPath
@@ -56,13 +57,14 @@ def sweep(
     jobs: int | None = None,
     executor: Executor | str | None = None,
     max_instructions: int = MAX_INSTRUCTIONS,
+    engine: EngineChoice = "auto",
 ) -> Sweep:
     """`vary` maps dotted keys to their values. Without `simulate`, points are only planned.
 
     Rows are saved in the file `journal` as they come, and those already there are not run again.
     `executor` is a concurrent.futures.Executor or the address of a Dask scheduler; by default, `jobs` processes.
     """
-    scenario = as_scenario(scenario)
+    scenario, options = as_scenario(scenario), Options.of("cheap", engine, max_instructions)
     grid = read_grid(scenario, vary)
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     shown = [dict.fromkeys(point) | unstructure(point) for point in points]
@@ -72,7 +74,7 @@ def sweep(
     rows = {i: saved.rows[name] for i, name in enumerate(names) if saved and name in saved.rows}
     todo = [i for i in range(len(points)) if i not in rows]
     with progress.job(), Workers(jobs, executor) as workers:
-        evaluate = partial(_evaluate, scenario, simulate, max_instructions)
+        evaluate = partial(_evaluate, scenario, simulate, options)
         for place, row in workers.map(evaluate, [points[i] for i in todo], "sweeping"):
             rows[todo[place]] = {"status": "failed", "reason": str(row)} if isinstance(row, WorkerDied) else row
             if saved and not isinstance(row, WorkerDied):
@@ -82,11 +84,11 @@ def sweep(
     return Sweep(list(grid), table, list(notes))
 
 
-def _evaluate(base: Scenario, simulate: bool, limit: int, point: Mapping[str, Any]) -> Row:
+def _evaluate(base: Scenario, simulate: bool, options: Options, point: Mapping[str, Any]) -> Row:
     try:
         scenario = base.replace(point)
-        result = run(scenario, Options(max_instructions=limit)) if simulate else None
-        planned = result.plan if result else plan(scenario, max_instructions=limit)
+        result = run(scenario, options) if simulate else None
+        planned = result.plan if result else plan(scenario, max_instructions=options.max_instructions)
     except ScenarioError as error:
         return {"status": "illegal", "reason": str(error).removeprefix(f"{base.source}: ")}
     except Exception as error:  # a fault in a user's workload must not end the sweep

@@ -14,11 +14,12 @@ from attrs import frozen
 from ascsim.base import progress
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import AscsimError, ScenarioError
+from ascsim.engine.simulate import EngineChoice
 from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import family
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip
-from ascsim.runs.stages import run
+from ascsim.runs.stages import Options, run
 from ascsim.studies.measurements import Measurement, read_measurements
 from ascsim.studies.workers import WorkerDied, Workers
 
@@ -130,10 +131,12 @@ def _order_and_pipes(rows: Sequence[Row]) -> dict[str, Any]:
     }
 
 
-def _predict(model: Chip | None, row: Measurement) -> tuple[float | None, Mapping[str, float], str, str | None]:
+def _predict(
+    model: Chip | None, options: Options, row: Measurement
+) -> tuple[float | None, Mapping[str, float], str, str | None]:
     """The duration, the pipe times, the kernel's family, and why it failed if it did."""
     try:
-        result = run(row.load(model))
+        result = run(row.load(model), options)
     except AscsimError as error:
         return None, {}, str(row.scenario.get("workload")), str(error)
     assert result.plan.scenario is not None
@@ -180,6 +183,7 @@ def validate(
     chip: Chip | StrPath | None = None,
     jobs: int | None = None,
     executor: Executor | str | None = None,
+    engine: EngineChoice = "auto",
 ) -> Validation:
     """Simulate each measurement, by default the shipped ones.
 
@@ -188,7 +192,7 @@ def validate(
     rows = [row for row in read_measurements(path) if match in row.id and (not quick or row.duration_us < _QUICK_US)]
     if not rows:
         raise ScenarioError(f"no measurement has an id that contains '{match}'" + " and is quick" * quick)
-    model = None if chip is None else load_chip(chip)
+    model, options = None if chip is None else load_chip(chip), Options.of("cheap", engine)
     with progress.job(), Workers(jobs, executor) as workers:
-        outcomes = dict(workers.map(partial(_predict, model), rows, "validating"))
+        outcomes = dict(workers.map(partial(_predict, model, options), rows, "validating"))
     return Validation([_scored(row, outcomes[i]) for i, row in enumerate(rows)], path is None)

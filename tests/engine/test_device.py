@@ -14,7 +14,7 @@ TILE = 1024  # fp32 elements: 128 cycles on a core's own path, and 256 through D
 BYTES = 4 * TILE
 
 
-@pytest.fixture(params=["auto", "simpy"])
+@pytest.fixture(params=["compiled", "simpy"])
 def device(request):
     return ascsim.Device(PAPER, {"dram_gb_per_s": 16, "l2_bytes": 2 * BYTES}, request.param)
 

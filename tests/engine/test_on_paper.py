@@ -12,7 +12,9 @@ TILE = 1024  # fp32 elements: 128 cycles to move, and 16 repeats
 
 def on_paper(kernel, *args, block_dim=1, l2="cold", **hardware):
     options = {"chip": PAPER, "hardware": hardware, "block_dim": block_dim, "l2": l2, "auto_sync": False}
-    fast, plain = (ascsim.launch(kernel, *args, checks="cheap", engine=name, **options) for name in ("auto", "simpy"))
+    fast, plain = (
+        ascsim.launch(kernel, *args, checks="cheap", engine=name, **options) for name in ("compiled", "simpy")
+    )
     assert_same_timeline(fast, plain)
     return plain
 

@@ -1,4 +1,4 @@
-"""The fast engine against the SimPy one, with which it shares no logic."""
+"""The compiled engine against the SimPy one, with which it shares no logic."""
 
 from collections import OrderedDict
 
@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 
 import ascsim
 from ascsim import lang as asc
+from ascsim.engine import compiled
+from ascsim.engine.compiled import cache as ring
+from ascsim.engine.compiled import memory, pools, setup
 from ascsim.engine.reference import cache, sharing
-from ascsim.engine.run_ahead import memory, pool
 from tests.support import PAPER, P, assert_same_timeline, cli, floats, grouped, matmul, rgdr, scenario, ub, written
 from tests.support.random_kernels import CALLS, MOVES, calls, hardware, kernel, launch
 
-ENGINES = "auto", "simpy"
+ENGINES = "compiled", "simpy"
 
 
 def compare(run, *args, **options):
@@ -57,13 +59,22 @@ def talk(x, steps):
             asc.cross_core_wait_flag(flag, mode, PIPES[kind][work % 2])
 
 
-@settings(max_examples=60)
-@given(st.lists(signals, min_size=1, max_size=8), st.sampled_from(["910B1", "950PR"]), st.integers(1, 2))
-def test_random_mixed_kernels(steps, chip, blocks):
-    fast, plain = (ascsim.launch(talk, floats(1 << 14), steps, chip=chip, block_dim=blocks, engine=e) for e in ENGINES)
-    assert_same_timeline(fast, plain)
-    path = fast.summary.path
-    assert (path.begin[1:] == path.end[:-1]).all()
+@settings(max_examples=150)
+@given(
+    st.lists(st.tuples(st.lists(signals, min_size=1, max_size=8), st.integers(1, 3)), min_size=1, max_size=3),
+    st.sampled_from(["910B1", "950PR"]),
+    hardware,
+    st.integers(1, 3),
+)
+def test_random_mixed_kernels_on_a_warm_device(launches, chip, figures, on_chip):
+    """With more blocks than cores they run in waves, and then hang at a flag that needs every core."""
+    figures |= {"cube_cores": on_chip, "vector_cores": 2 * on_chip}
+    x, devices = floats(1 << 14), [ascsim.Device(chip, figures, name) for name in ENGINES]
+    for steps, blocks in launches:
+        fast, plain = (device.launch(talk, x, steps, block_dim=blocks) for device in devices)
+        assert_same_timeline(fast, plain)
+        path = fast.summary.path
+        assert (path.begin[1:] == path.end[:-1]).all()
 
 
 def test_a_flag_that_two_pipes_set_is_taken_in_order_of_time():
@@ -77,7 +88,26 @@ def test_a_flag_that_two_pipes_set_is_taken_in_order_of_time():
             asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_V)
             asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_MTE2)  # which is issued at 3, and takes 200 to arrive
 
-    assert ascsim.launch(kernel, chip=PAPER).cycles == 3 + 200 + 2000 + 1
+    assert {ascsim.launch(kernel, chip=PAPER, engine=name).cycles for name in ENGINES} == {3 + 200 + 2000 + 1}
+
+
+@pytest.mark.parametrize(("delay", "first"), [(12, "MTE2"), (13, "V"), (14, "V")])
+def test_pipes_take_one_flag_in_order_of_time_and_then_of_pipe(delay, first):
+    def kernel():
+        if asc.ascend_is_aic():
+            for _ in range(2):
+                asc.scalar_ops(1000)
+                asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)
+        else:
+            asc.duplicate(ub(0, 1024), 0, 1024)  # V is busy from 1 to 17
+            asc.cross_core_wait_flag(0, 2, asc.PipeID.PIPE_V)
+            asc.scalar_ops(delay + 1)
+            asc.cross_core_wait_flag(0, 2, asc.PipeID.PIPE_MTE2)  # which is issued at delay + 4
+
+    for name in ENGINES:
+        result = ascsim.launch(kernel, chip=PAPER, hardware={"cross_core_modes": [2, 4]}, engine=name)
+        _, on_v, _, on_mte2 = result.timeline.cores[1].start
+        assert ("V" if on_v < on_mte2 else "MTE2") == first
 
 
 CRAMPED = matmul(mapping={"base_m": 64, "base_n": 64, "cores": 3}) | {"hardware": {"l2_bytes": 200_000}}
@@ -97,9 +127,7 @@ CRAMPED = matmul(mapping={"base_m": 64, "base_n": 64, "cores": 3}) | {"hardware"
     ],
 )
 def test_built_in_kernels(table):
-    fast = ascsim.run(table)
-    assert fast.timeline.engine == "run-ahead"
-    assert_same_timeline(fast, ascsim.run(table, engine="simpy"))
+    compare(ascsim.run, table)
 
 
 class FirstInFirstOut(OrderedDict):
@@ -116,25 +144,36 @@ def tenfold(real):
     return lambda self, *args: real(self, *args[:-1], 10 * args[-1])
 
 
-@pytest.mark.parametrize(("l2", "bandwidth"), [(memory, pool), (cache, sharing)], ids=ENGINES)
-@pytest.mark.parametrize("fault", ["eviction order", "write-back", "rate", "sharing"])
-def test_a_fault_in_either_engine_shows(l2, bandwidth, fault, monkeypatch):
-    planted = {
-        "eviction order": (l2, "OrderedDict", FirstInFirstOut),
-        "write-back": (l2, "OrderedDict", NeverWritingBack),
-        "rate": (bandwidth.Pool, "__init__", tenfold(bandwidth.Pool.__init__)),
-        "sharing": (bandwidth, "len", lambda transfers: 1),  # each gets the whole pool
-    }[fault]
+def never_moving(real):
+    return lambda l2, atom, writes: 0 if l2.lines[atom].is_held else real(l2, atom, writes)
+
+
+FAULTS = {
+    "simpy eviction order": (cache, "OrderedDict", FirstInFirstOut),
+    "simpy write-back": (cache, "OrderedDict", NeverWritingBack),
+    "simpy rate": (sharing.Pool, "__init__", tenfold(sharing.Pool.__init__)),
+    "simpy sharing": (sharing, "len", lambda transfers: 1),  # each gets the whole pool
+    "compiled eviction order": (memory, "use", never_moving(ring.use)),
+    "compiled write-back": (memory, "evict", lambda l2: 0 * ring.evict(l2)),
+    "compiled rate": (setup, "_pool", lambda rate, lanes, real=setup._pool: real(10 * rate, lanes)),
+    "compiled sharing": (pools, "heap_length", lambda heap: min(1, heap[0].key)),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_in_either_engine_shows(fault, monkeypatch):
+    """The compiled engine's source is interpreted here, so that it can be changed. NumPy then checks each index too."""
+    monkeypatch.setattr(compiled.ADVANCE, "compiled", compiled.ADVANCE.interpreted)
     steps = [("load", 1, 30), ("store", 2, 20), ("load", 3, 31), ("load", 1, 30), ("store", 5, 9), ("reload", 0, 2)]
     figures = {"l2_bytes": 1 << 15, "dram_gb_per_s": 100}
     compare(launch, steps, hardware=figures)
-    monkeypatch.setattr(*planted, raising=False)
+    monkeypatch.setattr(*FAULTS[fault], raising=False)
     with pytest.raises(AssertionError):
         compare(launch, steps, hardware=figures)
 
 
 def test_the_report_says_which_engine_ran():
-    assert [ascsim.run(rgdr(), engine=name).to_dict()["engine"] for name in ENGINES] == ["run-ahead", "simpy"]
+    assert [ascsim.run(rgdr(), engine=name).to_dict()["engine"] for name in ENGINES] == ["compiled", "simpy"]
     assert '"engine": "simpy"' in cli("run", written("s.json", rgdr()), "--engine", "simpy", "--json").stdout
     with pytest.raises(ascsim.ScenarioError, match=r"engine: 'simply' is not a choice here\. Did you mean 'simpy'"):
         ascsim.run(rgdr(), engine="simply")

@@ -10,6 +10,7 @@ from simpy import Environment
 from ascsim.engine.reference.cores import Core
 from ascsim.engine.reference.flags import Flags
 from ascsim.engine.reference.memory import MemorySystem
+from ascsim.engine.reference.sharing import Arbiter
 from ascsim.engine.tables import Lines, Outcome, Progress, Tables
 
 _EVENTS_PER_REPORT = 100_000
@@ -17,7 +18,8 @@ _EVENTS_PER_REPORT = 100_000
 
 def run(tables: Tables, lines: Lines, progress: Progress) -> Outcome:
     env = Environment(0.0)
-    flags, memory = Flags(env, tables.routes), MemorySystem(env, tables, lines)
+    arbiter = Arbiter(env)
+    flags, memory = Flags(env, arbiter, tables.routes), MemorySystem(env, arbiter, tables, lines)
     cores: list[Core] = []
     for index, follows in enumerate(tables.follows.tolist()):
         cores.append(Core(env, tables, index, flags, memory, cores[follows] if follows >= 0 else None))

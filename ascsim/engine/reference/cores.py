@@ -69,7 +69,7 @@ class Core:
     def _carry_out(self, row: Row, began: float) -> Activity:
         """A row of the scalar pipe's own. Nothing else is issued while it waits."""
         if row.step == Step.WAIT:
-            self.log.causes[row.number] = yield from self.flags.wait(self.index, row.flag)
+            self.log.causes[row.number] = yield from self.flags.wait(self.index, row.pipe, row.flag)
         elif row.step != Step.SCALAR:
             self.set_flag(row, self.env.now + row.latency)
         self.log.start[row.number] = began if row.step == Step.SCALAR else self.env.now
@@ -113,7 +113,7 @@ class QueuedPipe:
 
     def _await_start(self, row: Row, cause: Cause) -> Activity:
         if row.step == Step.WAIT:
-            cause = (yield from self.core.flags.wait(self.core.index, row.flag)) or cause
+            cause = (yield from self.core.flags.wait(self.core.index, row.pipe, row.flag)) or cause
         elif row.step == Step.BARRIER and self.results_visible >= self.env.now:
             yield self._results()
             cause = Cause.RESULTS

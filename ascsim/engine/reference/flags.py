@@ -6,18 +6,22 @@ from typing import Any
 
 from simpy import Environment, Event, Store
 
+from ascsim.engine.reference.sharing import Arbiter
 from ascsim.engine.tables import Routes
 from ascsim.program.timeline import Cause
 
 
 class Flags:
-    def __init__(self, env: Environment, routes: Routes) -> None:
-        self._env, self._routes = env, routes
+    def __init__(self, env: Environment, arbiter: Arbiter, routes: Routes) -> None:
+        self._env, self._arbiter, self._routes = env, arbiter, routes
+        self._cross_core = set(routes.flags.tolist())
         self._raised: defaultdict[tuple[int, int], Store] = defaultdict(lambda: Store(env))  # by (core, flag): when
         self._unmatched: defaultdict[int, Counter[int]] = defaultdict(Counter)  # by route: the sets of each sender
 
-    def wait(self, core: int, flag: int) -> Generator[Event, Any, Cause]:
+    def wait(self, core: int, pipe: int, flag: int) -> Generator[Event, Any, Cause]:
         reached = self._env.now
+        if flag in self._cross_core:  # which several pipes may reach together
+            yield self._arbiter.turn((core, pipe))
         raised = yield self._raised[core, flag].get()
         return Cause.FLAG if raised >= reached else Cause.NONE
 

@@ -40,7 +40,7 @@ class Moved(NamedTuple):
 
 
 class MemorySystem:
-    def __init__(self, env: Environment, tables: Tables, lines: Lines) -> None:
+    def __init__(self, env: Environment, arbiter: Arbiter, tables: Tables, lines: Lines) -> None:
         self._env, self._transfers, self._figures = env, tables.transfers, tables.costs.memory
         self.totals = Totals()
         self._costs = [TransferCost(*shape) for shape in tables.costs.transfers.tolist()]
@@ -48,7 +48,7 @@ class MemorySystem:
         self.cache = Cache(self._figures.l2_capacity_bytes, self._atom_bytes, lines)
         self._dram = Pool(env, self._figures.dram_bytes_per_cycle)
         self._l2 = Pool(env, self._figures.l2_bytes_per_cycle)
-        self._arbiter = Arbiter(env)
+        self._arbiter = arbiter
         self._last_fetch: dict[int, Event] = {}  # by atom
 
     def transfer(self, number: int, rank: Rank) -> Generator[Event, Any, Moved]:

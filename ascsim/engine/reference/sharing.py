@@ -15,7 +15,7 @@ Rank = tuple[int, int]
 
 
 class Arbiter:
-    """Transfers that start at one instant go one by one in order of rank, after all else that happens then."""
+    """Transfers and cross-core waits that begin at one instant go by rank, after all else that happens then."""
 
     def __init__(self, env: Environment) -> None:
         self._env = env

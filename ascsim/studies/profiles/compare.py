@@ -12,6 +12,7 @@ from attrs import frozen
 from ascsim.base import progress
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import AscsimError
+from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import Positive, convert
 from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import is_within_error, trust
@@ -68,10 +69,11 @@ def compare(
     l2: Literal["cold", "warm"] = "cold",
     top: int = 200,
     jobs: int | None = None,
+    engine: EngineChoice = "auto",
 ) -> Comparison:
     """Of the operators that can be simulated, it takes the `top` with the most measured time."""
     model, top = load_chip(chip), convert(Positive, top, "top")
-    l2 = convert(Literal["cold", "warm"], l2, "l2")
+    l2, options = convert(Literal["cold", "warm"], l2, "l2"), Options.of("cheap", engine, _MAX_INSTRUCTIONS)
     skipped: defaultdict[tuple[str, str], list[float]] = defaultdict(lambda: [0, 0.0])
 
     def skip(signature: Signature, reason: str, count: int, us: float) -> None:
@@ -100,7 +102,7 @@ def compare(
         }
         common = {"chip": named, "l2": l2} | ({"hardware": changed} if changed else {})
         tables = [{"workload": t.workload, **common, "problem": t.problem} for _, _, t in chosen]
-        outcomes = dict(workers.map(partial(_simulate, model), tables, "simulating"))
+        outcomes = dict(workers.map(partial(_simulate, model, options), tables, "simulating"))
     rows: list[Row] = []
     for i, (signature, calls, translation) in enumerate(chosen):
         if isinstance(outcome := outcomes[i], str | WorkerDied):
@@ -115,9 +117,9 @@ def compare(
     )
 
 
-def _simulate(chip: Chip, table: Mapping[str, Any]) -> Row | str:
+def _simulate(chip: Chip, options: Options, table: Mapping[str, Any]) -> Row | str:
     try:
-        result = run({**table, "chip": chip}, Options(max_instructions=_MAX_INSTRUCTIONS))
+        result = run({**table, "chip": chip}, options)
     except AscsimError as error:
         return str(error).split(". ")[0]
     if result.errors:

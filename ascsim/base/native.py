@@ -1,0 +1,133 @@
+"""Hot loops, which Numba compiles once a process has enough work to repay loading it.
+
+A loop is a plain function over arrays, records and NamedTuples of those. It calls other such functions by their bare
+names, allocates nothing, and gives the same answers whether it is compiled or interpreted.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from enum import EnumType
+from functools import cache, cached_property
+from pathlib import Path
+from types import FunctionType
+from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
+
+import numpy as np
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+LOADING_S = 0.8
+"""About what importing Numba and reading its cache take. Only its ratio to the callers' estimates matters."""
+
+# With no allocation there need be no reference counts, which would take most of the time of a short function.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+
+_interpreted_s = 0.0  # infinite once Numba is loaded
+
+
+def repays(seconds: float) -> bool:
+    """Whether to compile work that would take about so long in Python. Many small jobs add up to a large one."""
+    global _interpreted_s
+    _interpreted_s += seconds
+    return _interpreted_s >= LOADING_S
+
+
+def records(fields: type, count: int) -> Any:
+    """An array of zeroed records, with the fields that a class annotates. Only the pages in use take memory."""
+    return np.zeros(count, record_type(fields))
+
+
+@cache
+def record_type(fields: type) -> np.dtype[Any]:
+    return np.dtype((np.record, list(get_type_hints(fields).items())))
+
+
+class Loop(Generic[P, R]):
+    def __init__(self, function: Callable[P, R], title: str) -> None:
+        self.interpreted, self._title = function, title
+
+    def suited_to(self, seconds: float) -> Callable[P, R]:
+        return self.compiled if repays(seconds) else self.interpreted
+
+    def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        with _announcing(self._title):
+            try:
+                result: R = self._dispatcher(*args, **kwargs)
+            except OSError:  # it is compiled, but the cache could not be saved
+                result = self._dispatcher(*args, **kwargs)
+        return result
+
+    @cached_property
+    def _dispatcher(self) -> Any:
+        import numba
+
+        global _interpreted_s
+        _interpreted_s = np.inf
+        entry, *helpers = functions = _reached(self.interpreted)
+        for helper in helpers:
+            _register(helper)
+        # Numba names its cache after the function, and would miss a change to anything outside that one's file.
+        named = FunctionType(entry.__code__, entry.__globals__)
+        named.__qualname__ += f"_{_fingerprint(functions)}"
+        try:
+            return numba.njit(cache=True, **_OPTIONS)(named)
+        except RuntimeError:  # no folder can be written, so each process compiles for itself
+            return numba.njit(**_OPTIONS)(named)
+
+
+def _globals_of(function: FunctionType) -> list[object]:
+    return [function.__globals__[name] for name in function.__code__.co_names if name in function.__globals__]
+
+
+def _reached(entry: Any) -> list[FunctionType]:
+    """A function, and then all that it calls."""
+    functions = [entry]
+    for function in functions:
+        functions += [
+            used for used in _globals_of(function) if isinstance(used, FunctionType) and used not in functions
+        ]
+    return functions
+
+
+@cache
+def _register(helper: FunctionType) -> None:
+    from numba.extending import register_jitable
+
+    register_jitable(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(helper)
+
+
+def _fingerprint(functions: list[FunctionType]) -> str:
+    """Of their source, of the records that lie beside the first, and of the constants that compiling freezes."""
+    files = [__file__, *(function.__code__.co_filename for function in functions)]
+    paths = {*map(Path, files), *Path(files[1]).parent.glob("*.py")}
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths)))
+    for used in (used for function in functions for used in _globals_of(function)):
+        if isinstance(used, int | float | EnumType):
+            digest.update(repr(used.__members__ if isinstance(used, EnumType) else used).encode())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _announcer(title: str) -> Any:
+    from numba.core.event import Event, Listener
+
+    class Announcer(Listener):
+        depth = 0  # the helpers are compiled within their caller
+
+        def on_start(self, event: Event) -> None:
+            if not self.depth and sys.stderr:
+                print(f"ascsim is compiling {title}. That takes some seconds, and is done once.", file=sys.stderr)
+            self.depth += 1
+
+        def on_end(self, event: Event) -> None:
+            self.depth -= 1
+
+    return Announcer()
+
+
+def _announcing(title: str) -> Any:
+    from numba.core.event import install_listener
+
+    return install_listener("numba:compile", _announcer(title))
