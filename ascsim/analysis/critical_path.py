@@ -11,6 +11,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from ascsim.analysis.ledger import ledger_of
 from ascsim.analysis.occupancy import Spans
 from ascsim.program.instruction import Kind, Pipe
 from ascsim.program.matching import Place, cross_core_counters, local_flags
@@ -84,7 +85,7 @@ class _Links:
 
     def __init__(self, program: Program, timeline: Timeline, index: int) -> None:
         ids, times = program.cores[index].ids, timeline.cores[index]
-        self.times = np.stack([times.start, times.end, timeline.issue_times(program, index)], 1).ravel()
+        self.times = np.stack([times.start, times.end, ledger_of(program, timeline, index).issued], 1).ravel()
         self._causes, pipes = times.causes, program.pipes.take(ids)
         self._on_scalar = pipes == Pipe.S.value
 

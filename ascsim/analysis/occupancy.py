@@ -12,6 +12,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from ascsim.analysis.ledger import ledger_of
 from ascsim.program.instruction import Flag, Instruction, Kind, Pipe
 from ascsim.program.pattern import Ints
 from ascsim.program.program import PIPES, Program
@@ -41,29 +42,19 @@ def stall_cause(instruction: Instruction, stalled: Pipe) -> str:
 
 def pipe_spans(program: Program, timeline: Timeline, index: int) -> Iterator[tuple[Pipe, Spans, Spans]]:
     """(pipe, busy, stalled) for each pipe of a core. After a hang, only what ran is counted."""
-    ids, times = program.cores[index].ids, timeline.cores[index]
-    issued, spent = timeline.issue_times(program, index), timeline.scalar_cycles(program, index)
+    ids, times, ledger = program.cores[index].ids, timeline.cores[index], ledger_of(program, timeline, index)
     rows = np.arange(times.rows_issued)
-    after = issued[: len(rows)]
-    before = np.concatenate([[times.begin], after])[:-1]
-    ready = before + spent[: len(rows)]
-    held = np.flatnonzero(after > ready)
-    yield Pipe.S, Spans(rows, before, ready), Spans(held, ready[held], after[held])
+    issued = ledger.issued[rows]
+    before = np.append(times.begin, issued)[:-1]
+    ready = before + timeline.scalar_cycles(program, index)[rows]
+    yield Pipe.S, Spans(rows, before, ready), Spans(rows, ready, issued).where(issued > ready)
 
     pipes, kinds = program.pipes.take(ids), program.kinds.take(ids)
     for pipe in PIPES[program.cores[index].kind][1:]:
-        rows = np.flatnonzero(pipes == pipe.value)
-        start = times.start[rows]
-        rows = rows[: np.searchsorted(start, np.inf)]
-        start, own = start[: len(rows)], kinds[rows]
-        is_work = (own == Kind.COMPUTE.value) | (own == Kind.TRANSFER.value)
-        work, waits = np.flatnonzero(is_work), np.flatnonzero(own == Kind.WAIT.value)
-        done = np.concatenate([[times.begin], np.maximum.accumulate(times.end[rows[work]])])
-        busy = Spans(rows[work], np.maximum(start[work], done[:-1]), done[1:])
-        reached = np.maximum(issued[rows[waits]], np.where(waits > 0, start[waits - 1], 0))
-        reached = np.maximum(reached, done[np.searchsorted(work, waits)])
-        late = start[waits] > reached
-        yield pipe, busy, Spans(rows[waits[late]], reached[late], start[waits[late]])
+        rows = np.flatnonzero((pipes == pipe.value) & (times.start < np.inf))
+        spans = Spans(rows, ledger.begin[rows], ledger.end[rows])
+        stalled = (kinds[rows] == Kind.WAIT.value) & (spans.end > spans.begin)
+        yield pipe, spans.where(program.is_work[ids[rows]]), spans.where(stalled)
 
 
 @frozen
@@ -79,14 +70,15 @@ class CoreUse:
 
 
 def core_use(program: Program, timeline: Timeline, index: int) -> CoreUse:
-    pipes, stalled_in = {}, {}
-    for pipe, busy, stalled in pipe_spans(program, timeline, index):
-        lost = np.bincount(program.cores[index].ids[stalled.rows], stalled.end - stalled.begin)
-        stalls: Counter[str] = Counter()
+    ledger = ledger_of(program, timeline, index)
+    stalls: dict[Pipe, Counter[str]] = {pipe: Counter() for pipe in PIPES[program.cores[index].kind]}
+    stalled_in = {}
+    for lost, on_scalar in ((ledger.held_issue, True), (ledger.held_pipe, False)):
         for number in np.flatnonzero(lost).tolist():
             instruction = program.instructions[number]
-            stalls[stall_cause(instruction, pipe)] += lost[number]
+            pipe = Pipe.S if on_scalar else instruction.pipe
+            stalls[pipe][stall_cause(instruction, pipe)] += lost[number]
             if instruction.pipe == pipe:
                 stalled_in[number] = float(lost[number])
-        pipes[pipe] = PipeUse(float(busy.end.sum() - busy.begin.sum()), dict(stalls.most_common()))
-    return CoreUse(pipes, stalled_in)
+    busy = ledger.busy.tolist()
+    return CoreUse({pipe: PipeUse(busy[pipe], dict(own.most_common())) for pipe, own in stalls.items()}, stalled_in)

@@ -22,7 +22,7 @@ LOADING_S = 0.8
 """About what importing Numba and reading its cache take. Only its ratio to the callers' estimates matters."""
 
 # With no allocation there need be no reference counts, which would take most of the time of a short function.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "boundscheck": True, "no_cfunc_wrapper": True}
 
 _interpreted_s = 0.0  # infinite once Numba is loaded
 

@@ -183,6 +183,7 @@ def _hook(hint: Any) -> Hook:
     return _record_hook(hint) if is_record else _as_it_is
 
 
+@cache
 def _without_numpy(hint: Any) -> Hook:
     hook = _hook(hint)
     return lambda value, _: hook(value.tolist() if isinstance(value, np.ndarray | np.generic) else value, hint)

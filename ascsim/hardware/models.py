@@ -75,7 +75,12 @@ def _bare(name: str) -> str:
 
 
 def _shipped_name(text: str) -> str | None:
-    return next((name for name in chip_names() if _bare(name) == _bare(text)), None)
+    return _shipped_names().get(_bare(text))
+
+
+@cache
+def _shipped_names() -> dict[str, str]:
+    return {_bare(name): name for name in chip_names()}
 
 
 @cache
@@ -85,18 +90,21 @@ def _shipped_chip(name: str, fitted: bool) -> Chip:
 
 
 @cache
-def _fitted_values() -> dict[str, Any]:
-    return read_document(shipped("models/fitted.toml"))
+def _shipped_document(name: str) -> dict[str, Any]:
+    return read_document(shipped("models") / name)
 
 
 def _layers(path: Path, fitted: bool, depth: int = 0) -> _Layers:
     if depth > MAX_EXTENDS:
         raise ScenarioError(f"{path}: `extends` goes more than {MAX_EXTENDS} files deep; does it loop?")
-    model = structure(_Model, read_document(path), f"{path}: model")
+    is_shipped = path.is_relative_to(shipped("models"))
+    document = _shipped_document(str(path.relative_to(shipped("models")))) if is_shipped else read_document(path)
+    model = structure(_Model, document, f"{path}: model")
     base = _layers(_locate(model.extends, path), fitted, depth + 1) if model.extends else _Layers()
     own = {key: _figure(key, entry, base.figures.get(key), path) for key, entry in model.figures.items()}
-    if fitted and path.is_relative_to(shipped("models")):
-        own |= {key: _calibrated(own[key], value) for key, value in _fitted_values().get(path.stem, {}).items()}
+    if fitted and is_shipped:
+        fits = _shipped_document("fitted.toml").get(path.stem, {})
+        own |= {key: _calibrated(own[key], value) for key, value in fits.items()}
     inherited_figures = base.figures
     if model.architecture and base.architecture not in ("", model.architecture):
         inherited_figures = {key: _borrowed(key, figure, base.architecture) for key, figure in base.figures.items()}
@@ -128,7 +136,7 @@ def _figure(key: str, entry: object, inherited: Figure | None, path: Path) -> Fi
 @cache
 def _plain_rates() -> dict[str, tuple[float, float]]:
     """One cycle a repeat for every cost class, which is what a model that extends none starts from."""
-    return dict.fromkeys(read_document(shipped("models/arch/a2.toml"))["figures"]["vector_cycles"]["value"], (1.0, 1.0))
+    return dict.fromkeys(_shipped_document("arch/a2.toml")["figures"]["vector_cycles"]["value"], (1.0, 1.0))
 
 
 def _calibrated(start: Figure, value: float) -> Figure:

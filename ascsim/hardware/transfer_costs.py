@@ -1,11 +1,12 @@
 """What a transfer to or from GM asks of its own path and of the memory system."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
+from math import gcd
 from typing import NamedTuple
 
-import numpy as np
-
+from ascsim.base.arith import ceildiv
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import on_tick
 from ascsim.program.instruction import Instruction
@@ -156,27 +157,48 @@ def write_cost(instruction: Instruction, offset: int, chip: Chip, path: Store) -
 
 @lru_cache(maxsize=1 << 14)
 def _bursts(pattern: Pattern, phase: int, line: int, sector: int, request: int) -> Bursts:
-    """Each burst is cut at line ends, and each piece is rounded up to a power of two of sectors."""
-    starts, lengths = pattern.intervals()
-    starts = (starts + phase) % line
-    ends = starts + lengths
-    lines = -(-ends // line)
+    bursts = [
+        [count * figure for figure in _burst((origin + phase + offset) % line, length, line, sector, request)]
+        for origin, count in _origins(pattern.loops, line).items()
+        for offset, length in pattern.runs
+    ]
+    return Bursts(*map(sum, zip(*bursts, [0] * len(Bursts._fields), strict=True)))
 
-    def rounded(piece: np.ndarray) -> np.ndarray:
-        sectors = np.maximum(-(-piece // sector), 1)
-        return np.asarray(np.minimum(sector << np.ceil(np.log2(sectors)).astype(np.int64), line))
 
-    cut = rounded(line - starts) + (lines - 2) * line + rounded(ends - (lines - 1) * line)
-    off_block = starts % BLOCK_BYTES != 0
-    charged = np.where(off_block, lines * line, np.where(lines == 1, rounded(lengths), cut))
-    straddling = (lines > 1) & (starts != 0)
+@lru_cache(maxsize=256)
+def _origins(loops: tuple[tuple[int, int], ...], line: int) -> Counter[int]:
+    """How many turns of some nested loops begin at each place in a cache line. Few places ever occur."""
+    if not loops:
+        return Counter([0])
+    (turns, stride), origins = loops[0], Counter[int]()
+    period = line // gcd(stride, line)
+    for turn in range(min(turns, period)):
+        for inner, count in _origins(loops[1:], line).items():
+            origins[(turn * stride + inner) % line] += count * ceildiv(turns - turn, period)
+    return origins
+
+
+@lru_cache(maxsize=1 << 14)
+def _burst(start: int, length: int, line: int, sector: int, request: int) -> Bursts:
+    """It is cut at line ends, and each piece is rounded up to a power of two of sectors."""
+
+    def rounded(piece: int) -> int:
+        return min(sector << (ceildiv(piece, sector) - 1).bit_length(), line)
+
+    if not length:
+        return Bursts._make([0] * len(Bursts._fields))
+    end, off_block = start + length, start % BLOCK_BYTES != 0
+    lines = ceildiv(end, line)
+    cut = rounded(line - start) + (lines - 2) * line + rounded(end - (lines - 1) * line)
+    charged = lines * line if off_block else rounded(length) if lines == 1 else cut
+    straddles = lines > 1 and start != 0
     return Bursts(
-        requests=int((-(-lines * line // request)).sum()),
-        charged_bytes=int(charged.sum()),
-        converting_bytes=int(np.where(straddling, lines * line, charged).sum()),
-        line_bytes=int(lines.sum()) * line,
-        straddling=int(straddling.sum()),
-        off_block=int(off_block.sum()),
-        partial=int((lengths % BLOCK_BYTES != 0).sum()),
-        ragged=int((off_block | (ends % BLOCK_BYTES != 0)).sum()),
+        requests=ceildiv(lines * line, request),
+        charged_bytes=charged,
+        converting_bytes=lines * line if straddles else charged,
+        line_bytes=lines * line,
+        straddling=straddles,
+        off_block=off_block,
+        partial=length % BLOCK_BYTES != 0,
+        ragged=off_block or end % BLOCK_BYTES != 0,
     )

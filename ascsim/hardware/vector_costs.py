@@ -1,6 +1,5 @@
 """The time of a vector instruction: its rate, slowed by the UB banks that its operands share."""
 
-from collections import Counter
 from functools import lru_cache
 
 from ascsim.base.arith import ceildiv
@@ -63,32 +62,35 @@ def _bank_cycles(
     reads: tuple[_Stream, ...], write: _Stream, repeats: int, read_groups: int, write_groups: int, span: int
 ) -> tuple[float, float]:
     """Means per repeat: the most blocks that one group serves, and whether the write meets a read in its bank."""
-
-    def banks(blocks: list[int]) -> set[tuple[int, int]]:
-        return {(block // span, block % read_groups) for block in blocks}
-
+    read = [[block for stream in reads for block in _blocks(stream, repeat)] for repeat in range(repeats + 1)]
+    read_banks = [{(block // span, block % read_groups) for block in blocks} for blocks in read]
     conflicts = clashes = 0
     for repeat in range(repeats):
-        read = [block for stream in reads for block in _blocks(stream, repeat)]
         written = _blocks(write, repeat)
-        busiest_read = max(Counter(block % read_groups for block in read).values(), default=1)
-        conflicts += max(busiest_read, *Counter(block % write_groups for block in written).values(), 1)
+        conflicts += max(_most_in_a_group(read[repeat], read_groups), _most_in_a_group(written, write_groups))
         # A write can slip by one repeat for free, so it clashes only if it meets the next reads too.
-        later = [block for stream in reads for block in _blocks(stream, repeat + 1)]
-        clashes += bool(banks(written) & banks(read) and banks(written) & banks(later))
+        banks = {(block // span, block % read_groups) for block in written}
+        clashes += not (banks.isdisjoint(read_banks[repeat]) or banks.isdisjoint(read_banks[repeat + 1]))
     return conflicts / repeats, clashes / repeats
+
+
+def _most_in_a_group(blocks: list[int], groups: int) -> int:
+    homes = [block % groups for block in blocks]
+    return max(map(homes.count, set(homes)), default=1)
 
 
 def _blocks(stream: _Stream, repeat: int) -> list[int]:
     """The distinct blocks that one repeat of an operand touches."""
     first, pattern, step = stream
-    if pattern.loops:
-        runs = [(offset + repeat * pattern.loops[0][1], length) for offset, length in pattern.runs]
-    else:
-        runs = [(repeat * step, min(step, pattern.nbytes))]
-    touched = {
+    runs = pattern.runs if pattern.loops else ((0, min(step, pattern.runs[0][1])),)
+    whole, phase = divmod(repeat * (pattern.loops[0][1] if pattern.loops else step), BLOCK_BYTES)
+    return [first + whole + block for block in _touched(runs, phase)]
+
+
+@lru_cache(maxsize=1024)
+def _touched(runs: tuple[tuple[int, int], ...], phase: int) -> set[int]:
+    return {
         block
         for offset, length in runs
-        for block in range(offset // BLOCK_BYTES, ceildiv(offset + length, BLOCK_BYTES))
+        for block in range((phase + offset) // BLOCK_BYTES, ceildiv(phase + offset + length, BLOCK_BYTES))
     }
-    return [first + block for block in touched]

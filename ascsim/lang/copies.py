@@ -15,12 +15,9 @@ Tensor = LocalTensor | GlobalTensor
 
 def sides(dst: Tensor, src: Tensor) -> tuple[Ref, Ref, moves.InGm | None]:
     """The two tensors of a copy, as the recorder takes them."""
-    try:
-        refs = dst.ref, src.ref
-    except AttributeError:
-        message = "a copy takes a LocalTensor or a GlobalTensor; wrap an argument with set_global_buffer"
-        raise KernelError(message) from None
-    gm = src if isinstance(src, GlobalTensor) else dst
+    if not (isinstance(dst, Tensor) and isinstance(src, Tensor)):
+        raise KernelError("a copy takes a LocalTensor or a GlobalTensor; wrap an argument with set_global_buffer")
+    refs, gm = (dst.ref, src.ref), src if isinstance(src, GlobalTensor) else dst
     if not isinstance(gm, GlobalTensor):
         return *refs, None
     current().anchor_next(gm.anchor)

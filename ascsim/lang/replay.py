@@ -35,7 +35,7 @@ def replayable(body: F) -> F:
         if launch.machine is not None or (kwargs and any(map(_varies_freely, kwargs.values()))):
             return body(*args, **kwargs)
         # The site is part of the key, because what the body issues names it as a caller.
-        parts: list[Any] = [body, _moment(tracer), tracer.sites.of(sys._getframe(1)), *kwargs.items()]
+        parts: list[Any] = [body, _moment(tracer), tracer.spots.of(sys._getframe(1)), *kwargs.items()]
         tensors, shared = [], False
         for arg in args:
             kind = type(arg)

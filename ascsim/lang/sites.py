@@ -1,39 +1,58 @@
 """Which line of a Python kernel made a call, and which lines led there."""
 
 import inspect
-from types import FrameType
+from types import CodeType, FrameType
 
 from ascsim.program.site import NOWHERE, Site
 
 _FRAMES_KEPT = 64
 
 
-class Sites:
+class Spot:
+    """A call in a function, by one chain of callers. A launch has one object for each, so they compare at no cost."""
+
+    __slots__ = ("callees", "site")
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.callees: dict[int, _Callee] = {}  # by the id of their code, whose own hash is slow
+
+
+class _Callee(dict[int, Spot]):
+    """The spots of one function, by their place in its bytecode."""
+
+    def __init__(self, code: CodeType, caller: Site | None) -> None:
+        self.code, self.caller = code, caller
+
+
+class Spots:
     """For the frames below `entry`. A function keeps its callers while it runs, so they are looked up once."""
 
-    def __init__(self, entry: FrameType) -> None:
-        self._entry = entry
-        self._callers: dict[FrameType, Site | None] = {}
+    def __init__(self, entry: FrameType, root: Spot) -> None:
+        self._entry, self._root = entry, root
+        self._running: dict[FrameType, _Callee] = {}
 
-    def of(self, frame: FrameType | None) -> Site:
-        """The site of the innermost frame, from this one outward, that belongs to the kernel."""
-        known, unknown = self._callers, []
-        frame = self._in_kernel(frame)
-        while frame is not None and frame not in known:
-            unknown.append(frame)
-            frame = self._in_kernel(frame.f_back)
-        site = None if frame is None else Site(frame.f_code.co_filename, frame.f_lineno, known[frame])
-        if unknown and len(known) > _FRAMES_KEPT:
-            known.clear()
-        for frame in reversed(unknown):
-            if not frame.f_code.co_flags & inspect.CO_GENERATOR:  # which anyone may resume
-                known[frame] = site
-            site = Site(frame.f_code.co_filename, frame.f_lineno, site)
-        return site or NOWHERE
-
-    def _in_kernel(self, frame: FrameType | None) -> FrameType | None:
+    def of(self, frame: FrameType | None) -> Spot:
+        """That of the innermost frame, from this one outward, that belongs to the kernel."""
         while frame is not None and frame.f_globals.get("__package__") == __package__:
-            if frame is self._entry:
-                return None
-            frame = frame.f_back
-        return frame
+            frame = None if frame is self._entry else frame.f_back
+        if frame is None:
+            return self._root
+        callee = self._running.get(frame)
+        if callee is None:
+            callee = self._enter(frame, self.of(frame.f_back))
+        spot = callee.get(frame.f_lasti)
+        if spot is None:
+            spot = callee[frame.f_lasti] = Spot(Site(callee.code.co_filename, frame.f_lineno, callee.caller))
+        return spot
+
+    def _enter(self, frame: FrameType, caller: Spot) -> _Callee:
+        code = frame.f_code
+        callee = caller.callees.get(id(code))
+        if callee is None:
+            callee = caller.callees[id(code)] = _Callee(code, None if caller.site is NOWHERE else caller.site)
+        if len(self._running) > _FRAMES_KEPT:
+            self._running.clear()
+        if not code.co_flags & inspect.CO_GENERATOR:  # which anyone may resume
+            self._running[frame] = callee
+        return callee

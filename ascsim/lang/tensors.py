@@ -54,10 +54,11 @@ class GlobalTensor(GlobalAddress):
         if buffer is not None:
             self.set_global_buffer(buffer)
 
-    def __getattr__(self, name: str) -> Any:
+    @staticmethod
+    def _lacking(name: str) -> Exception:
         if name in GlobalAddress.__slots__:
-            raise KernelError("this GlobalTensor is used before set_global_buffer gave it an address")
-        raise AttributeError(f"GlobalTensor.{name} is not a call that ascsim has")
+            return KernelError("this GlobalTensor is used before set_global_buffer gave it an address")
+        return AttributeError(f"GlobalTensor.{name} is not a call that ascsim has")
 
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int | None = None) -> None:
         if not isinstance(buffer, GlobalAddress):
@@ -70,7 +71,7 @@ class GlobalTensor(GlobalAddress):
         self.bypass = mode == CacheMode.CACHE_MODE_DISABLE
 
     def __getitem__(self, where: int | slice) -> Self:
-        return self.__add__(where if type(where) is int else _start(where))
+        return self + (where if type(where) is int else _start(where))
 
     @property
     def ref(self) -> Ref:
@@ -122,8 +123,9 @@ class LocalTensor:
         buffer, address, dtype = self.ref
         return self.over(buffer, dtype, address + start * dtype.bits // 8, self.size - start)
 
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"LocalTensor.{name} is not a call that ascsim has")
+    @staticmethod
+    def _lacking(name: str) -> Exception:
+        return AttributeError(f"LocalTensor.{name} is not a call that ascsim has")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, LocalTensor) and (self.ref, self.size) == (other.ref, other.size)

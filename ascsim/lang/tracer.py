@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from attrs import field, frozen
 
 from ascsim.base.errors import KernelError
-from ascsim.lang.sites import Sites
+from ascsim.lang.sites import Spot, Spots
 from ascsim.program.instruction import Buffer
+from ascsim.program.site import NOWHERE
 from ascsim.recorder.core import Core
 from ascsim.recorder.recording import FrontEnd
 from ascsim.recorder.state import State
@@ -49,11 +50,12 @@ class Library:
 
     takes: dict[object, Take] = field(factory=dict)
     moments: dict[object, Moment] = field(factory=dict)
+    root: Spot = field(factory=lambda: Spot(NOWHERE))
 
 
 class Tracer:
     def __init__(self, core: Core, library: Library, entry: FrameType) -> None:
-        self.core, self.library, self.sites = core, library, Sites(entry)
+        self.core, self.library, self.spots = core, library, Spots(entry, library.root)
         self.tpipe: Any = None  # the live TPipe
         self.takes: dict[object, Take] = {}
         self.moment: Moment | None = None  # the last one that this core was in
@@ -64,7 +66,7 @@ class Tracer:
         self.spoiled = 0  # rises when something happens that cannot be replayed
 
     def here(self) -> Core:
-        return self.core.at(self.sites.of(sys._getframe(1)))
+        return self.core.at(self.spots.of(sys._getframe(2)).site)
 
     def anchor_next(self, anchor: Anchor | None) -> None:
         """Say where the next access to GM got its offset from."""
@@ -93,7 +95,7 @@ def current() -> Tracer:
 def here() -> Core:
     """The running core, at the line of the kernel that is calling."""
     tracer = current()
-    return tracer.core.at(tracer.sites.of(sys._getframe(2)))
+    return tracer.core.at(tracer.spots.of(sys._getframe(2)).site)
 
 
 def front_end(kernel: Callable[[], object]) -> FrontEnd:
@@ -104,5 +106,10 @@ def _run(kernel: Callable[[], object], library: Library, core: Core) -> None:
     token = _running.set(Tracer(core, library, sys._getframe()))
     try:
         kernel()
+    except AttributeError as error:
+        # Tensors word it now, because a `__getattr__` would slow every use of them.
+        if explain := getattr(type(error.obj), "_lacking", None):
+            raise explain(error.name).with_traceback(error.__traceback__) from None
+        raise
     finally:
         _running.reset(token)

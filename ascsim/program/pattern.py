@@ -33,14 +33,7 @@ class Pattern(NamedTuple):
     @property
     def extent(self) -> tuple[int, int]:
         """The first byte and one past the last."""
-        if not self.nbytes:
-            return 0, 0
-        if self.limit is not None:
-            starts, lengths = self.intervals()
-            return int(starts.min()), int((starts + lengths).max())
-        reach = [(count - 1) * stride for count, stride in self.loops]
-        first = min(offset for offset, _ in self.runs) + sum(r for r in reach if r < 0)
-        return first, max(offset + length for offset, length in self.runs) + sum(r for r in reach if r > 0)
+        return _extent(self)
 
     def intervals(self) -> tuple[Ints, Ints]:
         """The start and the length of every run, in order."""
@@ -62,6 +55,18 @@ class Pattern(NamedTuple):
         while loops and loops[-1][1] == length:
             length *= loops.pop()[0]
         return Pattern(((offset, length),), tuple(loops))
+
+
+@lru_cache(maxsize=1 << 12)
+def _extent(pattern: Pattern) -> tuple[int, int]:
+    if not pattern.nbytes:
+        return 0, 0
+    if pattern.limit is not None:
+        starts, lengths = pattern.intervals()
+        return int(starts.min()), int((starts + lengths).max())
+    reach = [(count - 1) * stride for count, stride in pattern.loops]
+    first = min(offset for offset, _ in pattern.runs) + sum(r for r in reach if r < 0)
+    return first, max(offset + length for offset, length in pattern.runs) + sum(r for r in reach if r > 0)
 
 
 def contiguous(nbytes: int) -> Pattern:

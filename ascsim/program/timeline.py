@@ -6,9 +6,8 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import Ints
-from ascsim.program.program import PIPES, Program
+from ascsim.program.program import Program
 
 Floats = NDArray[np.float64]
 
@@ -80,17 +79,3 @@ class Timeline:
         cycles = self.issue_cycles.take(program.cores[index].ids)
         cycles[self.cores[index].scalar_misses] += self.scalar_miss_cycles
         return cycles
-
-    def issue_times(self, program: Program, index: int) -> Floats:
-        """Per row, when the scalar pipe was done with it. The causes say what held that up, so it is not stored."""
-        core, times = program.cores[index], self.cores[index]
-        pipes, total = program.pipes.take(core.ids), np.cumsum(self.scalar_cycles(program, index))
-        lost = np.full(len(total), times.begin)  # all the time in which it did no work, as of each row that held it
-        waits = np.flatnonzero((pipes == Pipe.S.value) & (times.causes & Cause.FLAG.value != 0))
-        lost[waits] = times.start[waits] - total[waits]
-        for pipe in PIPES[core.kind][1:]:
-            own = np.flatnonzero(pipes == pipe.value)
-            held = np.flatnonzero(times.causes[own] & Cause.QUEUE.value)
-            lost[own[held]] = times.start[own[held - self.queue_depth]] - total[own[held]]
-        lost[times.rows_issued :] = np.inf
-        return np.asarray(total + np.maximum.accumulate(lost))

@@ -4,16 +4,22 @@ It adds barriers between dependent vector instructions, and flags between the sc
 It adds nothing among V, MTE2 and MTE3. Sets of UB blocks are the bits of an integer.
 """
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate, islice
+from operator import attrgetter, getitem
 from typing import NamedTuple
 
 import numpy as np
 
+from ascsim.isa.sync import AUTO_SYNC
 from ascsim.program.instruction import DRAIN_ID, Flag, Instruction, Kind, Operand, Pipe
 from ascsim.program.pattern import BLOCK_BYTES, Pattern, expand
+from ascsim.recorder.core import Core
 
 FLAG_ID = 1 << 10  # apart from every id that a kernel can hold
+_ROWS_AT_ONCE = 1 << 12
 
 _Pair = tuple[Pipe, Pipe]
 _PAIRS: tuple[_Pair, ...] = (
@@ -33,7 +39,73 @@ class Effect(NamedTuple):
     orders: frozenset[_Pair] = frozenset()
 
 
-def effect_of(instruction: Instruction) -> Effect | None:
+def synchronise(cores: Sequence[Core]) -> None:
+    """Add it to vector cores that are wholly recorded. Done any sooner, it would keep most loops from replaying."""
+    compiler = _Compiler(cores[0])
+    for core in cores:
+        point, rows = compiler.start, iter(core.ids)
+        core.ids = array("i")
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            _, *points = accumulate(batch, getitem, initial=point)
+            core.ids.frombytes(b"".join(map(attrgetter("rows"), points)))
+            point = points[-1]
+
+
+class _Point(dict[int, "_Point"]):
+    """A place in a kernel: the rows that stand for the last instruction, and where each next one leads."""
+
+    __slots__ = ("compiler", "pending", "rows")
+
+    def __init__(self, compiler: "_Compiler", pending: Pending, rows: bytes) -> None:
+        self.compiler, self.pending, self.rows = compiler, pending, rows
+
+    def __missing__(self, number: int) -> "_Point":
+        return self.setdefault(number, self.compiler.after(self.pending, number))
+
+
+class _Compiler:
+    def __init__(self, core: Core) -> None:
+        self._core, self._instructions = core, core.shared.instructions
+        self._effects = list(map(_effect_of, self._instructions))
+        self._watched = [_at_risk(self._effects, target) for _, target in _PAIRS]
+        self._points: dict[tuple[Pending, bytes], _Point] = {}
+        self.start = _Point(self, ((0, 0),) * len(_PAIRS), b"")
+
+    def after(self, pending: Pending, number: int) -> _Point:
+        rows = array("i")
+        if effect := self._effects[number]:
+            for pair in list(_missing(pending, effect)):
+                rows.extend(self._ordering(pair, number))
+                pending = self._updated(pending, Effect(pair[0], orders=frozenset({pair, (pair[0], pair[0])})))
+            pending = self._updated(pending, effect)
+        rows.append(number)
+        key = pending, rows.tobytes()
+        return self._points.setdefault(key, _Point(self, *key))
+
+    def _ordering(self, pair: _Pair, before: int) -> Iterator[int]:
+        """A barrier, or a set and its wait, on the line of the instruction that needs them."""
+        core, flag = self._core.at(self._instructions[before].site), Flag(*pair, FLAG_ID)
+        for args in [(Kind.BARRIER, pair[0])] if pair[0] == pair[1] else [(Kind.SET, flag), (Kind.WAIT, flag)]:
+            number = core.number_of(AUTO_SYNC, args)
+            assert number is not None
+            yield number
+
+    def _updated(self, pending: Pending, effect: Effect) -> Pending:
+        updated = []
+        for pair, (reads, writes), watched in zip(_PAIRS, pending, self._watched, strict=True):
+            if pair in effect.orders:
+                reads = writes = 0
+            elif pair[0] == effect.pipe:
+                writes |= effect.writes & watched.writes
+                if effect.pipe != Pipe.S:  # a scalar read is over before the next instruction issues
+                    reads |= effect.reads & watched.reads
+            elif pair[1] == Pipe.S and effect.pipe != Pipe.S:  # the newer writer is the one to wait for
+                reads, writes = reads & ~effect.writes, writes & ~effect.writes
+            updated.append((reads, writes))
+        return tuple(updated)
+
+
+def _effect_of(instruction: Instruction) -> Effect | None:
     pipe, flag = instruction.pipe, instruction.flag
     if instruction.kind == Kind.BARRIER:
         return Effect(pipe, orders=frozenset({(pipe, pipe)}))
@@ -47,23 +119,13 @@ def effect_of(instruction: Instruction) -> Effect | None:
     return Effect(pipe, reads, writes) if reads or writes else None
 
 
-class Tracker:
-    """Numbers each distinct Pending, and remembers every move between them. State 0 has nothing pending."""
-
-    def __init__(self) -> None:
-        self._states: list[Pending] = [((0, 0),) * len(_PAIRS)]
-        self._numbers = {self._states[0]: 0}
-        self._moves: dict[tuple[int, int], tuple[list[_Pair], int]] = {}
-
-    def move(self, state: int, instruction: int, effect: Effect) -> tuple[list[_Pair], int]:
-        """What must be synchronised first, and the state after the instruction if that is nothing."""
-        move = self._moves.get((state, instruction))
-        if move is None:
-            later = _after(self._states[state], effect)
-            if self._numbers.setdefault(later, len(self._states)) == len(self._states):
-                self._states.append(later)
-            move = self._moves[state, instruction] = list(_missing(self._states[state], effect)), self._numbers[later]
-        return move
+def _at_risk(effects: Sequence[Effect | None], pipe: Pipe) -> Effect:
+    """The reads and writes that anything on a pipe could clash with. Forgetting the rest keeps the points few."""
+    reads = writes = 0
+    for effect in effects:
+        if effect and effect.pipe == pipe:
+            reads, writes = reads | effect.writes, writes | effect.reads | effect.writes
+    return Effect(pipe, reads, writes)
 
 
 def _missing(pending: Pending, effect: Effect) -> Iterator[_Pair]:
@@ -72,21 +134,6 @@ def _missing(pending: Pending, effect: Effect) -> Iterator[_Pair]:
     for pair, (reads, writes) in zip(_PAIRS, pending, strict=True):
         if pair[1] == effect.pipe and (writes & touched or reads & effect.writes):
             yield pair
-
-
-def _after(pending: Pending, effect: Effect) -> Pending:
-    updated = []
-    for pair, (reads, writes) in zip(_PAIRS, pending, strict=True):
-        if pair in effect.orders:
-            reads = writes = 0
-        elif pair[0] == effect.pipe:
-            writes |= effect.writes
-            if effect.pipe != Pipe.S:  # a scalar read is over before the next instruction issues
-                reads |= effect.reads
-        elif pair[1] == Pipe.S and effect.pipe != Pipe.S:  # the newer writer is the one to wait for
-            reads, writes = reads & ~effect.writes, writes & ~effect.writes
-        updated.append((reads, writes))
-    return tuple(updated)
 
 
 def _blocks(operand: Operand) -> int:

@@ -9,15 +9,13 @@ from typing import Any, NamedTuple, Self
 from attrs import evolve
 
 from ascsim.isa.op import Encoding, Op
-from ascsim.isa.sync import AUTO_SYNC
 from ascsim.program.findings import Code, Severity, finding_at
-from ascsim.program.instruction import Buffer, BufferKind, Flag, Instruction, Kind, Memory, Pipe
+from ascsim.program.instruction import Buffer, BufferKind, Flag, Instruction, Memory, Pipe
 from ascsim.program.opcode import Trait
 from ascsim.program.program import PIPES
 from ascsim.program.site import NOWHERE, Site
-from ascsim.recorder import autosync
 from ascsim.recorder.request import KernelType, refuse_size
-from ascsim.recorder.shared import Form, Shared
+from ascsim.recorder.shared import Shared
 from ascsim.recorder.state import Modes, State
 
 
@@ -45,7 +43,7 @@ class Core:
         self.offsets = array("q")
         self.buffers: dict[Buffer, None] = {}
         self.close_tpipe: Callable[[], None] | None = None  # set while a TPipe is alive
-        self._forms = shared.forms[self.kind]
+        self._numbers = shared.numbers[self.kind]
 
     def at(self, site: Site) -> Self:
         """Say where the next call was made. Its instructions, buffers and findings all carry that."""
@@ -55,29 +53,30 @@ class Core:
     def set_modes(self, modes: Modes) -> None:
         state = self.state
         if modes != state.modes:
-            self.state = State(modes, state.pending, state.events, state.queues)
+            self.state = State(modes, state.events, state.queues)
 
     def issue(self, op: Op, args: tuple[Any, ...] = (), offset: int | None = None, scalar: Any = None) -> Any:
         """Record one instruction, and return its value if it has one and values are computed.
 
         `args` are for the Op's encoder. The offset in GM and the scalar operand vary without a new Instruction.
         """
-        key = op, args, self.site, self.state.modes.fused
-        try:
-            form = self._forms[key]
-        except KeyError:
-            form = self._forms[key] = self._encode(op, args)
-        if form is None:
+        number, shared = self.number_of(op, args), self.shared
+        if number is None:
             return None
-        if form.effect is not None:
-            self._synchronise(form.number, form.effect)
-        self.ids.append(form.number)
-        shared = self.shared
+        self.ids.append(number)
         if len(self.ids) > shared.rows_left:
             refuse_size(None, shared.request.max_instructions)
         if offset is not None:
             self.offsets.append(offset)
-        return shared.machine and shared.machine.execute(self.index, form.instruction, offset or 0, scalar)
+        return shared.machine and shared.machine.execute(self.index, shared.instructions[number], offset or 0, scalar)
+
+    def number_of(self, op: Op, args: tuple[Any, ...]) -> int | None:
+        """Of the Instruction that a call comes to here, if any. Each distinct call is encoded once."""
+        key = op, args, self.site, self.state.modes.fused
+        try:
+            return self._numbers[key]
+        except KeyError:
+            return self._numbers.setdefault(key, self._encode(op, args))
 
     def repeat(self, ids: "array[int]", offsets: list[int], buffers: Iterable[Buffer], state: State) -> None:
         """Record again what was recorded before, at other offsets. Only a timing-only run may."""
@@ -89,7 +88,7 @@ class Core:
             self.buffers[buffer] = None
         self.state = state
 
-    def _encode(self, op: Op, args: tuple[Any, ...]) -> Form | None:
+    def _encode(self, op: Op, args: tuple[Any, ...]) -> int | None:
         shared = self.shared
         call = Encoding(op, self.chip, shared.scale_buffers)
         instruction = op.encode(call, *map(whole, args))
@@ -102,8 +101,7 @@ class Core:
         if instruction.dst is not None:
             shared.known.pop(instruction.dst.buffer, None)
         shared.instructions.append(instruction)
-        effect = autosync.effect_of(instruction) if shared.request.auto_sync and self.kind == "AIV" else None
-        return Form(len(shared.instructions) - 1, instruction, effect)
+        return len(shared.instructions) - 1
 
     def _can_run(self, instruction: Instruction) -> bool:
         flag = instruction.flag
@@ -130,22 +128,6 @@ class Core:
             message = f"{what} cannot run on an {self.kind}, and this kernel is {kernel_type}. Change kernel_type."
             self.report("unsupported", message)
 
-    def _synchronise(self, number: int, effect: autosync.Effect) -> None:
-        move = self.shared.tracker.move
-        missing, pending = move(self.state.pending, number, effect)
-        for source, target in missing:
-            if source == target:
-                self.issue(AUTO_SYNC, (Kind.BARRIER, source))
-            else:
-                flag = Flag(source, target, autosync.FLAG_ID)
-                self.issue(AUTO_SYNC, (Kind.SET, flag))
-                self.issue(AUTO_SYNC, (Kind.WAIT, flag))
-        state = self.state
-        if missing:
-            _, pending = move(state.pending, number, effect)
-        if pending != state.pending:
-            self.state = State(state.modes, pending, state.events, state.queues)
-
     def claim(self, claim: Claim) -> Buffer:
         """Cores that make the same claim on the same line share one Buffer, and so share instructions."""
         key = claim, self.site.file, self.site.line
@@ -166,8 +148,10 @@ class Core:
 
 def whole(value: Any) -> Any:
     """Kernels compute sizes with NumPy scalars and true division. Instructions hold plain integers."""
+    if type(value) is int or value is None:
+        return value
     if isinstance(value, tuple) and not isinstance(value, Enum):
         return tuple.__new__(type(value), map(whole, value))  # which keeps a record's class
-    if isinstance(value, Real) and not isinstance(value, int) and float(value).is_integer():
+    if not isinstance(value, int) and isinstance(value, Real) and float(value).is_integer():
         return int(value)  # type: ignore[call-overload]
     return value

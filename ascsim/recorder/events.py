@@ -33,5 +33,5 @@ def fetch(core: Core, event: Event) -> int:
 
 
 def _update(core: Core, event: Event, pool: Holders) -> None:
-    modes, pending, events, queues = core.state
-    core.state = State(modes, pending, replaced(events, EVENTS[event], pool), queues)
+    modes, events, queues = core.state
+    core.state = State(modes, replaced(events, EVENTS[event], pool), queues)

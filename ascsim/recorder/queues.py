@@ -62,9 +62,9 @@ class Queue:
         raise KernelError(f"queue '{self.name}' has no buffers: call TPipe.init_buffer on it first")
 
     def _update(self, core: Core, slots: tuple[Slot, ...], cursor: int, fifo: tuple[tuple[int, Flag], ...]) -> None:
-        modes, pending, held, queues = core.state
+        modes, held, queues = core.state
         own = QueueState(self.buffers[0], slots, cursor, fifo)
-        core.state = State(modes, pending, held, replaced(queues, self._number, own))
+        core.state = State(modes, held, replaced(queues, self._number, own))
 
     def alloc(self, core: Core) -> Buffer:
         _, slots, cursor, fifo = self.state(core)

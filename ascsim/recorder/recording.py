@@ -11,8 +11,9 @@ from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer, CrossFlag
 from ascsim.program.program import CoreProgram, Program
 from ascsim.program.ragged import Ragged
+from ascsim.recorder.autosync import synchronise
 from ascsim.recorder.core import Core
-from ascsim.recorder.request import KernelType, Request
+from ascsim.recorder.request import KernelType, Request, refuse_size
 from ascsim.recorder.shared import OtherKernelType, Shared
 
 FrontEnd = Callable[[], Callable[[Core], object]]
@@ -44,6 +45,10 @@ def record(front_end: FrontEnd, request: Request) -> Recording:
 def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
     cores = [Core(shared, index) for index in range(len(shared.seats))]
     shared.turns.run(lambda index: _record_core(kernel, cores[index]))
+    if shared.request.auto_sync and shared.vector_ratio:
+        synchronise([core for core in cores if core.kind == "AIV"])
+    if sum(len(core.ids) for core in cores) > shared.request.max_instructions:
+        refuse_size(None, shared.request.max_instructions)
     index_type = np.int16 if len(shared.instructions) < 1 << 15 else np.int32
     rows, wave = Ragged.of([core.ids for core in cores], index_type), _cores_at_once(shared)
     for core in cores:

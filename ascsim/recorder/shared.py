@@ -6,18 +6,9 @@ from ascsim.program.findings import Code, Finding
 from ascsim.program.instruction import Buffer, Instruction
 from ascsim.program.program import CoreKind
 from ascsim.program.site import Site
-from ascsim.recorder import autosync
 from ascsim.recorder.machine import Machine
 from ascsim.recorder.request import KernelType, Request
 from ascsim.recorder.turns import Turns
-
-
-class Form(NamedTuple):
-    """A distinct call, ready to be issued again."""
-
-    number: int
-    instruction: Instruction
-    effect: autosync.Effect | None
 
 
 class OtherKernelType(BaseException):  # not an Exception, so that no kernel catches it
@@ -49,10 +40,9 @@ class Shared:
         self.rows_left = request.max_instructions
 
         self.instructions: list[Instruction] = []
-        self.forms: dict[CoreKind, dict[object, Form | None]] = {"AIC": {}, "AIV": {}}
+        self.numbers: dict[CoreKind, dict[object, int | None]] = {"AIC": {}, "AIV": {}}
         self.buffers: dict[object, Buffer] = {}
         self.scale_buffers: dict[Buffer, Buffer] = {}
-        self.tracker = autosync.Tracker()
         self.findings: dict[tuple[Code, Site], Finding] = {}
 
     @property

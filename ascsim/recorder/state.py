@@ -46,7 +46,6 @@ class QueueState(NamedTuple):
 
 class State(NamedTuple):
     modes: Modes = Modes()
-    pending: int = 0  # what auto-sync has yet to order, by its number in the launch's Tracker
     events: tuple[Holders, ...] = UNUSED_EVENTS
     queues: tuple[QueueState, ...] = ()
 
