@@ -5,7 +5,6 @@ The engine recorded what each row waited for. Here each cause becomes a link to 
 
 from array import array
 from collections import Counter
-from functools import cached_property
 
 import numpy as np
 from attrs import frozen
@@ -13,8 +12,9 @@ from numpy.typing import NDArray
 
 from ascsim.analysis.ledger import ledger_of
 from ascsim.analysis.occupancy import Spans
+from ascsim.program import matching
 from ascsim.program.instruction import Kind, Pipe
-from ascsim.program.matching import Place, cross_core_counters, local_flags
+from ascsim.program.matching import Place, local_flags
 from ascsim.program.pattern import Ints
 from ascsim.program.program import PIPES, Program
 from ascsim.program.timeline import Cause, Floats, Timeline
@@ -125,23 +125,24 @@ class _Links:
 class _Walker:
     def __init__(self, program: Program, timeline: Timeline) -> None:
         self.program, self.timeline = program, timeline
+        self._counters: dict[int, list[matching.Counter]] = {}
+        for (index, _), counter in matching.cross_core_counters(program, timeline).items():
+            self._counters.setdefault(index, []).append(counter)
         self._cores: dict[int, tuple[_Links, dict[int, Place]]] = {}
 
-    @cached_property
-    def _raised_by(self) -> dict[int, dict[int, Place]]:
-        """Per core and cross-core wait, the set that it took."""
-        setters: dict[int, dict[int, Place]] = {}
-        for (index, _), (rises, waits) in cross_core_counters(self.program, self.timeline)[0].items():
-            for wait, (core, row) in zip(waits, rises, strict=False):
-                # Results in format 1 may have paired them otherwise, and the path must never lead forward in time.
-                if self.timeline.cores[core].end[row] <= self.timeline.cores[index].start[wait]:
-                    setters.setdefault(index, {})[wait] = core, row
+    def _raised_by(self, index: int) -> dict[int, Place]:
+        """Per cross-core wait of one core, the set that it took."""
+        setters, start = dict[int, Place](), self.timeline.cores[index].start
+        for rises, waits, _ in self._counters.get(index, ()):
+            taken = zip(waits.tolist(), *(column.tolist() for column in rises), strict=False)
+            # Results in format 1 may have paired them otherwise, and the path must never lead forward in time.
+            setters |= {wait: (core, row) for wait, core, row, time in taken if time <= start[wait]}
         return setters
 
     def core(self, index: int) -> tuple[_Links, dict[int, Place]]:
         """A core's links, and those of its nodes that lead to another core."""
         if index not in self._cores:
-            links, setters = _Links(self.program, self.timeline, index), self._raised_by.get(index, {})
+            links, setters = _Links(self.program, self.timeline, index), self._raised_by(index)
             waits = np.fromiter(setters, np.int64)
             waits = waits[links.held_by(Cause.FLAG, waits)]
             nodes = links.release_nodes(waits)

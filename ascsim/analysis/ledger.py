@@ -1,6 +1,6 @@
 """One pass over a core's rows, which books each pipe's time by the rules in `occupancy`."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,9 +48,15 @@ def ledger_of(program: Program, timeline: Timeline, index: int) -> Ledger:
     ids, times, distinct = program.cores[index].ids.astype(np.int32), timeline.cores[index], len(program.instructions)
     spent, issued = timeline.scalar_cycles(program, index), slice(times.rows_issued)
     rows = _Rows(ids[issued], program.pipes, program.kinds, spent, times.start, times.end, times.causes)
-    columns: Any = np.full(len(ids), np.inf), *np.empty((2, len(ids))), *np.zeros((2, distinct))
-    ledger, lanes = Ledger(*columns, busy=np.zeros(len(Pipe))), records(_Lane, len(Pipe))  # type: ignore[misc]
-    lanes["visible"] = times.begin
+    ledger = Ledger(
+        issued=np.full(len(ids), np.inf),
+        begin=np.empty(len(ids)),
+        end=np.empty(len(ids)),
+        held_issue=np.zeros(distinct),
+        held_pipe=np.zeros(distinct),
+        busy=np.zeros(len(Pipe)),
+    )
+    lanes = records(_Lane, len(Pipe), visible=times.begin)
     vacated = np.zeros((len(Pipe), min(timeline.queue_depth, len(ids))))
     _BOOK.suited_to(len(ids) * _INTERPRETED_S_PER_ROW)(rows, float(times.begin), lanes, vacated, ledger)
     return ledger

@@ -1,4 +1,4 @@
-"""The public face of a Run. Each method hands the record to one of its readers."""
+"""The public face of a Run. Each method hands the record to one of its readers, which is imported only then."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ from attrs import frozen
 from ascsim.base.displayable import Displayable
 from ascsim.base.errors import KernelError
 from ascsim.files.text import StrPath
-from ascsim.reports import archive, page, pipe_csv, trace
 from ascsim.reports.run_report import run_report
 from ascsim.reports.selection import Cores, Window
 from ascsim.runs.record import Run
@@ -37,22 +36,32 @@ class Result(Run, Displayable):
 
     def write_html(self, path: StrPath, *, cores: Cores = None, window_us: Window = None) -> None:
         """One self-contained page, with the report and a timeline that zooms."""
+        from ascsim.reports import page
+
         page.write_page(self, path, cores, window_us)
 
     def write_trace(self, path: StrPath, *, cores: Cores = None, window_us: Window = None) -> None:
         """Chrome trace JSON, for Perfetto."""
+        from ascsim.reports import trace
+
         trace.write_trace(self, path, cores, window_us)
 
     def write_pipe_csv(self, path: StrPath) -> None:
         """Per-core pipe times, under the columns of the vendor's PipeUtilization.csv."""
+        from ascsim.reports import pipe_csv
+
         pipe_csv.write_pipe_csv(self, path)
 
     def save(self, path: StrPath) -> None:
         """Write everything that any view needs. `Result.load` opens it."""
+        from ascsim.reports import archive
+
         archive.save(self, path)
 
     @staticmethod
     def load(path: StrPath) -> "Result":
+        from ascsim.reports import archive
+
         return as_result(archive.load(path))
 
     def __repr__(self) -> str:

@@ -9,11 +9,14 @@ import sys
 from collections.abc import Callable
 from enum import EnumType
 from functools import cache, cached_property
+from operator import itemgetter
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
 import numpy as np
+
+from ascsim.base.garbage import rare_collections
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -34,14 +37,24 @@ def repays(seconds: float) -> bool:
     return _interpreted_s >= LOADING_S
 
 
-def records(fields: type, count: int) -> Any:
-    """An array of zeroed records, with the fields that a class annotates. Only the pages in use take memory."""
-    return np.zeros(count, record_type(fields))
+def records(fields: type, shape: int | tuple[int, ...], **columns: Any) -> Any:
+    """An array of records with the fields that a class annotates, zero unless given. Only pages in use take memory."""
+    array = np.zeros(shape, record_type(fields))
+    for name, column in columns.items():
+        array[name] = column
+    return array
 
 
 @cache
 def record_type(fields: type) -> np.dtype[Any]:
-    return np.dtype((np.record, list(get_type_hints(fields).items())))
+    """Its fields are attributes when interpreted too, and several times faster than those of `np.record`."""
+
+    def attribute(name: str) -> property:
+        return property(itemgetter(name), lambda record, value: record.__setitem__(name, value))
+
+    hints = get_type_hints(fields)
+    record = type(fields.__name__, (np.void,), {name: attribute(name) for name in hints})
+    return np.dtype((record, list(hints.items())))
 
 
 class Loop(Generic[P, R]):
@@ -52,7 +65,7 @@ class Loop(Generic[P, R]):
         return self.compiled if repays(seconds) else self.interpreted
 
     def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        with _announcing(self._title):
+        with rare_collections(), _announcing(self._title):
             try:
                 result: R = self._dispatcher(*args, **kwargs)
             except OSError:  # it is compiled, but the cache could not be saved

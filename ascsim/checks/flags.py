@@ -42,22 +42,21 @@ def _within_cores(program: Program, finished: bool) -> Iterator[Finding]:
 
 
 def _between_cores(program: Program, timeline: Timeline, finished: bool) -> Iterator[Finding]:
-    for (index, flag_id), (rises, waits) in cross_core_counters(program, timeline)[0].items():
-        name = f"cross-core flag {flag_id} of {program.cores[index].name}"
-        raised = np.array([timeline.cores[core].end[row] for core, row in rises])
-        pending = np.arange(1, len(rises) + 1) - np.searchsorted(np.sort(timeline.cores[index].start[waits]), raised)
+    for (index, flag_id), (rises, waits, _) in cross_core_counters(program, timeline).items():
+        name, raised = f"cross-core flag {flag_id} of {program.cores[index].name}", len(rises.times)
+        pending = np.arange(1, raised + 1) - np.searchsorted(np.sort(timeline.cores[index].start[waits]), rises.times)
         if len(over := np.flatnonzero(pending > COUNTER_LIMIT)):
             yield finding_at(
-                [program.site(*rises[over[0]])],
+                [program.site(*rises.place(over[0]))],
                 "flag-overflow",
                 f"{name} reaches {pending.max()} pending signals, and its counter holds {COUNTER_LIMIT}. "
                 f"Have the consumer signal back, or move to a new id every {COUNTER_LIMIT} signals.",
             )
-        elif finished and len(rises) > len(waits):
+        elif finished and raised > len(waits):
             yield finding_at(
-                [program.site(*rises[-1])],
+                [program.site(*rises.place(-1))],
                 "flag-leak",
-                f"{name} is raised {len(rises):,} times and waited for {len(waits):,} times, so the next kernel "
+                f"{name} is raised {raised:,} times and waited for {len(waits):,} times, so the next kernel "
                 "inherits the rest. Wait for them before the end.",
                 "warning",
             )

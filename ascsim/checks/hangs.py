@@ -41,7 +41,7 @@ def check_hangs(program: Program, timeline: Timeline) -> Iterator[Finding]:
 class _Survey:
     def __init__(self, program: Program, timeline: Timeline) -> None:
         self.program, self.timeline = program, timeline
-        self.counters, self.board = cross_core_counters(program, timeline)
+        self.counters = cross_core_counters(program, timeline)
 
     def unfinished(self, index: int) -> bool:
         return bool(np.isinf(self.timeline.cores[index].start).any())
@@ -81,8 +81,8 @@ class _Survey:
             where = "comes later in the program" if unprimed else f"is stuck in {flag.source.name}"
             return f"{history}, and the next {where}", bool(unprimed)
         assert flag is not None
-        count = len(self.counters[index, flag.id].rises)
-        absent = self.board.absentees(index, flag.id)
+        counter = self.counters[index, flag.id]
+        count, absent = len(counter.rises.times), counter.absent
         if any(map(self.queued, absent)):
             return "some blocks have no core until this one ends, so launch no more blocks than there are cores", False
         names = ", ".join(self.program.cores[other].name for other in absent[:4]) + " and more" * (len(absent) > 4)

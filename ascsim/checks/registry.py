@@ -8,7 +8,6 @@ from ascsim.checks.flags import check_flags
 from ascsim.checks.hangs import check_hangs
 from ascsim.checks.operands import check_alignment, check_bounds, check_overlap
 from ascsim.checks.outputs import check_outputs
-from ascsim.checks.races import check_races
 from ascsim.checks.support import check_support
 from ascsim.checks.uninitialised import check_uninitialised
 from ascsim.hardware.chip import Chip
@@ -41,6 +40,12 @@ class Check(NamedTuple):
     run: Callable[[Evidence], Iterable[Finding]]
 
 
+def _races(evidence: Evidence) -> Iterable[Finding]:
+    from ascsim.checks.races import check_races  # only now, to keep a small run's start short
+
+    return check_races(evidence.program, evidence.times, evidence.auto_sync_unknown)
+
+
 _OVERFLOWS: tuple[Code, ...] = "ub-overflow", "l1-overflow", "l0-overflow"
 _WHILE_RECORDING: tuple[Code, ...] = (
     "out-of-bounds", "misaligned", "truncated-copy", "field-range", "unsupported", "queue-misuse",
@@ -56,13 +61,7 @@ CHECKS = (
     Check("support", "recorded", False, ("unsupported",), lambda e: check_support(e.program, e.chip)),
     Check("hangs", "simulated", False, ("deadlock",), lambda e: check_hangs(e.program, e.times)),
     Check("flags", "simulated", False, ("flag-leak", "flag-overflow"), lambda e: check_flags(e.program, e.times)),
-    Check(
-        "races",
-        "simulated",
-        True,
-        ("race", "uninitialised-read", "flag-overflow"),
-        lambda e: check_races(e.program, e.times, e.auto_sync_unknown),
-    ),
+    Check("races", "simulated", True, ("race", "uninitialised-read", "flag-overflow"), _races),
     Check("uninitialised", "simulated", True, ("uninitialised-read",), lambda e: check_uninitialised(e.program)),
     Check("outputs", "simulated", True, ("unwritten-output",), lambda e: check_outputs(e.program)),
 )

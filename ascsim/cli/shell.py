@@ -1,5 +1,7 @@
 """What every command shares: its options, its output, and its exit status."""
 
+import atexit
+import gc
 import json
 import os
 import sys
@@ -12,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from ascsim.base.errors import AscsimError, KernelError, ScenarioError
+from ascsim.base.garbage import rare_collections
 
 if TYPE_CHECKING:
     from ascsim.runs.scenario import Scenario
@@ -64,8 +67,9 @@ def command(body: Callable[..., Outcome]) -> click.Command:
     @wraps(body)
     def invoke(as_json: bool, **options: Any) -> None:
         os.environ.setdefault("MPLBACKEND", "Agg")
+        atexit.register(gc.freeze)  # so that leaving does not first search every module for garbage
         try:
-            with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a user's kernel may print
+            with rare_collections(), redirect_stdout(sys.stderr if as_json else sys.stdout):  # a kernel may print
                 outcome = body(**options)
         except (Exception, KeyboardInterrupt) as error:
             message = _explained(error)

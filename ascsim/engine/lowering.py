@@ -1,5 +1,7 @@
 """A Program and a chip's costs, as Tables."""
 
+from typing import NamedTuple
+
 import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
@@ -21,14 +23,21 @@ _DATA_CACHE_LINE = 64
 _TRANSFER_COST = record_type(TransferCost)
 
 
+class Signals(NamedTuple):
+    """The part of Tables that says who waits for whom. It needs no chip."""
+
+    steps: NDArray[np.int8]
+    flags: NDArray[np.int32]
+    routes: Routes
+
+
 def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
     """With `locate`, the atoms also have addresses, which carrying L2 to another launch needs."""
-    steps, transfers = program.column(_step, np.int8), _transfers(program, chip, locate)
-    flags, routes = _flags(program, steps)
+    (steps, flags, routes), transfers = signals_of(program), _transfers(program, chip, locate)
     return Tables(
         rows=program.rows(),
         scalar_misses=Ragged.of([_scalar_misses(program, core) for core in program.cores]),
-        follows=np.array([-1 if core.follows is None else core.follows for core in program.cores]),
+        follows=program.follows,
         counts=program.counts,
         steps=steps,
         pipes=program.pipes,
@@ -92,8 +101,9 @@ def _scalar_misses(program: Program, core: CoreProgram) -> Ints:
     return np.sort(rows[np.unique(lines, return_index=True)[1]])
 
 
-def _flags(program: Program, steps: NDArray[np.int8]) -> tuple[NDArray[np.int32], Routes]:
+def signals_of(program: Program) -> Signals:
     """A number for each instruction's flag. A core's cross-core counters are flags like its own."""
+    steps = program.column(_step, np.int8)
     own: dict[Flag | CrossFlag, int] = {}
     across: dict[Flag | CrossFlag, int] = {}
     flags = np.full(len(steps), -1, np.int32)
@@ -109,9 +119,10 @@ def _flags(program: Program, steps: NDArray[np.int8]) -> tuple[NDArray[np.int32]
         for column in np.unique(flags[core.ids[(steps == Step.SET_ACROSS).take(core.ids)]]).tolist():
             by_core[index, column] = found.setdefault((column, board.route(index, sent[column])), len(found))
     routes = [route for _, route in found]
-    return flags, Routes(
+    wired = Routes(
         by_core,
         senders=Ragged.of([route.senders for route in routes]),
         receivers=Ragged.of([route.receivers for route in routes]),
         flags=np.array([own.setdefault(CrossFlag(route.counter), len(own)) for route in routes], np.int64),
     )
+    return Signals(steps, flags, wired)

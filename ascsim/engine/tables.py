@@ -37,6 +37,15 @@ class Routes:
     receivers: Ragged
     flags: Ints
 
+    @property
+    def rises_per_set(self) -> int:
+        """At most, on average over a route's senders."""
+        return int(np.ceil(self.receivers.lengths / self.senders.lengths).max(initial=0))
+
+    def flags_per_core(self, flags: NDArray[np.int32]) -> int:
+        """Given those of the instructions."""
+        return int(max(flags.max(initial=0), self.flags.max(initial=0))) + 1
+
 
 @frozen(eq=False)
 class Transfers:
@@ -99,6 +108,14 @@ class Tables:
         cycles: Floats = self.costs.issue.take(self.rows.at(core))
         cycles[self.scalar_misses.at(core)] += self.costs.scalar_miss
         return cycles
+
+
+def seats_of(follows: Ints) -> Ints:
+    """For each core, the first of those that run one after another in its place."""
+    seats: list[int] = []
+    for index, earlier in enumerate(follows.tolist()):
+        seats.append(index if earlier < 0 else seats[earlier])
+    return np.array(seats)
 
 
 class Lines(NamedTuple):

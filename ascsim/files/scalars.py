@@ -67,6 +67,8 @@ def _not_a(wanted: str, value: Any) -> Unfit:
 
 
 def choice(value: Any, choices: tuple[Any, ...]) -> Any:
+    if type(value) is str and value in choices:
+        return value
     spellings = {fold(str(value))}
     with suppress(ScenarioError):  # an element type has several names
         spellings.add(as_dtype(value).name)

@@ -14,6 +14,7 @@ from ascsim.runs.record import Plan
 SERIES = "#332288", "#CC6677", "#44AA99", "#999933", "#88CCEE", "#882255", "#DDCC77", "#117733", "#AA4499"
 MARKERS = "osD^vP<>X"
 FAULT = "#BB0000"
+_DPI = 120
 FORMATS = "png", "svg", "pdf", "jpg", "jpeg"
 
 
@@ -56,5 +57,9 @@ def save(ax: Axes, path: StrPath) -> None:
     assert figure is not None
     with replacing(path) as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(scratch, format=picture_format(path), dpi=120)
+        if layout := figure.get_layout_engine():  # left to `savefig`, laying out would render every image twice
+            figure.set_dpi(_DPI)
+            layout.execute(figure)
+            figure.set_layout_engine(None)
+        figure.savefig(scratch, format=picture_format(path), dpi=_DPI)
     pyplot.close(figure)

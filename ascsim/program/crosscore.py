@@ -45,16 +45,6 @@ class Switchboard(Generic[T]):
         tokens = [arrived[sender].popleft() for sender in senders]
         return [((receiver, counter), tokens) for receiver in receivers]
 
-    def absentees(self, core: int, counter: int) -> list[int]:
-        """The cores whose set is missing from a half-met flag that would raise this counter."""
-        return [
-            sender
-            for (_, (senders, receivers, raised)), arrived in self._waiting.items()
-            if core in receivers and raised == counter and any(arrived.values())
-            for sender in senders
-            if not arrived[sender]
-        ]
-
     def route(self, core: int, flag: CrossFlag) -> Route:
         if (core, flag) not in self._routes:
             self._routes[core, flag] = self._find_route(core, flag)

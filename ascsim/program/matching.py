@@ -1,15 +1,16 @@
 """Pairs each wait with the set that it takes: the n-th with the n-th, flag by flag."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ascsim.program.crosscore import Switchboard
+from ascsim.program.crosscore import Route, Switchboard
 from ascsim.program.instruction import CrossFlag, Flag, Kind
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
-from ascsim.program.timeline import Cause, Timeline
+from ascsim.program.timeline import Cause, Floats, Timeline
 
 Place = tuple[int, int]  # core, row
 
@@ -33,35 +34,72 @@ def local_flags(program: Program, index: int) -> dict[Flag, FlagRows]:
     }
 
 
+class Rises(NamedTuple):
+    """Of a cross-core counter. Each is named by the last of the sets that caused it."""
+
+    cores: Ints
+    rows: Ints
+    times: Floats
+
+    def place(self, rise: int) -> Place:
+        return int(self.cores[rise]), int(self.rows[rise])
+
+
 class Counter(NamedTuple):
-    """One core's cross-core counter, in order of time. Each rise is named by the last of the sets that caused it."""
+    """One core's cross-core counter, in order of time."""
 
-    rises: list[Place]
-    waits: list[int]
+    rises: Rises
+    waits: Ints
+    absent: list[int]  # the cores whose set a half-met flag lacks
 
 
-def cross_core_counters(
-    program: Program, timeline: Timeline
-) -> tuple[dict[tuple[int, int], Counter], Switchboard[Place]]:
-    """The counters by (core, id), and the switchboard with whatever sets were never matched."""
-    counters: defaultdict[tuple[int, int], Counter] = defaultdict(lambda: Counter([], []))
-    board: Switchboard[Place] = Switchboard(program.cores)
-    crosses = program.column(lambda i: isinstance(i.flag, CrossFlag), bool)
+_NO_ROWS = np.zeros(0, np.int64)
+_NO_RISES = Rises(_NO_ROWS, _NO_ROWS, np.zeros(0))
 
-    def fired(place: Place) -> float:
-        return float(timeline.cores[place[0]].end[place[1]])
 
-    for index, core in enumerate(program.cores if crosses.any() else ()):
-        times, rows = timeline.cores[index], np.flatnonzero(crosses.take(core.ids))
+def cross_core_counters(program: Program, timeline: Timeline) -> dict[tuple[int, int], Counter]:
+    """By (core, id)."""
+    counters = defaultdict[tuple[int, int], Counter](lambda: Counter(_NO_RISES, _NO_ROWS, []))
+    sets, board = defaultdict[tuple[CrossFlag, Route], dict[int, Ints]](dict), Switchboard[None](program.cores)
+    for index, kind, flag, rows in _cross_core_rows(program, timeline):
+        if kind == Kind.WAIT:
+            counters[index, flag.id] = counters[index, flag.id]._replace(waits=rows)
+        else:
+            sets[flag, board.route(index, flag)][index] = rows[timeline.cores[index].end[rows] < np.inf]
+    for (_, route), by_sender in sets.items():
+        rises, absent = _met(timeline, {sender: by_sender.get(sender, _NO_ROWS) for sender in route.senders})
+        for receiver in route.receivers:
+            known = counters[receiver, route.counter]
+            counters[receiver, route.counter] = Counter(_merged(known.rises, rises), known.waits, known.absent + absent)
+    return dict(counters)
+
+
+def _cross_core_rows(program: Program, timeline: Timeline) -> Iterator[tuple[int, Kind, CrossFlag, Ints]]:
+    """Per core, the rows that set and that wait for each flag, in order of time."""
+    uses: dict[tuple[Kind, CrossFlag], int] = {}
+    codes = program.column(
+        lambda i: uses.setdefault((i.kind, i.flag), len(uses)) if isinstance(i.flag, CrossFlag) else -1, np.int16
+    )
+    for index, core in enumerate(program.cores if uses else ()):
+        times, rows = timeline.cores[index], np.flatnonzero((codes >= 0).take(core.ids))
         # Of two waits that end together, one that the flag held up took the later rise.
-        for row in rows[np.lexsort((times.causes[rows] & Cause.FLAG.value, times.end[rows]))].tolist():
-            instruction = program.instructions[core.ids[row]]
-            assert isinstance(instruction.flag, CrossFlag)
-            if instruction.kind == Kind.WAIT:
-                counters[index, instruction.flag.id].waits.append(row)
-            elif fired((index, row)) < np.inf:
-                for key, places in board.set(index, instruction.flag, (index, row)):
-                    counters[key].rises.append(max(places, key=fired))
-    for counter in counters.values():
-        counter.rises.sort(key=fired)
-    return dict(counters), board
+        rows = rows[np.lexsort((times.causes[rows] & Cause.FLAG.value, times.end[rows]))]
+        own = codes[core.ids[rows]]
+        for (kind, flag), code in uses.items():
+            if (found := own == code).any():
+                yield index, kind, flag, rows[found]
+
+
+def _met(timeline: Timeline, sets: dict[int, Ints]) -> tuple[Rises, list[int]]:
+    """The rises that the sets of a route's senders come to, and the senders that lag behind."""
+    counts = list(map(len, sets.values()))
+    rows = np.stack([own[: min(counts)] for own in sets.values()])
+    times = np.stack([timeline.cores[sender].end[own] for sender, own in zip(sets, rows, strict=True)])
+    last = times.argmax(axis=0), np.arange(min(counts))
+    absent = [sender for sender, count in zip(sets, counts, strict=True) if count == min(counts) < max(counts)]
+    return Rises(np.array(list(sets))[last[0]], rows[last], times[last]), absent
+
+
+def _merged(one: Rises, other: Rises) -> Rises:
+    order = np.argsort(np.append(one.times, other.times), kind="stable")
+    return Rises._make(np.append(*pair)[order] for pair in zip(one, other, strict=True))

@@ -99,6 +99,11 @@ class Program:
         return int(self.counts[self.is_work].sum())
 
     @property
+    def follows(self) -> Ints:
+        """Per core, the one that must finish before it starts, or -1."""
+        return np.array([-1 if core.follows is None else core.follows for core in self.cores])
+
+    @property
     def blocks(self) -> int:
         return self.cores[-1].block + 1
 

@@ -7,8 +7,7 @@ It adds nothing among V, MTE2 and MTE3. Sets of UB blocks are the bits of an int
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, islice
-from operator import attrgetter, getitem
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ from ascsim.program.pattern import BLOCK_BYTES, Pattern, expand
 from ascsim.recorder.core import Core
 
 FLAG_ID = 1 << 10  # apart from every id that a kernel can hold
-_ROWS_AT_ONCE = 1 << 12
 
 _Pair = tuple[Pipe, Pipe]
 _PAIRS: tuple[_Pair, ...] = (
@@ -43,44 +41,46 @@ def synchronise(cores: Sequence[Core]) -> None:
     """Add it to vector cores that are wholly recorded. Done any sooner, it would keep most loops from replaying."""
     compiler = _Compiler(cores[0])
     for core in cores:
-        point, rows = compiler.start, iter(core.ids)
-        core.ids = array("i")
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            _, *points = accumulate(batch, getitem, initial=point)
-            core.ids.frombytes(b"".join(map(attrgetter("rows"), points)))
-            point = points[-1]
-
-
-class _Point(dict[int, "_Point"]):
-    """A place in a kernel: the rows that stand for the last instruction, and where each next one leads."""
-
-    __slots__ = ("compiler", "pending", "rows")
-
-    def __init__(self, compiler: "_Compiler", pending: Pending, rows: bytes) -> None:
-        self.compiler, self.pending, self.rows = compiler, pending, rows
-
-    def __missing__(self, number: int) -> "_Point":
-        return self.setdefault(number, self.compiler.after(self.pending, number))
+        state, rows, core.ids = 0, core.ids, array("i")
+        for first, last in pairwise([0, *core.seams, len(rows)]):
+            state, stretch = compiler.stretch(state, rows[first:last].tobytes())
+            core.ids.extend(stretch)
 
 
 class _Compiler:
+    """It numbers each distinct Pending, and remembers every move between them. State 0 has nothing pending."""
+
     def __init__(self, core: Core) -> None:
         self._core, self._instructions = core, core.shared.instructions
         self._effects = list(map(_effect_of, self._instructions))
         self._watched = [_at_risk(self._effects, target) for _, target in _PAIRS]
-        self._points: dict[tuple[Pending, bytes], _Point] = {}
-        self.start = _Point(self, ((0, 0),) * len(_PAIRS), b"")
+        self._states: list[Pending] = [((0, 0),) * len(_PAIRS)]
+        self._numbers = {self._states[0]: 0}
+        self._moves: dict[tuple[int, int], tuple[int, list[int]]] = {}
+        self._stretches: dict[tuple[int, bytes], tuple[int, array[int]]] = {}
 
-    def after(self, pending: Pending, number: int) -> _Point:
-        rows = array("i")
+    def stretch(self, state: int, ids: bytes) -> tuple[int, "array[int]"]:
+        """The state after some rows, and those rows with what they need."""
+        key = state, ids
+        if key not in self._stretches:
+            rows = array("i")
+            for number in array("i", ids):
+                state, own = self._moves.get((state, number)) or self._move(state, number)
+                rows.fromlist(own)
+            self._stretches[key] = state, rows
+        return self._stretches[key]
+
+    def _move(self, state: int, number: int) -> tuple[int, list[int]]:
+        pending, rows = self._states[state], list[int]()
         if effect := self._effects[number]:
             for pair in list(_missing(pending, effect)):
-                rows.extend(self._ordering(pair, number))
+                rows += self._ordering(pair, number)
                 pending = self._updated(pending, Effect(pair[0], orders=frozenset({pair, (pair[0], pair[0])})))
             pending = self._updated(pending, effect)
-        rows.append(number)
-        key = pending, rows.tobytes()
-        return self._points.setdefault(key, _Point(self, *key))
+        later = self._numbers.setdefault(pending, len(self._states))
+        if later == len(self._states):
+            self._states.append(pending)
+        return self._moves.setdefault((state, number), (later, [*rows, number]))
 
     def _ordering(self, pair: _Pair, before: int) -> Iterator[int]:
         """A barrier, or a set and its wait, on the line of the instruction that needs them."""
@@ -120,7 +120,7 @@ def _effect_of(instruction: Instruction) -> Effect | None:
 
 
 def _at_risk(effects: Sequence[Effect | None], pipe: Pipe) -> Effect:
-    """The reads and writes that anything on a pipe could clash with. Forgetting the rest keeps the points few."""
+    """The reads and writes that anything on a pipe could clash with. Forgetting the rest keeps the states few."""
     reads = writes = 0
     for effect in effects:
         if effect and effect.pipe == pipe:

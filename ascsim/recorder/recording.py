@@ -52,7 +52,7 @@ def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
     index_type = np.int16 if len(shared.instructions) < 1 << 15 else np.int32
     rows, wave = Ragged.of([core.ids for core in cores], index_type), _cores_at_once(shared)
     for core in cores:
-        del core.ids  # a core may outlive this, held by a cycle of the kernel's objects
+        del core.ids, core.seams  # a core may outlive this, held by a cycle of the kernel's objects
     programs = tuple(
         CoreProgram(
             kind=core.kind,

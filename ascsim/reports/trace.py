@@ -75,11 +75,10 @@ class _Trace:
         for index in self.cores:
             for sets, waits in local_flags(self.program, index).values():
                 yield from (((index, a), (index, b)) for a, b in zip(sets.tolist(), waits.tolist(), strict=False))
-        for (index, _), (rises, rows) in cross_core_counters(self.program, self.timeline)[0].items():
+        for (index, _), (rises, waits, _) in cross_core_counters(self.program, self.timeline).items():
+            taken = zip(rises.cores.tolist(), rises.rows.tolist(), waits.tolist(), strict=False)
             if index in self.cores:
-                yield from (
-                    (rise, (index, row)) for rise, row in zip(rises, rows, strict=False) if rise[0] in self.cores
-                )
+                yield from (((core, row), (index, wait)) for core, row, wait in taken if core in self.cores)
 
     def arrows(self) -> Iterator[Event]:
         """An arrow needs a slice at each end, so the set and the wait get one of no length."""

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from ascsim.base import progress
 from ascsim.base.errors import ScenarioError, brief
+from ascsim.base.garbage import rare_collections
 from ascsim.checks.registry import CHECKS, Evidence, chosen, run_checks
 from ascsim.engine.l2 import L2
 from ascsim.engine.simulate import EngineChoice, simulate
@@ -56,14 +57,14 @@ def as_scenario(scenario: AnyScenario) -> Scenario:
 def plan(scenario: AnyScenario, *, max_instructions: int = MAX_INSTRUCTIONS) -> Plan:
     """Tile, schedule and record the kernel, without simulating it."""
     scenario = as_scenario(scenario)
-    with progress.job(), naming(scenario.source):
+    with progress.job(), rare_collections(), naming(scenario.source):
         return _plan_launch(scenario, _host_launch(scenario, max_instructions), max_instructions)
 
 
 def run(scenario: AnyScenario, options: Options = DEFAULTS, *, verify: bool = False, seed: int = 0) -> Run:
     """With `verify`, it also computes values from `seed`, and compares them with the workload's reference."""
     scenario, limit = as_scenario(scenario), options.max_instructions
-    with progress.job(), naming(scenario.source):
+    with progress.job(), rare_collections(), naming(scenario.source):
         call = _host_launch(scenario, limit)
         if not verify:
             return finish(_plan_launch(scenario, call, limit), call, options)[0]
@@ -79,7 +80,7 @@ def run_kernel(
     call: Launch, arguments: Arguments, chip: Chip, options: Options, warm: bool, l2: L2 | None = None
 ) -> tuple[Run, L2 | None]:
     """A kernel with no scenario. Given what `l2` holds, it also returns what the launch leaves there."""
-    with progress.job():
+    with progress.job(), rare_collections():
         planned, results = _record(call, arguments, chip, arguments.all_have_values, options.max_instructions)
         finished = finish(evolve(planned, warm=warm, l2=l2), call, options)
     arguments.deliver({i.dst.buffer for i in planned.program.instructions if i.dst}, results)

@@ -12,25 +12,17 @@ from ascsim.base.containers import new_heap, new_nodes
 from ascsim.base.native import records
 from ascsim.engine.compiled import state
 from ascsim.engine.compiled.state import NEVER, NOBODY, PIPES, World
-from ascsim.engine.tables import CoreLog, Lines, Outcome, Step, Tables, Totals
+from ascsim.engine.tables import CoreLog, Lines, Outcome, Step, Tables, Totals, seats_of
 from ascsim.program.footprints import Footprints
-from ascsim.program.pattern import Ints
 
 
 def new_world(tables: Tables, lines: Lines) -> World:
     return World(_cores(tables), _agenda(tables), _flags(tables), _memory(tables, lines))
 
 
-def _filled(fields: type, count: int, **columns: Any) -> Any:
-    array = records(fields, count)
-    for name, column in columns.items():
-        array[name] = column
-    return array
-
-
 def _cores(tables: Tables) -> state.Cores:
     costs, rows, misses = tables.costs, tables.rows, tables.scalar_misses
-    depth, seats = min(costs.queue_depth, int(rows.lengths.max()) + 1), _seats(tables.follows)
+    depth, seats = min(costs.queue_depth, int(rows.lengths.max()) + 1), seats_of(tables.follows)
     # Cores that follow each other use the same queues. A place that an earlier one left holds nobody up.
     rings = (seats[:, None] * PIPES + np.arange(PIPES)).ravel() * depth
     return state.Cores(
@@ -40,7 +32,7 @@ def _cores(tables: Tables) -> state.Cores:
         scalar_miss_cycles=float(costs.scalar_miss),
         queue_depth=depth,
         cores=_core_records(tables),
-        lanes=_filled(state.Lane, len(rings), ring=rings, moving=NOBODY),
+        lanes=records(state.Lane, len(rings), ring=rings, moving=NOBODY),
         places=records(state.Place, int(rings.max()) + depth),
         start=np.full(len(rows.items), NEVER),
         end=np.full(len(rows.items), NEVER),
@@ -48,17 +40,9 @@ def _cores(tables: Tables) -> state.Cores:
     )
 
 
-def _seats(follows: Ints) -> Ints:
-    """For each core, the first of those that run one after another in its place."""
-    seats: list[int] = []
-    for index, earlier in enumerate(follows.tolist()):
-        seats.append(index if earlier < 0 else seats[earlier])
-    return np.array(seats)
-
-
 def _actions(tables: Tables) -> Any:
     costs, steps = tables.costs, tables.steps
-    return _filled(
+    return records(
         state.Action,
         len(steps),
         issue=costs.issue,
@@ -75,7 +59,7 @@ def _core_records(tables: Tables) -> Any:
     follows, rows = tables.follows, tables.rows
     successors = np.full(len(follows), NOBODY)
     successors[follows[follows >= 0]] = np.flatnonzero(follows >= 0)
-    return _filled(
+    return records(
         state.Core,
         len(follows),
         begin=np.where(follows < 0, 0, NEVER),
@@ -91,7 +75,7 @@ def _core_records(tables: Tables) -> Any:
 
 def _agenda(tables: Tables) -> state.Agenda:
     lanes, first = PIPES * len(tables.follows), PIPES * np.flatnonzero(tables.follows < 0)
-    sleepers, ready = _filled(state.Sleeper, lanes, raised=NEVER), np.zeros(lanes + 1, np.int64)
+    sleepers, ready = records(state.Sleeper, lanes, raised=NEVER), np.zeros(lanes + 1, np.int64)
     sleepers["is_ready"][first], ready[0], ready[1 : len(first) + 1] = True, len(first), first
     return state.Agenda(new_heap(lanes + _issued(tables, Step.SET_ACROSS)), sleepers, ready)
 
@@ -102,13 +86,10 @@ def _issued(tables: Tables, step: Step) -> int:
 
 def _flags(tables: Tables) -> state.Flags:
     routes, cores = tables.routes, len(tables.follows)
-    per_core = int(max(tables.flags.max(initial=0), routes.flags.max(initial=0))) + 1
-    rises_per_set = int(np.ceil(routes.receivers.lengths / routes.senders.lengths).max(initial=0))
-    rises = (
-        _issued(tables, Step.SET) + _issued(tables, Step.SET_EARLY) + rises_per_set * _issued(tables, Step.SET_ACROSS)
-    )
+    per_core, rises = routes.flags_per_core(tables.flags), routes.rises_per_set * _issued(tables, Step.SET_ACROSS)
+    rises += _issued(tables, Step.SET) + _issued(tables, Step.SET_EARLY)
     return state.Flags(
-        counters=_filled(state.Flag, cores * per_core, watcher=NOBODY),
+        counters=records(state.Flag, cores * per_core, watcher=NOBODY),
         per_core=per_core,
         nodes=new_nodes(rises + PIPES * cores),
         routes=routes.by_core,
@@ -135,7 +116,7 @@ def _memory(tables: Tables, lines: Lines) -> state.Memory:
         cache=_cache(footprints, lines, figures.l2_capacity_bytes),
         dram=_pool(figures.dram_bytes_per_cycle, running),
         l2=_pool(figures.l2_bytes_per_cycle, running),
-        ports=_filled(state.Port, lanes, last_follower=NOBODY),
+        ports=records(state.Port, lanes, last_follower=NOBODY),
         nodes=new_nodes(running * leaders),
         log=state.TransferLog(*np.zeros((3, count), np.float32), np.zeros(count, bool)),  # type: ignore[call-arg]
         tally=records(state.Tally, 1),
@@ -144,7 +125,7 @@ def _memory(tables: Tables, lines: Lines) -> state.Memory:
 
 def _cache(footprints: Footprints, held: Lines, capacity_bytes: int) -> state.Cache:
     count, sizes = len(footprints.atom_bytes), footprints.atom_bytes
-    lines, ring = _filled(state.Line, count + 1, fetcher=NOBODY), np.append(held.atoms, count)
+    lines, ring = records(state.Line, count + 1, fetcher=NOBODY), np.append(held.atoms, count)
     lines["older"][ring], lines["newer"][ring] = np.roll(ring, 1), np.roll(ring, -1)
     lines["is_held"][held.atoms], lines["is_dirty"][held.atoms] = True, held.dirty
     room = np.array([capacity_bytes - sizes[held.atoms].sum()], np.int64)
@@ -152,7 +133,7 @@ def _cache(footprints: Footprints, held: Lines, capacity_bytes: int) -> state.Ca
 
 
 def _pool(bytes_per_cycle: float, lanes: int) -> state.Pool:
-    return state.Pool(_filled(state.Meter, 1, bytes_per_cycle=bytes_per_cycle, due=NEVER), new_heap(lanes))
+    return state.Pool(records(state.Meter, 1, bytes_per_cycle=bytes_per_cycle, due=NEVER), new_heap(lanes))
 
 
 def _column(array: Any, name: str) -> Any:

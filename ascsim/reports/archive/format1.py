@@ -49,10 +49,10 @@ class Unpacker1(Unpacker):
         cores = [core | {"rows_issued": 0, "causes": None} for core in entry["cores"]]
         timeline = super().timeline(entry | {"cores": cores, "engine": "run-ahead"}, program)
         timeline = evolve(timeline, cores=tuple(_completed(program, timeline, index) for index in range(len(cores))))
-        for (index, _), (rises, waits) in cross_core_counters(program, timeline)[0].items():
+        for (index, _), (rises, waits, _) in cross_core_counters(program, timeline).items():
             times = timeline.cores[index]
-            for (core, row), wait in zip(rises, waits, strict=False):
-                if times.start[wait] == timeline.cores[core].end[row]:
+            for raised, wait in zip(rises.times, waits, strict=False):
+                if times.start[wait] == raised:
                     times.causes[wait] = times.causes[wait] & Cause.QUEUE.value | Cause.FLAG.value
         return timeline
 

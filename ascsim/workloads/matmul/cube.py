@@ -108,17 +108,19 @@ class CubePipeline(asc.SameOnAllCores):
         self.turns = self._tile(self.turns, self.tiles % len(self.l0c), shape, *self._sources(gm, block), *later)
 
     def write_out(self, dst: asc.GlobalTensor, block: Block, pitch: int) -> None:
-        slot, unit_flag = self.tiles % len(self.l0c), self.config.unit_flag
+        self._write(dst, block.m, block.n, pitch, self.tiles % len(self.l0c), self.tiles % 2)
+        self.tiles += 1
+
+    @asc.replayable
+    def _write(self, dst: asc.GlobalTensor, m: int, n: int, pitch: int, slot: int, turn: int) -> None:
+        unit_flag = self.config.unit_flag
         modes = {asc.half: asc.QuantModes.F322F16, asc.bfloat16: asc.QuantModes.F322BF16}
-        params = asc.FixpipeParamsV220(
-            block.n, block.m, align_up(block.m, 16), pitch, modes.get(dst.dtype, asc.QuantModes.NoQuant)
-        )
+        params = asc.FixpipeParamsV220(n, m, align_up(m, 16), pitch, modes.get(dst.dtype, asc.QuantModes.NoQuant))
         params.unit_flag = 3 * unit_flag
         if not unit_flag:
             asc.set_flag(E.M_FIX, slot)
             asc.wait_flag(E.M_FIX, slot)
         if self.config.scales_in_fixpipe:
-            turn = self.tiles % 2
             params.quant_pre = asc.QuantModes.DEQF16
             asc.wait_flag(E.MTE2_FIX, turn)
             asc.fixpipe(dst, self.l0c[slot], params, self.l1["column scales", turn])
@@ -127,7 +129,6 @@ class CubePipeline(asc.SameOnAllCores):
             asc.fixpipe(dst, self.l0c[slot], params)
         if not unit_flag:
             asc.set_flag(E.FIX_M, slot)
-        self.tiles += 1
 
     def _load_column_scales(self, src: asc.GlobalTensor, n: int) -> None:
         turn = self.tiles % 2

@@ -39,7 +39,7 @@ class Epilogue(asc.SameOnAllCores):
         row = at.row + block.m_offset
         column_scales = gm.weight_scale[at.expert * n + block.n_offset]
         token_scales = gm.x_scale[row] if self.per_token else None
-        turn = self.chunks_seen % self.config.aiv_per_aic
+        turn = (self.chunks_seen + 1 - asc.get_sub_block_idx()) % self.config.aiv_per_aic  # 0 takes the first chunk
         self._block(slot, column_scales, token_scales, gm.y[row * n + block.n_offset], block.m, block.n, turn)
         self.chunks_seen += asc.ceildiv(block.m, self.chunk_rows)
 
@@ -56,8 +56,8 @@ class Epilogue(asc.SameOnAllCores):
     ) -> None:
         scales = _load(self.column_scales_in, columns, 1, n)
         asc.cross_core_wait_flag(SLOT_FULL, 2, asc.PipeID.PIPE_MTE2)
-        for number, (row, rows) in enumerate(chunks(m, self.chunk_rows), turn + 1):
-            if number % self.config.aiv_per_aic == asc.get_sub_block_idx():
+        for number, (row, rows) in enumerate(chunks(m, self.chunk_rows), turn):
+            if number % self.config.aiv_per_aic == 0:
                 self._chunk(sums[row * n], scales, tokens and tokens[row], y[row * self.problem.n], rows, n)
         asc.cross_core_set_flag(SLOT_FREE, 2, asc.PipeID.PIPE_MTE2)  # once it is read, before the output is written
         self.column_scales_in.free_tensor(scales)

@@ -1,0 +1,155 @@
+"""Two accesses to the same bytes, one of them a write, that nothing orders."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ascsim.base import progress
+from ascsim.base.native import Loop
+from ascsim.checks.races.setup import Use, set_up
+from ascsim.checks.races.shadows import detect
+from ascsim.checks.races.state import NOBODY, Clash, Shadows
+from ascsim.isa.cube import Product, is_under_unit_flag
+from ascsim.program.crosscore import COUNTER_LIMIT, Switchboard
+from ascsim.program.findings import Finding, finding_at
+from ascsim.program.footprints import GmAccesses
+from ascsim.program.instruction import CrossFlag, Instruction, Kind, Operand, Pipe
+from ascsim.program.opcode import Trait
+from ascsim.program.pattern import Ints
+from ascsim.program.program import Program
+from ascsim.program.timeline import Timeline
+
+DETECT = Loop(detect, "its race detector")
+
+_INTERPRETED_S_PER_STEP = 25e-6  # a row, or an atom that one touches
+_ROWS_PER_REPORT = 200_000
+
+
+def check_races(program: Program, timeline: Timeline, auto_sync_unknown: bool = False) -> Iterator[Finding]:
+    """With `auto_sync_unknown`, a race that the compiler's auto-sync would mend is only a warning."""
+    detector, uses, atoms_touched = set_up(program, timeline)
+    judge, rows, done = _Judge(program, auto_sync_unknown), len(detector.rows), 0
+    run = DETECT.suited_to((rows + atoms_touched) * _INTERPRETED_S_PER_STEP)
+    while done < rows:
+        done = run(detector, done, min(rows, done + _ROWS_PER_REPORT))
+        for clash in _read_out(detector.shadows):
+            judge.hear(clash, uses[clash.touch])
+        progress.report("looking for races", done / rows)
+    yield from judge.found.values()
+    yield from _overruns(program, detector.order.overrun_by)
+    yield from _shared_scalar_lines(program)
+
+
+def _read_out(shadows: Shadows) -> Iterator[Clash]:
+    """The clashes so far, which it then forgets."""
+    for clash in shadows.clashes[1 : shadows.clashes[0].next + 1]:
+        yield clash
+        shadows.touches[clash.touch].clashes = clash.nbytes = 0
+    shadows.clashes[0].next = 0
+
+
+class _Judge:
+    """It words the clashes that the hardware does not order by itself."""
+
+    def __init__(self, program: Program, lenient: bool) -> None:
+        self.program, self.lenient = program, lenient
+        self.found: dict[object, Finding] = {}
+
+    def hear(self, clash: Clash, use: Use) -> None:
+        if clash.rival_number == NOBODY:
+            self._unwritten(self.program.instructions[use.number], use.operand, clash.nbytes)
+        else:
+            self._race(clash, use.operand)
+
+    def _unwritten(self, instruction: Instruction, operand: Operand, nbytes: int) -> None:
+        message = (
+            f"{instruction.op} reads {nbytes:,} bytes of '{operand.buffer.name}' in GM "
+            "before anything has written them. Write them first, and order the read after that."
+        )
+        self.found.setdefault(instruction.site, finding_at([instruction.site], "uninitialised-read", message))
+
+    def _race(self, clash: Clash, operand: Operand) -> None:
+        sides = (int(clash.this_core), clash.this_row), (int(clash.rival_core), clash.rival_row)
+        (core_a, row_a), (core_b, row_b) = sorted(sides)
+        first, second = self.program.instruction(core_a, row_a), self.program.instruction(core_b, row_b)
+        key = first.site, second.site, core_a == core_b
+        if key in self.found or _ordered_anyway(first, second, core_a == core_b, operand.buffer.memory):
+            return
+        memory, nbytes = operand.buffer.memory, clash.nbytes
+        names = self.program.cores[core_a].name, self.program.cores[core_b].name
+        acts = [
+            f"{i.op} on {i.pipe.name if core_a == core_b else name} {_verb(i, operand)}"
+            for i, name in zip((first, second), names, strict=True)
+        ]
+        pipes = {first.pipe, second.pipe}
+        automatic = core_a == core_b and memory == "UB" and (pipes == {Pipe.V} or Pipe.S in pipes)
+        if core_a != core_b:
+            fix = "Give each core its own bytes, or order them with a cross-core flag or sync_all."
+        elif first.pipe == second.pipe:
+            fix = f"Put pipe_barrier(PipeID.PIPE_{first.pipe.name}) between them."
+        else:
+            fix = f"Set and wait for {first.pipe.name}_{second.pipe.name} between them, or use a queue of that path."
+        unsure = any(i.has(Trait.INDEXED) and _verb(i, operand) == "reads" for i in (first, second))
+        fix += " Ignore this if the gather's offsets never reach those bytes." * unsure
+        self.found[key] = finding_at(
+            [first.site, second.site],
+            "race",
+            f"{acts[0]} and {acts[1]} the same {nbytes:,} bytes of '{operand.buffer.label}' in {memory}, and nothing "
+            f"orders them. {fix}{' The compiler adds that itself when auto-sync is on.' * automatic}",
+            "warning" if unsure or (automatic and self.lenient) else "error",
+        )
+
+
+def _verb(instruction: Instruction, operand: Operand) -> str:
+    """What an instruction does to the buffer that `operand` lies in."""
+    dst = instruction.dst
+    reads_it = any(src.buffer is operand.buffer for src in instruction.srcs)
+    writes_it = dst is not None and (
+        dst.buffer is operand.buffer or (dst.buffer.memory == operand.buffer.memory and not reads_it)
+    )
+    return "writes" if writes_it else "reads"
+
+
+def _ordered_anyway(first: Instruction, second: Instruction, same_core: bool, memory: str) -> bool:
+    if memory == "GM" and first.atomic and second.atomic:
+        return True
+    if not same_core:
+        return False
+    if first.pipe != second.pipe:
+        return memory == "L0C" and is_under_unit_flag(first) and is_under_unit_flag(second)
+    if isinstance(second.params, Product):
+        return second.params.orders_itself
+    return first.pipe in (Pipe.S, Pipe.MTE1)
+
+
+def _overruns(program: Program, overrun_by: Ints) -> Iterator[Finding]:
+    for number in np.flatnonzero(overrun_by != NOBODY).tolist():
+        instruction = program.instructions[number]
+        assert isinstance(instruction.flag, CrossFlag)
+        counter = Switchboard(program.cores).route(int(overrun_by[number]), instruction.flag).counter
+        message = (
+            f"nothing bounds how far the producer of cross-core flag {counter} can run ahead, and its counter "
+            f"holds {COUNTER_LIMIT}. It did not overflow in this run, but may under other timing. Have the "
+            f"consumer signal back, or move to a new id every {COUNTER_LIMIT} signals."
+        )
+        yield finding_at([instruction.site], "flag-overflow", message, "warning")
+
+
+def _shared_scalar_lines(program: Program) -> Iterator[Finding]:
+    """Scalar writes to GM leave each core's data cache as whole 64-byte lines."""
+    writes = GmAccesses.of(program, program.column(lambda i: i.kind == Kind.SCALAR and i.dst is not None, bool))
+    cores = np.repeat(np.arange(len(program.cores)), np.diff(writes.bounds)).tolist()
+    owners: dict[object, tuple[int, Instruction]] = {}
+    for core, number, offset in zip(cores, writes.ids.tolist(), writes.offsets.tolist(), strict=True):
+        instruction = program.instructions[number]
+        assert instruction.dst is not None
+        owner, earlier = owners.setdefault((instruction.dst.buffer, offset // 64), (core, instruction))
+        if owner != core:
+            names = program.cores[owner].name, program.cores[core].name
+            yield finding_at(
+                [earlier.site, instruction.site],
+                "race",
+                f"{instruction.op} on {names[0]} and on {names[1]} write the same 64-byte line of "
+                f"'{instruction.dst.buffer.name}' in GM. Each core writes the line back whole, so one overwrites the "
+                "other. Keep cores 64 bytes apart, or store from UB.",
+            )
