@@ -25,10 +25,9 @@ def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
         if gm := instruction.gm:
             low, high = gm.pattern.extent
             limits[number] = -low, gm.buffer.nbytes - high
-    for core in program.cores:
-        ids = core.ids[program.gm_rows(core)]
+    for core, ids in zip(program.cores, program.gm_ids, strict=True):
         excess = np.maximum(limits[ids, 0] - core.offsets, core.offsets - limits[ids, 1])
-        for number in np.unique(ids[excess > 0]).tolist():
+        for number in sorted(set(ids[excess > 0].tolist())):
             worst = int(np.argmax(np.where(ids == number, excess, 0)))
             yield _outside_gm(program.instructions[number], int(core.offsets[worst]), int(excess[worst]), core.name)
 

@@ -16,7 +16,7 @@ from ascsim.program.crosscore import Route, Switchboard
 from ascsim.program.footprints import GmAccesses, footprints
 from ascsim.program.instruction import CrossFlag, Flag, Instruction, Kind
 from ascsim.program.pattern import Ints
-from ascsim.program.program import CoreProgram, Program
+from ascsim.program.program import Program
 from ascsim.program.ragged import Ragged
 
 _DATA_CACHE_LINE = 64
@@ -36,7 +36,7 @@ def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
     (steps, flags, routes), transfers = signals_of(program), _transfers(program, chip, locate)
     return Tables(
         rows=program.rows(),
-        scalar_misses=Ragged.of([_scalar_misses(program, core) for core in program.cores]),
+        scalar_misses=Ragged.of([_scalar_misses(program, index) for index in range(len(program.cores))]),
         follows=program.follows,
         counts=program.counts,
         steps=steps,
@@ -88,13 +88,12 @@ def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:
     return Transfers(moves.bounds, shapes, covered, distinct // line, distinct % line, counts)
 
 
-def _scalar_misses(program: Program, core: CoreProgram) -> Ints:
+def _scalar_misses(program: Program, index: int) -> Ints:
     """The rows whose scalar access to GM is the core's first to that cache line."""
-    rows = program.gm_rows(core)
-    scalar = program.kinds[core.ids[rows]] == Kind.SCALAR.value
+    core, scalar = program.cores[index], program.kinds.take(program.gm_ids[index]) == Kind.SCALAR.value
     if not scalar.any():
         return np.zeros(0, np.int64)
-    rows = rows[scalar]
+    rows = program.gm_rows(core)[scalar]
     used, inverse = np.unique(core.ids[rows], return_inverse=True)
     tensors = [program.tensors.index(gm.buffer) for i in used if (gm := program.instructions[i].gm)]
     lines = core.offsets[scalar] // _DATA_CACHE_LINE * len(program.tensors) + np.array(tensors, np.int64)[inverse]

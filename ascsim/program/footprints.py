@@ -26,10 +26,10 @@ class GmAccesses:
     def of(cls, program: Program, wanted: NDArray[np.bool_]) -> "GmAccesses":
         """`wanted` picks among the distinct instructions."""
         ids, offsets = [], []
-        for core in program.cores:
-            touching = core.ids[program.gm_rows(core)]
-            ids.append(touching[wanted[touching]])
-            offsets.append(core.offsets[wanted[touching]])
+        for core, touching in zip(program.cores, program.gm_ids, strict=True):
+            picked = wanted.take(touching)
+            ids.append(touching[picked])
+            offsets.append(core.offsets[picked])
         return cls(np.cumsum([0, *map(len, ids)]), np.concatenate(ids), np.concatenate(offsets))
 
 

@@ -121,6 +121,11 @@ class Program:
     def site(self, core: int, row: int) -> Site:
         return self.instruction(core, row).site
 
+    @cached_property
+    def gm_ids(self) -> list[NDArray[np.signedinteger]]:
+        """Per core, the instructions that its `offsets` belong to."""
+        return [core.ids[self.touches_gm.take(core.ids)] for core in self.cores]
+
     def gm_rows(self, core: CoreProgram) -> Ints:
         """The rows that `core.offsets` belong to."""
         return np.flatnonzero(self.touches_gm.take(core.ids))

@@ -157,6 +157,7 @@ def _touches(uses: list[Use], spans: Ints) -> Any:
     return records(
         state.Touch,
         len(uses),
+        number=range(len(uses)),
         writes=[use.writes for use in uses],
         in_gm=[use.operand.buffer.memory == "GM" for use in uses],
         needs_writer=[not use.writes and use.operand.buffer.kind in ("workspace", "output") for use in uses],

@@ -1,7 +1,7 @@
 """The detector's loop: each access is held against the last ones to the same atoms."""
 
 from ascsim.checks.races.ordering import catch_up, knows, synchronise
-from ascsim.checks.races.state import ISSUE, LANES, NOBODY, Access, Action, Detector, Order, Row, Shadow, Shadows
+from ascsim.checks.races.state import ISSUE, LANES, NOBODY, Access, Action, Detector, Order, Row, Shadow, Shadows, Touch
 
 
 def detect(detector: Detector, first: int, last: int) -> int:
@@ -18,7 +18,7 @@ def detect(detector: Detector, first: int, last: int) -> int:
         else:
             _take_seat(shadows, at.core)
             for touch in range(action.first_touch, action.last_touch):
-                _touch(shadows, order, at, action, touch)
+                _touch(shadows, order, at, action, shadows.touches[touch])
     return last
 
 
@@ -28,46 +28,50 @@ def _take_seat(shadows: Shadows, core: int) -> None:
     if shadows.sitting[seat] != core:
         shadows.sitting[seat], first = core, len(shadows.atom_bytes) + (seat - 1) * shadows.chip_atoms
         for place in range(first, first + shadows.chip_atoms):
-            _forget(shadows.accesses, shadows.shadows[place])
+            shadow, accesses = shadows.shadows[place], shadows.accesses
+            shadow.write, shadow.reads = _give_back(accesses, shadow.write), _give_back(accesses, shadow.reads)
 
 
-def _touch(shadows: Shadows, order: Order, at: Row, action: Action, number: int) -> None:
-    touch = shadows.touches[number]
+def _touch(shadows: Shadows, order: Order, at: Row, action: Action, touch: Touch) -> None:
     first, last, shift = touch.first_atom, touch.last_atom, shadows.seats[at.core] * shadows.chip_atoms
     if touch.in_gm:
         shift, is_span = 0, at.code < 0
         first, last = (shadows.span_bounds[~at.code], shadows.span_bounds[~at.code + 1]) if is_span else (NOBODY, 0)
+    touch.settled = NOBODY
     for place in range(first, last):
         atom = at.code if place == NOBODY else shadows.listed[place]
-        _compare(shadows, order, at, action, number, atom, shadows.shadows[atom + shift])
-        _remember(shadows.accesses, shadows.shadows[atom + shift], at, action, touch.writes, touch.in_gm)
+        shadow = shadows.shadows[atom + shift]
+        if touch.needs_writer and not (shadow.write or shadow.atomics):
+            _note(shadows, at, touch, atom, NOBODY, NOBODY, NOBODY)
+        _compare(shadows, order, at, action, touch, atom, shadow.write)
+        _compare(shadows, order, at, action, touch, atom, shadow.atomics)
+        if touch.writes:
+            _compare(shadows, order, at, action, touch, atom, shadow.reads)
+        _remember(shadows.accesses, shadow, at, action, touch)
 
 
-def _compare(shadows: Shadows, order: Order, at: Row, action: Action, touch: int, atom: int, shadow: Shadow) -> None:
-    if shadows.touches[touch].needs_writer and not (shadow.write or shadow.atomics):
-        _note(shadows, at, touch, atom, NOBODY, NOBODY, NOBODY)
-    lists = shadow.write, shadow.atomics, shadow.reads
-    for which in range(3 if shadows.touches[touch].writes else 2):
-        entry = lists[which]
-        while entry:
-            rival = shadows.accesses[entry]
-            if not _is_ordered(order, rival, at, action):
-                _note(shadows, at, touch, atom, rival.number, rival.lane // LANES, rival.row)
-            entry = rival.next
+def _compare(shadows: Shadows, order: Order, at: Row, action: Action, touch: Touch, atom: int, entry: int) -> None:
+    """With each access in a list. Neighbouring atoms mostly have the same ones, so the last verdict is kept."""
+    while entry:
+        rival = shadows.accesses[entry]
+        name = int(rival.lane) << 32 | int(rival.row)
+        if name != touch.settled and not (rival.row == at.row and rival.lane == at.core * LANES + action.lane):
+            is_ordered = _is_ordered(order, rival, at, action)
+            if is_ordered or not _note(shadows, at, touch, atom, rival.number, rival.lane // LANES, rival.row):
+                touch.settled = name
+        entry = rival.next
 
 
 def _is_ordered(order: Order, rival: Access, at: Row, action: Action) -> bool:
     scalar = at.core * LANES
-    if rival.lane == scalar + action.lane and rival.row == at.row:
-        return True
     if rival.lane == scalar + ISSUE and rival.row < at.row:
         return True  # a scalar read is over before anything after it is issued
     return knows(order, scalar + action.pipe, rival.lane, rival.row)
 
 
-def _note(shadows: Shadows, at: Row, touch: int, atom: int, number: int, core: int, row: int) -> None:
-    """A loop would repeat a clash without end, so only the first of its kind is kept."""
-    clashes, entry = shadows.clashes, shadows.touches[touch].clashes
+def _note(shadows: Shadows, at: Row, touch: Touch, atom: int, number: int, core: int, row: int) -> bool:
+    """A loop would repeat a clash without end, so only the first of its kind is kept. Returns whether this is it."""
+    clashes, entry = shadows.clashes, touch.clashes
     kind = _kind(at.core, at.row, core, row)
     while entry:
         old = clashes[entry]
@@ -77,13 +81,14 @@ def _note(shadows: Shadows, at: Row, touch: int, atom: int, number: int, core: i
     if not entry:
         entry = clashes[0].next = clashes[0].next + 1
         new = clashes[entry]
-        new.touch, new.this_core, new.this_row, new.last_atom = touch, at.core, at.row, NOBODY
+        new.touch, new.this_core, new.this_row, new.last_atom = touch.number, at.core, at.row, NOBODY
         new.rival_number, new.rival_core, new.rival_row = number, core, row
-        new.next, shadows.touches[touch].clashes = shadows.touches[touch].clashes, entry
+        new.next, touch.clashes = touch.clashes, entry
     clash = clashes[entry]
-    is_first = clash.this_core == at.core and clash.this_row == at.row
-    if is_first and clash.rival_core == core and clash.rival_row == row and clash.last_atom != atom:
+    is_first = (clash.this_core, clash.this_row, clash.rival_core, clash.rival_row) == (at.core, at.row, core, row)
+    if is_first and clash.last_atom != atom:
         clash.nbytes, clash.last_atom = clash.nbytes + shadows.atom_bytes[atom], atom
+    return is_first
 
 
 def _kind(core: int, row: int, rival_core: int, rival_row: int) -> int:
@@ -91,14 +96,15 @@ def _kind(core: int, row: int, rival_core: int, rival_row: int) -> int:
     return 2 + int(rival_row < row) if rival_core == core else int(rival_core < core)
 
 
-def _remember(accesses: list[Access], shadow: Shadow, at: Row, action: Action, writes: bool, in_gm: bool) -> None:
-    if not writes:
+def _remember(accesses: list[Access], shadow: Shadow, at: Row, action: Action, touch: Touch) -> None:
+    if not touch.writes:
         shadow.reads = _put(accesses, shadow.reads, at, action)
-    elif action.is_atomic and in_gm:  # these do not order each other, so none replaces another
+    elif action.is_atomic and touch.in_gm:  # these do not order each other, so none replaces another
         shadow.atomics = _put(accesses, shadow.atomics, at, action)
     else:
-        _forget(accesses, shadow)
-        shadow.write = _put(accesses, 0, at, action)
+        shadow.reads, shadow.atomics = _give_back(accesses, shadow.reads), _give_back(accesses, shadow.atomics)
+        shadow.write = shadow.write if shadow.write else _spare(accesses)
+        _fill(accesses[shadow.write], at, action)
 
 
 def _put(accesses: list[Access], first: int, at: Row, action: Action) -> int:
@@ -110,8 +116,12 @@ def _put(accesses: list[Access], first: int, at: Row, action: Action) -> int:
         entry = _spare(accesses)
         if previous:
             accesses[previous].next = entry
-    accesses[entry].lane, accesses[entry].row, accesses[entry].number = lane, at.row, at.number
+    _fill(accesses[entry], at, action)
     return first if first else entry
+
+
+def _fill(access: Access, at: Row, action: Action) -> None:
+    access.lane, access.row, access.number = at.core * LANES + action.lane, at.row, at.number
 
 
 def _spare(accesses: list[Access]) -> int:
@@ -123,10 +133,10 @@ def _spare(accesses: list[Access]) -> int:
     return accesses[0].row
 
 
-def _forget(accesses: list[Access], shadow: Shadow) -> None:
-    for entry in (shadow.write, shadow.reads, shadow.atomics):
-        while entry:
-            following = accesses[entry].next
-            accesses[entry].next, accesses[0].next = accesses[0].next, entry
-            entry = following
-    shadow.write = shadow.reads = shadow.atomics = 0
+def _give_back(accesses: list[Access], entry: int) -> int:
+    """A whole list. Returns the empty one."""
+    while entry:
+        following = accesses[entry].next
+        accesses[entry].next, accesses[0].next = accesses[0].next, entry
+        entry = following
+    return 0

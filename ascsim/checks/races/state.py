@@ -88,12 +88,14 @@ class Wiring(NamedTuple):
 class Touch:
     """One operand of an instruction."""
 
+    number: int
     writes: bool
     in_gm: bool
     needs_writer: bool  # it reads memory that holds nothing at the start
     first_atom: int  # in `Shadows.listed`, if it is on the chip
     last_atom: int
     clashes: int  # the last of its own, or 0
+    settled: int  # the last access that the current row found no news in, by its lane and row
 
 
 class Access:
