@@ -1,4 +1,4 @@
-"""A progress bar that appears only once a job has proved slow, on a terminal or in Jupyter."""
+"""A progress bar that appears only once a job has proved slow, on a terminal or in Jupyter; and deadlines."""
 
 import sys
 import time
@@ -47,6 +47,7 @@ def _open_display() -> "Progress":
 
 _depth: ContextVar[int] = ContextVar("depth", default=0)
 _bar: ContextVar[_Bar | None] = ContextVar("bar", default=None)
+_deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 
 
 @contextmanager
@@ -64,7 +65,23 @@ def job(*, quiet: bool = False) -> Iterator[None]:
             bar.display.stop()
 
 
+class OutOfTime(BaseException):  # not an Exception, so that nothing takes it for a fault
+    pass
+
+
+@contextmanager
+def until(deadline: float) -> Iterator[None]:
+    """Work inside raises OutOfTime at its first report after this `time.time()`, which other machines share too."""
+    token = _deadline.set(deadline)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
 def report(stage: str, fraction: float) -> None:
-    """Say how far the current job has come."""
+    """Say how far the current job has come. This is also where it stops, if its time is up."""
+    if time.time() > _deadline.get():
+        raise OutOfTime
     if bar := _bar.get():
         bar.update(stage, fraction)

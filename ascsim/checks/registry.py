@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import Literal, NamedTuple
 
+from ascsim.base import progress
 from ascsim.checks.capacity import check_capacity
 from ascsim.checks.flags import check_flags
 from ascsim.checks.hangs import check_hangs
@@ -77,6 +78,7 @@ def run_checks(checks: Iterable[Check], stage: Stage, evidence: Evidence) -> lis
     findings = []
     for check in sorted(checks, key=lambda check: check.name != "capacity"):
         if check.stage == stage:
+            progress.report("checking", 0)
             found = list(check.run(evidence))
             assert all(finding.code in check.codes for finding in found), check.name
             findings += found

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ascsim.base import progress
 from ascsim.isa.copies import Padding
 from ascsim.isa.shuffles import Transposition
 from ascsim.program.access import Array, put, take
@@ -32,6 +33,7 @@ def check_uninitialised(program: Program) -> Iterator[Finding]:
     extents.pop("GM", None)
     shadow = _Shadow(program, extents)
     for index in program.distinct_cores():
+        progress.report("following unwritten bytes", index / len(program.cores))
         shadow.run(program.cores[index])
     yield from shadow.found.values()
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,7 @@ def _cached_journal(file: str, *arguments: str) -> Path | None:
 )
 @click.option("--across", multiple=True, metavar=_VALUES, help="Tune one mapping for all these problems.")
 @click.option("--runs", type=click.IntRange(1), metavar="N", help="Simulate at most this many candidates (48).")
-@click.option("--seconds", type=float, metavar="S", help="Or search for about this long.")
+@click.option("--seconds", type=float, metavar="S", help="Or finish in this time.")
 @click.option("--seed", type=int, default=0, metavar="N")
 @click.option("--top", type=click.IntRange(1), default=3, metavar="N", help="How many mappings to show (3).")
 @shell.engine_option
@@ -97,8 +98,11 @@ def tune(
     **options: Any,
 ) -> Outcome:
     """Find the best legal mapping, beside the vendor's. Several files are tuned for their total time."""
+    began = time.monotonic()
     from ascsim.studies.tuning import tune as study
 
     scenarios = [load_scenario(file, changes) for file in files]
     grids: dict[str, Any] = {"vary": assignments("--vary", vary) or None, "across": assignments("--across", across)}
+    if options["seconds"] and options["seconds"] > 0.001:  # starting up has used some
+        options["seconds"] = max(options["seconds"] - (time.monotonic() - began), 0.001)
     return Outcome("tuning", study.tune(scenarios, **grids, executor=dask, **options).to_dict())

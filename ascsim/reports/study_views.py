@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-import tomli_w
-
 from ascsim.base.errors import brief
-from ascsim.reports.blocks import Block, Code, Facts, Heading, Paragraph, Table, cell, percent
+from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent
 from ascsim.reports.run_view import Report, settings
 
 _WORST_ROWS, _SWEEP_ROWS, _SKIPPED_ROWS = 12, 300, 25
@@ -60,53 +58,6 @@ def sweep_view(report: Report) -> Iterator[Block]:
         best = min(timed, key=lambda row: row["duration_us"])
         facts.insert(0, ("Fastest", f"{settings({key: best[key] for key in keys})}: {best['duration_us']:,.2f} µs"))
     yield Facts(facts)
-
-
-def tuning_view(report: Report) -> Iterator[Block]:
-    baseline, search = report["baseline"], report["search"]
-    yield Heading(
-        f"Tuning {report['workload']} on {report['chip']}"
-        + f", over {report['problems']} problems" * (report["problems"] > 1)
-    )
-    rows = [["baseline", cell(baseline["duration_us"]), "", _limit(baseline), settings(baseline["choices"])]]
-    for rank, entry in enumerate(report["rows"], 1):
-        gain = percent(entry["gain"], signed=True) + " *" * bool(entry["within_error"] and entry["gain"])
-        rows.append([str(rank), cell(entry["duration_us"]), gain, _limit(entry), settings(entry["choices"])])
-    yield Table("", ["", "µs", "time saved", "limited by", "choices"], rows)
-    if any(entry["within_error"] and entry["gain"] for entry in report["rows"]):
-        yield Paragraph("* Smaller than the model's validated error, or not validated. Confirm it on a board.")
-    if baseline["reason"]:
-        yield Paragraph(f"The baseline cannot be used. {baseline['reason']}", "error")
-    verdict = "The best is proven optimal in this space." if search["proven"] else "A larger budget may find better."
-    counts = ", ".join(f"{search[key]:,} {label}" for key, label in _FATES.items() if search[key])
-    yield Facts(
-        [
-            ("Change", report["change"]),
-            ("Search", f"{search['candidates']:,} candidates: {counts}. {verdict}"),
-            ("Accuracy", report["accuracy"]["note"]),
-        ]
-    )
-    if report["rejected"]:
-        rows = [[r["constraint"], cell(r["count"]), r["example"].split(". ")[0]] for r in report["rejected"]]
-        yield Table("Rejected", ["constraint", "candidates", "for example"], rows)
-    lines = [
-        tomli_w.dumps({key: value}) if not isinstance(value, list) else f"{key} = {value}\n"
-        for key, value in report["best"]["mapping"].items()
-    ]
-    yield Code("[mapping]\n" + "".join(lines))
-
-
-_FATES = {
-    "simulated": "simulated",
-    "pruned": "ruled out by the lower bound",
-    "rejected": "illegal",
-    "duplicates": "the same kernel as another",
-    "untried": "left when the budget ran out",
-}
-
-
-def _limit(entry: Report) -> str:
-    return f"{entry['bottleneck']['resource']} {entry['bottleneck']['share']:.0%}" if entry["bottleneck"] else "-"
 
 
 def validation_view(report: Report) -> Iterator[Block]:

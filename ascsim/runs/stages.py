@@ -58,16 +58,16 @@ def plan(scenario: AnyScenario, *, max_instructions: int = MAX_INSTRUCTIONS) -> 
     """Tile, schedule and record the kernel, without simulating it."""
     scenario = as_scenario(scenario)
     with progress.job(), rare_collections(), naming(scenario.source):
-        return _plan_launch(scenario, _host_launch(scenario, max_instructions), max_instructions)
+        return plan_launch(scenario, host_launch(scenario, max_instructions), max_instructions)
 
 
 def run(scenario: AnyScenario, options: Options = DEFAULTS, *, verify: bool = False, seed: int = 0) -> Run:
     """With `verify`, it also computes values from `seed`, and compares them with the workload's reference."""
     scenario, limit = as_scenario(scenario), options.max_instructions
     with progress.job(), rare_collections(), naming(scenario.source):
-        call = _host_launch(scenario, limit)
+        call = host_launch(scenario, limit)
         if not verify:
-            return finish(_plan_launch(scenario, call, limit), call, options)[0]
+            return finish(plan_launch(scenario, call, limit), call, options)[0]
         inputs = verification.seeded_inputs(scenario, call, seed)
         arguments = Arguments(call.kernel, call.args, {}, inputs)
         planned, results = _record(call, arguments, scenario.chip, True, limit)
@@ -87,7 +87,7 @@ def run_kernel(
     return finished
 
 
-def _host_launch(scenario: Scenario, max_instructions: int) -> Launch:
+def host_launch(scenario: Scenario, max_instructions: int) -> Launch:
     """What the workload's host code decides."""
     workload = scenario.workload
     if workload.size and (size := workload.size(scenario.problem, scenario.mapping)) > max_instructions:
@@ -98,7 +98,7 @@ def _host_launch(scenario: Scenario, max_instructions: int) -> Launch:
     return call
 
 
-def _plan_launch(scenario: Scenario, call: Launch, max_instructions: int) -> Plan:
+def plan_launch(scenario: Scenario, call: Launch, max_instructions: int) -> Plan:
     arguments = Arguments(call.kernel, call.args, {})
     if (total := sum(tensor.nbytes for tensor in arguments.tensors)) > scenario.chip.memory_bytes:
         largest = max(arguments.tensors, key=lambda tensor: tensor.nbytes)
@@ -159,7 +159,13 @@ def _record(
 
 def finish(planned: Plan, call: Launch, options: Options) -> tuple[Run, L2 | None]:
     """Simulate a plan, and run the checks that are left."""
-    program, chip, checks = planned.program, planned.chip, chosen(options.checks == "all", call.skip_checks)
-    timeline, l2 = simulate(program, chip, warm=planned.warm, engine=options.engine, l2=planned.l2)
-    later = run_checks(checks, "simulated", Evidence(program, chip, timeline, call.auto_sync == "unknown"))
-    return Run(planned, timeline, once_per_cause([*planned.findings, *later]), tuple(c.name for c in checks)), l2
+    timeline, l2 = simulate(planned.program, planned.chip, warm=planned.warm, engine=options.engine, l2=planned.l2)
+    return checked(Run(planned, timeline, planned.findings, ()), call, options.checks), l2
+
+
+def checked(run: Run, call: Launch, checks: Checks) -> Run:
+    """The run, with the findings of whichever of these checks it has not had."""
+    wanted = chosen(checks == "all", call.skip_checks)
+    evidence = Evidence(run.plan.program, run.plan.chip, run.timeline, call.auto_sync == "unknown")
+    later = run_checks([check for check in wanted if check.name not in run.checks], "simulated", evidence)
+    return evolve(run, findings=once_per_cause([*run.findings, *later]), checks=tuple(check.name for check in wanted))

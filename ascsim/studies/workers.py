@@ -8,11 +8,14 @@ import os
 import pickle
 import signal
 import sys
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
+from math import inf
 from types import CodeType
 from typing import Any, Self, TypeVar
 
@@ -95,7 +98,7 @@ class Workers:
 
     def __init__(self, jobs: int | None = None, executor: Executor | str | None = None) -> None:
         cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._jobs = min(convert(Positive, jobs, "jobs"), 256) if jobs is not None else cpus
+        self.count = min(convert(Positive, jobs, "jobs"), 256) if jobs is not None else cpus
         self._given = executor
         self._remote: Executor | None = None
         self._local: Any = None  # a loky executor
@@ -135,7 +138,7 @@ class Workers:
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")  # loky replaces one that has grown large
         warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)
         self._local = ProcessPoolExecutor(
-            self._jobs,
+            self.count,
             context=multiprocessing.get_context("fork") if _FORKS else None,
             initializer=_start_worker,
             initargs=(sys.stdout is not sys.__stdout__ and not _FORKS,),
@@ -153,37 +156,39 @@ class Workers:
         return future
 
     def map(
-        self, function: Callable[[T], R], items: Sequence[T], stage: str = ""
+        self, function: Callable[[T], R], items: Sequence[T], stage: str = "", deadline: float = inf
     ) -> Iterator[tuple[int, R | WorkerDied]]:
-        """(index, result) of each item, as they finish."""
-        for done, result in enumerate(self._results(function, items), 1):
+        """(index, result) of each item, as they finish. After `deadline`, a `time.time()`, it waits no longer."""
+        for done, result in enumerate(self._results(function, items, deadline), 1):
             if stage:
                 progress.report(stage, done / len(items))
             yield result
 
-    def _results(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[int, R | WorkerDied]]:
+    def _results(
+        self, function: Callable[[T], R], items: Sequence[T], deadline: float
+    ) -> Iterator[tuple[int, R | WorkerDied]]:
         kept: list[int] = []
-        if self._remote or (self._jobs > 1 and len(items) > 1):
-            yield from self._spread(function, items, kept)
+        if self._remote or (self.count > 1 and len(items) > 1):
+            yield from self._spread(function, items, kept, deadline)
         else:
             kept += range(len(items))
-        for index in kept:
+        for index in takewhile(lambda _: time.time() < deadline, kept):
             yield index, _quietly(function, items[index])
 
     def _spread(
-        self, function: Callable[[T], R], items: Sequence[T], kept: list[int]
+        self, function: Callable[[T], R], items: Sequence[T], kept: list[int], deadline: float
     ) -> Iterator[tuple[int, R | WorkerDied]]:
         """The items that cannot go to a worker are added to `kept`."""
         todo, suspects, broken = deque(range(len(items))), deque[int](), False
         running: dict[Future[R], int] = {}
         try:
-            while todo or suspects or running:
+            while (todo or suspects or running) and time.time() < deadline:
                 if broken and not running:
                     broken = False
                     self._stop_local()
                 # After a crash, the jobs that were in flight run one at a time, to find which is to blame.
                 alone = bool(suspects) and not running
-                waiting, room = (suspects, int(alone)) if suspects else (todo, 1024 if self._remote else 2 * self._jobs)
+                waiting, room = (suspects, int(alone)) if suspects else (todo, 1024 if self._remote else 2 * self.count)
                 while waiting and not broken and len(running) < room:
                     try:
                         running[self._submit(function, items[waiting[0]])] = waiting[0]
@@ -194,7 +199,7 @@ class Workers:
                         if self._remote:
                             raise ScenarioError("the executor is broken, and takes no more work") from None
                         broken = True
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, None if deadline == inf else deadline - time.time(), FIRST_COMPLETED).done:
                     index = running.pop(future)
                     if isinstance(future.exception(), _CannotTravel):
                         kept.append(index)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from attrs import field, frozen
@@ -60,6 +60,16 @@ class Launch:
     findings: Sequence[Finding] = field(default=(), kw_only=True)
     skip_checks: Sequence[str] = field(default=(), kw_only=True)
     details: Mapping[str, Any] = field(factory=dict, kw_only=True)  # more for the report
+    implied: Mapping[str, Any] = field(factory=dict, kw_only=True)  # what keys with no effect here come to all the same
+
+
+class Port(NamedTuple):
+    """How a mapping is written in one real kernel or library."""
+
+    target: str
+    settings: Mapping[str, object]  # under the target's own names
+    rewrites: Mapping[str, str] = {}  # for each mapping key that no setting carries, what changing it takes
+    caveats: Sequence[str] = ()  # where the settings fall short of the mapping
 
 
 @frozen
@@ -79,6 +89,7 @@ class Workload:
     `space(problem, chip)` returns the values that the tuner may try for each mapping key.
     `size(problem, mapping)` is a quick estimate of the instruction count, so that an absurd one is refused at once.
     `read(table, folder)` may rewrite the problem's table first, for example to load a file that it names.
+    `ports(launch)` says how the launch's mapping is written in real kernels, for the tuner to pass on.
     """
 
     name: str
@@ -90,3 +101,4 @@ class Workload:
     space: Callable[[Any, Chip], Mapping[Any, Sequence[Any]]] | None = field(default=None, kw_only=True)
     size: Callable[[Any, Any], int] | None = field(default=None, kw_only=True)
     read: Callable[[dict[str, Any], Path], dict[str, Any]] | None = field(default=None, kw_only=True)
+    ports: Callable[[Launch], Sequence[Port]] | None = field(default=None, kw_only=True)

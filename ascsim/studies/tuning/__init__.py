@@ -1,5 +1,5 @@
-"""The tuner, in stages that know no workload by name.
+"""The tuner, in parts that know no workload by name.
 
-candidates (the workload's space) -> legality and realisation (its host code, and the recorded kernel)
--> cost (the engine's lower bound, then the simulator) -> search
+`candidates` lays out the space, `search` picks from it, and `trials` records and simulates one pick. `tuner` runs those
+on a `bench` within the budget, `changes` pares the best down to the keys that matter, and `report` words the answer.
 """

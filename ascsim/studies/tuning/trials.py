@@ -1,21 +1,39 @@
-"""What a worker does with one candidate, on every problem: realise it, or simulate it."""
+"""What a worker does with one candidate, on every problem. It stops as soon as the candidate is out of the running."""
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascsim.base import progress
 from ascsim.base.errors import ScenarioError
+from ascsim.base.garbage import rare_collections
 from ascsim.engine.bound import lower_bound
+from ascsim.files.records import unstructure
 from ascsim.hardware.accuracy import trust
 from ascsim.program.findings import Finding
 from ascsim.program.instruction import Instruction
 from ascsim.program.program import Program
+from ascsim.runs.record import Plan, Run
 from ascsim.runs.scenario import Scenario
-from ascsim.runs.stages import Checks, Options, plan, run
+from ascsim.runs.stages import Options, checked, finish, host_launch, plan_launch
 from ascsim.studies.tuning.candidates import Choices
+from ascsim.workloads.contract import Launch, Port
+
+SMALL_ROWS = 50_000
+"""Beyond this, the lower bound takes longer than the compiled engine, and recording is most of the work."""
+
+
+class Trial(NamedTuple):
+    choices: Choices
+    settled: frozenset[bytes] = frozenset()  # identities that need not be simulated again
+    prune_us: float = inf  # it is not simulated if its lower bound reaches this
+    shortlist_us: float = inf  # below this it may be recommended, so it gets all checks and a description
+    deadline: float = inf
 
 
 class Rejection(NamedTuple):
@@ -23,27 +41,75 @@ class Rejection(NamedTuple):
     message: str
 
 
-class Realised(NamedTuple):
-    identity: bytes  # equal for candidates that come to the same instructions
-    bound_us: float
-    memory_share: float  # how much of the bound's two parts is the pools'
+class Description(NamedTuple):
+    """What the host sets differently for each problem is left out."""
 
-
-class Costed(NamedTuple):
     durations_us: list[float]
     mapping: dict[str, Any]
+    implied: dict[str, Any]
+    ports: list[Port]
     bottleneck: dict[str, Any]  # of the longest problem
     imbalance: float
     accuracy: dict[str, Any]
-    rejection: Rejection | None
-
-    @property
-    def us(self) -> float:
-        return sum(self.durations_us)
 
 
-def _applied(scenarios: Sequence[Scenario], choices: Choices) -> Iterator[Scenario]:
-    return (scenario.replace({f"mapping.{key}": value for key, value in choices.items()}) for scenario in scenarios)
+class Outcome(NamedTuple):
+    """A field is None if the trial stopped before it."""
+
+    identity: bytes | None = None  # equal for candidates that come to the same instructions
+    rows: int | None = None
+    bound_us: float | None = None  # only if that ruled it out
+    us: float | None = None
+    description: Description | None = None
+    rejection: Rejection | None = None
+    seconds: float = 0.0
+
+
+def applied(scenarios: Sequence[Scenario], choices: Choices) -> list[Scenario]:
+    return [scenario.replace({f"mapping.{key}": value for key, value in choices.items()}) for scenario in scenarios]
+
+
+def host_mapping(scenario: Scenario, limit: int) -> dict[str, Any]:
+    """The scenario's mapping with the host's defaults, or as it is written if the host refuses it."""
+    try:
+        filled = host_launch(scenario, limit).mapping
+    except Exception:  # the baseline's own trial reports it
+        filled = None
+    return unstructure(scenario.mapping if filled is None else filled)
+
+
+def attempt(scenarios: Sequence[Scenario], options: Options, trial: Trial) -> Outcome | None:
+    """None if its time ran out. Legality is whatever the host and the checks say."""
+    began = time.monotonic()
+    try:
+        with progress.until(trial.deadline), rare_collections():
+            progress.report("starting", 0)
+            outcome = _attempt(applied(scenarios, trial.choices), options, trial)
+    except progress.OutOfTime:
+        return None
+    except Exception as error:  # a fault in a user's workload rules out only this candidate
+        outcome = Outcome(rejection=_refused(error, scenarios))
+    return outcome._replace(seconds=time.monotonic() - began)
+
+
+def _attempt(scenarios: Sequence[Scenario], options: Options, trial: Trial) -> Outcome:
+    calls = [host_launch(scenario, options.max_instructions) for scenario in scenarios]
+    plans = [plan_launch(*pair, options.max_instructions) for pair in zip(scenarios, calls, strict=True)]
+    sizes = [int(planned.program.counts.sum()) for planned in plans]
+    outcome = Outcome(_identity(plans), sum(sizes), rejection=_faulted(plans))
+    is_baseline = not trial.choices  # which is timed even if it is faulty
+    if (outcome.rejection and not is_baseline) or outcome.identity in trial.settled:
+        return outcome
+    if trial.prune_us < inf and max(sizes) <= SMALL_ROWS:
+        bound_us = sum(lower_bound(planned.program, planned.chip, planned.warm).us for planned in plans)
+        if bound_us >= trial.prune_us:
+            return outcome._replace(bound_us=bound_us)
+    runs = [finish(planned, call, options)[0] for planned, call in zip(plans, calls, strict=True)]
+    outcome = outcome._replace(us=(us := sum(run.duration_us for run in runs)), rejection=_faulted(runs))
+    if us >= trial.shortlist_us or (outcome.rejection and not is_baseline):
+        return outcome
+    runs = [checked(run, call, "all") for run, call in zip(runs, calls, strict=True)]
+    return outcome._replace(description=_described(scenarios[0], runs, calls), rejection=_faulted(runs))
 
 
 def _refused(error: Exception, scenarios: Sequence[Scenario]) -> Rejection:
@@ -56,25 +122,16 @@ def _refused(error: Exception, scenarios: Sequence[Scenario]) -> Rejection:
     return Rejection(key[1] if key else "refused by the host", message)
 
 
-def _faulted(errors: Sequence[Finding]) -> Rejection | None:
+def _faulted(results: Sequence[Plan | Run]) -> Rejection | None:
+    errors: list[Finding] = [error for result in results for error in result.errors]
     return Rejection(errors[0].code, errors[0].message) if errors else None
 
 
-def realise(scenarios: Sequence[Scenario], limit: int, choices: Choices) -> Realised | Rejection:
-    """Legality is whatever the host and the cheap checks say: capacity, alignment, field widths and event ids."""
-    identity, bounds = hashlib.sha256(), []
-    try:
-        for scenario in _applied(scenarios, choices):
-            planned = plan(scenario, max_instructions=limit)
-            if rejection := _faulted(planned.errors):
-                return rejection
-            for part in _contents(planned.program):
-                identity.update(part)
-            bounds.append(lower_bound(planned.program, planned.chip, planned.warm))
-    except Exception as error:  # a fault in a user's workload rules out only this candidate
-        return _refused(error, scenarios)
-    memory_share = sum(bound.memory_us for bound in bounds) / (sum(map(sum, bounds)) or 1)
-    return Realised(identity.digest(), sum(bound.us for bound in bounds), memory_share)
+def _identity(plans: Sequence[Plan]) -> bytes:
+    digest = hashlib.sha256()
+    for part in (part for planned in plans for part in _contents(planned.program)):
+        digest.update(part)
+    return digest.digest()
 
 
 def _contents(program: Program) -> Iterator[bytes]:
@@ -92,18 +149,26 @@ def _contents(program: Program) -> Iterator[bytes]:
         yield from (core.name.encode(), alike.take(core.ids).tobytes(), core.offsets.tobytes())
 
 
-def cost(scenarios: Sequence[Scenario], limit: int, checks: Checks, choices: Choices) -> Costed | Rejection:
-    try:
-        results = [run(scenario, Options(checks, max_instructions=limit)) for scenario in _applied(scenarios, choices)]
-    except Exception as error:
-        return _refused(error, scenarios)
-    longest, plans = max(results, key=lambda result: result.duration_us), [result.plan for result in results]
-    return Costed(
-        [result.duration_us for result in results],
-        # Keys that the host sets differently for each problem are left to it.
-        {key: value for key, value in plans[0].mapping.items() if all(p.mapping.get(key) == value for p in plans)},
-        longest.summary.bottleneck(),
-        longest.summary.balance()["imbalance"],
-        trust(longest.plan.chip, longest.plan.scenario, longest.plan.mapping),
-        _faulted([error for result in results for error in result.errors]),
+def _described(scenario: Scenario, runs: Sequence[Run], calls: Sequence[Launch]) -> Description:
+    longest, ports_of = max(runs, key=lambda run: run.duration_us), scenario.workload.ports
+    each = [[Port(*port) for port in ports_of(call)] for call in calls] if ports_of else []
+    ports = [
+        alike[0]._replace(
+            settings=_common([port.settings for port in alike]),
+            caveats=list(dict.fromkeys(caveat for port in alike for caveat in port.caveats)),
+        )
+        for alike in zip(*each, strict=False)
+    ]
+    return Description(
+        durations_us=[run.duration_us for run in runs],
+        mapping=_common([run.plan.mapping for run in runs]),
+        implied=_common([call.implied for call in calls]),
+        ports=ports,
+        bottleneck=longest.summary.bottleneck(),
+        imbalance=longest.summary.balance()["imbalance"],
+        accuracy=trust(longest.plan.chip, longest.plan.scenario, longest.plan.mapping),
     )
+
+
+def _common(tables: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    return {key: value for key, value in tables[0].items() if all(table.get(key) == value for table in tables)}

@@ -3,7 +3,7 @@
 from functools import partial
 
 from ascsim.workloads.contract import Workload
-from ascsim.workloads.matmul import group_lists, host, layout, problem
+from ascsim.workloads.matmul import group_lists, host, layout, ports, problem
 
 _workload = partial(
     Workload,
@@ -13,6 +13,7 @@ _workload = partial(
     inputs=layout.inputs,
     space=host.space,
     size=host.size,
+    ports=ports.ports,
 )
 WORKLOADS = {
     "matmul": _workload("matmul", problem.Matmul),

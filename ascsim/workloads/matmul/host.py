@@ -79,6 +79,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         kernel_type=kernel_type,
         framework=isinstance(problem, GroupedMatmul),
         findings=list(_bank_overflow(config)),
+        implied={} if {"task_n", "block"} & choices.keys() else {"task_n": config.base_n},
         details={"matmul": _details(config, outcome)},
     )
 

@@ -13,5 +13,6 @@ WORKLOADS = {
         inputs=problem.inputs,
         space=host.space,
         size=host.size,
+        ports=host.ports,
     )
 }

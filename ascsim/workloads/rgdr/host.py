@@ -1,7 +1,7 @@
 """From a scenario to a launch: describe the tensors, run the original's tiling on them, and deal out the tasks."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from attrs import asdict, evolve
 
@@ -13,7 +13,7 @@ from ascsim.program.findings import Finding
 from ascsim.scheduling.heads import POLICIES
 from ascsim.tiling.builder import ContextBuilder
 from ascsim.tiling.context import Platform, TilingContext
-from ascsim.workloads.contract import Launch, Placeholder
+from ascsim.workloads.contract import Launch, Placeholder, Port
 from ascsim.workloads.rgdr.a2 import A2
 from ascsim.workloads.rgdr.kernel import Tensors, Work
 from ascsim.workloads.rgdr.lite import Lite
@@ -167,3 +167,17 @@ def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:
     """Steps that cut dv into 1 to 4 slices, or 8."""
     steps = sorted({align_up(ceildiv(problem.dv, slices), 16) for slices in (1, 2, 3, 4, 8)})
     return {"scheduler": list(POLICIES), "v_step": steps, "state_out_buffers": [1, 2], "attn_out_buffers": [1, 2]}
+
+
+def ports(launch: Launch) -> list[Port]:
+    tiling = cast(Tiling, launch.args[1])
+    settings = {
+        "vStep": tiling.v_step,
+        "stateOutBufferNum": tiling.state_out_buffer_num,
+        "attnOutBufferNum": tiling.attn_out_buffer_num,
+        "ubRestBytes": tiling.ub_rest_bytes,
+        "vectorCoreNum": tiling.vector_core_num,
+        "blockDim": launch.block_dim,
+    }
+    rewrites = {"scheduler": "the loop that deals sequences and heads to cores", "kernel": "all of it"}
+    return [Port("RGDR tiling", settings, rewrites)]
