@@ -1,6 +1,7 @@
 """A Program and a chip's costs, as Tables."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import evolve
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 from ascsim.base.native import record_type
 from ascsim.engine.tables import Costs, MemoryFigures, Routes, Step, Tables, Transfers
 from ascsim.hardware.chip import Chip
-from ascsim.hardware.costs import on_tick, scalar_miss_cycles
+from ascsim.hardware.costs import TICKS, scalar_miss_cycles
+from ascsim.hardware.remembered import Remembered
 from ascsim.hardware.transfer_costs import TransferCost
 from ascsim.isa import op_of
 from ascsim.program.crosscore import Route, Switchboard
@@ -18,9 +20,9 @@ from ascsim.program.instruction import CrossFlag, Flag, Instruction, Kind
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
 from ascsim.program.ragged import Ragged
+from ascsim.program.timeline import Floats
 
 _DATA_CACHE_LINE = 64
-_TRANSFER_COST = record_type(TransferCost)
 
 
 class Signals(NamedTuple):
@@ -44,13 +46,20 @@ def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
         flags=flags,
         routes=routes,
         transfers=transfers,
-        costs=_costs(program, transfers, chip),
+        costs=_costs(program, _prices(program, chip), _shapes(program, transfers, chip), chip),
     )
 
 
-def repriced(tables: Tables, program: Program, chip: Chip) -> Tables:
-    """For another chip with the same line size."""
-    return evolve(tables, costs=_costs(program, tables.transfers, chip))
+class Repricer:
+    """Gives one Program's Tables for other chips with the same line size. Most figures leave most prices alone."""
+
+    def __init__(self, tables: Tables, program: Program) -> None:
+        self._tables, self._program = tables, program
+        self._prices = Remembered(partial(_prices, program))
+        self._shapes = Remembered(partial(_shapes, program, tables.transfers))
+
+    def __call__(self, chip: Chip) -> Tables:
+        return evolve(self._tables, costs=_costs(self._program, self._prices(chip), self._shapes(chip), chip))
 
 
 def _step(instruction: Instruction) -> Step:
@@ -59,14 +68,23 @@ def _step(instruction: Instruction) -> Step:
     return Step.SET_EARLY if instruction.fires_early else Step(instruction.kind)
 
 
-def _costs(program: Program, transfers: Transfers, chip: Chip) -> Costs:
-    prices = [list(map(on_tick, op_of(i).cost.price(i, chip))) for i in program.instructions]
-    issue, occupancy, latency = np.array(prices, np.float64).reshape(-1, 3).T.copy()
+def _prices(program: Program, chip: Chip) -> Floats:
+    """The issue, the occupancy and the latency of each instruction, a row of each."""
+    prices = np.array([op_of(i).cost.price(i, chip) for i in program.instructions], np.float64).reshape(-1, 3)
+    return np.ascontiguousarray(np.rint(prices.T * TICKS) / TICKS)
+
+
+def _shapes(program: Program, transfers: Transfers, chip: Chip) -> NDArray[Any]:
     moves = map(program.instructions.__getitem__, transfers.instructions.tolist())
     shapes = [
         op_of(move).cost.price_transfer(move, phase, chip)
         for move, phase in zip(moves, transfers.phases.tolist(), strict=True)
     ]
+    return np.array(shapes, record_type(TransferCost))
+
+
+def _costs(program: Program, prices: Floats, shapes: NDArray[Any], chip: Chip) -> Costs:
+    issue, occupancy, latency = prices
     memory = MemoryFigures(
         dram_bytes_per_cycle=chip.bytes_per_cycle(chip.dram_gb_per_s),
         l2_bytes_per_cycle=chip.bytes_per_cycle(chip.l2_gb_per_s),
@@ -76,7 +94,7 @@ def _costs(program: Program, transfers: Transfers, chip: Chip) -> Costs:
         contested_read_cost=float(chip.dram_shared_read_cost),
     )
     scalar_miss = scalar_miss_cycles(program, chip)
-    return Costs(issue, occupancy, latency, np.array(shapes, _TRANSFER_COST), scalar_miss, chip.queue_depth, memory)
+    return Costs(issue, occupancy, latency, shapes, scalar_miss, chip.queue_depth, memory)
 
 
 def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:

@@ -150,4 +150,7 @@ class Instruction:
     @property
     def gm(self) -> Operand | None:
         """The operand in GM, of which there is at most one."""
-        return next((operand for operand, _ in self.accesses if operand.buffer.memory == "GM"), None)
+        for operand in (*self.srcs, self.dst):
+            if operand is not None and operand.buffer.memory == "GM":
+                return operand
+        return None

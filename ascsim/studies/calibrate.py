@@ -17,7 +17,7 @@ from attrs import frozen
 from ascsim.analysis.summary import Summary
 from ascsim.base import progress
 from ascsim.base.errors import AscsimError, ScenarioError
-from ascsim.engine.lowering import lower, repriced
+from ascsim.engine.lowering import Repricer, lower
 from ascsim.engine.simulate import run_tables
 from ascsim.engine.tables import Tables
 from ascsim.hardware.chip import Chip, with_values
@@ -111,12 +111,14 @@ def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], in
     except AscsimError as error:
         return str(error)
     program, seen, responses = planned.program, {}, []
+    repriced, fixed = Repricer(tables, program), row.scenario.get("hardware")
     for values in job[1]:
-        chip = with_values(planned.chip, values).override(row.scenario.get("hardware", {}))
-        priced = repriced(tables, program, chip)
+        chip = with_values(planned.chip, values)
+        chip = chip.override(fixed) if fixed else chip
+        priced = repriced(chip)
         signature = _what_matters(priced, planned.chip)
         if signature not in seen:
-            timeline = run_tables(priced, 0, planned.warm).timeline
+            timeline = run_tables(priced, 0, planned.warm, "compiled").timeline
             if timeline.hung:
                 return "the kernel hangs"
             seen[signature] = timeline.kernel_cycles, Summary(program, timeline, chip, 1).pipes() if row.pipes else {}

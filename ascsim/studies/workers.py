@@ -132,10 +132,12 @@ class Workers:
             self._local = None
 
     def _start_local(self) -> None:
+        # loky replaces a worker that has grown by this much. Numba and one large launch pass its default.
+        os.environ.setdefault("LOKY_MAX_MEMORY_LEAK_SIZE", "4e9")
         from loky import ProcessPoolExecutor
 
         self._stack.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")  # loky replaces one that has grown large
+        warnings.filterwarnings("ignore", "A worker .* while some jobs")
         warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)
         self._local = ProcessPoolExecutor(
             self.count,

@@ -1,7 +1,7 @@
 """The tuner's answer, as plain data."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 from typing import Any, get_args
 
@@ -28,7 +28,7 @@ def report(tuner: Tuner, changes: Changes | None) -> Table:
     assert tuner.baseline is not None
     before, best, fault = tuner.baseline.description, tuner.found[0].description, tuner.baseline.rejection
     start = _entry(tuner, before) | {"reason": fault and f"{fault.constraint}: {fault.message}"}
-    rows = [_entry(tuner, entry.description) for entry in tuner.found[: tuner.top]]
+    rows = [_entry(tuner, entry.description, entry.choices) for entry in tuner.found[: tuner.top]]
     rows[0] |= {
         "changes": dict.fromkeys(changes.fewest.choices) | unstructure(changes.fewest.choices),
         "changes_us": changes.fewest.us,
@@ -75,7 +75,7 @@ def _rejected(rejections: Sequence[Rejection]) -> list[Table]:
     ]
 
 
-def _entry(tuner: Tuner, described: Description | None) -> Table:
+def _entry(tuner: Tuner, described: Description | None, chosen: Iterable[str] = ()) -> Table:
     if described is None:
         written = tuner.bench.scenarios[0].to_dict()["mapping"]
         return {"mapping": written, "choices": {}, "duration_us": None, "bottleneck": None}
@@ -83,7 +83,7 @@ def _entry(tuner: Tuner, described: Description | None) -> Table:
     gain = 1 - us / baseline_us if baseline_us else None
     return {
         "mapping": described.mapping,
-        "choices": {key: described.mapping[key] for key in tuner.space if key in described.mapping},
+        "choices": {key: described.mapping[key] for key in (*tuner.space, *chosen) if key in described.mapping},
         "duration_us": us,
         "durations_us": described.durations_us,
         "gain": gain,

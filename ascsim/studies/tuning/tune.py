@@ -19,13 +19,14 @@ from ascsim.runs.scenario import Scenario
 from ascsim.runs.stages import AnyScenario, Options, as_scenario
 from ascsim.studies.grid import read_grid
 from ascsim.studies.tuning.bench import Bench
+from ascsim.studies.tuning.budget import Budget
 from ascsim.studies.tuning.candidates import space_of
 from ascsim.studies.tuning.report import report
 from ascsim.studies.tuning.trials import host_mapping
 from ascsim.studies.tuning.tuner import Tuner
 from ascsim.studies.workers import Workers
 
-DEFAULT_RUNS, MAX_PROBLEMS = 48, 256
+MAX_PROBLEMS = 256
 _WORKING_SHARE = 0.97  # of a budget in seconds; stopping the workers takes the rest
 
 
@@ -69,17 +70,19 @@ def tune(
     """The best legal mapping, beside the scenario's own. `vary` replaces the workload's space, as in `sweep`.
 
     Several scenarios, or `across` with values for problem keys, tune one mapping for their total time.
-    The budget is `runs` candidates simulated (48 by default), or `seconds`. Only the first is deterministic.
+    The budget is `runs` candidates simulated (by default 48, or fewer once large ones stop gaining),
+    or `seconds`. Only the first is deterministic.
     """
     began = time.time()
     scenarios, options = _problems(scenario, across), Options.of("cheap", engine, max_instructions)
-    allowed = convert(Positive, runs, "runs") if runs is not None else DEFAULT_RUNS if seconds is None else inf
+    allowed = inf if runs is None else convert(Positive, runs, "runs")
+    budget = Budget.default() if runs is None and seconds is None else Budget(allowed)
     duration = inf if seconds is None else convert(Annotated[float, Range(0.001)], seconds, "seconds")
     space, top = space_of(scenarios, vary), convert(Positive, top, "top")
     with progress.job(), Workers(jobs, executor) as workers:
         bench = Bench(scenarios, options, workers, began + _WORKING_SHARE * duration)
-        tuner = Tuner(bench, space, host_mapping(scenarios[0], max_instructions), seed, top)
-        return Tuning(report(tuner, tuner.run(allowed)))
+        tuner = Tuner(bench, space, host_mapping(scenarios[0], max_instructions), budget, seed, top)
+        return Tuning(report(tuner, tuner.run()))
 
 
 def _problems(given: Any, across: Mapping[str, Any] | None) -> list[Scenario]:

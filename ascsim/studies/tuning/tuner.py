@@ -9,7 +9,8 @@ from typing import Literal
 from ascsim.base import progress
 from ascsim.studies.grid import Grid
 from ascsim.studies.tuning.bench import Bench, Finalist, finalist
-from ascsim.studies.tuning.candidates import Choices, candidates, opening
+from ascsim.studies.tuning.budget import Budget
+from ascsim.studies.tuning.candidates import Choices, candidates, fair_count, opening
 from ascsim.studies.tuning.changes import Baseline, Changes, differing, fewest_changes
 from ascsim.studies.tuning.search import Search, Seen
 from ascsim.studies.tuning.trials import SMALL_ROWS, Outcome, Rejection, Trial
@@ -17,13 +18,14 @@ from ascsim.studies.tuning.trials import SMALL_ROWS, Outcome, Rejection, Trial
 Fate = Literal["simulated", "pruned", "duplicates", "rejected"]
 
 _SMALLEST_BATCH = 4
-_RECORDINGS_PER_RUN = 3  # a small candidate that needs no simulation uses none of the runs, but there is an end to them
 _PARING_SHARE = 0.3  # the most of a budget in seconds that is kept back for finding the fewest changes
 _ABOVE_BOUND = 1.15  # a guess at the time of a candidate that its lower bound ruled out
 
 
 class Tuner:
-    def __init__(self, bench: Bench, space: Grid, mapping: dict[str, object], seed: int, top: int) -> None:
+    def __init__(
+        self, bench: Bench, space: Grid, mapping: dict[str, object], budget: Budget, seed: int, top: int
+    ) -> None:
         """`mapping` is the baseline's, with the host's defaults."""
         self.bench, self.space, self.mapping, self.top = bench, space, mapping, top
         first = opening(space, mapping)
@@ -31,7 +33,7 @@ class Tuner:
         self._search = Search(space, self._candidates, len(first))
         self._began = time.time()
         self._kernels: dict[bytes, Seen] = {}
-        self._runs = self._recordings = 0
+        self._budget = budget
         self._paces: list[float] = []  # rows a second
         self._pared: tuple[Finalist, Changes] | None = None
         self.baseline: Outcome | None = None
@@ -39,19 +41,28 @@ class Tuner:
         self.fates: Counter[Fate] = Counter()
         self.rejections: list[Rejection] = []
 
-    def run(self, runs: float) -> Changes | None:
+    def run(self) -> Changes | None:
         """None if no mapping is legal. Time that paring down the best leaves over goes to further search."""
-        while batch := self._next_batch(runs):
-            self._try(batch, runs)
+        while batch := self._next_batch():
+            self._try(batch)
         if not self.found:
             return None
         while True:
             if self._is_new(self.found[0]):
-                earlier = self._pared and self._pared[1]
-                self._pared = self.found[0], fewest_changes(self.bench, self.found[0], self._baseline, earlier)
-            if not (batch := self._next_batch(runs)):
+                self._pare()
+            if not (batch := self._next_batch()):
                 return self._pared and self._pared[1]
-            self._try(batch, runs)
+            self._try(batch)
+
+    def _pare(self) -> None:
+        """Fewer changes may even be faster, and are then the best."""
+        changes = fewest_changes(self.bench, self.found[0], self._baseline, self._pared and self._pared[1])
+        if (fewest := changes.fewest).us <= self.found[0].us:
+            self.found = [
+                fewest,
+                *(each for each in self.found if each.description.mapping != fewest.description.mapping),
+            ]
+        self._pared = self.found[0], changes
 
     def _is_new(self, best: Finalist) -> bool:
         return self._pared is None or self._pared[0] is not best
@@ -72,21 +83,21 @@ class Tuner:
         rounds = 1 + 2 * len(differing(best, self._baseline)) / self.bench.workers.count
         return self.bench.deadline - min(rounds * best.seconds, _PARING_SHARE * (self.bench.deadline - self._began))
 
-    def _next_batch(self, runs: float) -> list[int]:
+    def _next_batch(self) -> list[int]:
         """Without a deadline its size follows from the count so far, so any number of workers gives one answer."""
         size, left = max(_SMALLEST_BATCH, len(self._search.seen) // 8), self._deadline - time.time()
         if left < inf:
             size = max(size, 2 * self.bench.workers.count)
         if self.baseline is None:
-            return self._search.propose(int(min(size - 1, runs)))
+            return self._search.propose(self._budget.allows(size - 1, is_fair=False))
         if self.found and self.fates.total() > self.fates["rejected"]:
-            size = int(min(size, runs - self._runs, _RECORDINGS_PER_RUN * runs - self._recordings))
+            size = self._budget.allows(size, is_fair=self.fates.total() >= fair_count(self.space))
         if size <= 0 or left <= 0:
             return []
         most_rows = left * median(self._paces or [inf])  # that there is time for
         return self._search.propose(size, most_rows) or self._search.propose(size)
 
-    def _try(self, batch: list[int], runs: float) -> None:
+    def _try(self, batch: list[int]) -> None:
         is_full = len(self.found) >= self.top
         limits = (self.found[0].us, self.found[self.top - 1].us) if is_full else (inf, inf)
         trials = [Trial(self._candidates[i], frozenset(self._kernels), *limits, self._deadline) for i in batch]
@@ -99,12 +110,11 @@ class Tuner:
             if outcome is not None:
                 self._note(number, outcome)
         spent = (time.time() - self._began) / max(self.bench.deadline - self._began, 1e-9)
-        progress.report("tuning", max(spent, self._runs / runs, len(self._search.seen) / len(self._candidates)))
+        progress.report("tuning", max(spent, self._budget.share_spent, len(self._search.seen) / len(self._candidates)))
 
     def _note(self, number: int, outcome: Outcome) -> None:
-        rows = outcome.rows or 0
-        self._recordings += rows > 0
-        self._runs += outcome.us is not None or rows > SMALL_ROWS * len(self.bench.scenarios)
+        is_large = (outcome.rows or 0) > SMALL_ROWS * len(self.bench.scenarios)
+        self._budget.charge(outcome, is_large, self.found[0].us if self.found else inf)
         if outcome.rejection:
             self.fates["rejected"] += 1
             self.rejections.append(outcome.rejection)
