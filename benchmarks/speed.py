@@ -4,6 +4,7 @@ python benchmarks/speed.py [throughput] [scaling] [checks] [waits] [studies]
 """
 
 import compileall
+import gc
 import json
 import resource
 import subprocess
@@ -14,6 +15,8 @@ from pathlib import Path
 
 import simpy
 
+import ascsim
+
 ROOT = Path(__file__).resolve().parent.parent
 MSKPP_SHARE = 0.08  # instructions that msKPP simulates for each item that the baseline passes
 
@@ -22,22 +25,27 @@ def scenario(workload, chip, mapping=None, **problem):
     return {"workload": workload, "chip": chip, "problem": problem, "mapping": mapping or {}}
 
 
-# Each takes a scale, and has its target in times msKPP.
-CASES = {
-    "add": (
-        5,
-        lambda s: scenario(
-            "elementwise",
-            "910B1",
-            {"tile_elems": 4096, "buffers": 2},
-            op="add",
-            shape=[int(8192 * s), 8192],
-            dtype="fp16",
-        ),
-    ),
-    "matmul": (10, lambda s: scenario("matmul", "910B1", m=int(8192 * s), n=8192, k=8192, dtype="fp16")),
-    "rgdr": (30, lambda s: scenario("rgdr", "910B3", seq_lens=[4] * int(128 * s), nk=16, nv=32, dk=128, dv=128)),
-}
+def add(scale):
+    mapping = {"tile_elems": 4096, "buffers": 2}
+    return scenario("elementwise", "910B1", mapping, op="add", shape=[int(8192 * scale), 8192], dtype="fp16")
+
+
+def matmul(scale):
+    return scenario("matmul", "910B1", m=int(8192 * scale), n=8192, k=8192, dtype="fp16")
+
+
+def rgdr(scale):
+    return scenario("rgdr", "910B3", seq_lens=[4] * int(128 * scale), nk=16, nv=32, dk=128, dv=128)
+
+
+def moe(tokens):
+    """The size of a DeepSeek expert's first matmul."""
+    routing = {"tokens": tokens, "experts": 16, "top_k": 2, "skew": 0.7}
+    types = {"dtype": "int8", "out_dtype": "bf16", "dequant": "per_token", "format_b": "NZ"}
+    return scenario("grouped_matmul", "910B3", group_list=routing, n=4096, k=7168, **types)
+
+
+CASES = {case.__name__: case for case in (add, matmul, rgdr)}
 
 
 def timed(function, *args, **options):
@@ -68,11 +76,17 @@ def peak_bytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def measure(name, scale, options):
-    import ascsim.api
+def load_numba():
+    """With one tile on another chip, so that nothing of a case is cached."""
+    tiny = scenario("elementwise", "310P3", op="cast", shape=[256], dtype="fp16", out_dtype="fp32")
+    ascsim.run(tiny, engine="compiled", checks="all").to_dict()
+    gc.collect()
 
+
+def measure(name, scale, options):
+    load_numba()
     rate, before = baseline_rate(), peak_bytes()
-    seconds, result = timed(ascsim.api.run, CASES[name][1](scale), **options)
+    seconds, result = timed(ascsim.run, CASES[name](scale), **options)
     report_seconds = timed(result.to_dict)[0]
     return {
         "seconds": seconds + report_seconds,
@@ -89,15 +103,19 @@ def fresh(name, scale=1, **options):
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
+def median_run(name, **options):
+    return sorted((fresh(name, **options) for _ in range(5)), key=lambda m: m["seconds"] * m["mskpp"])[2]
+
+
 def throughput():
-    print(
-        f"{'case':8}{'instructions':>14}{'seconds':>9}{'per second':>12}{'times msKPP':>13}{'target':>8}{'peak MB':>9}"
-    )
-    for name, (target, _) in CASES.items():
-        m = sorted((fresh(name) for _ in range(3)), key=lambda m: m["seconds"] * m["mskpp"])[1]
-        rate = m["instructions"] / m["seconds"]
-        work = f"{name:8}{m['instructions']:14,}{m['seconds']:9.2f}{rate:12,.0f}"
-        print(f"{work}{rate / m['mskpp']:13.1f}{target:8}{m['peak'] / 1e6:9.0f}")
+    print(f"{'case':8}{'instructions':>14}{'seconds':>9}{'times msKPP':>13}{'peak MB':>9}{'with all checks':>17}")
+    for name in CASES:
+        m, checked = median_run(name), median_run(name, checks="all")
+        speed = m["instructions"] / m["seconds"] / m["mskpp"]
+        slowdown = checked["seconds"] * checked["mskpp"] / (m["seconds"] * m["mskpp"])
+        print(
+            f"{name:8}{m['instructions']:14,}{m['seconds']:9.2f}{speed:13.0f}{m['peak'] / 1e6:9.0f}{slowdown:15.1f} x"
+        )
 
 
 def scaling():
@@ -122,8 +140,10 @@ def checks():
     )
 
 
-def command(label, *arguments, repeats=1):
+def command(label, *arguments, repeats=1, table=None):
+    """`table` is a scenario, which the arguments call s.json."""
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "s.json").write_text(json.dumps(table))
         line = [sys.executable, "-m", "ascsim", *(a.replace("@", f"{ROOT}/scenarios/") for a in arguments)]
         times = sorted(
             timed(subprocess.run, line, cwd=folder, capture_output=True, check=True)[0] for _ in range(repeats)
@@ -150,10 +170,9 @@ def waits():
         "the README's scenario, with its timeline", "run", "@qwen_decode_310p.toml", "--timeline", "t.png", repeats=3
     )
 
-    import ascsim
     from ascsim import plots
 
-    result = ascsim.run(CASES["rgdr"][1](1.6))
+    result = ascsim.run(rgdr(1.6))
     with tempfile.TemporaryDirectory() as folder:
         seconds = timed(lambda: plots.save(plots.timeline(result), f"{folder}/t.png"))[0]
     print(f"{f'the timeline of {result.plan.program.work_count:,} instructions':58}{seconds:7.2f} s")
@@ -162,6 +181,9 @@ def waits():
 def studies():
     command("tuning the README's scenario", "tune", "@qwen_decode_310p.toml", "--jobs", "2")
     command("tuning a 1024 x 576 x 6144 matmul", "tune", "@skinny_matmul.toml", "--jobs", "2")
+    for label, tokens in (("decode", 64), ("prefill", 8192)):
+        command(f"tuning an MoE {label} of {tokens} tokens", "tune", "s.json", "--jobs", "2", table=moe(tokens))
+    command("the same, with --seconds 30", "tune", "s.json", "--jobs", "2", "--seconds", "30", table=moe(8192))
     sweep = "sweep", "@moe_layer.toml", "--vary", "problem.group_list.seed=1..24", "--jobs"
     one = command("a sweep of 24 points, one job", *sweep, "1", repeats=3)
     two = command("the same, two jobs", *sweep, "2", repeats=3)
@@ -173,6 +195,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--one"]:
         print(json.dumps(measure(*json.loads(sys.argv[2]))))
     else:
+        load_numba()  # so that no case compiles
         parts = {part.__name__: part for part in (throughput, scaling, checks, waits, studies)}
         for name in sys.argv[1:] or parts:
             parts.get(name, lambda: sys.exit(__doc__))()

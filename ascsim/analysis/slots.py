@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from attrs import frozen
 
 from ascsim.analysis.occupancy import CoreUse
+from ascsim.hardware.costs import TICKS
 from ascsim.program.opcode import Trait
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
@@ -30,7 +32,7 @@ class Slots:
     def __init__(self, program: Program, timeline: Timeline) -> None:
         self._program, self._timeline = program, timeline
         numbers: dict[tuple[str, Site, int], int] = {}
-        self._queue = np.full(len(program.instructions), -1, np.int16)
+        self._queue = np.full(len(program.instructions), -1, np.int64)
         for number, instruction in enumerate(program.instructions):
             if slot := instruction.slot:
                 self._queue[number] = numbers.setdefault(
@@ -44,13 +46,16 @@ class Slots:
         ids, times = self._program.cores[index].ids, self._timeline.cores[index]
         rows = np.flatnonzero((self._change != 0).take(ids))
         rows = rows[np.isfinite(times.end[rows])]
-        queues, changes, when = self._queue[ids[rows]], self._change[ids[rows]], times.end[rows]
-        series = {}
-        for queue in np.flatnonzero(np.bincount(queues)).tolist():
-            own = np.flatnonzero(queues == queue)
-            own = own[np.lexsort((changes[own], when[own]))]
-            series[queue] = when[own], np.cumsum(changes[own], dtype=np.int64)
-        return series
+        # One sort of integers puts them in order of queue, then of time, with frees first.
+        numbers, ticks = ids[rows], (times.end[rows] * TICKS).astype(np.int64)
+        span = 2 * int(ticks.max(initial=0)) + 2
+        keys = np.sort(self._queue.take(numbers) * span + 2 * ticks + (self._change > 0).take(numbers))
+        cuts = np.searchsorted(keys, np.arange(len(self._slots) + 1) * span).tolist()
+        return {
+            queue: ((keys[a:b] - queue * span >> 1) / TICKS, np.cumsum(2 * (keys[a:b] & 1) - 1))
+            for queue, (a, b) in enumerate(pairwise(cuts))
+            if a < b
+        }
 
     def name(self, queue: int) -> str:
         return self._slots[queue].name

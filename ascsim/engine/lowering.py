@@ -14,6 +14,7 @@ from ascsim.hardware.costs import TICKS, scalar_miss_cycles
 from ascsim.hardware.remembered import Remembered
 from ascsim.hardware.transfer_costs import TransferCost
 from ascsim.isa import op_of
+from ascsim.program.atoms import distinct
 from ascsim.program.crosscore import Route, Switchboard
 from ascsim.program.footprints import GmAccesses, footprints
 from ascsim.program.instruction import CrossFlag, Flag, Instruction, Kind
@@ -101,9 +102,9 @@ def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:
     moves, line = GmAccesses.of(program, program.kinds == Kind.TRANSFER), chip.line_bytes
     covered = footprints(program, moves, locate)
     keys = moves.ids.astype(np.int64) * line + moves.offsets % line
-    distinct, counts = np.unique(keys, return_counts=True)
-    shapes = np.searchsorted(distinct, keys).astype(np.int32)
-    return Transfers(moves.bounds, shapes, covered, distinct // line, distinct % line, counts)
+    used = distinct(keys)
+    shapes = np.searchsorted(used, keys).astype(np.uint16 if len(used) <= 1 << 16 else np.uint32)
+    return Transfers(moves.bounds, shapes, covered, used // line, used % line, np.bincount(shapes))
 
 
 def _scalar_misses(program: Program, index: int) -> Ints:

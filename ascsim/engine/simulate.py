@@ -7,6 +7,7 @@ import numpy as np
 from attrs import asdict, evolve
 
 from ascsim.base import native, progress
+from ascsim.base.garbage import release_freed_memory
 from ascsim.engine.l2 import L2, inherit
 from ascsim.engine.lowering import lower
 from ascsim.engine.tables import NO_LINES, CoreLog, Engine, Step, Tables, Totals
@@ -18,7 +19,8 @@ from ascsim.program.timeline import CoreTimeline, Timeline, Traffic
 
 EngineChoice = Literal["auto", "simpy", "compiled"]
 
-_SIMPY_S_PER_ROW = 30e-6
+_SIMPY_S_PER_ROW = 40e-6
+_MANY_TRANSFERS = 100_000
 
 
 class Simulation(NamedTuple):
@@ -30,7 +32,14 @@ def simulate(
     program: Program, chip: Chip, *, warm: bool = False, engine: EngineChoice = "auto", l2: L2 | None = None
 ) -> Simulation:
     """With `warm`, the program runs twice, and the second launch is the one reported. With no `l2`, it starts empty."""
-    return run_tables(lower(program, chip, l2 is not None), launch_cycles(program, chip), warm, engine, l2)
+    tables = lower(program, chip, l2 is not None)
+    # The arrays that lowering and the engine free are sized by the transfers, and would add a fifth to the peak.
+    release = release_freed_memory if len(tables.transfers.shapes) > _MANY_TRANSFERS else lambda: None
+    release()
+    simulation = run_tables(tables, launch_cycles(program, chip), warm, engine, l2)
+    del tables
+    release()
+    return simulation
 
 
 def run_tables(

@@ -52,7 +52,7 @@ class Transfers:
     """Every transfer, core after core in program order."""
 
     bounds: Ints  # core i has those from bounds[i] to bounds[i + 1]
-    shapes: NDArray[np.int32]  # those of one shape cost the same
+    shapes: NDArray[np.unsignedinteger]  # those of one shape cost the same
     footprints: Footprints
     # Per shape:
     instructions: Ints

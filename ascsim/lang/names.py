@@ -5,7 +5,7 @@ import re
 import sys
 from functools import lru_cache
 from itertools import islice
-from types import FrameType
+from types import CodeType, FrameType
 
 
 def _caller() -> FrameType:
@@ -19,16 +19,13 @@ def _caller() -> FrameType:
 def name_here(kind: str) -> str:
     """The variable that the calling line assigns, or else the line itself."""
     frame = _caller()
-    return _name_at(frame.f_code.co_filename, frame.f_lasti, frame.f_lineno, kind, _column(frame))
-
-
-def _column(frame: FrameType) -> int:
-    return next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))[2] or 0
+    return _name_at(frame.f_code, frame.f_code.co_filename, frame.f_lasti, frame.f_lineno, kind)
 
 
 @lru_cache(maxsize=4096)
-def _name_at(filename: str, _instruction: int, line: int, kind: str, column: int) -> str:
-    text = linecache.getline(filename, line)
+def _name_at(code: CodeType, filename: str, offset: int, line: int, kind: str) -> str:
+    """Code objects from two files can be equal, so the file is part of the key."""
+    text, column = linecache.getline(filename, line), next(islice(code.co_positions(), offset // 2, None))[2] or 0
     statement = text.rfind(";", 0, column) + 1
     text, column = text[statement:], column - statement
     if assigned := re.match(r"\s*([\w., ]+?)\s*(?::[^=]+)?=(?!=)", text):

@@ -36,7 +36,7 @@ def replayable(body: F) -> F:
             return body(*args, **kwargs)
         # The site is part of the key, because what the body issues names it as a caller.
         parts: list[Any] = [body, _moment(tracer), tracer.spots.of(sys._getframe(1)), *kwargs.items()]
-        tensors, shared = [], False
+        tensors, shared, known = [], False, launch.known
         for arg in args:
             kind = type(arg)
             if kind is int or arg is None:
@@ -44,7 +44,7 @@ def replayable(body: F) -> F:
             elif isinstance(arg, GlobalAddress):
                 tensors.append(arg)
                 # The body may read an index tensor, and then its path depends on the place.
-                parts += arg.buffer, arg.dtype, arg.bypass, arg.buffer in launch.known and arg.offset
+                parts += arg.buffer, arg.dtype, arg.bypass, arg.buffer in known and arg.offset
             elif kind is Unknown or isinstance(arg, SameOnAllCores):
                 parts.append(kind)
                 shared |= kind is not Unknown

@@ -1,6 +1,7 @@
 """When each row of a Program ran. Times are cycles from the moment the cores start."""
 
 from enum import IntFlag
+from functools import cached_property
 
 import numpy as np
 from attrs import frozen
@@ -70,7 +71,7 @@ class Timeline:
     def kernel_cycles(self) -> float:
         return max(core.finish for core in self.cores)
 
-    @property
+    @cached_property
     def hung(self) -> bool:
         return any(len(core.start) and np.isinf(core.start.max()) for core in self.cores)
 

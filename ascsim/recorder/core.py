@@ -18,6 +18,8 @@ from ascsim.recorder.request import KernelType, refuse_size
 from ascsim.recorder.shared import Shared
 from ascsim.recorder.state import Modes, State
 
+_LONG_STRETCH = 16
+
 
 class Claim(NamedTuple):
     """On-chip memory that a kernel asks for."""
@@ -41,7 +43,7 @@ class Core:
         self.state = State()
         self.ids = array("i")
         self.offsets = array("q")
-        self.seams = array("q")  # the rows at which each repeated stretch begins and ends
+        self.seams = array("q")  # the rows at which each long repeated stretch begins and ends
         self.buffers: dict[Buffer, None] = {}
         self.close_tpipe: Callable[[], None] | None = None  # set while a TPipe is alive
         self._numbers = shared.numbers[self.kind]
@@ -81,9 +83,9 @@ class Core:
 
     def repeat(self, ids: "array[int]", offsets: list[int], buffers: Iterable[Buffer], state: State) -> None:
         """Record again what was recorded before, at other offsets. Only a timing-only run may."""
-        self.seams.append(len(self.ids))
+        if len(ids) >= _LONG_STRETCH:
+            self.seams.extend((len(self.ids), len(self.ids) + len(ids)))
         self.ids.extend(ids)
-        self.seams.append(len(self.ids))
         if len(self.ids) > self.shared.rows_left:
             refuse_size(None, self.shared.request.max_instructions)
         self.offsets.fromlist(offsets)

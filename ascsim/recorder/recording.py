@@ -35,11 +35,17 @@ def record(front_end: FrontEnd, request: Request) -> Recording:
         except OtherKernelType as other:
             kernel_type = other.kernel_type
             continue
-        used = {core.kind for core in program.cores if program.is_work[core.ids].any()}
-        talks = any(isinstance(instruction.flag, CrossFlag) for instruction in program.instructions)
-        if not (guessing and program.is_mixed) or len(used) == 2 or talks:
+        if not (guessing and program.is_mixed) or (narrower := _narrower_type(program)) is None:
             return Recording(program, shared.machine.gm if shared.machine else None)
-        kernel_type, guessing = KernelType.MIX_AIC_1_0 if "AIC" in used else KernelType.MIX_AIV_1_0, False
+        kernel_type, guessing = narrower, False
+
+
+def _narrower_type(program: Program) -> KernelType | None:
+    """For a mixed kernel in which only one kind of core does anything."""
+    used = {core.kind for core in program.cores if program.is_work[core.ids].any()}
+    if len(used) == 2 or any(isinstance(instruction.flag, CrossFlag) for instruction in program.instructions):
+        return None
+    return KernelType.MIX_AIC_1_0 if "AIC" in used else KernelType.MIX_AIV_1_0
 
 
 def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:

@@ -1,7 +1,7 @@
 """From Tables to the engine's state, and from that state to an Outcome.
 
-Numba compiles again for other types of array, so they are fixed here. Only the two largest keep the narrow types that
-nearly every launch has: the rows, and the atoms' sizes.
+Numba compiles again for other types of array, so they are fixed here. Only the largest keep the narrow types that
+nearly every launch has: the rows, the transfers' shapes and the atoms' sizes.
 """
 
 from typing import Any

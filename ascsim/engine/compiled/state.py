@@ -15,7 +15,7 @@ from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import Ints
 from ascsim.program.timeline import Floats
 
-PIPES = len(Pipe)
+PIPES = 1 << max(Pipe).bit_length()  # a power of two, to divide by
 NOBODY = -1
 NEVER = np.inf
 
@@ -164,7 +164,7 @@ class Memory(NamedTuple):
     figures: MemoryFigures
     costs: list[TransferCost]
     # Per transfer, as in `Transfers` and `Footprints`:
-    shapes: NDArray[np.int32]
+    shapes: NDArray[np.unsignedinteger]
     codes: NDArray[np.int32]
     span_bounds: Ints
     span_atoms: Ints

@@ -1,7 +1,7 @@
 """The loop nest that all RGDR kernels share: sequences, heads, slices of the state, tokens."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from ascsim.workloads.rgdr.tiling import Tiling
 
 # Scalar instructions in the walk over tasks, which every core repeats. They are estimates from the source.
 _OPS_PER_SEQUENCE, _OPS_PER_HEAD = 8, 4
+_SEQUENCES_PER_REPLAY = 8
 
 
 class Tensors(NamedTuple):
@@ -80,43 +81,66 @@ class Kernel(asc.SameOnAllCores, ABC):
         asc.wait_flag(event, event_id)
 
     def process(self) -> None:
-        tiling, gm = self.tiling, self.gm
+        """Every core walks all the sequences, and works on its own heads of some."""
         mine = self.work.schedule[asc.get_block_idx()]
         heads_of = {sequence: [head for _, head in tasks] for sequence, tasks in groupby(mine, lambda task: task[0])}
-        for sequence, (first, length) in enumerate(self.sequences()):
-            asc.scalar_ops(_OPS_PER_SEQUENCE + _OPS_PER_HEAD * tiling.nv * (length > 0))
-            if sequence in heads_of:
-                accepted = gm.accepted_tokens.get_value(sequence) if tiling.has_accepted_tokens else 1
-                source_slot = gm.state_indices.get_value(first + accepted - 1)
-                self.load_gates(first, length)
-                for head in heads_of[sequence]:
-                    self.process_head(first, length, head, source_slot)
-                self.free_gates()
+        lengths, end = self.gm.seq_lengths[self.lengths_start], self.first_token()
+        for start, count in chunks(self.tiling.b, _SEQUENCES_PER_REPLAY):
+            sequences = range(start, start + count)
+            if heads_of.keys().isdisjoint(sequences):
+                end = self.pass_over(lengths, sequences, end)
+                continue
+            for sequence in sequences:
+                first, end = self.visit(lengths, sequence, end)
+                if sequence in heads_of:
+                    self.process_sequence(sequence, first, end - first, heads_of[sequence])
 
-    def sequences(self) -> Iterator[tuple[int, int]]:
-        """The first token and the length of each sequence."""
-        lengths = self.gm.seq_lengths[self.lengths_start]
+    def first_token(self) -> int:
         if self.work.sums_lengths:
-            self.read_indices(lengths, self.tiling.b, 1)
-        first = self.gm.seq_lengths.get_value(0) if self.lengths_start else 0
-        for sequence in range(self.tiling.b):
-            (length,) = self.read_indices(lengths[sequence], 1, 1)
-            yield first, length
-            first += length
+            self.read_indices(self.gm.seq_lengths[self.lengths_start], self.tiling.b, 1)
+        return self.gm.seq_lengths.get_value(0) if self.lengths_start else 0
+
+    def locate(self, lengths: asc.GlobalTensor, sequence: int, previous_end: int) -> tuple[int, int]:
+        """A sequence's first token, and its length."""
+        return previous_end, lengths.get_value(sequence)
+
+    @asc.replayable
+    def visit(self, lengths: asc.GlobalTensor, sequence: int, previous_end: int) -> tuple[int, int]:
+        """Where a sequence's tokens begin and end."""
+        first, length = self.locate(lengths, sequence, previous_end)
+        asc.scalar_ops(_OPS_PER_SEQUENCE + _OPS_PER_HEAD * self.tiling.nv * (length > 0))
+        return first, first + length
+
+    @asc.replayable
+    def pass_over(self, lengths: asc.GlobalTensor, sequences: range, end: int) -> int:
+        for sequence in sequences:
+            _, end = self.visit(lengths, sequence, end)
+        return end
 
     @asc.replayable
     def read_indices(self, src: asc.GlobalTensor, count: int, times: int) -> tuple[int, ...]:
         return tuple([src.get_value(i) for _ in range(times) for i in range(count)][:count])
 
-    def process_head(self, first: int, length: int, head: int, source_slot: int) -> None:
-        tiling, gm = self.tiling, self.gm
-        nv, dk, dv = tiling.nv, tiling.dk, tiling.dv
-        key_at, head_at = (first * tiling.nk + head // (nv // tiling.nk)) * dk, first * nv + head
-        # The originals read a token's slot in each slice. The same reads come first here, so that the rest replays.
-        slots = self.read_indices(gm.state_indices[first], length, asc.ceildiv(dv, tiling.v_step))
-        gk = gm.gk[head_at * dk] if self.per_channel else None
-        states = [gm.state[(slot * nv + head) * dv * dk] for slot in (source_slot, *slots)]
-        self.run_head(head, gm.query[key_at], gm.key[key_at], gm.value[head_at * dv], gk, gm.out[head_at * dv], *states)
+    def process_sequence(self, sequence: int, first: int, length: int, heads: Sequence[int]) -> None:
+        gm, slices = self.gm, asc.ceildiv(self.tiling.dv, self.tiling.v_step)
+        accepted = gm.accepted_tokens.get_value(sequence) if self.tiling.has_accepted_tokens else 1
+        source_slot, indices = gm.state_indices.get_value(first + accepted - 1), gm.state_indices[first]
+        self.load_gates(first, length)
+        tensors: list[Any] = []
+        for head in heads:
+            # The originals read a token's slot in each slice. The same reads come first here, so that the rest replays.
+            slots = self.read_indices(indices, length, slices)
+            tensors = tensors or self.sequence_tensors(first, (source_slot, *slots))
+            self.run_head(head, *tensors)
+        self.free_gates()
+
+    def sequence_tensors(self, first: int, slots: Sequence[int]) -> list[asc.GlobalTensor | None]:
+        """q, k, v, gk and the output at a sequence's first token, and then its states."""
+        gm, nk, nv, dk, dv = self.gm, self.tiling.nk, self.tiling.nv, self.tiling.dk, self.tiling.dv
+        key_at, value_at = first * nk * dk, first * nv * dv
+        gk = gm.gk[first * nv * dk] if self.per_channel else None
+        states = [gm.state[slot * nv * dv * dk] for slot in slots]
+        return [gm.query[key_at], gm.key[key_at], gm.value[value_at], gk, gm.out[value_at], *states]
 
     @asc.replayable
     def run_head(
@@ -130,16 +154,17 @@ class Kernel(asc.SameOnAllCores, ABC):
         source: asc.GlobalTensor,
         *targets: asc.GlobalTensor,
     ) -> None:
-        """Take the state from `source`, and write it to one of `targets` after each token."""
+        """Take one head's state from `source`, and write it to one of `targets` after each token."""
         nv, dk, dv, v_step = self.tiling.nv, self.tiling.dk, self.tiling.dv, self.tiling.v_step
-        gate = self.load_head(q, k, v, gk, len(targets))
-        self.prefetch_state(source, min(v_step, dv))
+        key_at, state_at = head // (nv // self.tiling.nk) * dk, head * dv * dk
+        gate = self.load_head(q[key_at], k[key_at], v[head * dv], gk and gk[head * dk], len(targets))
+        self.prefetch_state(source[state_at], min(v_step, dv))
         for row, rows in chunks(dv, v_step):
-            self.begin_slice(source[(row + rows) * dk], rows, min(v_step, dv - row - rows))
+            self.begin_slice(source[state_at + (row + rows) * dk], rows, min(v_step, dv - row - rows))
             late_attn = late_state = None
             for token, target in enumerate(targets):
                 decay, beta = self.read_gates(token * nv + head)
-                attn, state = out[token * nv * dv + row], target[row * dk]
+                attn, state = out[(token * nv + head) * dv + row], target[state_at + row * dk]
                 if self.defers_attn:
                     attn, late_attn = late_attn, attn  # type: ignore[assignment]
                 if self.defers_state:

@@ -1,6 +1,5 @@
 """MindSpore Lite's kernel for the 310P. It works row by row, and the scalar pipe finishes every dot product."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from ascsim import lang as asc
@@ -42,11 +41,13 @@ class Lite(QueuedKernel):
         if self.has_decay:
             self.g = self.carve("gk_head" if self.per_head else "g", tokens * nv)
 
-    def sequences(self) -> Iterator[tuple[int, int]]:
-        for sequence in range(self.tiling.b):
-            # The offset is rebuilt from the start for each sequence.
-            lengths = [self.gm.seq_lengths.get_value(earlier) for earlier in range(sequence + 1)]
-            yield sum(lengths[:-1]), lengths[-1]
+    def first_token(self) -> int:
+        return 0
+
+    def locate(self, lengths: asc.GlobalTensor, sequence: int, previous_end: int) -> tuple[int, int]:
+        """The offset is rebuilt from the start for each sequence."""
+        *earlier, length = [lengths.get_value(each) for each in range(sequence + 1)]
+        return sum(earlier), length
 
     def load_gates(self, first: int, length: int) -> None:
         start, count = first * self.tiling.nv, length * self.tiling.nv
