@@ -8,9 +8,10 @@ import hashlib
 import sys
 from collections.abc import Callable
 from enum import EnumType
-from functools import cache, cached_property
+from functools import cache
 from operator import itemgetter
 from pathlib import Path
+from pickle import UnpicklingError
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
@@ -25,7 +26,11 @@ LOADING_S = 0.8
 """About what importing Numba and reading its cache take. Only its ratio to the callers' estimates matters."""
 
 # With no allocation there need be no reference counts, which would take most of the time of a short function.
+# Checking indices costs next to nothing, and turns a damaged saved result into an exception in place of a crash.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "boundscheck": True, "no_cfunc_wrapper": True}
+
+_ONCE = "That takes some seconds, and is done once."
+_EACH_TIME = "The result cannot be kept. To do this only once, set NUMBA_CACHE_DIR to a folder that can be written."
 
 _interpreted_s = 0.0  # infinite once Numba is loaded
 
@@ -60,34 +65,41 @@ def record_type(fields: type) -> np.dtype[Any]:
 class Loop(Generic[P, R]):
     def __init__(self, function: Callable[P, R], title: str) -> None:
         self.interpreted, self._title = function, title
+        self._dispatcher: Any = None
+        self._is_cached = True
 
     def suited_to(self, seconds: float) -> Callable[P, R]:
         return self.compiled if repays(seconds) else self.interpreted
 
     def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        with rare_collections(), _announcing(self._title):
-            try:
+        try:
+            return self._call(*args, **kwargs)
+        except (RuntimeError, OSError, EOFError, UnpicklingError):  # Numba has no folder, no room, or a damaged file
+            if not self._is_cached:
+                raise
+        self._dispatcher, self._is_cached = None, False
+        return self._call(*args, **kwargs)
+
+    def _call(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        with rare_collections():
+            self._dispatcher = self._dispatcher or _dispatcher(self.interpreted, self._is_cached)
+            with _announcing(f"ascsim is compiling {self._title}. {_ONCE if self._is_cached else _EACH_TIME}"):
                 result: R = self._dispatcher(*args, **kwargs)
-            except OSError:  # it is compiled, but the cache could not be saved
-                result = self._dispatcher(*args, **kwargs)
         return result
 
-    @cached_property
-    def _dispatcher(self) -> Any:
-        import numba
 
-        global _interpreted_s
-        _interpreted_s = np.inf
-        entry, *helpers = functions = _reached(self.interpreted)
-        for helper in helpers:
-            _register(helper)
-        # Numba names its cache after the function, and would miss a change to anything outside that one's file.
-        named = FunctionType(entry.__code__, entry.__globals__)
-        named.__qualname__ += f"_{_fingerprint(functions)}"
-        try:
-            return numba.njit(cache=True, **_OPTIONS)(named)
-        except RuntimeError:  # no folder can be written, so each process compiles for itself
-            return numba.njit(**_OPTIONS)(named)
+def _dispatcher(function: Any, is_cached: bool) -> Any:
+    import numba
+
+    global _interpreted_s
+    _interpreted_s = np.inf
+    functions = _reached(function)
+    for helper in functions[1:]:
+        _register(helper)
+    # Numba names its cache after the function, and would miss a change to anything outside that one's file.
+    named = FunctionType(function.__code__, function.__globals__)
+    named.__qualname__ += f"_{_fingerprint(functions)}"
+    return numba.njit(cache=is_cached, **_OPTIONS)(named)
 
 
 def _globals_of(function: FunctionType) -> list[object]:
@@ -123,7 +135,7 @@ def _fingerprint(functions: list[FunctionType]) -> str:
 
 
 @cache
-def _announcer(title: str) -> Any:
+def _announcer(message: str) -> Any:
     from numba.core.event import Event, Listener
 
     class Announcer(Listener):
@@ -131,7 +143,7 @@ def _announcer(title: str) -> Any:
 
         def on_start(self, event: Event) -> None:
             if not self.depth and sys.stderr:
-                print(f"ascsim is compiling {title}. That takes some seconds, and is done once.", file=sys.stderr)
+                print(message, file=sys.stderr)
             self.depth += 1
 
         def on_end(self, event: Event) -> None:
@@ -140,7 +152,7 @@ def _announcer(title: str) -> Any:
     return Announcer()
 
 
-def _announcing(title: str) -> Any:
+def _announcing(message: str) -> Any:
     from numba.core.event import install_listener
 
-    return install_listener("numba:compile", _announcer(title))
+    return install_listener("numba:compile", _announcer(message))

@@ -103,7 +103,7 @@ def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:
     covered = footprints(program, moves, locate)
     keys = moves.ids.astype(np.int64) * line + moves.offsets % line
     used = distinct(keys)
-    shapes = np.searchsorted(used, keys).astype(np.uint16 if len(used) <= 1 << 16 else np.uint32)
+    shapes = np.searchsorted(used, keys).astype(np.min_scalar_type(max(len(used), 1 << 8)))  # 16 bits or more
     return Transfers(moves.bounds, shapes, covered, used // line, used % line, np.bincount(shapes))
 
 

@@ -1,5 +1,6 @@
 """The compiled engine against the SimPy one, with which it shares no logic."""
 
+import signal
 from collections import OrderedDict
 
 import pytest
@@ -11,7 +12,9 @@ from ascsim import lang as asc
 from ascsim.engine import compiled
 from ascsim.engine.compiled import cache as ring
 from ascsim.engine.compiled import memory, pools, setup
+from ascsim.engine.lowering import lower
 from ascsim.engine.reference import cache, sharing
+from ascsim.engine.tables import NO_LINES
 from tests.support import PAPER, P, assert_same_timeline, cli, floats, grouped, matmul, rgdr, scenario, ub, written
 from tests.support.random_kernels import CALLS, MOVES, calls, hardware, kernel, launch
 
@@ -186,3 +189,17 @@ def test_a_kernel_keeps_a_parameter_of_its_own_called_engine():
     for options in ({"engine": "cube"}, {"engine": "simpy"}, {}):
         ascsim.launch(lambda **rest: seen.append(rest), **options)
     assert seen == [7, None, "auto", {"engine": "cube"}, {}, {}]
+
+
+def test_a_long_run_reports_its_progress_and_can_be_stopped_there(monkeypatch):
+    """Python hears Ctrl-C whenever the compiled loop returns, which it does to report."""
+    monkeypatch.setattr(compiled, "_STEPS_PER_REPORT", 20)
+    planned, shares = ascsim.plan(CRAMPED), []
+    tables = lower(planned.program, planned.chip)
+    compiled.run(tables, NO_LINES, shares.append)
+    assert len(shares) > 10
+    assert shares == sorted(shares)
+    assert shares[0] < 0.2 < 0.9 < shares[-1] <= 1
+    compare(ascsim.run, CRAMPED)
+    with pytest.raises(KeyboardInterrupt):
+        compiled.run(tables, NO_LINES, lambda share: signal.raise_signal(signal.SIGINT))

@@ -8,7 +8,7 @@ from ascsim.base import progress
 from ascsim.base.native import Loop
 from ascsim.checks.races.setup import Use, set_up
 from ascsim.checks.races.shadows import detect
-from ascsim.checks.races.state import NOBODY, Clash, Shadows
+from ascsim.checks.races.state import LANES, NOBODY, Clash, Shadows
 from ascsim.isa.cube import Product, is_under_unit_flag
 from ascsim.program.crosscore import COUNTER_LIMIT, Switchboard
 from ascsim.program.findings import Finding, finding_at
@@ -21,7 +21,7 @@ from ascsim.program.timeline import Timeline
 
 DETECT = Loop(detect, "its race detector")
 
-_INTERPRETED_S_PER_STEP = 25e-6  # a row, or an atom that one touches
+_INTERPRETED_S_PER_STEP = 10e-6  # a row for each core in its clock, or an atom that it touches
 _ROWS_PER_REPORT = 200_000
 
 
@@ -29,7 +29,7 @@ def check_races(program: Program, timeline: Timeline, auto_sync_unknown: bool = 
     """With `auto_sync_unknown`, a race that the compiler's auto-sync would mend is only a warning."""
     detector, uses, atoms_touched = set_up(program, timeline)
     judge, rows, done = _Judge(program, auto_sync_unknown), len(detector.rows), 0
-    run = DETECT.suited_to((rows + atoms_touched) * _INTERPRETED_S_PER_STEP)
+    run = DETECT.suited_to((rows * detector.order.clocks.shape[1] / LANES + atoms_touched) * _INTERPRETED_S_PER_STEP)
     while done < rows:
         done = run(detector, done, min(rows, done + _ROWS_PER_REPORT))
         for clash in _read_out(detector.shadows):

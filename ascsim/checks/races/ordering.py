@@ -1,7 +1,5 @@
 """Happens-before, with vector clocks. Only flags, barriers and issue order count, never simulated time."""
 
-import numpy as np
-
 from ascsim.base.containers import append, drop_oldest
 from ascsim.checks.races.state import ISSUE, LANES, NOBODY, Action, Clocks, Order, Row, Wiring
 from ascsim.engine.tables import Step
@@ -20,11 +18,13 @@ def _place(order: Order, lane: int) -> int:
 
 
 def _learn(clock: Clocks, other: Clocks) -> None:
-    np.maximum(clock, other, clock)
+    for place in range(len(clock)):
+        clock[place] = max(clock[place], other[place])
 
 
 def _copy(clock: Clocks, other: Clocks) -> None:
-    np.maximum(other, other, clock)  # an assignment might allocate
+    for place in range(len(clock)):  # assigning a slice might allocate
+        clock[place] = other[place]
 
 
 def catch_up(order: Order, lane: int, row: int) -> None:

@@ -17,13 +17,13 @@ Activity = Generator[Event, Any, None]
 
 class Row(NamedTuple):
     number: int
-    pipe: Pipe
-    step: Step
+    pipe: int
+    step: int
     issue: float
     occupancy: float
     latency: float
     flag: int
-    transfer: int | None  # its number among the core's
+    transfer: int | None = None  # its number among the core's
 
 
 class Core:
@@ -38,7 +38,8 @@ class Core:
         if after:
             yield after.process
         self.log.begin = self.env.now
-        pipes = {pipe: QueuedPipe(self) for pipe in Pipe if pipe != Pipe.S}
+        used = set(self.tables.pipes[self.tables.rows.at(self.index)].tolist())
+        pipes = {pipe: QueuedPipe(self) for pipe in sorted(used - {Pipe.S})}
         for row in self._rows():
             began = self.env.now
             yield self.env.timeout(row.issue)
@@ -51,20 +52,19 @@ class Core:
         self.log.finish = self.env.now
 
     def _rows(self) -> Iterator[Row]:
-        tables, costs = self.tables, self.tables.costs
-        numbers, transfers = count(), count()
-        for instruction, issue in zip(tables.rows.at(self.index), tables.scalar_cycles(self.index), strict=True):
-            step = Step(tables.steps[instruction])
-            yield Row(
-                number=next(numbers),
-                pipe=Pipe(tables.pipes[instruction]),
-                step=step,
-                issue=float(issue),
-                occupancy=float(costs.occupancy[instruction]),
-                latency=float(costs.latency[instruction]),
-                flag=int(tables.flags[instruction]),
-                transfer=next(transfers) if step == Step.TRANSFER else None,
-            )
+        tables, costs, transfers = self.tables, self.tables.costs, count()
+        ids, issues = tables.rows.at(self.index), tables.scalar_cycles(self.index)
+        columns = (
+            tables.pipes[ids],
+            tables.steps[ids],
+            issues,
+            costs.occupancy[ids],
+            costs.latency[ids],
+            tables.flags[ids],
+        )
+        for number, (pipe, step, *rest) in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
+            row = Row(number, pipe, step, *rest)
+            yield row._replace(transfer=next(transfers)) if step == Step.TRANSFER else row
 
     def _carry_out(self, row: Row, began: float) -> Activity:
         """A row of the scalar pipe's own. Nothing else is issued while it waits."""
@@ -154,4 +154,5 @@ class QueuedPipe:
         return self.env.timeout(max(0, self.results_visible - self.env.now))
 
     def _blame(self, row: Row, cause: Cause) -> None:
-        self.log.causes[row.number] |= cause.value
+        if cause:
+            self.log.causes[row.number] |= cause.value
