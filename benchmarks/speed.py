@@ -6,12 +6,14 @@ python benchmarks/speed.py [throughput] [scaling] [checks] [waits] [studies]
 import compileall
 import gc
 import json
+import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import simpy
 
@@ -155,6 +157,10 @@ def command(label, *arguments, repeats=1, table=None):
 def waits():
     compileall.compile_dir(ROOT / "ascsim", quiet=1)  # as any install does
     command("ascsim --help", "--help", repeats=5)
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+        for label in ("compiling, in a first run", "a small run, on the compiled engine"):
+            command(label, "run", "@ragged_rows.toml", "--engine", "compiled")
+        command("compiling the race detector", "run", "@ragged_rows.toml", "--engine", "compiled", "--checks", "all")
     command("a small run", "run", "@ragged_rows.toml", repeats=5)
     command(
         "rms_norm, 1024 x 4097",

@@ -32,14 +32,19 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "boundscheck": True, "no_cfunc_wrappe
 _ONCE = "That takes some seconds, and is done once."
 _EACH_TIME = "The result cannot be kept. To do this only once, set NUMBA_CACHE_DIR to a folder that can be written."
 
-_interpreted_s = 0.0  # infinite once Numba is loaded
+_is_loaded = False
 
 
-def repays(seconds: float) -> bool:
-    """Whether to compile work that would take about so long in Python. Many small jobs add up to a large one."""
-    global _interpreted_s
-    _interpreted_s += seconds
-    return _interpreted_s >= LOADING_S
+class Tab:
+    """The time that one kind of work has taken in Python. Many small jobs add up to a large one."""
+
+    def __init__(self) -> None:
+        self._seconds = 0.0
+
+    def repays(self, seconds: float) -> bool:
+        """Whether to compile a job that would take about so long in Python."""
+        self._seconds += seconds
+        return _is_loaded or self._seconds >= LOADING_S
 
 
 def records(fields: type, shape: int | tuple[int, ...], **columns: Any) -> Any:
@@ -66,10 +71,10 @@ class Loop(Generic[P, R]):
     def __init__(self, function: Callable[P, R], title: str) -> None:
         self.interpreted, self._title = function, title
         self._dispatcher: Any = None
-        self._is_cached = True
+        self._is_cached, self._tab = True, Tab()
 
     def suited_to(self, seconds: float) -> Callable[P, R]:
-        return self.compiled if repays(seconds) else self.interpreted
+        return self.compiled if self._tab.repays(seconds) else self.interpreted
 
     def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
         try:
@@ -91,8 +96,8 @@ class Loop(Generic[P, R]):
 def _dispatcher(function: Any, is_cached: bool) -> Any:
     import numba
 
-    global _interpreted_s
-    _interpreted_s = np.inf
+    global _is_loaded
+    _is_loaded = True
     functions = _reached(function)
     for helper in functions[1:]:
         _register(helper)

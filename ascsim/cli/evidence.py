@@ -54,8 +54,9 @@ def validate(file: str | None, plot: str | None, csv: str | None, dask: str | No
     "--rounds", type=click.IntRange(1, 20), default=2, metavar="N", help="More fit closer, and take longer (2)."
 )
 @click.option("--shipped", is_flag=True, help="Fit every shipped model, as in models/fitted.toml.")
+@engine_option
 @jobs_option
-def calibrate(file: str, out: str, chip: str | None, rounds: int, shipped: bool, jobs: int | None) -> Outcome:
+def calibrate(file: str, out: str, chip: str | None, shipped: bool, **options: Any) -> Outcome:
     """Fit a chip model's physical constants to measured times."""
     from ascsim.studies.fitted_models import calibrate_board, calibrate_shipped
 
@@ -63,7 +64,7 @@ def calibrate(file: str, out: str, chip: str | None, rounds: int, shipped: bool,
         raise ScenarioError("--chip: --shipped fits every chip. Leave one of them out.")
     if not out.lower().endswith(".toml"):
         raise ScenarioError(f"--out: a model's name must end in .toml, and {out} does not")
-    report = calibrate_shipped(file, out, rounds, jobs) if shipped else calibrate_board(file, out, chip, rounds, jobs)
+    report = calibrate_shipped(file, out, **options) if shipped else calibrate_board(file, out, chip, **options)
     return Outcome("calibration", report)
 
 

@@ -19,7 +19,7 @@ from ascsim.program.timeline import CoreTimeline, Timeline, Traffic
 
 EngineChoice = Literal["auto", "simpy", "compiled"]
 
-_SIMPY_S_PER_ROW = 40e-6
+_SIMPY_TAB, _SIMPY_S_PER_ROW = native.Tab(), 50e-6
 _MANY_TRANSFERS = 100_000
 
 
@@ -68,7 +68,7 @@ def run_tables(
 
 def _engine(choice: EngineChoice, rows: int) -> tuple[str, Engine]:
     """Each is imported only if it is used."""
-    if choice == "compiled" or (choice == "auto" and native.repays(rows * _SIMPY_S_PER_ROW)):
+    if choice == "compiled" or (choice == "auto" and _SIMPY_TAB.repays(rows * _SIMPY_S_PER_ROW)):
         from ascsim.engine import compiled
 
         return "compiled", compiled.run

@@ -15,6 +15,7 @@ SERIES = "#332288", "#CC6677", "#44AA99", "#999933", "#88CCEE", "#882255", "#DDC
 MARKERS = "osD^vP<>X"
 FAULT = "#BB0000"
 _DPI = 120
+_OPTIONS: dict[str, Any] = {"png": {"pil_kwargs": {"compress_level": 3}}}  # nearly as small, in half the time
 FORMATS = "png", "svg", "pdf", "jpg", "jpeg"
 
 
@@ -53,7 +54,7 @@ def save(ax: Axes, path: StrPath) -> None:
     """Write the figure that holds `ax`, in the format that the suffix names, and close it."""
     from matplotlib import pyplot
 
-    figure = ax.get_figure(root=True)
+    figure, kind = ax.get_figure(root=True), picture_format(path)
     assert figure is not None
     with replacing(path) as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -61,5 +62,5 @@ def save(ax: Axes, path: StrPath) -> None:
             figure.set_dpi(_DPI)
             layout.execute(figure)
             figure.set_layout_engine(None)
-        figure.savefig(scratch, format=picture_format(path), dpi=_DPI)
+        figure.savefig(scratch, format=kind, dpi=_DPI, **_OPTIONS.get(kind, {}))
     pyplot.close(figure)

@@ -6,7 +6,7 @@ loss, so that a row that no constant can explain does not bend the rest. A step 
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import log
 from pickle import dumps, loads
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from ascsim.analysis.summary import Summary
 from ascsim.base import progress
 from ascsim.base.errors import AscsimError, ScenarioError
 from ascsim.engine.lowering import Repricer, lower
-from ascsim.engine.simulate import run_tables
+from ascsim.engine.simulate import EngineChoice, run_tables
 from ascsim.engine.tables import Tables
 from ascsim.hardware.chip import Chip, with_values
 from ascsim.hardware.costs import launch_cycles
@@ -49,6 +49,12 @@ class Constant(NamedTuple):
 
     def at(self, position: float) -> float:
         return float(f"{self.low + round(position, 6) * (self.high - self.low):.4g}")
+
+
+class Effort(NamedTuple):
+    rounds: int
+    workers: Workers
+    engine: EngineChoice = "auto"
 
 
 @frozen
@@ -103,7 +109,7 @@ def _what_matters(tables: Tables, chip: Chip) -> tuple[object, ...]:
     return *(column.tobytes() for column in columns), len(tables.scalar_misses.items) and costs.scalar_miss, memory
 
 
-def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], int] | str:
+def _respond(engine: EngineChoice, job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], int] | str:
     """The log errors of one row under each set of values, and its transfer count; or why it cannot be simulated."""
     row: Measurement = loads(job[0])
     try:
@@ -118,7 +124,7 @@ def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], in
         priced = repriced(chip)
         signature = _what_matters(priced, planned.chip)
         if signature not in seen:
-            timeline = run_tables(priced, 0, planned.warm, "compiled").timeline
+            timeline = run_tables(priced, 0, planned.warm, engine).timeline
             if timeline.hung:
                 return "the kernel hangs"
             seen[signature] = timeline.kernel_cycles, Summary(program, timeline, chip, 1).pipes() if row.pipes else {}
@@ -131,8 +137,8 @@ def _respond(job: tuple[bytes, Sequence[Values]]) -> tuple[list[list[float]], in
 
 
 class _Problem:
-    def __init__(self, rows: Sequence[Measurement], constants: Sequence[Constant], workers: Workers) -> None:
-        self.constants, self.workers = constants, workers
+    def __init__(self, rows: Sequence[Measurement], constants: Sequence[Constant], effort: Effort) -> None:
+        self.constants, self.workers, self._respond = constants, effort.workers, partial(_respond, effort.engine)
         self.start = np.array([(c.start - c.low) / (c.high - c.low) for c in constants])
         self.rows, self.pickles = list(rows), [dumps(row) for row in rows]
         self.skipped: dict[str, str] = {}
@@ -170,7 +176,7 @@ class _Problem:
             }
 
         jobs = [(self.pickles[i], [values(self.rows[i], position) for position in positions]) for i in rows]
-        return {rows[j]: outcome for j, outcome in self.workers.map(_respond, jobs, stage)}
+        return {rows[j]: outcome for j, outcome in self.workers.map(self._respond, jobs, stage)}
 
     def _largest_first(self) -> list[int]:
         return sorted(range(len(self.rows)), key=lambda i: -self.sizes[i])
@@ -197,17 +203,17 @@ class _Problem:
         return {row.id: float(np.expm1(residuals[first])) for row, first in zip(self.rows, self.bounds, strict=False)}
 
 
-def fit(rows: Sequence[Measurement], constants: Sequence[Constant], rounds: int, workers: Workers) -> Fit:
+def fit(rows: Sequence[Measurement], constants: Sequence[Constant], effort: Effort) -> Fit:
     try:
         from scipy.optimize import least_squares
     except ImportError:
         raise ScenarioError('calibration needs SciPy: pip install ".[calibrate]" in the ascsim folder') from None
     with progress.job():
-        problem = _Problem(rows, constants, workers)
+        problem = _Problem(rows, constants, effort)
         position, residuals = problem.start, problem.first
         slopes = np.zeros((len(residuals), len(constants)))
-        for number in range(rounds):
-            stage, reach = f"calibrating, round {number + 1} of {rounds}", _FIRST_REACH / (number + 1)
+        for number in range(effort.rounds):
+            stage, reach = f"calibrating, round {number + 1} of {effort.rounds}", _FIRST_REACH / (number + 1)
             problem.measure_slopes(position, slopes, stage, number == 0)
             for _ in range(_STEPS_PER_ROUND):
 

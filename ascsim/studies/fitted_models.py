@@ -11,11 +11,12 @@ from attrs import evolve
 
 from ascsim.base.displayable import SCHEMA
 from ascsim.base.errors import ScenarioError
+from ascsim.engine.simulate import EngineChoice
 from ascsim.files.text import StrPath, check_writable, write_text
 from ascsim.hardware.chip import Chip, with_values
 from ascsim.hardware.linked import linked_values
 from ascsim.hardware.models import chip_names, load_chip
-from ascsim.studies.calibrate import Fit, fit, free_constants
+from ascsim.studies.calibrate import Effort, Fit, fit, free_constants
 from ascsim.studies.measurements import Measurement, read_measurements
 from ascsim.studies.workers import Workers
 
@@ -36,7 +37,9 @@ def _refuse_to_overwrite(out: StrPath, inputs: Sequence[object]) -> None:
             raise ScenarioError(f"--out: {out} is an input of this calibration. Choose another name.")
 
 
-def calibrate_board(path: StrPath, out: StrPath, chip: StrPath | None, rounds: int, jobs: int | None) -> dict[str, Any]:
+def calibrate_board(
+    path: StrPath, out: StrPath, chip: StrPath | None, rounds: int, jobs: int | None, engine: EngineChoice = "auto"
+) -> dict[str, Any]:
     """Fit one chip to its rows in `path`, starting from its present model."""
     rows = read_measurements(path)
     _refuse_to_overwrite(out, [path, chip, *(row.folder / str(row.scenario["chip"]) for row in rows)])
@@ -48,7 +51,7 @@ def calibrate_board(path: StrPath, out: StrPath, chip: StrPath | None, rounds: i
     if not own:
         raise ScenarioError(f"{path}: has no row for {base.name}, only for {', '.join(names)}")
     with Workers(jobs) as workers:
-        found = fit(own, free_constants([base]), rounds, workers)
+        found = fit(own, free_constants([base]), Effort(rounds, workers, engine))
     moved = {
         c.key: value
         for c, value in zip(found.constants, found.values, strict=True)
@@ -80,7 +83,9 @@ def _model(base: Chip, name: str, figures: dict[str, Any]) -> str:
     return tomli_w.dumps({"format": 1, "name": name, "extends": parent.name, "figures": differing | figures})
 
 
-def calibrate_shipped(path: StrPath, out: StrPath, rounds: int, jobs: int | None) -> dict[str, Any]:
+def calibrate_shipped(
+    path: StrPath, out: StrPath, rounds: int, jobs: int | None, engine: EngineChoice = "auto"
+) -> dict[str, Any]:
     """Fit each architecture from its uncalibrated values, on the rows that are not held out."""
     _refuse_to_overwrite(out, [path])
     rows = [row for row in read_measurements(path) if not row.held_out]
@@ -91,7 +96,9 @@ def calibrate_shipped(path: StrPath, out: StrPath, rounds: int, jobs: int | None
             own = [_uncalibrated(row, overlay) for row in rows if row.chip.architecture == architecture]
             owners = {owner for row in own for owner in row.chip.owners.values()} - overlay.keys()
             if own:
-                fits.append(fit(own, free_constants([row.chip for row in own], owners), rounds, workers))
+                fits.append(
+                    fit(own, free_constants([row.chip for row in own], owners), Effort(rounds, workers, engine))
+                )
                 for constant, value in zip(fits[-1].constants, fits[-1].values, strict=True):
                     if value != constant.start:
                         overlay.setdefault(constant.owner, {})[constant.key] = value

@@ -89,7 +89,7 @@ class Workload:
     `space(problem, chip)` returns the values that the tuner may try for each mapping key.
     `size(problem, mapping)` is a quick estimate of the instruction count, so that an absurd one is refused at once.
     `read(table, folder)` may rewrite the problem's table first, for example to load a file that it names.
-    `ports(launch)` says how the launch's mapping is written in real kernels, for the tuner to pass on.
+    `ports(launch)` returns a (name, settings) pair for each real kernel that the tuner should word its answer for.
     """
 
     name: str

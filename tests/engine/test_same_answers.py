@@ -1,7 +1,9 @@
 """The compiled engine against the SimPy one, with which it shares no logic."""
 
+import json
 import signal
 from collections import OrderedDict
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -9,13 +11,13 @@ from hypothesis import strategies as st
 
 import ascsim
 from ascsim import lang as asc
-from ascsim.engine import compiled
+from ascsim.engine import compiled, reference
 from ascsim.engine.compiled import cache as ring
 from ascsim.engine.compiled import memory, pools, setup
 from ascsim.engine.lowering import lower
 from ascsim.engine.reference import cache, sharing
 from ascsim.engine.tables import NO_LINES
-from tests.support import PAPER, P, assert_same_timeline, cli, floats, grouped, matmul, rgdr, scenario, ub, written
+from tests.support import PAPER, P, assert_same_timeline, cli, floats, grouped, matmul, own, rgdr, scenario, ub, written
 from tests.support.random_kernels import CALLS, MOVES, calls, hardware, kernel, launch
 
 ENGINES = "compiled", "simpy"
@@ -180,6 +182,27 @@ def test_the_report_says_which_engine_ran():
     assert '"engine": "simpy"' in cli("run", written("s.json", rgdr()), "--engine", "simpy", "--json").stdout
     with pytest.raises(ascsim.ScenarioError, match=r"engine: 'simply' is not a choice here\. Did you mean 'simpy'"):
         ascsim.run(rgdr(), engine="simply")
+
+
+@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize(
+    "line",
+    [
+        ["sweep", "s.json", "--vary", "mapping.tile=64,128"],
+        ["tune", "s.json"],
+        ["validate", "rows.jsonl"],
+        ["calibrate", "rows.jsonl", "--out", "board.toml", "--rounds", "1"],
+    ],
+    ids=lambda line: line[0],
+)
+def test_a_study_runs_on_the_engine_that_it_is_told(line, name, monkeypatch):
+    used = set()
+    for each, module in {"compiled": compiled, "simpy": reference}.items():
+        monkeypatch.setattr(module, "run", lambda *args, each=each, real=module.run: used.add(each) or real(*args))
+    written("s.json", own())
+    Path("rows.jsonl").write_text(json.dumps({"id": "a", "scenario": own(), "measured": {"duration_us": 2}}))
+    assert cli(*line, "--jobs", "1", "--engine", name).exit_code == 0
+    assert used == {name}
 
 
 def test_a_kernel_keeps_a_parameter_of_its_own_called_engine():

@@ -17,6 +17,7 @@ class Finalist(NamedTuple):
 
     choices: Choices
     description: Description
+    identity: bytes | None
     seconds: float  # that its trial took
 
     @property
@@ -43,4 +44,4 @@ def _survived(outcome: Outcome | WorkerDied | None) -> Outcome | None:
 def finalist(choices: Choices, outcome: Outcome | None) -> Finalist | None:
     if outcome is None or outcome.rejection or outcome.description is None:
         return None
-    return Finalist(choices, outcome.description, outcome.seconds)
+    return Finalist(choices, outcome.description, outcome.identity, outcome.seconds)

@@ -37,7 +37,7 @@ def differing(best: Finalist, baseline: Baseline) -> Choices:
 
 
 def fewest_changes(bench: Bench, best: Finalist, baseline: Baseline, earlier: Changes | None) -> Changes:
-    """It tries each key alone. Failing that, it drops keys for as long as one can go.
+    """It tries the keys that differ, and each alone. Failing that, it drops keys for as long as one can go.
 
     `earlier` is the answer for a slower best, which may still serve.
     """
@@ -47,9 +47,10 @@ def fewest_changes(bench: Bench, best: Finalist, baseline: Baseline, earlier: Ch
     if earlier and earlier.is_minimal and earlier.fewest.us <= enough_us:
         return earlier
     keys, paring = differing(best, baseline), _Paring(bench, best, enough_us)
-    paring.consider([{key: value} for key, value in keys.items()])
-    if len(paring.fewest.choices) > 1:
-        paring.consider([keys, {key: value for key, value in keys.items() if key in best.choices}])
+    chosen = {key: value for key, value in keys.items() if key in best.choices}
+    paring.consider([chosen, *({key: value} for key, value in keys.items())])
+    if len(paring.fewest.choices) > 1 and keys != chosen:  # an implied key may let others go
+        paring.consider([{key: value for key, value in keys.items() if key != dropped} for dropped in chosen])
     while len(kept := paring.fewest.choices) > 1:
         paring.consider([{key: value for key, value in kept.items() if key != dropped} for dropped in kept])
         if paring.fewest.choices is kept:
@@ -66,8 +67,9 @@ class _Paring:
     def consider(self, sets: Sequence[Choices]) -> None:
         new = [choices for i, choices in enumerate(sets) if choices not in (*self._tried, *sets[:i])]
         self._tried += new
-        limit, deadline = self._limit_us, self._bench.deadline
-        outcomes = self._bench.run([Trial(choices, frozenset(), limit, limit, deadline) for choices in new])
+        limit, deadline, cleared = self._limit_us, self._bench.deadline, self.fewest.identity
+        trials = [Trial(each, prune_us=limit, shortlist_us=limit, deadline=deadline, cleared=cleared) for each in new]
+        outcomes = self._bench.run(trials)
         self.is_whole &= None not in outcomes
         self.fewest = min([*filter(None, map(finalist, new, outcomes)), self.fewest], key=self._rank)
 

@@ -34,6 +34,7 @@ class Trial(NamedTuple):
     prune_us: float = inf  # it is not simulated if its lower bound reaches this
     shortlist_us: float = inf  # below this it may be recommended, so it gets all checks and a description
     deadline: float = inf
+    cleared: bytes | None = None  # an identity that has passed all checks already
 
 
 class Rejection(NamedTuple):
@@ -108,7 +109,8 @@ def _attempt(scenarios: Sequence[Scenario], options: Options, trial: Trial) -> O
     outcome = outcome._replace(us=(us := sum(run.duration_us for run in runs)), rejection=_faulted(runs))
     if us >= trial.shortlist_us or (outcome.rejection and not is_baseline):
         return outcome
-    runs = [checked(run, call, "all") for run, call in zip(runs, calls, strict=True)]
+    if outcome.identity != trial.cleared:
+        runs = [checked(run, call, "all") for run, call in zip(runs, calls, strict=True)]
     return outcome._replace(description=_described(scenarios[0], runs, calls), rejection=_faulted(runs))
 
 

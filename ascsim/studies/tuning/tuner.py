@@ -19,6 +19,7 @@ Fate = Literal["simulated", "pruned", "duplicates", "rejected"]
 
 _SMALLEST_BATCH = 4
 _PARING_SHARE = 0.3  # the most of a budget in seconds that is kept back for finding the fewest changes
+_LATE_PARING_SHARE = 0.05  # and once that is done, in case of a later best
 _ABOVE_BOUND = 1.15  # a guess at the time of a candidate that its lower bound ruled out
 
 
@@ -58,10 +59,8 @@ class Tuner:
         """Fewer changes may even be faster, and are then the best."""
         changes = fewest_changes(self.bench, self.found[0], self._baseline, self._pared and self._pared[1])
         if (fewest := changes.fewest).us <= self.found[0].us:
-            self.found = [
-                fewest,
-                *(each for each in self.found if each.description.mapping != fewest.description.mapping),
-            ]
+            others = [each for each in self.found if each.description.mapping != fewest.description.mapping]
+            self.found = [fewest, *others]
         self._pared = self.found[0], changes
 
     def _is_new(self, best: Finalist) -> bool:
@@ -78,10 +77,13 @@ class Tuner:
         """Of the search. It has none until there is some answer, and leaves time to pare a new best down."""
         if self.baseline and not self.found:
             return inf
-        if not self.found or not self._is_new(best := self.found[0]):
+        if not self.found:
             return self.bench.deadline
+        best, whole = self.found[0], self.bench.deadline - self._began
+        if not self._is_new(best):
+            return self.bench.deadline - min(best.seconds, _LATE_PARING_SHARE * whole)
         rounds = 1 + 2 * len(differing(best, self._baseline)) / self.bench.workers.count
-        return self.bench.deadline - min(rounds * best.seconds, _PARING_SHARE * (self.bench.deadline - self._began))
+        return self.bench.deadline - min(rounds * best.seconds, _PARING_SHARE * whole)
 
     def _next_batch(self) -> list[int]:
         """Without a deadline its size follows from the count so far, so any number of workers gives one answer."""
@@ -89,7 +91,7 @@ class Tuner:
         if left < inf:
             size = max(size, 2 * self.bench.workers.count)
         if self.baseline is None:
-            return self._search.propose(self._budget.allows(size - 1, is_fair=False))
+            return self._search.propose(1)  # beside the baseline, which sets the time to beat
         if self.found and self.fates.total() > self.fates["rejected"]:
             size = self._budget.allows(size, is_fair=self.fates.total() >= fair_count(self.space))
         if size <= 0 or left <= 0:
@@ -98,8 +100,9 @@ class Tuner:
         return self._search.propose(size, most_rows) or self._search.propose(size)
 
     def _try(self, batch: list[int]) -> None:
-        is_full = len(self.found) >= self.top
-        limits = (self.found[0].us, self.found[self.top - 1].us) if is_full else (inf, inf)
+        # The costly checks take longer than all the rest, so against the clock only a new best gets them.
+        places = self.top if self.bench.deadline == inf else 1
+        limits = (self.found[0].us, self.found[places - 1].us) if len(self.found) >= places else (inf, inf)
         trials = [Trial(self._candidates[i], frozenset(self._kernels), *limits, self._deadline) for i in batch]
         outcomes = self.bench.run([Trial({})] * (self.baseline is None) + trials)
         if self.baseline is None:
