@@ -6,14 +6,14 @@ names, allocates nothing, and gives the same answers whether it is compiled or i
 
 import hashlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import EnumType
 from functools import cache
 from operator import itemgetter
 from pathlib import Path
 from pickle import UnpicklingError
 from types import FunctionType
-from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
+from typing import Any, Generic, ParamSpec, TypeVar, get_args, get_type_hints
 
 import numpy as np
 
@@ -129,14 +129,21 @@ def _register(helper: FunctionType) -> None:
 
 
 def _fingerprint(functions: list[FunctionType]) -> str:
-    """Of their source, of the records that lie beside the first, and of the constants that compiling freezes."""
-    files = [__file__, *(function.__code__.co_filename for function in functions)]
-    paths = {*map(Path, files), *Path(files[1]).parent.glob("*.py")}
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths)))
+    """Of their source, of the fields of what the first one takes, and of the constants that compiling freezes."""
+    files = {__file__, *(function.__code__.co_filename for function in functions)}
+    digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in sorted(files)))
+    digest.update(" ".join(_field_names(functions[0])).encode())
     for used in (used for function in functions for used in _globals_of(function)):
         if isinstance(used, int | float | EnumType):
             digest.update(repr(used.__members__ if isinstance(used, EnumType) else used).encode())
     return digest.hexdigest()[:16]
+
+
+def _field_names(hint: Any) -> Iterator[str]:
+    fields = getattr(hint, "__annotations__", {})
+    yield from fields
+    for inner in (*fields.values(), *get_args(hint)):
+        yield from _field_names(inner)
 
 
 @cache

@@ -14,10 +14,11 @@ from ascsim.base import containers
 
 LOOP = """
 from ascsim.base.native import Loop
+from parts.job import Job
 from parts.step import step
 
-def total(count):
-    return sum_of(count)
+def total(job: Job):
+    return sum_of(job.count)
 
 def sum_of(count):
     result = 0
@@ -25,8 +26,9 @@ def sum_of(count):
         result += step()
     return result
 
-print(Loop(total, "a sum").compiled(10))
+print(Loop(total, "a sum").compiled(Job(count=10, spare=0)))
 """
+JOB = "from typing import NamedTuple\n\nclass Job(NamedTuple):\n    {}: int\n    {}: int\n"
 
 
 @pytest.fixture
@@ -35,6 +37,7 @@ def loop():
     Path("parts").mkdir()
     Path("parts/step.py").write_text("from parts.size import SIZE\n\ndef step():\n    return SIZE\n")
     Path("parts/size.py").write_text("SIZE = 2\n")
+    Path("parts/job.py").write_text(JOB.format("count", "spare"))
     Path("loop.py").write_text(LOOP)
 
 
@@ -53,6 +56,8 @@ def test_it_compiles_once_and_again_after_any_change(loop):
     Path("parts/size.py").write_text("SIZE = 3\n")
     assert python("loop.py") == ("30", ONCE)
     Path("parts/step.py").write_text("def step():\n    return 4\n")
+    assert python("loop.py") == ("40", ONCE)
+    Path("parts/job.py").write_text(JOB.format("spare", "count"))
     assert python("loop.py") == ("40", ONCE)
 
 
