@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from enum import EnumType
 from functools import cache
 from operator import itemgetter
-from pathlib import Path
 from pickle import UnpicklingError
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, get_args, get_type_hints
@@ -129,14 +128,14 @@ def _register(helper: FunctionType) -> None:
 
 
 def _fingerprint(functions: list[FunctionType]) -> str:
-    """Of their source, of the fields of what the first one takes, and of the constants that compiling freezes."""
-    files = {__file__, *(function.__code__.co_filename for function in functions)}
-    digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in sorted(files)))
-    digest.update(" ".join(_field_names(functions[0])).encode())
-    for used in (used for function in functions for used in _globals_of(function)):
-        if isinstance(used, int | float | EnumType):
-            digest.update(repr(used.__members__ if isinstance(used, EnumType) else used).encode())
-    return digest.hexdigest()[:16]
+    """Of their code as it was imported, the constants that compiling freezes, and the fields that the first takes."""
+    parts: list[object] = [_OPTIONS, *_field_names(functions[0])]
+    for function in functions:
+        code = function.__code__
+        parts += code.co_code, code.co_consts, code.co_names
+        parts += [used for used in _globals_of(function) if isinstance(used, int | float)]
+        parts += [used.__members__ for used in _globals_of(function) if isinstance(used, EnumType)]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def _field_names(hint: Any) -> Iterator[str]:
