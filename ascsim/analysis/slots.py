@@ -12,7 +12,6 @@ from ascsim.hardware.costs import TICKS
 from ascsim.program.opcode import Trait
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
-from ascsim.program.site import Site
 from ascsim.program.timeline import Floats, Timeline
 
 
@@ -31,13 +30,12 @@ class QueueUse:
 class Slots:
     def __init__(self, program: Program, timeline: Timeline) -> None:
         self._program, self._timeline = program, timeline
-        numbers: dict[tuple[str, Site, int], int] = {}
+        numbers: dict[object, int] = {}
         self._queue = np.full(len(program.instructions), -1, np.int64)
         for number, instruction in enumerate(program.instructions):
             if slot := instruction.slot:
-                self._queue[number] = numbers.setdefault(
-                    (slot.name, slot.site, slot.address - slot.slot * slot.nbytes), len(numbers)
-                )
+                queue = slot.name, slot.site, slot.memory, slot.address - slot.slot * slot.nbytes, slot.slots
+                self._queue[number] = numbers.setdefault(queue, len(numbers))
         self._slots = {int(self._queue[n]): i.slot for n, i in enumerate(program.instructions) if i.slot}
         self._change = program.column(lambda i: i.has(Trait.TAKES_SLOT) - i.has(Trait.FREES_SLOT), np.int8)
 

@@ -12,7 +12,7 @@ from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import current, here
 from ascsim.recorder import events
 from ascsim.recorder.allocator import Allocator, Scratch
-from ascsim.recorder.core import Core, whole
+from ascsim.recorder.core import whole
 from ascsim.recorder.positions import TPosition
 
 
@@ -38,17 +38,17 @@ class TBuf:
         return LocalTensor.over(current().claimed(view), dtype)
 
 
-def _unrepeatably() -> Core:
-    """The core, for a call that changes the TPipe, which a replay could not do again."""
-    tracer = current()
-    tracer.spoiled += 1
-    return tracer.here()
-
-
 class TPipe:
     def __init__(self) -> None:
-        self._allocator = Allocator(_unrepeatably())
+        self._allocator = Allocator(here())
         current().tpipe = self
+        self._changed()
+
+    def _changed(self) -> None:
+        """A replay could not change a TPipe again, and holds only for the same spare UB."""
+        tracer = current()
+        tracer.spoiled += 1
+        tracer.ub_top, tracer.moment = tracer.tpipe and self._allocator.ub_top, None
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"TPipe.{name} is not a call that ascsim has")
@@ -66,11 +66,12 @@ class TPipe:
         owner, sizes = que or buf, [index(whole(size)) for size in (num, len, bytes) if size is not None]
         match owner, sizes:
             case TQueBind(), [count, length]:
-                self._allocator.allocate(_unrepeatably(), owner._books, count, length)
+                self._allocator.allocate(here(), owner._books, count, length)
             case TBuf(), [length]:
-                self._allocator.allocate(_unrepeatably(), owner._books, 1, length)
+                self._allocator.allocate(here(), owner._books, 1, length)
             case _:
                 raise KernelError("init_buffer takes (queue, number of buffers, bytes) or (TBuf, bytes)")
+        self._changed()
 
     def pop_stack_buffer(self, dtype: DataType) -> LocalTensor:
         """Ours: the UB above the last buffer, which Ascend C's library routines take as their scratch."""
@@ -88,11 +89,13 @@ class TPipe:
 
     def reset(self) -> None:
         """Wait for freed buffers, then take back all memory and event ids."""
-        self._allocator.reset(_unrepeatably())
+        self._allocator.reset(here())
+        self._changed()
 
     def destroy(self) -> None:
-        self._allocator.destroy(_unrepeatably())
+        self._allocator.destroy(here())
         current().tpipe = None
+        self._changed()
 
 
 def get_tpipe_ptr() -> TPipe:

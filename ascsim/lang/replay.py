@@ -1,75 +1,100 @@
-"""Record a repeated body once, and replay it at other GM offsets."""
+"""Record a repeated body once, and replay it wherever it would do the same at other GM offsets."""
 
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
-from ascsim.lang.tensors import GlobalAddress
+from ascsim.lang.tensors import GlobalAddress, GlobalTensor
 from ascsim.lang.tracer import Anchor, Moment, Take, Tracer, current
 from ascsim.lang.unknown import Unknown
+from ascsim.lang.watch import ATOMS, CONSTANTS, Watch, Watcher
 from ascsim.program.instruction import Buffer
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 class SameOnAllCores:
-    """Base for a kernel's class, if every core sets up its one instance alike.
+    """A base class with no effect: cores share a recording whenever their state is alike."""
 
-    What a replayable method records on one core is then replayed on the others too.
-    """
+
+class _Call(NamedTuple):
+    body: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
 
 
 def replayable(body: F) -> F:
     """Mark a function as a loop body that can be recorded once and replayed, which makes big launches fast.
 
-    The simulated program is the same with and without the mark, provided that the body changes no Python
-    state, and that all it depends on is either constant or a hashable argument. Pass each GM tensor that
-    moves from call to call as a positional argument, already sliced: its offset is then free to differ.
+    The simulated program is the same with and without the mark. A recording is replayed only while the arguments, and
+    all the fields and variables that the body can reach, are as they were. A body that changes any is run each time.
+    Pass each GM tensor that moves from call to call as a positional argument, already sliced: its offset may differ.
     """
+    code = id(getattr(body, "__code__", body))
 
     @wraps(body)
     def call(*args: Any, **kwargs: Any) -> Any:
         tracer = current()
         launch = tracer.core.shared
-        if launch.machine is not None or (kwargs and any(map(_varies_freely, kwargs.values()))):
+        if launch.machine is not None:
             return body(*args, **kwargs)
+        known = launch.known
         # The site is part of the key, because what the body issues names it as a caller.
-        parts: list[Any] = [body, _moment(tracer), tracer.spots.of(sys._getframe(1)), *kwargs.items()]
-        tensors, shared, known = [], False, launch.known
+        parts: list[Any] = [_moment(tracer), tracer.spots.of(sys._getframe(1)), len(known)]
+        tensors, objects = [], list[object]([body])
         for arg in args:
-            kind = type(arg)
-            if kind is int or arg is None:
+            if type(arg) is int or arg is None:
                 parts.append(arg)
             elif isinstance(arg, GlobalAddress):
                 tensors.append(arg)
                 # The body may read an index tensor, and then its path depends on the place.
                 parts += arg.buffer, arg.dtype, arg.bypass, arg.buffer in known and arg.offset
-            elif kind is Unknown or isinstance(arg, SameOnAllCores):
-                parts.append(kind)
-                shared |= kind is not Unknown
             else:
-                parts.append(arg)
-        key = tuple(parts)
-        take = tracer.library.takes.get(key) if shared else None
+                parts.append(_value_of(arg, objects))
+        if kwargs:
+            parts.append(("by name", _value_of(tuple(kwargs.items()), objects)))
+        library = tracer.library
+        watcher = library.watchers.get(code) or library.watchers.setdefault(code, Watcher(library.tokens))
+        watch = watcher.watch(objects)
+        if watch is None:
+            return body(*args, **kwargs)
+        key = watch.fingerprint, *parts
+        take = library.takes.get(key)
         if take is None:
             take = tracer.takes.get(key)
             if take is None:
-                return _record(tracer, key, shared, body, args, kwargs)
+                return _record(tracer, key, watch, _Call(body, args, kwargs))
             tracer.identified += 1
+        watcher.credit += len(take.ids)
         return _replay(tracer, take, tensors)
 
     return cast(F, call)
 
 
-def _varies_freely(value: object) -> bool:
-    return isinstance(value, GlobalAddress | Unknown)
+def _value_of(arg: Any, objects: list[object]) -> object:
+    """An argument as part of a key. Whatever in it can change, or brings code, is added to `objects` to be watched."""
+    kind = type(arg)
+    if kind in ATOMS:
+        return kind, arg
+    if kind is Unknown:
+        return kind
+    if isinstance(arg, tuple) and not kind.__dictoffset__:
+        if kind is not tuple:
+            objects.append(kind)
+        return kind, *[item if type(item) is int else _value_of(item, objects) for item in arg]
+    if isinstance(arg, CONSTANTS):
+        objects.append(kind)
+        return kind, arg
+    objects.append(arg)
+    return object
 
 
 def _moment(tracer: Tracer) -> Moment:
     core, moment = tracer.core, tracer.moment
     if moment is None or moment.state is not core.state:
-        moment = tracer.moment = tracer.library.moments.setdefault((core.kind, core.state), Moment(core.state))
+        key = core.kind, core.state, tracer.ub_top
+        moment = tracer.moment = tracer.library.moments.setdefault(key, Moment(core.state))
         core.state = moment.state
     return moment
 
@@ -88,38 +113,36 @@ def _replay(tracer: Tracer, take: Take, tensors: list[GlobalAddress]) -> Any:
     return returned
 
 
-def _record(
-    tracer: Tracer, key: object, shared: bool, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Any:
+def _record(tracer: Tracer, key: object, watch: Watch, call: _Call) -> Any:
     core, token = tracer.core, object()
-    marked, bases = _anchored(args, token)
+    marked, bases = _anchored(call.args, token)
     first_row, first_offset, spoiled, identified = len(core.ids), len(core.offsets), tracer.spoiled, tracer.identified
     outer_anchors, outer_claims = tracer.anchors, tracer.claims
     tracer.anchors, tracer.claims = noted, claims = dict[int, Anchor | None](), dict[Buffer, None]()
     try:
-        returned = body(*marked, **kwargs)
+        returned = call.body(*marked, **call.kwargs)
     finally:
         tracer.anchors, tracer.claims = outer_anchors, outer_claims
-    anchors = [noted[place] for place in range(first_offset, len(core.offsets))]
-    if outer_anchors is not None:
-        outer_anchors.update(enumerate((a.outer if a and a.body is token else a for a in anchors), first_offset))
-        outer_claims |= claims
+        changed_tensors = _write_back(marked, call.args, token)
+        if outer_anchors is not None:
+            outer_anchors.update((place, _seen_from_outside(anchor, token)) for place, anchor in noted.items())
+            outer_claims |= claims
 
-    tracer.spoiled += _holds_address(returned)
-    tracer.identified += None in anchors  # a tensor that is no argument may be this core's own
+    anchors = [noted[place] for place in range(first_offset, len(core.offsets))]
     # A tensor that reached the body from an enclosing one, but not as an argument, would not move with it.
-    if tracer.spoiled == spoiled and all(anchor is None or anchor.body is token for anchor in anchors):
+    can_move = all(anchor is None or anchor.body is token for anchor in anchors)
+    if can_move and tracer.spoiled == spoiled and not changed_tensors and _is_constant(returned) and watch.holds():
         offsets = [
             (anchor.position, offset - bases[anchor.position]) if anchor else (-1, offset)
             for anchor, offset in zip(anchors, core.offsets[first_offset:], strict=True)
         ]
-        takes = tracer.library.takes if shared and tracer.identified == identified else tracer.takes
+        takes = tracer.library.takes if tracer.identified == identified else tracer.takes
         takes[key] = Take(core.ids[first_row:], offsets, claims, _moment(tracer), returned)
     return returned
 
 
 def _anchored(args: tuple[Any, ...], token: object) -> tuple[list[Any], list[int]]:
-    """The arguments with each GM tensor marked, and the offsets of those."""
+    """The arguments with a marked copy of each GM tensor, and the offsets of those."""
     marked, bases = list(args), list[int]()
     for place, arg in enumerate(args):
         if isinstance(arg, GlobalAddress):
@@ -129,7 +152,23 @@ def _anchored(args: tuple[Any, ...], token: object) -> tuple[list[Any], list[int
     return marked, bases
 
 
-def _holds_address(value: object) -> bool:
-    if isinstance(value, tuple | list):
-        return any(map(_holds_address, value))
-    return isinstance(value, GlobalAddress)
+def _seen_from_outside(anchor: Anchor | None, token: object) -> Anchor | None:
+    return anchor.outer if anchor and anchor.body is token else anchor
+
+
+def _write_back(marked: list[Any], args: tuple[Any, ...], token: object) -> bool:
+    """Do to the caller's tensors what the body did to their copies. Returns whether there was anything."""
+    changed = [
+        (copy, arg) for copy, arg in zip(marked, args, strict=True) if isinstance(arg, GlobalTensor) and copy.version
+    ]
+    for copy, arg in changed:
+        arg.set_global_buffer(copy)
+        arg.bypass, arg.anchor = copy.bypass, _seen_from_outside(copy.anchor, token)
+    return bool(changed)
+
+
+def _is_constant(value: object) -> bool:
+    """Whether every replay may return this one object."""
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    return type(value) in ATOMS or isinstance(value, (*CONSTANTS, Unknown))

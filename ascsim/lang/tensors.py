@@ -25,18 +25,19 @@ def _start(where: int | slice) -> int:
 class GlobalAddress:
     """A tensor argument, as the kernel receives it. `address + n` moves it by n elements."""
 
-    __slots__ = ("anchor", "buffer", "bypass", "dtype", "end", "offset")
+    __slots__ = ("anchor", "buffer", "bypass", "dtype", "end", "offset", "version")
 
     def __init__(self, buffer: Buffer, dtype: DataType) -> None:
         self.buffer, self.dtype = buffer, dtype
         self.offset, self.end = 0, buffer.nbytes
         self.bypass = False
         self.anchor: Anchor | None = None
+        self.version = 0  # rises with each change, so that replay sees it
 
     def __add__(self, count: int) -> Self:
         moved = object.__new__(type(self))
         moved.buffer, moved.dtype, moved.bypass, moved.anchor = self.buffer, self.dtype, self.bypass, self.anchor
-        moved.end = self.end
+        moved.end, moved.version = self.end, 0
         moved.offset = self.offset + (count if type(count) is int else index(whole(count))) * self.dtype.bits // 8
         return moved
 
@@ -51,6 +52,7 @@ class GlobalTensor(GlobalAddress):
 
     def __init__(self, buffer: GlobalAddress | None = None) -> None:
         """Ours: `GlobalTensor(address)` is short for `set_global_buffer`."""
+        self.version = 0
         if buffer is not None:
             self.set_global_buffer(buffer)
 
@@ -66,9 +68,11 @@ class GlobalTensor(GlobalAddress):
         self.buffer, self.dtype, self.offset, self.anchor = buffer.buffer, buffer.dtype, buffer.offset, buffer.anchor
         self.bypass = False
         self.end = buffer.end if buffer_size is None else self.offset + self.dtype.nbytes(whole(buffer_size))
+        self.version += 1
 
     def set_l2_cache_hint(self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL) -> None:
         self.bypass = mode == CacheMode.CACHE_MODE_DISABLE
+        self.version += 1
 
     def __getitem__(self, where: int | slice) -> Self:
         return self + (where if type(where) is int else _start(where))

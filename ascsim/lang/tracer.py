@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import field, frozen
 
@@ -17,6 +17,9 @@ from ascsim.program.site import NOWHERE
 from ascsim.recorder.core import Core
 from ascsim.recorder.recording import FrontEnd
 from ascsim.recorder.state import State
+
+if TYPE_CHECKING:
+    from ascsim.lang.watch import Watcher
 
 
 class Anchor(NamedTuple):
@@ -50,6 +53,8 @@ class Library:
 
     takes: dict[object, Take] = field(factory=dict)
     moments: dict[object, Moment] = field(factory=dict)
+    watchers: "dict[int, Watcher]" = field(factory=dict)  # by the id of each body's code
+    tokens: dict[object, object] = field(factory=dict)  # for the fingerprints of Python state
     root: Spot = field(factory=lambda: Spot(NOWHERE))
 
 
@@ -57,7 +62,8 @@ class Tracer:
     def __init__(self, core: Core, library: Library, entry: FrameType) -> None:
         self.core, self.library, self.spots = core, library, Spots(entry, library.root)
         self.tpipe: Any = None  # the live TPipe
-        self.takes: dict[object, Take] = {}
+        self.ub_top: int | None = None  # the end of its buffers
+        self.takes: dict[object, Take] = {}  # those that depend on which core this is
         self.moment: Moment | None = None  # the last one that this core was in
         # While a body is recorded: the anchor of each GM offset by its place, and the memory that is claimed.
         self.anchors: dict[int, Anchor | None] | None = None

@@ -27,6 +27,10 @@ class Scratch:
     def attach(self, core: Core, buffers: list[Buffer]) -> None:
         self.buffers = buffers
 
+    def setting(self) -> tuple[object, ...]:
+        """All that its calls depend on."""
+        return self.name, self.memory, *self.buffers
+
     @property
     def buffer(self) -> Buffer:
         if not self.buffers:
@@ -60,6 +64,7 @@ class Allocator:
 
     def allocate(self, core: Core, owner: Queue | Scratch, count: int, length: int) -> None:
         """`count` buffers of `length` bytes, rounded up to 32."""
+        owner.name = self._own_name(owner)
         self._check_request(core, owner.name, count, length)
         count, length = min(max(count, 1), 4 * MAX_BUFFERS), align_up(max(length, 0), BLOCK_BYTES)
         top = self._tops[owner.memory]
@@ -73,6 +78,15 @@ class Allocator:
         self._owners.append(owner)
         core.issue(INIT_BUFFER)
 
+    def _own_name(self, owner: Queue | Scratch) -> str:
+        """One line, in a loop or in a class, can make several queues. Reports must tell them apart."""
+        taken = {other.name for other in self._owners if other is not owner}
+        name, number = owner.name, 1
+        while name in taken:
+            number += 1
+            name = f"{owner.name} #{number}"
+        return name
+
     def _check_request(self, core: Core, name: str, count: int, length: int) -> None:
         total = count + sum(len(owner.buffers) for owner in self._owners)
         if length <= 0 or count < 1:
@@ -81,9 +95,13 @@ class Allocator:
             message = f"'{name}' brings the TPipe to {total} buffers, and it holds {MAX_BUFFERS}. Merge some buffers."
             core.report("field-range", message)
 
+    @property
+    def ub_top(self) -> int:
+        return self._tops["UB"]
+
     def spare_ub(self, core: Core) -> Buffer:
         """The UB above the last buffer, which Ascend C's library routines take as their scratch."""
-        top = self._tops["UB"]
+        top = self.ub_top
         spare = align_down(max(0, core.chip.ub_bytes - _LIBRARY_RESERVE_BYTES - top), BLOCK_BYTES)
         return core.claim(Claim("library scratch", "UB", top, spare, "library"))
 

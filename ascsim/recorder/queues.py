@@ -55,6 +55,10 @@ class Queue:
         self.buffers, self._number = buffers, len(core.state.queues)
         self._update(core, (Slot(),) * len(buffers), 0, ())
 
+    def setting(self) -> tuple[object, ...]:
+        """All that its calls depend on, besides the core's State."""
+        return self.name, self.depth, self.event, self._number, *self.buffers
+
     def state(self, core: Core) -> QueueState:
         queues = core.state.queues
         if self.buffers and self._number < len(queues) and queues[self._number].first_buffer is self.buffers[0]:

@@ -158,77 +158,23 @@ def test_a_cube_result_is_handed_to_the_vector_cores():
     np.testing.assert_array_equal(out, np.maximum(a @ b, 0))
 
 
-def test_a_replayed_body_follows_its_tensor():
-    calls = []
+@pytest.mark.parametrize("positions", [[P.VECIN] * 3, [P.A2, P.B2, P.A1]])
+def test_queues_made_on_one_line_stay_apart(positions):
+    def kernel():
+        pipe, queues = asc.TPipe(), [asc.TQue(position, 1, name="q") for position in positions]
+        for queue in queues:
+            pipe.init_buffer(queue, 1, 1024)
+        tiles = [queue.alloc_tensor(asc.half) for queue in queues]
+        asc.scalar_ops(10)
+        for queue, tile in zip(queues, tiles, strict=True):
+            queue.free_tensor(tile)
 
-    @asc.replayable
-    def load(source):
-        calls.append(source.offset)
-        asc.data_copy(ub(0, 64), source[8], 64)
-
-    def kernel(x):
-        for tile in range(5):
-            load(asc.GlobalTensor(x)[100 * tile])
-
-    program = ascsim.launch(kernel, floats(1024), auto_sync=False).plan.program
-    assert program.cores[0].offsets.tolist() == [32, 432, 832, 1232, 1632]
-    assert calls == [0]
-
-
-def test_one_cores_recording_serves_the_others_unless_it_asks_who_it_is():
-    calls = []
-
-    class Body(asc.SameOnAllCores):
-        @asc.replayable
-        def common(self):
-            calls.append("common")
-            asc.duplicate(ub(0, 64), 0, 64)
-
-        @asc.replayable
-        def own(self):
-            asc.duplicate(ub(256, 640), 0, 64 * (1 + asc.get_block_idx()))
-
-        @asc.replayable
-        def both(self):
-            self.common()
-            self.own()
-
-    def kernel(timing_only):
-        Body().own()
-        Body().both()
-
-    program = ascsim.launch(kernel, floats(8), block_dim=3, auto_sync=False).plan.program
-    repeats = [[program.instructions[i].lanes.repeats for i in core.ids] for core in program.cores]
-    assert repeats == [[1, 1, 1], [2, 1, 2], [3, 1, 3]]
-    assert calls == ["common"]
-    assert [len(core.buffers) for core in program.cores] == [2, 2, 2]
-
-
-@pytest.mark.parametrize("by_keyword", [False, True])
-def test_replay_changes_nothing_for_a_tail_tile_or_a_cores_own_tensor(by_keyword):
-    def recorded(mark):
-        class Body(asc.SameOnAllCores):
-            @mark
-            def tile(self, source):
-                asc.data_copy(ub(0, 256), source, min(256, source.get_size()))
-
-            @mark
-            def head(self):
-                asc.data_copy(ub(0, 256), self.own, 8)
-
-        def kernel(x):
-            body = Body()
-            body.own = asc.GlobalTensor()
-            body.own.set_global_buffer(x + 600 * asc.get_block_idx(), 600)
-            body.head()
-            for start in range(0, 600, 256):
-                body.tile(source=body.own[start:]) if by_keyword else body.tile(body.own[start:])
-
-        program = ascsim.launch(kernel, floats(1200), block_dim=2, checks="cheap").plan.program
-        sizes = [program.instructions[i].gm.pattern.nbytes for core in program.cores for i in core.ids]
-        return sizes, program.cores[1].offsets.tolist()
-
-    assert recorded(asc.replayable) == recorded(lambda f: f) == ([32, 1024, 1024, 352] * 2, [2400, 2400, 3424, 4448])
+    rows = ascsim.launch(kernel).to_dict()["queues"]
+    assert [(row["name"], row["slots"], row["peak_in_use"]) for row in rows] == [
+        ("q", 1, 1),
+        ("q #2", 1, 1),
+        ("q #3", 1, 1),
+    ]
 
 
 def test_the_bookkeeping_calls():

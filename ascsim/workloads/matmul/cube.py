@@ -44,7 +44,7 @@ class Step(NamedTuple):
     places: tuple[tuple[int, int, int, bool, bool], ...]  # slot, offset, length, begins, ends
 
 
-class CubePipeline(asc.SameOnAllCores):
+class CubePipeline:
     def __init__(self, config: Config) -> None:
         self.config, self.layout, problem = config, config.layout, config.layout.problem
         self.dtype, self.has_bias = problem.input, problem.bias

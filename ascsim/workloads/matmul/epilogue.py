@@ -9,7 +9,7 @@ SLOT_FREE, SLOT_FULL = 3, 5
 IN, OUT = asc.TPosition.VECIN, asc.TPosition.VECOUT
 
 
-class Epilogue(asc.SameOnAllCores):
+class Epilogue:
     def __init__(self, config: Config) -> None:
         self.config, self.problem = config, config.layout.problem
         self.per_token = self.problem.dequant == "per_token"

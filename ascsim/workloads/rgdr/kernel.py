@@ -43,7 +43,7 @@ def vector_barrier() -> None:
     asc.pipe_barrier(asc.PipeID.PIPE_V)
 
 
-class Kernel(asc.SameOnAllCores, ABC):
+class Kernel(ABC):
     """A variant supplies its buffers and the steps at the bottom of the loops."""
 
     lengths_start = 0  # where the lengths begin in seq_lengths
@@ -225,11 +225,11 @@ class Kernel(asc.SameOnAllCores, ABC):
     @abstractmethod
     def end_slice(self, attn: asc.GlobalTensor | None, state: asc.GlobalTensor | None, rows: int) -> None: ...
 
-    def free_head(self, gate: asc.LocalTensor | None) -> None:
-        pass
+    def free_head(self, gate: asc.LocalTensor | None) -> None:  # noqa: B027
+        """For a variant that keeps the gate in a queue."""
 
-    def free_gates(self) -> None:
-        pass
+    def free_gates(self) -> None:  # noqa: B027
+        """Likewise."""
 
 
 class QueuedKernel(Kernel):

@@ -56,7 +56,7 @@ class Footprint(NamedTuple):
         return buffers * (self.in_bytes + self.out_bytes) + 4 * sum(self.scratch().values())
 
 
-class RowKernel(asc.SameOnAllCores):
+class RowKernel:
     def __init__(self, operator: Operator, tiling: Tiling, dtype: asc.DataType) -> None:
         self.operator, self.tiling, self.dtype = operator, tiling, dtype
         self.only = len(tiling.column_tiles) == 1

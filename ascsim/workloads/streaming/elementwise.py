@@ -60,7 +60,7 @@ class Tiling(NamedTuple):
     padded_copy: bool
 
 
-class Stream(asc.SameOnAllCores):
+class Stream:
     def __init__(self, tiling: Tiling, inputs: list[asc.GlobalTensor], out_type: asc.DataType) -> None:
         self.tiling, self._top = tiling, 0
         types = {**{name: x.dtype for name, x in zip("xy", inputs, strict=False)}, "z": out_type}
