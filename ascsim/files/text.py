@@ -7,14 +7,14 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 
 from ascsim.base.errors import ScenarioError
-
-StrPath = str | os.PathLike[str]
+from ascsim.files import inputs
+from ascsim.files.inputs import StrPath as StrPath
 
 MAX_TEXT_BYTES = 16 << 20
 _SAMPLE_BYTES = 1 << 20
@@ -26,19 +26,7 @@ _TYPOGRAPHY = str.maketrans(
 )
 
 
-def check_size(path: StrPath, limit: int) -> None:
-    """Refuse a missing or oversized file before reading any of it."""
-    try:
-        size = os.stat(path).st_size
-    except (OSError, ValueError, TypeError) as error:
-        raise ScenarioError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
-    if os.path.isdir(path):
-        raise ScenarioError(f"{path}: is a folder; give the path of a file")
-    if size > limit:
-        raise ScenarioError(f"{path}: {size:,} bytes is over the limit of {limit:,} for this kind of file")
-
-
-def _sample(stream: io.BufferedIOBase) -> bytes:
+def _sample(stream: BinaryIO) -> bytes:
     """A file may be too large to hold, so its first block that is not all ASCII stands for it."""
     first = block = stream.read(_SAMPLE_BYTES)
     while block and block.isascii():
@@ -59,13 +47,21 @@ def _encoding(sample: bytes) -> str:
     return best.encoding
 
 
+def _open_binary(path: StrPath, limit: int) -> BinaryIO:
+    """A kind of file that may be very large is streamed, unless it comes through a pipe."""
+    if limit <= MAX_TEXT_BYTES or not os.path.isfile(path):
+        return io.BytesIO(inputs.read_bytes(path, limit))
+    inputs.check_size(path, limit)
+    inputs.note(path)
+    with inputs.unnoted():
+        return open(path, "rb")
+
+
 @contextmanager
 def open_text(path: StrPath, limit: int = MAX_TEXT_BYTES) -> Iterator[TextIO]:
     """A stream of the file's text, with every kind of line end read as a newline."""
-    check_size(path, limit)
     try:
-        with open(path, "rb") as file:
-            raw = file if file.seekable() else io.BytesIO(file.read(limit))
+        with _open_binary(path, limit) as raw:
             encoding = _encoding(_sample(raw))
             raw.seek(0)
             yield io.TextIOWrapper(raw, encoding=encoding)
@@ -92,6 +88,7 @@ def fold(name: str) -> str:
 
 def check_writable(path: StrPath) -> None:
     """Fail now, not after a long run, if the output cannot be written."""
+    inputs.check_output(path)
     target = Path(path)
     if target.is_dir():
         raise ScenarioError(f"{path}: is a folder; give the name of a file to write")
@@ -105,11 +102,11 @@ def replacing(path: StrPath) -> Iterator[Path]:
     """A scratch path that takes the place of `path` only if the block succeeds."""
     check_writable(path)
     target = Path(path).resolve() if Path(path).is_symlink() and Path(path).is_file() else Path(path)
-    if target.exists() and not target.is_file():  # a device or a pipe, which must not be replaced
-        yield target
-        return
     scratch = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
     try:
+        if target.exists() and not target.is_file():  # a device or a pipe, which must not be replaced
+            yield target
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
@@ -117,7 +114,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise ScenarioError(f"{path}: cannot be written: {error.strerror}") from None
+        raise ScenarioError(f"{path}: cannot be written: {error.strerror or error}") from None
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ascsim.base.errors import ScenarioError
-from ascsim.files.text import StrPath, check_size, replacing
+from ascsim.files.inputs import check_size, note
+from ascsim.files.text import StrPath, replacing
 from ascsim.reports.archive import format1
 from ascsim.reports.archive.packing import FORMAT, Packer, Unpacker
 from ascsim.runs.record import Run
@@ -33,6 +34,7 @@ def _plain(value: Any) -> Any:
 
 def load(path: StrPath) -> Run:
     check_size(path, MAX_BYTES)
+    note(path)
     try:
         with zipfile.ZipFile(path) as bundle:
             if sum(member.file_size for member in bundle.infolist()) > MAX_BYTES:

@@ -1,17 +1,19 @@
 """Group lists: written out, read from a file, or drawn from a model of MoE routing."""
 
-from itertools import accumulate
+import io
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from ascsim.base.errors import ScenarioError
 from ascsim.files.documents import folded_keys
+from ascsim.files.inputs import read_bytes
 from ascsim.files.records import Natural, Positive, Range, convert, hint_of, structure
-from ascsim.files.text import check_size
-from ascsim.workloads.matmul.group_tables import read_table
+from ascsim.workloads.matmul.group_tables import Listing, choose_layer, no_layers, read_table
 from ascsim.workloads.matmul.problem import MAX_GROUPS, GroupedMatmul
 
 _MAX_FILE_BYTES = 4 << 20
@@ -49,6 +51,7 @@ class Routing:
 class _File:
     file: str
     dtype: Literal["int64", "int32"] = "int64"  # of a raw .bin
+    layer: Natural | None = None  # of a dump that has several
 
 
 def read_group_list(table: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -56,13 +59,13 @@ def read_group_list(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     if "group_list" not in table:
         return table
     kind = convert(hint_of(GroupedMatmul, "group_list_type"), table.get("group_list_type", "count"), f"{_WHERE}_type")
-    entries = table["group_list"]
+    entries, where = table["group_list"], _WHERE
     if isinstance(entries, str | Path):
-        entries = {"file": str(entries)}
-    if isinstance(entries, dict) and "file" in folded_keys(entries, _WHERE):
-        named = structure(_File, entries, _WHERE)
+        entries = {"file": entries}
+    if isinstance(entries, dict) and "file" in (keys := folded_keys(entries, _WHERE)):
+        named = structure(_File, keys | {"file": str(keys["file"])}, _WHERE)
         try:
-            entries = _read(folder / named.file, named.dtype, kind == "sparse")
+            entries, where = _read(folder / named.file, named, kind), f"{_WHERE}: {folder / named.file}"
         except ScenarioError as error:
             raise ScenarioError(f"{_WHERE}: {error}") from None
     elif isinstance(entries, dict):
@@ -75,7 +78,7 @@ def read_group_list(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     ):
         entries = list(zip(entries[::2], entries[1::2], strict=True))
     entry: Any = tuple[Annotated[int, Range(0, MAX_GROUPS - 1)], Natural] if kind == "sparse" else Natural
-    return {**table, "group_list": convert(tuple[entry, ...], entries, _WHERE)}
+    return {**table, "group_list": convert(tuple[entry, ...], entries, where)}
 
 
 def _encode(counts: list[int], kind: str) -> list[Any]:
@@ -84,26 +87,65 @@ def _encode(counts: list[int], kind: str) -> list[Any]:
     return list(accumulate(counts)) if kind == "cumsum" else counts
 
 
-def _read(path: Path, raw_type: str, pairs: bool) -> list[Any]:
-    check_size(path, _MAX_FILE_BYTES)
-    suffix = path.suffix.lower()
+def _read(path: Path, named: _File, kind: str) -> list[Any]:
+    data, suffix = read_bytes(path, _MAX_FILE_BYTES), path.suffix.lower()
     if suffix in (".csv", ".tsv", ".txt"):
-        return read_table(path, pairs, _MAX_FILE_BYTES)
-    if suffix == ".npy":
-        try:
-            array = np.array(np.load(path, mmap_mode="r", allow_pickle=False))
-        except Exception:  # NumPy's header parser raises many kinds
-            raise ScenarioError(f"{path}: is not a .npy file of numbers") from None
-        if array.dtype.kind not in "iuf":
-            raise ScenarioError(f"{path}: holds {array.dtype}, and a group list needs whole numbers")
-        return list((array.ravel() if array.size == max(array.shape, default=1) else array).tolist())
-    if suffix != ".bin":
+        listing = read_table(path, _MAX_FILE_BYTES, named.layer, kind == "sparse")
+    elif suffix == ".npy":
+        listing = _from_array(path, _array(path, data), named.layer, kind == "sparse")
+    elif suffix == ".bin":
+        listing = _from_array(path, _raw(path, data, named.dtype), named.layer, kind == "sparse")
+    else:
         raise ScenarioError(f"{path}: a group list file ends in .npy, .csv or .bin")
-    data, size = path.read_bytes(), np.dtype(raw_type).itemsize
+    if not 1 <= (count := len(listing.numbers)) <= MAX_GROUPS * (1 + (kind == "sparse")):
+        raise ScenarioError(f"{path}: holds {count:,} numbers, and a group list has 1 to {MAX_GROUPS:,} entries")
+    return listing.numbers if listing.meaning in (None, kind) else _encode(_sizes(path, listing, kind), kind)
+
+
+def _sizes(path: Path, listing: Listing, kind: str) -> list[int]:
+    """Of a file whose heading says something other than `group_list_type`."""
+    if listing.meaning == "count":
+        if kind == "cumsum" and listing.numbers == sorted(listing.numbers):
+            raise ScenarioError(f"{path}: is headed as sizes, but group_list_type is cumsum. Change one of them.")
+        return listing.numbers
+    sizes = [end - start for start, end in pairwise([0, *listing.numbers])]
+    if min(sizes) < 0:
+        raise ScenarioError(f"{path}: is headed as a running sum, but falls at entry {np.argmax(np.less(sizes, 0))}")
+    return sizes
+
+
+def _array(path: Path, data: bytes) -> NDArray[Any]:
+    stream = io.BytesIO(data)
+    try:
+        array = np.lib.format.read_array(stream, allow_pickle=False)
+    except Exception:  # NumPy's header parser raises many kinds
+        raise ScenarioError(f"{path}: is not a .npy file of numbers") from None
+    if array.dtype.kind not in "iuf":
+        raise ScenarioError(f"{path}: holds {array.dtype}, and a group list needs whole numbers")
+    if stream.read(1):
+        raise ScenarioError(f"{path}: has more after its first array. Save one array, of [layers, experts].")
+    return array
+
+
+def _raw(path: Path, data: bytes, raw_type: str) -> NDArray[Any]:
+    size = np.dtype(raw_type).itemsize
     values = np.frombuffer(data[: len(data) // size * size], f"<i{size}")
     if len(data) % size or (values >= 2**32).any():
         raise ScenarioError(
             f"{path}: its {len(data):,} bytes are not a list of {raw_type}. For 32-bit values, write "
             f'group_list = {{ file = "{path.name}", dtype = "int32" }}.'
         )
-    return list(values.tolist())
+    return values
+
+
+def _from_array(path: Path, array: NDArray[Any], layer: int | None, pairs: bool) -> Listing:
+    holds_pairs = pairs and array.ndim > 1 and array.shape[-1] == 2
+    is_one_list = array.size == max(array.shape, default=1) or (holds_pairs and array.ndim == 2)
+    if not array.size or (is_one_list and layer is None):
+        return Listing(array.ravel().tolist())
+    if array.ndim < 2:
+        raise no_layers(path)
+    if array.ndim > 2 + holds_pairs:
+        raise ScenarioError(f"{path}: has the shape {list(array.shape)}. Save [experts] or [layers, experts].")
+    chosen = array[choose_layer(path, range(len(array)), layer)]
+    return Listing(chosen.ravel().tolist(), "count" if pairs and chosen.ndim == 1 else None)
