@@ -10,6 +10,7 @@ from ascsim.files.text import StrPath
 from ascsim.reports.run_report import run_report
 from ascsim.reports.selection import Cores, Window
 from ascsim.runs.record import Run
+from ascsim.runs.scenario import origin_of
 from ascsim.studies.explain import Explanation, explain
 
 
@@ -38,25 +39,30 @@ class Result(Run, Displayable):
         """One self-contained page, with the report and a timeline that zooms."""
         from ascsim.reports import page
 
-        page.write_page(self, path, cores, window_us)
+        page.write_page(self, self._output(path), cores, window_us)
 
     def write_trace(self, path: StrPath, *, cores: Cores = None, window_us: Window = None) -> None:
         """Chrome trace JSON, for Perfetto."""
         from ascsim.reports import trace
 
-        trace.write_trace(self, path, cores, window_us)
+        trace.write_trace(self, self._output(path), cores, window_us)
 
     def write_pipe_csv(self, path: StrPath) -> None:
         """Per-core pipe times, under the columns of the vendor's PipeUtilization.csv."""
         from ascsim.reports import pipe_csv
 
-        pipe_csv.write_pipe_csv(self, path)
+        pipe_csv.write_pipe_csv(self, self._output(path))
 
     def save(self, path: StrPath) -> None:
         """Write everything that any view needs. `Result.load` opens it."""
         from ascsim.reports import archive
 
-        archive.save(self, path)
+        archive.save(self, self._output(path))
+
+    def _output(self, path: StrPath) -> StrPath:
+        if self.plan.origin:
+            origin_of(self.plan.origin).inputs.check_output(path)
+        return path
 
     @staticmethod
     def load(path: StrPath) -> "Result":

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ascsim.base.errors import ScenarioError
-from ascsim.cli.shell import Outcome, check_outputs, command, dask_option, engine_option, jobs_option
+from ascsim.cli.shell import Outcome, check_outputs, command, dask_option, draw, engine_option, jobs_option, written
 
 
 @command
@@ -35,15 +35,16 @@ def validate(file: str | None, plot: str | None, csv: str | None, dask: str | No
     from ascsim.files.tables import write_csv
     from ascsim.studies import validate as study
 
-    check_outputs([file, options["chip"]], [csv], [plot])
+    check_outputs([csv], [plot])
     found = study.validate(file, executor=dask, **options)
     if csv:
         write_csv(csv, found.rows)
+    notes = written(csv)
     if plot:
         from ascsim import plots
 
-        plots.save(plots.accuracy(found), plot)
-    return Outcome("validation", found.to_dict(), 0, [f"Wrote {path}" for path in (csv, plot) if path])
+        notes += draw(plot, lambda: plots.accuracy(found))
+    return Outcome("validation", found.to_dict(), 0, notes)
 
 
 @command
@@ -86,10 +87,10 @@ def compare(file: str, chip: str, csv: str | None, measurements: str | None, **o
     from ascsim.files.tables import write_csv
     from ascsim.studies.profiles import compare as study
 
-    check_outputs([file, chip], [csv, measurements])
+    check_outputs([csv, measurements])
     found = study.compare(file, chip, **options)
     if csv:
         write_csv(csv, found.rows)
     if measurements:
         found.write_measurements(measurements)
-    return Outcome("comparison", found.to_dict(), 0, [f"Wrote {path}" for path in (csv, measurements) if path])
+    return Outcome("comparison", found.to_dict(), 0, written(csv, measurements))

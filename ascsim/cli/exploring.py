@@ -11,7 +11,7 @@ import click
 
 from ascsim.base.errors import ScenarioError
 from ascsim.cli import shell
-from ascsim.cli.shell import Outcome, assignments, check_outputs, command, load_scenario
+from ascsim.cli.shell import Outcome, assignments, check_outputs, command, draw, load_scenario, written
 
 _VALUES = "KEY=A,B,C"
 
@@ -39,7 +39,7 @@ def sweep(
     from ascsim.studies import sweep as study
 
     scenario = load_scenario(file, changes)
-    check_outputs([file], [csv, journal], [plot, heat_map])
+    check_outputs([csv, journal or (csv and f"{csv}.partial")], [plot, heat_map])
     if heat_map and len(vary) < 2:
         raise ScenarioError("--heat-map: needs two --vary keys. For one, use --plot.")
     saved = Path(journal) if journal else Path(f"{csv}.partial") if csv else _cached_journal(file, *vary, *changes)
@@ -52,15 +52,15 @@ def sweep(
         raise
     if csv:
         found.write_csv(csv)
+    notes, value = written(csv), "ub_needed_bytes" if plan_only else "duration_us"
     if plot or heat_map:
         from ascsim import plots
 
-        for path, draw in ((plot, plots.sweep_lines), (heat_map, plots.sweep_heat_map)):
-            if path:
-                plots.save(draw(found, value="ub_needed_bytes" if plan_only else "duration_us"), path)
+        notes += draw(plot, lambda: plots.sweep_lines(found, value=value))
+        notes += draw(heat_map, lambda: plots.sweep_heat_map(found, value=value))
     if saved and not journal:
         saved.unlink(missing_ok=True)
-    return Outcome("sweep", found.to_dict(), 0, [f"Wrote {path}" for path in (csv, plot, heat_map) if path])
+    return Outcome("sweep", found.to_dict(), 0, notes)
 
 
 def _cached_journal(file: str, *arguments: str) -> Path | None:

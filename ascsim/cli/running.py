@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +14,12 @@ from ascsim.cli.shell import (
     Outcome,
     check_outputs,
     command,
+    draw,
     engine_option,
     limit_option,
     load_scenario,
     set_option,
+    written,
 )
 
 if TYPE_CHECKING:
@@ -50,13 +53,13 @@ def _view_options(body: Callable[..., Outcome]) -> Callable[..., Outcome]:
 
 
 class _Views:
-    def __init__(self, source: str, options: dict[str, Any]) -> None:
+    def __init__(self, options: dict[str, Any]) -> None:
         from ascsim.studies.grid import parse_values
 
         self.options, self.window = options, None
         self.files = [options[key] for key in ("save", "html", "trace", "pipe_csv")]
         self.pictures = [options["timeline"], *(path for _, path in options["plots"])]
-        check_outputs([source], self.files, self.pictures)
+        check_outputs(self.files, self.pictures)
         self.cores = parse_values("--cores", options["cores"]) if options["cores"] else None
         if options["window"]:
             found = re.fullmatch(r"\s*(\d*\.?\d+)\s*(?:\.\.|[:,-])\s*(\d*\.?\d+)\s*", options["window"])
@@ -65,7 +68,7 @@ class _Views:
             self.window = float(found[1]), float(found[2])
 
     def present(self, result: "Result") -> Outcome:
-        options, report, notes = self.options, result.to_dict(), []
+        options, report, notes = self.options, result.to_dict(), written(*self.files)
         if options["save"]:
             result.save(options["save"])
         if options["explain"]:
@@ -74,10 +77,9 @@ class _Views:
         if any(self.pictures):
             from ascsim import plots
 
-            if options["timeline"]:
-                plots.save(plots.timeline(result, cores=self.cores, window_us=self.window), options["timeline"])
+            notes += draw(options["timeline"], partial(plots.timeline, result, cores=self.cores, window_us=self.window))
             for kind, path in options["plots"]:
-                plots.save(getattr(plots, kind)(result), path)
+                notes += draw(path, partial(getattr(plots, kind), result))
         if options["html"]:
             from ascsim.reports.page import write_page
 
@@ -88,9 +90,8 @@ class _Views:
             notes.append(write_trace(result, options["trace"], self.cores, self.window))
         if options["pipe_csv"]:
             result.write_pipe_csv(options["pipe_csv"])
-        written = [f"Wrote {path}" for path in self.files + self.pictures if path]
         faulty = result.errors or (result.verification and not result.verification.passed)
-        return Outcome("run", report, FAULTY_KERNEL * bool(faulty), written + notes)
+        return Outcome("run", report, FAULTY_KERNEL * bool(faulty), notes)
 
 
 @command
@@ -107,7 +108,7 @@ def run(file: str, changes: Sequence[str], verify: bool, **options: Any) -> Outc
     from ascsim import api
 
     how = {key: options.pop(key) for key in ("checks", "seed", "engine", "max_instructions")}
-    scenario, views = load_scenario(file, changes), _Views(file, options)
+    scenario, views = load_scenario(file, changes), _Views(options)
     return views.present(api.run(scenario, verify, **how))
 
 
@@ -130,7 +131,7 @@ def show(file: str, **options: Any) -> Outcome:
     """Open a result that `run --save` wrote, for any view."""
     from ascsim.api import Result
 
-    return _Views(file, options).present(Result.load(file))
+    return _Views(options).present(Result.load(file))
 
 
 @command
@@ -154,9 +155,10 @@ def example(name: str | None, out: str | None) -> Outcome:
     if wanted not in known:
         raise ScenarioError(f"there is no example '{name}'. {suggest(wanted, known)} `ascsim example` lists them.")
     target, text = Path(out or f"{wanted}.toml"), known[wanted].read_text("utf-8")
-    if target.is_file() and target.read_bytes() != text.encode():
+    if not target.is_file():
+        write_text(target, text)
+    elif target.read_bytes() != text.encode():
         raise ScenarioError(f"{target}: already exists, and is left alone. Choose another name with --out.")
-    write_text(target, text)
     return Outcome(
         None, {"name": known[wanted].stem, "path": str(target)}, 0, [f"Wrote {target}. Next: ascsim run {target}"]
     )

@@ -1,6 +1,7 @@
 """What every command shares: its options, its output, and its exit status."""
 
 import atexit
+import errno
 import gc
 import json
 import os
@@ -9,6 +10,7 @@ import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -17,6 +19,8 @@ from ascsim.base.errors import AscsimError, KernelError, ScenarioError
 from ascsim.base.garbage import rare_collections
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from ascsim.runs.scenario import Scenario
 
 FAULTY_KERNEL, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -69,16 +73,35 @@ def command(body: Callable[..., Outcome]) -> click.Command:
         os.environ.setdefault("MPLBACKEND", "Agg")
         atexit.register(gc.freeze)  # so that leaving does not first search every module for garbage
         try:
-            with rare_collections(), redirect_stdout(sys.stderr if as_json else sys.stdout):  # a kernel may print
-                outcome = body(**options)
+            outcome = _perform(body, options, as_json)
         except (Exception, KeyboardInterrupt) as error:
             message = _explained(error)
             status = INTERRUPTED if isinstance(error, KeyboardInterrupt) else BAD_INPUT
             outcome = Outcome(None, {"error": message}, status, [message])
-        _print(outcome, as_json)
-        sys.exit(outcome.status)
+        sys.exit(_deliver(outcome, as_json))
 
     return invoke
+
+
+def _perform(body: Callable[..., Outcome], options: dict[str, Any], as_json: bool) -> Outcome:
+    from ascsim.files.inputs import Inputs
+
+    stdout = sys.stderr if as_json else sys.stdout  # a kernel may print
+    with rare_collections(), redirect_stdout(stdout), Inputs().reading():
+        return body(**options)
+
+
+def _deliver(outcome: Outcome, as_json: bool) -> int:
+    """Print it, and return the exit status."""
+    try:
+        _print(outcome, as_json)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it leaves
+        if isinstance(error, BrokenPipeError):  # a reader such as `head` has seen enough
+            return outcome.status
+        click.echo(f"error: the report cannot be written: {error.strerror}", err=True)
+        return BAD_INPUT
+    return outcome.status
 
 
 def _explained(error: BaseException) -> str:
@@ -87,6 +110,8 @@ def _explained(error: BaseException) -> str:
         return " ".join(["Interrupted.", *notes])
     if isinstance(error, MemoryError):
         return "error: out of memory. Make the problem smaller."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"error: {error.strerror}. Free some space, and repeat the command."
     if not isinstance(error, AscsimError):  # from a user's own code, which needs its traceback
         return "".join(traceback.format_exception(error)).rstrip()
     if isinstance(error, KernelError):
@@ -130,21 +155,40 @@ def load_scenario(path: str, changes: Iterable[str]) -> "Scenario":
     return Scenario.load(path, {key: parse_value(text) for key, text in assignments("--set", changes).items()})
 
 
-def check_outputs(
-    inputs: Iterable[str | None], files: Iterable[str | None], pictures: Iterable[str | None] = ()
-) -> None:
+def check_outputs(files: Iterable[str | None], pictures: Iterable[str | None] = ()) -> None:
     """Before the work starts, so that none is lost to a bad name, and no input to an output."""
+    from ascsim.files.inputs import reserve_output
+    from ascsim.files.shipped import shipped
     from ascsim.files.text import check_writable
 
-    drawn = list(filter(None, pictures))
-    taken = {os.path.realpath(path): "an input" for path in inputs if path}
+    drawn, taken = list(filter(None, pictures)), set[Path]()
     for path in [*filter(None, files), *drawn]:
         check_writable(path)
-        if use := taken.get(os.path.realpath(path)):
-            raise ScenarioError(f"{path}: is already {use} of this command. Choose another name.")
-        taken[os.path.realpath(path)] = "an output"
+        reserve_output(path)
+        if (target := Path(os.path.realpath(path))) in taken:
+            raise ScenarioError(f"{path}: is already an output of this command. Choose another name.")
+        if target.is_relative_to(shipped("models")) and target.exists():
+            raise ScenarioError(f"{path}: is one of ascsim's own models, and is left alone. Choose another name.")
+        taken.add(target)
     if drawn:
         from ascsim.plots.canvas import picture_format
 
         for path in drawn:
             picture_format(path)
+
+
+def draw(path: str | None, plot: Callable[[], "Axes"]) -> list[str]:
+    """Save a picture, if one is wanted, and return what to say of it. One that does not apply stops no other output."""
+    if not path:
+        return []
+    from ascsim.plots.canvas import NothingToPlot, save
+
+    try:
+        save(plot(), path)
+    except NothingToPlot as error:
+        return [f"warning: {path} is not written: {error}"]
+    return [f"Wrote {path}"]
+
+
+def written(*paths: str | None) -> list[str]:
+    return [f"Wrote {path}" for path in paths if path]

@@ -10,6 +10,7 @@ from attrs import evolve, field, frozen
 
 from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.files.documents import read_document
+from ascsim.files.inputs import unnoted
 from ascsim.files.records import structure
 from ascsim.files.shipped import shipped
 from ascsim.files.text import StrPath
@@ -91,7 +92,8 @@ def _shipped_chip(name: str, fitted: bool) -> Chip:
 
 @cache
 def _shipped_document(name: str) -> dict[str, Any]:
-    return read_document(shipped("models") / name)
+    with unnoted():  # they count as part of ascsim
+        return read_document(shipped("models") / name)
 
 
 def _layers(path: Path, fitted: bool, depth: int = 0) -> _Layers:

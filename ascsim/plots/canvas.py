@@ -19,6 +19,10 @@ _OPTIONS: dict[str, Any] = {"png": {"pil_kwargs": {"compress_level": 3}}}  # nea
 FORMATS = "png", "svg", "pdf", "jpg", "jpeg"
 
 
+class NothingToPlot(ScenarioError):
+    """This kind of plot does not apply to this result."""
+
+
 def axes(ax: Axes | None, width: float = 9, height: float = 4.2) -> Axes:
     if ax is None:
         from matplotlib import pyplot

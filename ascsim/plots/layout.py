@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from ascsim.base.errors import ScenarioError, suggest
-from ascsim.plots.canvas import FAULT, SERIES, axes, text, title
+from ascsim.plots.canvas import FAULT, SERIES, NothingToPlot, axes, text, title
 from ascsim.runs.record import Plan, Run
 
 _NUMBERED_TILES = 700
@@ -49,11 +49,11 @@ def tile_map(run: Plan | Run, ax: Axes | None = None, *, groups: Sequence[int] |
     """Which core computes each tile of a matmul, group under group. Pieces of a tail split are hatched."""
     plan = run.plan if isinstance(run, Run) else run
     if "matmul" not in plan.details:
-        raise ScenarioError("there are no tiles to plot, because this is not a matmul")
+        raise NothingToPlot("there are no tiles to plot, because this is not a matmul")
     shapes, pieces = plan.details["matmul"]["groups"], set(map(tuple, plan.details["matmul"]["tail_pieces"]))
     chosen = [g for g, shape in enumerate(shapes) if all(shape) and (groups is None or g in groups)]
     if not chosen:
-        raise ScenarioError("there are no tiles to plot, because every chosen group is empty")
+        raise NothingToPlot("there are no tiles to plot, because every chosen group is empty")
     tiles = [(core, tuple(tile)) for core, own in enumerate(plan.schedule) for tile in own if tile[0] in chosen]
     # Every row of tiles is as tall as the next, or a one-row group would vanish beside a large one.
     cuts = {g: sorted({tile[1] for _, tile in tiles if tile[0] == g} | {shapes[g][0]}) for g in chosen}

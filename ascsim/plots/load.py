@@ -9,8 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ascsim.analysis.bandwidth import accumulated, bytes_per_cycle
 from ascsim.analysis.slots import Slots
-from ascsim.base.errors import ScenarioError
-from ascsim.plots.canvas import FAULT, SERIES, axes, legend, text, title
+from ascsim.plots.canvas import FAULT, SERIES, NothingToPlot, axes, legend, text, title
 from ascsim.reports.selection import COLOURS, Window, choose_cores, choose_window
 from ascsim.runs.record import Run
 
@@ -42,7 +41,7 @@ def queue_slots(
     slots = Slots(result.plan.program, result.timeline)
     index = next((i for i in choose_cores(result, core) if slots.over_time(i)), None)
     if index is None:
-        raise ScenarioError("there are no slots to plot, because no TQue is used here")
+        raise NothingToPlot("there are no slots to plot, because no TQue is used here")
     series, us = slots.over_time(index), result.plan.chip.us
     ax, edges = axes(ax, 10, 1.4 + 0.45 * len(series)), np.linspace(*choose_window(result, window_us), 1201)
     for band, (queue, (times, counts)) in enumerate(series.items()):
@@ -104,7 +103,7 @@ def roofline(result: Run, ax: Axes | None = None) -> Axes:
     chip, summary = result.plan.chip, result.summary
     lanes_on, _, macs = summary.operations()
     if not (macs or lanes_on):
-        raise ScenarioError("there is no roofline to plot, because this kernel does no arithmetic")
+        raise NothingToPlot("there is no roofline to plot, because this kernel does no arithmetic")
     lanes = max((i.lanes.width for i in result.plan.program.instructions if i.lanes), default=0)
     operations = 2 * macs or lanes_on
     per_cycle = 2 * summary.cube_macs_per_cycle() * chip.cube_cores if macs else lanes * chip.vector_cores

@@ -5,15 +5,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from attrs import field, frozen
+import numpy as np
+from attrs import Factory, evolve, field, frozen
 
 from ascsim.base.errors import ScenarioError, suggest
-from ascsim.files.documents import folded_keys, read_document
+from ascsim.files.documents import MAX_DEPTH, folded_keys, read_document
+from ascsim.files.inputs import ABSENT, Inputs
 from ascsim.files.records import convert, keys_of, structure, unstructure
 from ascsim.files.text import StrPath, fold
 from ascsim.hardware.chip import FIGURE_KEYS, Chip
 from ascsim.hardware.models import load_chip
-from ascsim.workloads import find_workload
+from ascsim.workloads import Modules, find_workload
 from ascsim.workloads.contract import Workload
 
 _TABLES = ("problem", "mapping", "hardware")
@@ -31,9 +33,25 @@ def naming(source: str | None) -> Iterator[None]:
         raise ScenarioError(f"{source}: {error}") from None
 
 
+@frozen
+class Origin:
+    """All that a scenario took from outside its table, as it was then."""
+
+    inputs: Inputs
+    modules: Modules
+    problem: Mapping[str, Any] | None = None  # as the workload's `read` left it
+
+    @classmethod
+    def at(cls, folder: Path, inputs: Inputs | None = None) -> "Origin":
+        return cls(inputs or Inputs(), Modules((folder, Path.cwd())))
+
+
 @frozen(eq=False, repr=False)
 class Scenario:
-    """Make one with `from_dict` or `load`. `problem` and `mapping` are the workload's own records."""
+    """Make one with `from_dict` or `load`. `problem` and `mapping` are the workload's own records.
+
+    It keeps the files and modules that it names as they were then, and so do its copies.
+    """
 
     workload: Workload
     chip: Chip
@@ -43,49 +61,46 @@ class Scenario:
     _table: Mapping[str, Any] = field()
     _folder: Path = field()
     source: str | None = None
+    _origin: Origin = field(default=Factory(lambda self: Origin.at(self._folder), takes_self=True), kw_only=True)
 
     @classmethod
     def load(cls, path: StrPath, overrides: Mapping[str, Any] | None = None) -> Self:
         """Read a TOML or JSON file. `overrides` has dotted keys, such as "mapping.scheduler"."""
-        document = read_document(path)
+        with Inputs().reading() as inputs:
+            document = read_document(path)
         with naming(str(path)):
-            return cls._build(_overridden(document, overrides or {}), Path(path).absolute().parent, str(path))
+            origin = Origin.at(Path(path).absolute().parent, inputs)
+            return cls._build(_overridden(document, overrides or {}), str(path), origin)
 
     @classmethod
     def from_dict(cls, table: Mapping[str, Any], folder: StrPath = ".") -> Self:
         """Files that the table names are looked for in `folder`."""
-        return cls._build(table, Path(folder).absolute(), None)
+        return cls._build(_copied(table), None, Origin.at(Path(folder).absolute()))
 
     @classmethod
-    def _build(cls, document: Mapping[str, Any], folder: Path, source: str | None) -> Self:
-        table = folded_keys(document, "scenario")
-        for key in table:
-            if key not in _KEYS:
-                raise ScenarioError(
-                    f"{key}: unknown key. {suggest(key, _KEYS)} Other keys go under [problem] or [mapping]."
-                )
-        for key in ("workload", "chip", "problem"):
-            if key not in table:
-                raise ScenarioError(f"{key}: required, but missing")
-        if table.get("format", 1) != 1:
-            raise ScenarioError(f"format: this ascsim reads format 1, not {table['format']!r}. Upgrade ascsim.")
-        for key in _TABLES:
-            table[key] = folded_keys(table.get(key, {}), key)
-        workload = find_workload(table["workload"], folder)
-        chip = load_chip(table["chip"], folder).override(table["hardware"])
-        l2 = convert(Literal["cold", "warm"], table.get("l2", "cold"), "l2")
-        _check_misplaced(table, workload)
-        problem = workload.read(dict(table["problem"]), folder) if workload.read else table["problem"]
+    def _build(cls, document: Mapping[str, Any], source: str | None, origin: Origin) -> Self:
+        table, modules, problem = _checked(document), origin.modules.copy(), origin.problem
+        folder = modules.folders[0]
+        with origin.inputs.copy().reading() as inputs:
+            workload = find_workload(table["workload"], modules)
+            chip = load_chip(table["chip"], folder).override(table["hardware"])
+            l2 = convert(Literal["cold", "warm"], table.get("l2", "cold"), "l2")
+            _check_misplaced(table, workload)
+            if problem is None:
+                problem = workload.read(_copied(table["problem"]), folder) if workload.read else table["problem"]
+        _check_unchanged(origin.inputs, inputs)
         records: tuple[Any, Any] = (
-            structure(workload.problem, problem, "problem"),
-            structure(workload.mapping, table["mapping"], "mapping"),
+            structure(workload.problem, _copied(problem), "problem"),
+            structure(workload.mapping, _copied(table["mapping"]), "mapping"),
         )
-        return cls(workload, chip, *records, l2, table, folder, source)
+        return cls(workload, chip, *records, l2, table, folder, source, origin=Origin(inputs, modules, problem))
 
     def replace(self, overrides: Mapping[str, Any]) -> Self:
         """A copy with some dotted keys changed. A value of None takes a key back to its default."""
+        is_same_problem = not any(fold(key).partition(".")[0] in ("workload", "problem") for key in overrides)
+        origin = self._origin if is_same_problem else evolve(self._origin, problem=None)
         with naming(self.source):
-            return self._build(_overridden(self._table, overrides), self._folder, self.source)
+            return self._build(_overridden(self._table, overrides), self.source, origin)
 
     def check_key(self, dotted: str) -> None:
         """Refuse a dotted key that no value could make valid."""
@@ -115,10 +130,59 @@ class Scenario:
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scenario._build, (self._table, self._folder, self.source)
+        return Scenario._build, (self._table, self.source, self._origin)
 
     def __repr__(self) -> str:
         return f"Scenario({self.workload.name} on {self.chip.name})"
+
+
+def origin_of(scenario: Scenario) -> Origin:
+    return scenario._origin
+
+
+def table_of(scenario: Scenario) -> dict[str, Any]:
+    """As it was given, which `to_dict` is not: a function is there itself, and a model of routing is not yet drawn."""
+    return {key: value for key, value in scenario._table.items() if key not in ("description", "chip")}
+
+
+def holding(scenario: Scenario, more: Inputs) -> Scenario:
+    """The same scenario, whose copies also find these files as they were."""
+    held = scenario._origin.inputs
+    inputs = Inputs(more.digests | held.digests, more.contents | held.contents)
+    return evolve(scenario, origin=evolve(scenario._origin, inputs=inputs))
+
+
+def _checked(document: Mapping[str, Any]) -> dict[str, Any]:
+    table = folded_keys(document, "scenario")
+    for key in table:
+        if key not in _KEYS:
+            raise ScenarioError(
+                f"{key}: unknown key. {suggest(key, _KEYS)} Other keys go under [problem] or [mapping]."
+            )
+    for key in ("workload", "chip", "problem"):
+        if key not in table:
+            raise ScenarioError(f"{key}: required, but missing")
+    if table.get("format", 1) != 1:
+        raise ScenarioError(f"format: this ascsim reads format 1, not {table['format']!r}. Upgrade ascsim.")
+    return table | {key: folded_keys(table.get(key, {}), key) for key in _TABLES}
+
+
+def _check_unchanged(held: Inputs, read: Inputs) -> None:
+    """A user's own code opens files for itself, so it cannot be served what they held."""
+    for path, digest in held.digests.items():
+        if digest not in (ABSENT, read.digests[path]):
+            raise ScenarioError(f"{path}: has changed since the scenario was loaded. Load the scenario again.")
+
+
+def _copied(value: Any, depth: int = 0) -> Any:
+    """With its own lists and tables, so that no later change to the caller's reaches it."""
+    if depth > MAX_DEPTH:
+        raise ScenarioError(f"scenario: is nested more than {MAX_DEPTH} levels deep")
+    if isinstance(value, Mapping):
+        return {key: _copied(item, depth + 1) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)([item if type(item) is int else _copied(item, depth + 1) for item in value])
+    return value.copy() if isinstance(value, np.ndarray | set) else value
 
 
 def _overridden(document: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -130,7 +194,7 @@ def _overridden(document: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
 
     result = dict(document)
     for dotted, value in overrides.items():
-        result = assign(result, fold(dotted).split(".", 4), value, "scenario")
+        result = assign(result, fold(dotted).split(".", 4), _copied(value), "scenario")
     return result
 
 

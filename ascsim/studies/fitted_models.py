@@ -1,6 +1,5 @@
 """What `ascsim calibrate` writes: a model of one board, or the fitted constants of every shipped model."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
@@ -25,28 +24,16 @@ _OVERLAY_HEADER = (
 )
 
 
-def _refuse_to_overwrite(out: StrPath, inputs: Sequence[object]) -> None:
-    check_writable(out)
-    for source in inputs:
-        if (
-            isinstance(source, str | Path)
-            and os.path.exists(source)
-            and os.path.exists(out)
-            and os.path.samefile(source, out)
-        ):
-            raise ScenarioError(f"--out: {out} is an input of this calibration. Choose another name.")
-
-
 def calibrate_board(
     path: StrPath, out: StrPath, chip: StrPath | None, rounds: int, jobs: int | None, engine: EngineChoice = "auto"
 ) -> dict[str, Any]:
     """Fit one chip to its rows in `path`, starting from its present model."""
     rows = read_measurements(path)
-    _refuse_to_overwrite(out, [path, chip, *(row.folder / str(row.scenario["chip"]) for row in rows)])
     names = list(dict.fromkeys(row.chip.name for row in rows))
     if chip is None and len(names) > 1:
         raise ScenarioError(f"{path}: has rows for {', '.join(names)}, and a model is of one chip. Choose with --chip.")
     base = rows[0].chip if chip is None else load_chip(chip)
+    check_writable(out)
     own = [evolve(row, chip=base) for row in rows if row.chip.name == base.name or len(names) == 1]
     if not own:
         raise ScenarioError(f"{path}: has no row for {base.name}, only for {', '.join(names)}")
@@ -87,8 +74,8 @@ def calibrate_shipped(
     path: StrPath, out: StrPath, rounds: int, jobs: int | None, engine: EngineChoice = "auto"
 ) -> dict[str, Any]:
     """Fit each architecture from its uncalibrated values, on the rows that are not held out."""
-    _refuse_to_overwrite(out, [path])
     rows = [row for row in read_measurements(path) if not row.held_out]
+    check_writable(out)
     overlay: dict[str, dict[str, float]] = {}
     fits = []
     with Workers(jobs) as workers:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from attrs import field, frozen
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.documents import folded_keys, parse_json
+from ascsim.files.inputs import Inputs
 from ascsim.files.shipped import shipped
 from ascsim.files.text import StrPath, read_text, write_text
 from ascsim.hardware.chip import Chip
@@ -43,6 +45,7 @@ class Measurement:
     series: str | None = None
     note: str = ""
     folder: Path = Path()
+    inputs: Inputs = field(factory=Inputs)  # the files that its scenario names, as they were when the row was read
 
     @property
     def held_out(self) -> bool:
@@ -51,7 +54,8 @@ class Measurement:
         return int.from_bytes(digest[:4], "big") < HELD_OUT_SHARE * 2**32
 
     def load(self, chip: Chip | None = None) -> Scenario:
-        return Scenario.from_dict({**self.scenario, "chip": chip or self.chip}, self.folder)
+        with self.inputs.reading():
+            return Scenario.from_dict({**self.scenario, "chip": chip or self.chip}, self.folder)
 
 
 def shipped_measurements() -> Path:
@@ -74,6 +78,9 @@ def read_measurements(path: StrPath | None = None) -> list[Measurement]:
         raise ScenarioError("\n".join(faults[:10] + [f"and {len(faults) - 10} more"] * (len(faults) > 10)))
     if not rows:
         raise ScenarioError(f"{path}: holds no measurements")
+    for row in rows.values() if path != shipped_measurements() else ():
+        with suppress(ScenarioError):  # the row reports that when it is run
+            row.load()  # so that it holds its files, and no output can take the place of one
     return list(rows.values())
 
 

@@ -1,28 +1,33 @@
 """One row for each combination of some keys' values. A point that fails is a row with its reason."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import product
+from pathlib import PurePath
+from types import NoneType
 from typing import Any
 
 from attrs import frozen
 
 from ascsim.base import progress
+from ascsim.base.digest import digest
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import ScenarioError
 from ascsim.engine.simulate import EngineChoice
+from ascsim.files.inputs import InputIsOutput, Inputs
 from ascsim.files.records import unstructure
 from ascsim.files.tables import write_csv
 from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import trust
 from ascsim.recorder.request import MAX_INSTRUCTIONS
-from ascsim.runs.scenario import Scenario
+from ascsim.runs.scenario import Scenario, holding, origin_of
 from ascsim.runs.stages import AnyScenario, Options, as_scenario, plan, run
-from ascsim.studies.grid import read_grid
+from ascsim.studies.grid import Grid, read_grid
 from ascsim.studies.journal import Journal, fingerprint
 from ascsim.studies.workers import WorkerDied, Workers
+from ascsim.workloads import find_workload
 
 Row = dict[str, Any]
 _COLUMNS = (
@@ -40,11 +45,13 @@ class Sweep(Displayable):
     keys: Sequence[str]
     rows: Sequence[Row]
     _notes: Sequence[str]
+    _inputs: Inputs
 
     def to_dict(self) -> dict[str, Any]:
         return {"schema": SCHEMA, "keys": list(self.keys), "rows": list(self.rows), "accuracy": list(self._notes)}
 
     def write_csv(self, path: StrPath) -> None:
+        self._inputs.check_output(path)
         write_csv(path, self.rows)
 
 
@@ -66,22 +73,78 @@ def sweep(
     """
     scenario, options = as_scenario(scenario), Options.of("cheap", engine, max_instructions)
     grid = read_grid(scenario, vary)
+    scenario, marks = _with_varied_inputs(scenario, grid)
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     shown = [dict.fromkeys(point) | unstructure(point) for point in points]
-    saved = None if journal is None else Journal(journal)
-    stamp = [fingerprint(scenario), simulate, max_instructions] if saved else []
-    names = [json.dumps([*stamp, point], default=str) for point in shown]
-    rows = {i: saved.rows[name] for i, name in enumerate(names) if saved and name in saved.rows}
+    with origin_of(scenario).inputs.copy().reading() as inputs:
+        saved = None if journal is None else Journal(journal)
+        stamp = [fingerprint(scenario), simulate, max_instructions] if saved else []
+        names = [
+            json.dumps([*stamp, point, *filter(None, own)], default=str)
+            for point, own in zip(shown, product(*marks), strict=True)
+        ]
+        with progress.job(), Workers(jobs, executor) as workers:
+            rows = _rows(partial(_noting_inputs, scenario, simulate, options), points, names, saved, workers)
+    notes = dict.fromkeys(row["accuracy"] for row in rows if "accuracy" in row)
+    table = [point | {column: row.get(column) for column in _COLUMNS} for point, row in zip(shown, rows, strict=True)]
+    return Sweep(list(grid), table, list(notes), inputs)
+
+
+def _with_varied_inputs(scenario: Scenario, grid: Grid) -> tuple[Scenario, list[list[str]]]:
+    """The scenario, holding every file that a value names. And for each value, a digest of what its row cannot show."""
+    held, varied, marks = origin_of(scenario).inputs.digests, Inputs(), list[list[str]]()
+    with varied.reading():
+        for key, values in grid.items():
+            marks.append([])
+            for value in values:
+                with Inputs().reading() as inputs:
+                    meaning = _tried(scenario, key, value)
+                files = sorted(inputs.digests.items() - held.items())
+                marks[-1].append("" if _is_plain(meaning) and not files else digest([meaning, files]))
+    return holding(scenario, varied), marks
+
+
+def _tried(scenario: Scenario, key: str, value: object) -> object:
+    """The value, or the workload that it names, once its files are read. What is wrong with it, its rows will say."""
+    try:
+        if key == "workload":
+            return find_workload(value, origin_of(scenario).modules.copy())
+        if isinstance(value, str | PurePath | Mapping):
+            scenario.replace({key: value})
+    except InputIsOutput:
+        raise
+    except Exception:
+        pass
+    return value
+
+
+def _is_plain(value: object) -> bool:
+    return all(map(_is_plain, value)) if type(value) is list else type(value) in (bool, int, float, str, NoneType)
+
+
+def _rows(
+    evaluate: Callable[[Row], Row], points: list[Row], names: list[str], saved: Journal | None, workers: Workers
+) -> list[Row]:
+    rows = {i: kept for i, name in enumerate(names) if saved and (kept := saved.get(name))}
     todo = [i for i in range(len(points)) if i not in rows]
-    with progress.job(), Workers(jobs, executor) as workers:
-        evaluate = partial(_evaluate, scenario, simulate, options)
-        for place, row in workers.map(evaluate, [points[i] for i in todo], "sweeping"):
-            rows[todo[place]] = {"status": "failed", "reason": str(row)} if isinstance(row, WorkerDied) else row
-            if saved and not isinstance(row, WorkerDied):
-                saved.add(names[todo[place]], row)
-    notes = dict.fromkeys(rows[i]["accuracy"] for i in range(len(points)) if "accuracy" in rows[i])
-    table = [point | {column: rows[i].get(column) for column in _COLUMNS} for i, point in enumerate(shown)]
-    return Sweep(list(grid), table, list(notes))
+    # A process imports a module, and may load a table, only for its first row. So each row lists all read so far.
+    found = {path: then for row in rows.values() for path, then in row["inputs"].items()}
+    for place, row in workers.map(evaluate, [points[i] for i in todo], "sweeping"):
+        if isinstance(row, WorkerDied):
+            rows[todo[place]] = {"status": "failed", "reason": str(row)}
+            continue
+        rows[todo[place]] = row
+        found = row.pop("inputs") | found
+        if saved:
+            saved.add(names[todo[place]], row | {"inputs": found} if found else row)
+    Inputs(found).read_again()
+    return [rows[i] for i in range(len(points))]
+
+
+def _noting_inputs(base: Scenario, simulate: bool, options: Options, point: Row) -> Row:
+    with Inputs().reading() as inputs:
+        row = _evaluate(base, simulate, options, point)
+    return row | {"inputs": dict(inputs.digests.items() - origin_of(base).inputs.digests.items())}
 
 
 def _evaluate(base: Scenario, simulate: bool, options: Options, point: Mapping[str, Any]) -> Row:

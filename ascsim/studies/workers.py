@@ -8,11 +8,12 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from math import inf
@@ -22,13 +23,15 @@ from typing import Any, Self, TypeVar
 import cloudpickle
 
 from ascsim.base import progress
-from ascsim.base.errors import ScenarioError
+from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.records import Positive, convert
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_CONNECT_TIMEOUT_S = 10
+_CONNECT_TIMEOUT_S, _ORPHAN_CHECK_S = 10, 0.25
+_DASK_LOSSES = ("ClosedClientError", "CommClosedError")
+_LOST = "the cluster was lost, or cancelled the work. Start it again, and repeat the command."
 # Forked workers start at once, and see whatever a script has changed in its modules. Only Linux forks safely.
 _FORKS = sys.platform == "linux"
 
@@ -78,7 +81,15 @@ def _unpack_and_run(job: bytes) -> Any:
     return _quietly(function, item)
 
 
-def _start_worker(stdout_is_taken: bool) -> None:
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, and they would wait for jobs for ever."""
+    while os.getppid() == parent:
+        time.sleep(_ORPHAN_CHECK_S)
+    os._exit(1)
+
+
+def _start_worker(parent: int, stdout_is_taken: bool) -> None:
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers itself
     if stdout_is_taken:
         sys.stdout = sys.stderr
@@ -94,7 +105,7 @@ def _deaf_to_interrupts() -> Iterator[None]:
 
 
 class Workers:
-    """`executor` is an Executor or the address of a Dask scheduler. Without one, `jobs` local processes are used."""
+    """`executor` is an Executor, a Dask Client or its scheduler's address. Without one, `jobs` processes are used."""
 
     def __init__(self, jobs: int | None = None, executor: Executor | str | None = None) -> None:
         cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -105,14 +116,19 @@ class Workers:
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
-        self._remote = self._connect(self._given) if isinstance(self._given, str) else self._given
+        given: Any = self._connect(self._given) if isinstance(self._given, str) else self._given
+        self._remote = given.get_executor(pure=False) if hasattr(given, "get_executor") else given  # a Dask Client
+        if not isinstance(self._remote, Executor | None):
+            raise ScenarioError(
+                f"executor: must be a concurrent.futures.Executor, a Dask Client or an address, not {brief(given)}"
+            )
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop_local()
         self._stack.close()
 
-    def _connect(self, address: str) -> Executor:
+    def _connect(self, address: str) -> object:
         try:
             from distributed import Client
         except ImportError:
@@ -120,11 +136,9 @@ class Workers:
                 'a Dask cluster needs the dask extra: pip install ".[dask]" in the ascsim folder'
             ) from None
         try:
-            client = self._stack.enter_context(Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False))  # type: ignore[no-untyped-call]
+            return self._stack.enter_context(Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False))  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise ScenarioError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-        executor: Executor = client.get_executor(pure=False)
-        return executor
 
     def _stop_local(self) -> None:
         if self._local:
@@ -143,14 +157,19 @@ class Workers:
             self.count,
             context=multiprocessing.get_context("fork") if _FORKS else None,
             initializer=_start_worker,
-            initargs=(sys.stdout is not sys.__stdout__ and not _FORKS,),
+            initargs=(os.getpid(), sys.stdout is not sys.__stdout__ and not _FORKS),
         )
         with _deaf_to_interrupts():
             self._local.submit(int)  # the first job starts the processes
 
     def _submit(self, function: Callable[[T], R], item: T) -> Future[R]:
         if self._remote:
-            return self._remote.submit(_quietly, function, item)
+            try:
+                return self._remote.submit(_quietly, function, item)
+            except Exception as error:
+                if _is_lost(error) or isinstance(error, RuntimeError):  # which an executor raises once it is shut down
+                    raise ScenarioError(_LOST) from None
+                raise
         job = _packed(function, item)
         if self._local is None:
             self._start_local()
@@ -198,11 +217,12 @@ class Workers:
                     except _CannotTravel:
                         kept.append(waiting.popleft())
                     except BrokenExecutor:
-                        if self._remote:
-                            raise ScenarioError("the executor is broken, and takes no more work") from None
                         broken = True
-                for future in wait(running, None if deadline == inf else deadline - time.time(), FIRST_COMPLETED).done:
+                done = wait(running, None if deadline == inf else deadline - time.time(), FIRST_COMPLETED).done
+                for future in sorted(done, key=running.__getitem__):
                     index = running.pop(future)
+                    if future.cancelled() or (self._remote and _is_lost(future.exception())):
+                        raise ScenarioError(_LOST)
                     if isinstance(future.exception(), _CannotTravel):
                         kept.append(index)
                     elif not _is_crash(future.exception()):
@@ -216,6 +236,10 @@ class Workers:
         finally:
             for future in running if self._remote else ():  # loky fails to shut down if it holds a cancelled one
                 future.cancel()
+
+
+def _is_lost(error: BaseException | None) -> bool:
+    return isinstance(error, CancelledError | ConnectionError) or type(error).__name__ in _DASK_LOSSES
 
 
 def _is_crash(error: BaseException | None) -> bool:

@@ -13,6 +13,7 @@ from ascsim.base import progress
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import AscsimError
 from ascsim.engine.simulate import EngineChoice
+from ascsim.files.inputs import Inputs
 from ascsim.files.records import Positive, convert
 from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import is_within_error, trust
@@ -36,6 +37,7 @@ class Comparison(Displayable):
     chip: str
     rows: Sequence[Row]
     skipped: Sequence[Row]
+    _inputs: Inputs
 
     def to_dict(self) -> dict[str, Any]:
         tasks = sum(row["calls"] for row in [*self.rows, *self.skipped])
@@ -59,6 +61,7 @@ class Comparison(Displayable):
             }
             for number, row in enumerate(self.rows)
         ]
+        self._inputs.check_output(path)
         write_measurements(path, entries)
 
 
@@ -72,7 +75,7 @@ def compare(
     engine: EngineChoice = "auto",
 ) -> Comparison:
     """Of the operators that can be simulated, it takes the `top` with the most measured time."""
-    model, top = load_chip(chip), convert(Positive, top, "top")
+    top = convert(Positive, top, "top")
     l2, options = convert(Literal["cold", "warm"], l2, "l2"), Options.of("cheap", engine, _MAX_INSTRUCTIONS)
     skipped: defaultdict[tuple[str, str], list[float]] = defaultdict(lambda: [0, 0.0])
 
@@ -80,7 +83,8 @@ def compare(
         entry = skipped[signature.operator, reason]
         entry[:] = entry[0] + count, entry[1] + us
 
-    with progress.job(), Workers(jobs) as workers:
+    with progress.job(), Workers(jobs) as workers, Inputs().reading() as inputs:
+        model = load_chip(chip)
         chosen: list[tuple[Signature, Calls, Translation]] = []
         for signature, calls in sorted(read_capture(path).items(), key=lambda item: -sum(item[1].durations_us)):
             if calls.untimed:
@@ -113,7 +117,7 @@ def compare(
         {"operator": op, "calls": n, "total_us": round(us, 3), "reason": why} for (op, why), (n, us) in skipped.items()
     ]
     return Comparison(
-        model.name, sorted(rows, key=lambda r: -r["saving_us"]), sorted(left, key=lambda r: -r["total_us"])
+        model.name, sorted(rows, key=lambda r: -r["saving_us"]), sorted(left, key=lambda r: -r["total_us"]), inputs
     )
 
 
