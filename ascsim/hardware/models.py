@@ -1,6 +1,5 @@
 """Finds and loads chip models: the shipped ones by name, and a user's by path."""
 
-import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -15,6 +14,7 @@ from ascsim.files.records import structure
 from ascsim.files.shipped import shipped
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import FIGURE_KEYS, Chip, Figure, check_rate_keys, checked_value
+from ascsim.hardware.kinship import bare_name, nearest_chip, platform_figures
 from ascsim.hardware.linked import linked_values
 from ascsim.hardware.platform_ini import read_platform
 
@@ -62,8 +62,8 @@ def load_chip(chip: Chip | StrPath, folder: Path | None = None, *, fitted: bool 
         return _from_platform(path)
     if path.suffix.lower() in (".toml", ".json"):
         return _build(_layers(path, fitted), path)
-    family = _bare(str(chip)).replace("910c", "91093").replace("a3", "91093")
-    kin = [name for name in chip_names() if family and _bare(name).startswith(family)]
+    family = bare_name(str(chip)).replace("910c", "91093").replace("a3", "91093")
+    kin = [name for name in chip_names() if family and bare_name(name).startswith(family)]
     hint = f"Choose from: {', '.join(kin)}." if len(kin) > 1 else suggest(f"Ascend{family}", chip_names())
     raise ScenarioError(
         f"chip: unknown chip {brief(str(chip))}. {hint} "
@@ -71,17 +71,13 @@ def load_chip(chip: Chip | StrPath, folder: Path | None = None, *, fitted: bool 
     )
 
 
-def _bare(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.lower()).removeprefix("ascend")
-
-
 def _shipped_name(text: str) -> str | None:
-    return _shipped_names().get(_bare(text))
+    return _shipped_names().get(bare_name(text))
 
 
 @cache
 def _shipped_names() -> dict[str, str]:
-    return {_bare(name): name for name in chip_names()}
+    return {bare_name(name): name for name in chip_names()}
 
 
 @cache
@@ -178,24 +174,7 @@ def _build(layers: _Layers, path: Path) -> Chip:
 
 
 def _from_platform(path: Path) -> Chip:
-    """The file's counts, clock and sizes, on the timing of the nearest shipped chip."""
     platform = read_platform(path)
-    family = [chip for chip in map(load_chip, chip_names()) if chip.architecture == platform.architecture]
-
-    def distance(chip: Chip) -> tuple[bool, int]:
-        return chip.name != _shipped_name(platform.name), sum(getattr(chip, k) != v for k, v in platform.values.items())
-
-    nearest = min(family, key=distance)
-    values = dict(platform.values)
-    same_part = nearest.name == _shipped_name(platform.name)
-    if same_part and nearest.figures["clock_mhz"].kind == "measured":
-        del values["clock_mhz"]  # profiles of real boards outrank the file
-    figures = dict(nearest.figures)
-    for key, value in values.items():
-        checked = checked_value(key, value, f"{path}: platform")
-        figures[key] = Figure(checked, figures[key].unit, "specified", path.name)
-    if not same_part:
-        for key in ("dram_gb_per_s", "l2_gb_per_s"):
-            figures[key] = evolve(figures[key], kind="guessed", source=f"borrowed from {nearest.name}")
-    name = nearest.name if same_part else platform.name
-    return _build(_Layers(name, nearest.architecture, figures, nearest.owners), path)
+    kin = nearest_chip(platform, map(load_chip, chip_names()))
+    name = kin.name if bare_name(kin.name) == bare_name(platform.name) else platform.name
+    return _build(_Layers(name, kin.architecture, platform_figures(platform, kin, path), kin.owners), path)

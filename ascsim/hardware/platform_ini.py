@@ -1,4 +1,4 @@
-"""Reads the counts, clock and sizes in a CANN platform file. Its rates are known to be wrong, and are not read."""
+"""Reads the counts, clock and sizes in a CANN platform file. Its rates are wrong as they stand, and are not read."""
 
 import re
 from collections.abc import Mapping
@@ -32,6 +32,7 @@ class Platform:
     name: str
     architecture: str
     values: Mapping[str, int]
+    memory_rate: int | None  # in no true unit, but it does rank the parts of the 950
 
 
 def _entries(path: Path) -> dict[tuple[str, str], str]:
@@ -72,4 +73,6 @@ def read_platform(path: Path) -> Platform:
     values = {"cube_cores": cube_cores, "vector_cores": vector_cores}
     values |= {ours: number("AICoreSpec", theirs) for ours, theirs in _REQUIRED.items()}
     values |= {ours: number(s, key) for ours, (s, key) in _OPTIONAL.items() if (s.lower(), key) in entries}
-    return Platform(entries.get(("version", "soc_version"), path.stem), architecture, values)
+    has_rate = architecture == "950" and ("aicorememoryrates", "ddr_rate") in entries
+    rate = number("AICoreMemoryRates", "ddr_rate") if has_rate else None
+    return Platform(entries.get(("version", "soc_version"), path.stem), architecture, values, rate)

@@ -80,6 +80,37 @@ def test_a_platform_file_gives_sizes_but_not_rates():
     assert chip.figures["dram_gb_per_s"].kind == "guessed"
 
 
+def platform(name, cores, ddr_rate):
+    """Its counts and sizes may be those of a shipped chip of any family."""
+    text = INI.replace("Ascend910B9", name).replace("ddr_rate=1", f"ddr_rate={ddr_rate}")
+    text = text.replace("cnt=12", f"cnt={cores}").replace("cnt=24\nl2", f"cnt={2 * cores}\nl2")
+    Path("chip.ini").write_text(text if "910" in name else text.replace("2201", "3510"))
+    return ascsim.load_chip("chip.ini")
+
+
+@pytest.mark.parametrize(
+    ("name", "cores", "ddr_rate", "kin", "ratio"),
+    [
+        ("Ascend950DT_9571", 28, 80, "Ascend950DT", 1),
+        ("Ascend950DT_950x", 8, 19, "Ascend950DT", 19 / 80),
+        ("Ascend950PR_958b", 32, 27, "Ascend950PR", 27 / 31),
+        ("Ascend950PR_957b", 28, 27, "Ascend950PR_9579", 27 / 31),
+        ("Ascend350_355e", 32, 31, "Ascend950PR", 1),
+        ("Ascend910B4-1", 24, 32, "Ascend910B4", 1),
+        ("Ascend910_9372", 20, 32, "Ascend910_9362", 1),
+    ],
+)
+def test_a_platform_file_borrows_bandwidth_from_its_own_family(name, cores, ddr_rate, kin, ratio):
+    dram = platform(name, cores, ddr_rate).figures["dram_gb_per_s"]
+    assert dram.value == pytest.approx(ascsim.load_chip(kin).dram_gb_per_s * ratio, abs=0.1)
+    assert (dram.kind, dram.source.split(",")[0]) == ("guessed", f"borrowed from {kin}")
+
+
+def test_a_memory_rate_of_zero_is_refused():
+    with pytest.raises(ascsim.ScenarioError, match="ddr_rate"):
+        platform("Ascend950PR_958b", 32, 0)
+
+
 @pytest.mark.parametrize("name", ["Ascend310P3", "Ascend910B1", "Ascend910B3", "Ascend910B4", "Ascend950PR_9579"])
 def test_real_platform_files_agree_with_the_shipped_models(name):
     path = ROOT.parent / f"shared/samples/platform_config/{name}.ini"
