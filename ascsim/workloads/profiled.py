@@ -15,6 +15,8 @@ _TYPES = {
     "INT32": "int32",
 }
 _MAX_GROUPS = 65_536
+# The formats whose shape is the logical one. Any other lists blocks.
+_PLAIN_FORMATS = frozenset(["", "ND", "NC", "NCL", "NCHW", "NHWC", "HWCN", "CHWN", "NCDHW", "NDHWC", "DHWCN", "DHWNC"])
 
 
 class Skip(Exception):
@@ -34,13 +36,21 @@ class Tensor(NamedTuple):
 
     @property
     def is_nz(self) -> bool:
-        return self.format == "FRACTAL_NZ"
+        """FRACTAL_NZ_C0_16 and its like also state the width of a block."""
+        return self.format.startswith("FRACTAL_NZ")
+
+    @property
+    def plain_shape(self) -> tuple[int, ...]:
+        """For an operator that is modelled on row-major data alone."""
+        if self.shape and self.format not in _PLAIN_FORMATS:
+            raise Skip(f"the format {self.format} is not modelled here")
+        return self.shape
 
     @property
     def logical(self) -> tuple[int, ...]:
         """An NZ tensor lists its blocks, so its sizes come out padded."""
         if not self.is_nz:
-            return self.shape
+            return self.plain_shape
         *batch, across, down, height, width = self.shape
         return *batch, down * height, across * width
 

@@ -30,6 +30,10 @@ def task(operator, shapes, dtypes, out, out_dtype="FLOAT16", formats="ND", us="2
     return ["x", operator, us, f'"{shapes}"', dtypes, formats, f'"{out}"', out_dtype, "0", "0"]
 
 
+def quantised(version, optional_shapes):
+    return task(f"QuantBatchMatmul{version}", f"128,512;512,1024;{optional_shapes}", "INT8;INT8", "128,1024")
+
+
 def capture(*rows, header=HEADER, name="op_summary.csv"):
     with open(name, "w", newline="") as file:
         csv.writer(file).writerows([header, *rows])
@@ -79,6 +83,21 @@ def test_one_row_for_each_operator_and_shape_ranked_by_saving():
             task("GroupedMatmul", "10,64;4,64,32;;;;;;4;10", "INT8;INT8;;;;;;INT64;FLOAT", "10,32"),
             {"group_list": [3, 3, 2, 2], "dequant": "per_token"},
         ),
+        (quantised("V4", ";128;1024"), {"bias": False, "dequant": "per_token"}),
+        (quantised("V4", "1024;;1024"), {"bias": True, "dequant": "per_channel"}),
+        (quantised("V4", ";1;1024"), {"bias": False, "dequant": "per_channel"}),
+        (quantised("V3", "1024;;;128"), {"bias": False, "dequant": "per_token"}),
+        (quantised("V3", "1024;;1024"), {"bias": True, "dequant": "per_channel"}),
+        (
+            task("MatMulV3", "128,512;64,32,16,16", "FLOAT16;FLOAT16", "128,1024", formats="ND;FRACTAL_NZ_C0_16"),
+            {"format_b": "NZ", "n": 1024, "k": 512, "trans_b": False},
+        ),
+        (
+            task("MatMulV3", "128,512;32,32,16,32", "INT8;INT8", "128,1024", "INT32", "ND;FRACTAL_NZ_C0_32"),
+            {"format_b": "NZ", "n": 1024, "k": 512, "trans_b": False},
+        ),
+        (task("MatMulCommon", "32,64;48,64", "FLOAT16;FLOAT16", "32,48"), {"m": 32, "n": 48, "trans_b": True}),
+        (task("BatchMatMulNd", "2,16,32;2,32,48", "FLOAT16;FLOAT16", "2,16,48"), {"group_list": [16, 16]}),
         (task("SwiGlu", "8,256", "FLOAT16", "8,128"), {"rows": 8, "cols": 128}),
         (task("Cast", "8,8", "FLOAT", "8,8"), {"op": "cast", "dtype": "fp32", "out_dtype": "fp16"}),
         (
@@ -90,6 +109,30 @@ def test_one_row_for_each_operator_and_shape_ranked_by_saving():
 def test_problems_follow_from_shapes(row, expected):
     (found,) = ascsim.compare(capture(row), "910B1", jobs=1).rows
     assert {key: found["scenario"]["problem"][key] for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "out_format", "words"),
+    [
+        (task("SoftmaxV2", "4,4,16,16", "FLOAT16", "4,4,16,16", formats="FRACTAL_NZ"), "FRACTAL_NZ", "FRACTAL_NZ"),
+        (task("SwiGlu", "1,2,8,8,16", "FLOAT16", "1,1,8,8,16", formats="NC1HWC0"), "NC1HWC0", "format NC1HWC0"),
+        (task("RmsNorm", "64,64;64", "FLOAT16;FLOAT16", "4,4,16,16"), "FRACTAL_NZ", "format FRACTAL_NZ"),
+        (task("MatMul", "16,16;16,16", "FLOAT16;FLOAT16", "1,1,16,16"), "FRACTAL_NZ", "only the weights"),
+        (task("MatMul", "16,16;1,1,16,16", "FLOAT16;FLOAT16", "16,16", formats="ND;FRACTAL_Z"), "ND", "FRACTAL_Z"),
+        (quantised("V4", ";128,4;4,8"), "ND", "vary along k"),
+        (quantised("V5", ";128;1024"), "ND", "no workload"),
+    ],
+)
+def test_what_would_be_misread_is_skipped_with_the_cause(row, out_format, words):
+    found = ascsim.compare(capture([*row, out_format], header=[*HEADER, "Output Formats"]), "910B1", jobs=1)
+    assert not found.rows
+    assert words in found.skipped[0]["reason"]
+
+
+def test_pipe_times_of_a_chip_with_one_kind_of_core():
+    row = [*task("Gelu", "8,8", "FLOAT16", "8,8")[:-2], "1.5", "9.25"]
+    (found,) = ascsim.compare(capture(row, header=[*HEADER[:-2], "vec_time(us)", "mte2_time(us)"]), "310P3").rows
+    assert (found["measured_pipe"], found["measured_pipes"]) == ("mte2", {"vec_us": 1.5, "mte2_us": 9.25})
 
 
 def test_corrupt_counters_are_distrusted():

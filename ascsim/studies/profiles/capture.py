@@ -23,11 +23,20 @@ _COLUMNS = {
     "formats": ("inputformats",),
     "out_shapes": ("outputshapes",),
     "out_dtypes": ("outputdatatypes",),
+    "out_formats": ("outputformats",),
 }
+# A chip with one kind of core writes its columns with no prefix.
 _PIPES = {
-    "vec_us": "aivvec", "mac_us": "aicmac", "scalar_us": "aicscalar", "mte1_us": "aicmte1", "mte2_us": "aicmte2",
-    "fixpipe_us": "aicfixpipe", "aiv_scalar_us": "aivscalar", "aiv_mte2_us": "aivmte2", "mte3_us": "aivmte3",
-}  # fmt: skip
+    "vec_us": ("aivvec", "vec"),
+    "mac_us": ("aicmac", "mac"),
+    "scalar_us": ("aicscalar", "scalar"),
+    "mte1_us": ("aicmte1", "mte1"),
+    "mte2_us": ("aicmte2", "mte2"),
+    "fixpipe_us": ("aicfixpipe", "fixpipe"),
+    "aiv_scalar_us": ("aivscalar",),
+    "aiv_mte2_us": ("aivmte2",),
+    "mte3_us": ("aivmte3", "mte3"),
+}
 _TO_US = {"us": 1.0, "ms": 1e3, "ns": 1e-3, "s": 1e6}
 
 
@@ -38,6 +47,7 @@ class Signature(NamedTuple):
     formats: str = ""
     out_shapes: str = ""
     out_dtypes: str = ""
+    out_formats: str = ""
 
 
 @define
@@ -97,6 +107,10 @@ def _plain_name(cell: str) -> str:
     return re.sub(r"[^a-z0-9]", "", re.sub(r"[^\x00-\x7f]+(?=s)", "u", normalize("NFKC", cell).lower()))
 
 
+def _place(names: list[str], spellings: Sequence[str]) -> int | None:
+    return next((names.index(name) for name in spellings if name in names), None)
+
+
 class _Layout:
     """Where the columns are, found by name, and how the file writes numbers."""
 
@@ -115,10 +129,10 @@ class _Layout:
                 "Give msprof's op_summary.csv, or the PyTorch profiler's kernel_details.csv."
             )
         self.width, self.duration, self.scale = len(names), timed[0][0], _TO_US[timed[0][1]]
-        self.places = [next((names.index(n) for n in spellings if n in names), None) for spellings in _COLUMNS.values()]
+        self.places = [_place(names, spellings) for spellings in _COLUMNS.values()]
         if self.places[0] is None:
             raise ScenarioError(f"{path}: has no column 'OP Type' or 'Type', so its operators are unknown")
-        self.pipes = [names.index(n) if (n := f"{name}timeus") in names else None for name in _PIPES.values()]
+        self.pipes = [_place(names, [f"{pipe}timeus" for pipe in spellings]) for spellings in _PIPES.values()]
 
     def learn_decimal_mark(self, rows: Sequence[tuple[int, list[str], str]]) -> None:
         """From any time that proves it. The profiler itself writes points, so a lone "1.234" is a decimal."""

@@ -4,11 +4,11 @@ import re
 
 from ascsim.studies.profiles.capture import Signature
 from ascsim.workloads import profiled_operators
-from ascsim.workloads.profiled import Skip, Tensor, Translation
+from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation
 
 
 def translate(signature: Signature) -> Translation:
-    reader = profiled_operators().get(re.sub(r"v\d$", "", signature.operator.lower()))
+    reader = _reader(signature.operator.lower())
     if reader is None:
         raise Skip("no workload models this operator")
     if signature.shapes == "too many":
@@ -17,9 +17,20 @@ def translate(signature: Signature) -> Translation:
         raise Skip("no shapes were recorded; profile at level 1 or above")
     try:
         inputs = _tensors(signature.shapes, signature.dtypes, signature.formats)
-        return reader(inputs, _tensors(signature.out_shapes, signature.out_dtypes, "")[0])
+        return reader(inputs, _tensors(signature.out_shapes, signature.out_dtypes, signature.out_formats)[0])
     except (ValueError, IndexError, ZeroDivisionError):
         raise Skip("its shapes are not those of this operator") from None
+
+
+def _reader(name: str) -> Reader | None:
+    """An operator's versions are read alike, unless one is known to order its inputs differently."""
+    readers = profiled_operators()
+    versions = [known for known in readers if _unversioned(known) == _unversioned(name)]
+    return readers.get(versions[0] if len(versions) == 1 else name)
+
+
+def _unversioned(name: str) -> str:
+    return re.sub(r"v\d$", "", name)
 
 
 def _tensors(shapes: str, dtypes: str, formats: str) -> list[Tensor]:

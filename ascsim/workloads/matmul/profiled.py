@@ -2,16 +2,24 @@
 
 from functools import partial
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation, even_split
+
+
+class _Order(NamedTuple):
+    """Where an operator has its optional inputs."""
+
+    bias: int = 2
+    row_scales: int | None = None
+    column_scales: int | None = None
 
 
 def _product(x: Tensor, weight: Tensor, m: int, n: int, y: Tensor) -> tuple[dict[str, Any], str]:
     """Transposes follow from the output's shape, unless an operand is square."""
     if x.is_nz or y.is_nz:
         raise Skip("only the weights may be in NZ format")
-    rows, columns = x.shape[-2:]
+    rows, columns = x.plain_shape[-2:]
     trans_a = rows != m
     k, stored = rows if trans_a else columns, weight.logical[-2:]
 
@@ -39,11 +47,18 @@ def _product(x: Tensor, weight: Tensor, m: int, n: int, y: Tensor) -> tuple[dict
     )
 
 
-def _matmul(inputs: list[Tensor], y: Tensor, bias_at: int = 2) -> Translation:
-    x, weight, (m, n), batch = inputs[0], inputs[1], y.shape[-2:], prod(y.shape[:-2])
+def _shape_at(inputs: list[Tensor], place: int | None) -> tuple[int, ...]:
+    return inputs[place].shape if place is not None and place < len(inputs) else ()
+
+
+def _matmul(order: _Order, inputs: list[Tensor], y: Tensor) -> Translation:
+    x, weight, (m, n), batch = inputs[0], inputs[1], y.logical[-2:], prod(y.logical[:-2])
     problem, assumes = _product(x, weight, m, n, y)
-    problem["bias"] = len(inputs) > bias_at and bool(inputs[bias_at].shape)
-    if "dequant" in problem and len(inputs) > 5 and inputs[5].shape:
+    problem["bias"] = bool(_shape_at(inputs, order.bias))
+    row_scales, column_scales = _shape_at(inputs, order.row_scales), _shape_at(inputs, order.column_scales)
+    if prod(row_scales) not in (1, m, batch * m) or prod(column_scales) not in (1, n, batch * n):
+        raise Skip("scales that vary along k are not modelled")
+    if "dequant" in problem and row_scales and prod(row_scales) >= m:
         problem["dequant"] = "per_token"
     if prod(weight.logical[:-2]) == 1 and not (batch > 1 and problem["trans_a"]):
         return Translation("matmul", problem | {"m": batch * m}, assumes)
@@ -56,9 +71,9 @@ def _matmul(inputs: list[Tensor], y: Tensor, bias_at: int = 2) -> Translation:
 
 def _grouped(inputs: list[Tensor], y: Tensor) -> Translation:
     x, weight = inputs[:2]
-    if len(x.shape) != 2 or len(weight.logical) != 3 or len(y.shape) != 2:
+    if len(x.logical) != 2 or len(weight.logical) != 3 or len(y.logical) != 2:
         raise Skip("only one input split by rows, with stacked weights, is recognised")
-    problem, doubt = _product(x, weight, *y.shape, y)
+    problem, doubt = _product(x, weight, *y.logical, y)
     problem["bias"] = len(inputs) > 2 and bool(inputs[2].shape)
     if "dequant" in problem and any(t.shape == y.shape[:1] and t.type_name == "FLOAT" for t in inputs[2:]):
         problem["dequant"] = "per_token"
@@ -70,9 +85,11 @@ def _joined(*assumptions: str) -> str:
     return "; ".join(filter(None, assumptions))
 
 
+# As in the operators' prototypes, in CANN's ops-nn.
+_QUANT_V3, _QUANT_V4 = _Order(column_scales=2, bias=4, row_scales=5), _Order(bias=2, row_scales=3, column_scales=4)
 OPERATORS: dict[str, Reader] = {
-    "matmul": _matmul,
-    "batchmatmul": _matmul,
-    "quantbatchmatmul": partial(_matmul, bias_at=4),
+    **dict.fromkeys(["matmul", "matmulcommon", "batchmatmul", "batchmatmulnd"], partial(_matmul, _Order())),
+    **dict.fromkeys(["quantbatchmatmul", "quantbatchmatmulv3"], partial(_matmul, _QUANT_V3)),
+    "quantbatchmatmulv4": partial(_matmul, _QUANT_V4),
     "groupedmatmul": _grouped,
 }

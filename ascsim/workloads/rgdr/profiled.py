@@ -6,8 +6,9 @@ from ascsim.workloads.profiled import Reader, Tensor, Translation, even_split
 
 
 def _rgdr(inputs: list[Tensor], y: Tensor) -> Translation:
-    (tokens, nk, dk), (_, nv, dv), (entries,) = inputs[0].shape, inputs[2].shape, inputs[5].shape
-    g, gk, accepted = (inputs[i].shape if i < len(inputs) else () for i in (7, 8, 9))
+    shapes = [tensor.plain_shape for tensor in inputs]
+    (tokens, nk, dk), (_, nv, dv), (entries,) = shapes[0], shapes[2], shapes[5]
+    g, gk, accepted = (shapes[i] if i < len(shapes) else () for i in (7, 8, 9))
     leads_with_offset = (
         inputs[0].dtype == "bf16" and entries > 1 and tokens >= entries - 1
     )  # as the A2 kernel's list does

@@ -7,11 +7,9 @@ from ascsim.workloads.profiled import Reader, Tensor, Translation
 
 
 def _rows(workload: str, assumes: str, inputs: list[Tensor], y: Tensor) -> Translation:
-    gamma = (
-        next((t.shape for t in inputs[1:] if t.shape and t.type_name[:3] != "INT"), ()) if "norm" in workload else ()
-    )
-    cols = prod(gamma or y.shape[-1:])
-    return Translation(workload, {"rows": prod(y.shape) // cols, "cols": cols, "dtype": inputs[0].dtype}, assumes)
+    weights = [t.plain_shape for t in inputs if t.plain_shape and t.type_name[:3] != "INT"][1:]
+    cols = prod(weights[0] if weights and "norm" in workload else y.shape[-1:])
+    return Translation(workload, {"rows": prod(y.plain_shape) // cols, "cols": cols, "dtype": inputs[0].dtype}, assumes)
 
 
 OPERATORS: dict[str, Reader] = {
