@@ -11,8 +11,16 @@ from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.text import StrPath, fold, read_text
 
 MAX_DEPTH = 16
+_TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _SMART_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019\uff0c\uff1a\uff1d", "\"\"'',:=")
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
+# Strings and comments. A string that is never closed runs to the end, so that none is scanned twice.
+_TOML_TEXT = re.compile(
+    r'"""(?:[^"\\]++|\\.|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?|#[^\n]*'
+    r"|'''(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?",
+    re.DOTALL,
+)
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+[A-Za-z0-9_-]++[ \t]*+){{{MAX_DEPTH}}}")
 
 
 def read_document(path: StrPath) -> dict[str, Any]:
@@ -32,7 +40,18 @@ def parse_toml(text: str) -> Any:
     def tidy(text: str) -> str:  # Python's spelling of booleans
         return re.sub(r"(?im)(=\s*)(true|false)\b(?=\s*(?:[#,}]|$))", lambda m: m[1] + m[2].lower(), text)
 
-    return _parse("TOML", tomllib.loads, text, tidy(text.translate(_SMART_QUOTES)))
+    def loads(text: str) -> Any:
+        _check_key_depth(text)
+        return tomllib.loads(text)
+
+    return _parse("TOML", loads, text, tidy(text.translate(_SMART_QUOTES)))
+
+
+def _check_key_depth(text: str) -> None:
+    """Before parsing, because tomllib's time and memory grow with the square of a dotted key's length."""
+    bare = _TOML_TEXT.sub(lambda found: "" if found[0].startswith("#") else "s", text)
+    if _DEEP_KEY.search(bare):
+        raise ScenarioError(_TOO_DEEP)
 
 
 def parse_json(text: str) -> Any:
@@ -55,8 +74,8 @@ def _parse(language: str, loads: Any, *spellings: str) -> Any:
     for text in spellings:
         try:
             document = loads(text)
-        except RecursionError:
-            raise ScenarioError(f"is nested more than {MAX_DEPTH} levels deep") from None
+        except (RecursionError, ScenarioError):
+            raise ScenarioError(_TOO_DEEP) from None
         except ValueError as error:
             errors.append(error)
         else:
@@ -79,7 +98,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def check_depth(value: object, depth: int = 0) -> None:
     if isinstance(value, dict | list):
         if depth >= MAX_DEPTH:
-            raise ScenarioError(f"is nested more than {MAX_DEPTH} levels deep")
+            raise ScenarioError(_TOO_DEEP)
         for item in value.values() if isinstance(value, dict) else value:
             check_depth(item, depth + 1)
 

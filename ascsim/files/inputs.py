@@ -74,7 +74,9 @@ def note(path: StrPath, digest: str = "", content: bytes | None = None) -> None:
     name = os.path.abspath(path)
     for inputs in _active.get():
         if digest != ABSENT and any(is_same_file(name, output) for output in inputs.outputs):
-            raise InputIsOutput(f"{path}: is already an input of this run, so no output may replace it. Choose another name.")
+            raise InputIsOutput(
+                f"{path}: is already an input of this run, so no output may replace it. Choose another name."
+            )
         inputs.digests[name] = digest
         if content is not None:
             inputs.contents[name] = content

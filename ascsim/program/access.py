@@ -59,7 +59,10 @@ def put(memory: Array, address: int, pattern: Pattern, values: Array | int) -> N
 def unpack(data: Array, dtype: DataType) -> Array:
     """Bytes as elements. A 4-bit type has its first element in the low half of the byte."""
     if dtype.bits == 4:
-        data = np.stack([data & 15, data >> 4], axis=-1).reshape(*data.shape[:-1], -1)
+        halves = np.empty((*data.shape[:-1], 2 * data.shape[-1]), np.uint8)
+        np.bitwise_and(data, 15, out=halves[..., 0::2])
+        np.right_shift(data, 4, out=halves[..., 1::2])
+        data = halves
     return data.view(dtype.numpy)
 
 
@@ -67,6 +70,7 @@ def pack(values: Array) -> Array:
     """The bytes of a contiguous array, as they lie in the chip's memory."""
     data = values.reshape(-1).view(np.uint8)
     if values.dtype.name.startswith("float4"):
-        data = np.pad(data, (0, len(data) % 2))
-        return np.asarray(data[0::2] & 15 | data[1::2] << 4)
+        packed = data[0::2] & 15
+        packed[: len(data) // 2] |= data[1::2] << 4
+        return packed
     return data

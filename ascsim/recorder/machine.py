@@ -20,12 +20,15 @@ _MAX_ON_CHIP_BYTES = 1 << 26
 class Machine:
     def __init__(self, chip: Chip, contents: Mapping[Buffer, Array]) -> None:
         self._chip = chip
-        self.gm = {tensor: data.copy() for tensor, data in contents.items()}
+        self._at_first, self.gm = contents, dict(contents)  # a tensor is copied when it is first written
         self._on_chip: dict[int, dict[str, Array]] = {}
 
     def execute(self, core: int, instruction: Instruction, offset: int, scalar: Any) -> Any:
         if instruction.dst is None and not instruction.srcs:
             return None
+        target = instruction.dst and instruction.dst.buffer
+        if target and target.memory == "GM" and self.gm[target] is self._at_first[target]:
+            self.gm[target] = self.gm[target].copy()
 
         def locate(operand: Operand) -> tuple[Array, int]:
             if operand.buffer.memory == "GM":

@@ -42,7 +42,7 @@ class Request:
 
 
 def refuse_size(count: int | None, limit: int) -> NoReturn:
-    amount = f"about {count:,} instructions, over" if count else "more instructions than"
+    amount = f"at least {count:,} instructions, over" if count else "more instructions than"
     raise ScenarioError(
         f"this launch issues {amount} the limit of {limit:,}. Check the sizes and loop bounds. If they are meant, "
         "raise the limit with --max-instructions, or with max_instructions= in Python."

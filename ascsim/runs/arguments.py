@@ -15,7 +15,7 @@ from ascsim.lang.tensors import GlobalAddress
 from ascsim.program.access import FRESH, Array, pack
 from ascsim.program.instruction import Buffer, BufferKind
 from ascsim.runs.gm import GlobalMemory
-from ascsim.workloads.contract import Arrays, Placeholder
+from ascsim.workloads.contract import Arrays, Launch, Placeholder
 
 
 class Arguments:
@@ -34,9 +34,11 @@ class Arguments:
         self._filled, self._gm = filled, gm or GlobalMemory()
         self._arrays: dict[Buffer, NDArray[Any]] = {}
         self._bound: dict[int, GlobalAddress] = {}  # an array passed twice is one tensor
-        positional = [self._bind(name, arg) for name, arg in zip(parameter_names(kernel, len(args)), args, strict=True)]
+        names = _parameter_names(kernel, len(args))
+        positional = [self._bind(name, arg) for name, arg in zip(names, args, strict=True)]
         named = {name: self._bind(name, arg) for name, arg in kwargs.items()}
         self.call = partial(kernel, *positional, **named)
+        del self._filled  # `contents` has them now, and they may be large
 
     @property
     def tensors(self) -> tuple[Buffer, ...]:
@@ -100,7 +102,16 @@ class Arguments:
             self._gm.write(buffer, tensors[buffer], results[buffer] if results else None)
 
 
-def parameter_names(kernel: Callable[..., object], count: int) -> list[str]:
+def named_placeholders(launch: Launch) -> dict[str, Placeholder]:
+    """One that is passed twice is one tensor, under its first name."""
+    first: dict[Placeholder, str] = {}
+    for name, arg in zip(_parameter_names(launch.kernel, len(launch.args)), launch.args, strict=True):
+        if isinstance(arg, Placeholder):
+            first.setdefault(arg, arg.name or name)
+    return {name: tensor for tensor, name in first.items()}
+
+
+def _parameter_names(kernel: Callable[..., object], count: int) -> list[str]:
     parameters = inspect.signature(kernel).parameters.values()
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     return [*names, *(f"argument {i}" for i in range(len(names), count))][:count]

@@ -20,12 +20,14 @@ from ascsim.program.access import Array
 from ascsim.program.findings import Finding, once_per_cause
 from ascsim.program.instruction import Buffer
 from ascsim.recorder.recording import record
-from ascsim.recorder.request import MAX_INSTRUCTIONS, Request, refuse_size
+from ascsim.recorder.request import MAX_INSTRUCTIONS, Request
 from ascsim.runs import verification
-from ascsim.runs.arguments import Arguments
+from ascsim.runs.arguments import Arguments, named_placeholders
+from ascsim.runs.limits import Limits
 from ascsim.runs.record import Plan, Run
 from ascsim.runs.scenario import Scenario, naming
 from ascsim.workloads.contract import Launch
+from ascsim.workloads.needs import Needs, judged_by
 
 MAX_BLOCKS = 65_535
 
@@ -65,14 +67,13 @@ def run(scenario: AnyScenario, options: Options = DEFAULTS, *, verify: bool = Fa
     """With `verify`, it also computes values from `seed`, and compares them with the workload's reference."""
     scenario, limit = as_scenario(scenario), options.max_instructions
     with progress.job(), rare_collections(), naming(scenario.source):
-        call = host_launch(scenario, limit)
+        call = host_launch(scenario, limit, verify)
         if not verify:
             return finish(plan_launch(scenario, call, limit), call, options)[0]
-        inputs = verification.seeded_inputs(scenario, call, seed)
-        arguments = Arguments(call.kernel, call.args, {}, inputs)
+        arguments = Arguments(call.kernel, call.args, {}, verification.seeded_inputs(scenario, call, seed))
         planned, results = _record(call, arguments, scenario.chip, True, limit)
         assert results is not None
-        verdict = verification.verify(scenario, inputs, arguments.placeholders, results)
+        verdict = verification.verify(scenario, arguments, results)
         return evolve(finish(_described(planned, scenario, call), call, options)[0], verification=verdict)
 
 
@@ -87,25 +88,21 @@ def run_kernel(
     return finished
 
 
-def host_launch(scenario: Scenario, max_instructions: int) -> Launch:
-    """What the workload's host code decides."""
-    workload = scenario.workload
-    if workload.size and (size := workload.size(scenario.problem, scenario.mapping)) > max_instructions:
-        refuse_size(size, max_instructions)
-    call = workload.tiling(scenario.problem, scenario.mapping, scenario.chip)
+def host_launch(scenario: Scenario, max_instructions: int, verify: bool = False) -> Launch:
+    """What the workload's host code decides, if that is within the limits."""
+    workload, limits = scenario.workload, Limits(scenario.chip, max_instructions, verify)
+    if workload.size:
+        limits.check(Needs(workload.size(scenario.problem, scenario.mapping)))
+    with judged_by(limits.check):
+        call = workload.tiling(scenario.problem, scenario.mapping, scenario.chip)
     if not isinstance(call, Launch):
         raise ScenarioError(f"workload: its tiling must return an ascsim.Launch, not {brief(call)}")
+    limits.check(Needs(0, tuple(evolve(tensor, name=name) for name, tensor in named_placeholders(call).items())))
     return call
 
 
 def plan_launch(scenario: Scenario, call: Launch, max_instructions: int) -> Plan:
     arguments = Arguments(call.kernel, call.args, {})
-    if (total := sum(tensor.nbytes for tensor in arguments.tensors)) > scenario.chip.memory_bytes:
-        largest = max(arguments.tensors, key=lambda tensor: tensor.nbytes)
-        raise ScenarioError(
-            f"problem: its tensors take {total:,} bytes, '{largest.name}' the most, and {scenario.chip.name} has "
-            f"{scenario.chip.memory_bytes:,}. Make it smaller, or raise hardware.memory_bytes."
-        )
     return _described(_record(call, arguments, scenario.chip, False, max_instructions)[0], scenario, call)
 
 

@@ -1,28 +1,28 @@
 """Seeded inputs for a workload, and the comparison of its outputs with the FP64 reference."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import define, frozen
 from numpy.typing import NDArray
 
-from ascsim.base.arith import chunks
 from ascsim.base.dtypes import DataType
 from ascsim.base.errors import ScenarioError
-from ascsim.program.access import unpack
+from ascsim.program.access import Array, unpack
 from ascsim.program.instruction import Buffer
-from ascsim.runs.arguments import parameter_names
+from ascsim.runs.arguments import Arguments, named_placeholders
 from ascsim.runs.scenario import Scenario
 from ascsim.workloads.contract import Arrays, Launch, Placeholder
-
-MAX_BYTES = 1 << 30
+from ascsim.workloads.piecewise import Piece, Piecewise, bands, exact, slices
 
 # An output may be off by one unit in its last place, plus what fp32 arithmetic loses beside the largest value.
 _LAST_PLACE = {"fp16": 2.0**-10, "bf16": 2.0**-7, "fp32": 2.0**-23}
 _FP32_NOISE = 2e-5
 _FP16_SMALLEST = 2.0**-24
-_PIECE = 1 << 14  # elements compared at a time, which stay in the CPU's cache
+_CACHED_ELEMENTS = 1 << 14  # compared at a time, so that they stay in the CPU's cache
 
 
 @frozen
@@ -40,78 +40,109 @@ def seeded_inputs(scenario: Scenario, launch: Launch, seed: int) -> Arrays:
     workload = scenario.workload
     if workload.reference is None:
         raise ScenarioError(f"workload: '{workload.name}' has no reference, so it cannot be verified")
-    names = parameter_names(launch.kernel, len(launch.args))
-    tensors = {a.name or name: a for name, a in zip(names, launch.args, strict=True) if isinstance(a, Placeholder)}
-    if (total := sum(tensor.nbytes for tensor in tensors.values())) > MAX_BYTES:
-        raise ScenarioError(
-            f"problem: its tensors take {total:,} bytes, and verification computes at most {MAX_BYTES:,}. "
-            "Verify a smaller problem with the same mapping."
-        )
     rng = np.random.default_rng(seed)
     special = workload.inputs(scenario.problem, rng) if workload.inputs else {}
     inputs = {}
-    for name, tensor in tensors.items():
-        if tensor.role not in ("output", "workspace"):
+    for name, tensor in named_placeholders(launch).items():
+        if _is_input(tensor):
             values = special.get(name) if tensor.values is None else tensor.values
-            values = _random(tensor, rng) if values is None else values
-            inputs[name] = np.asarray(values).astype(tensor.dtype.numpy).reshape(tensor.shape)
+            values = _random(tensor, rng) if values is None else np.asarray(values).astype(tensor.dtype.numpy)
+            inputs[name] = values.reshape(tensor.shape)
     return inputs
 
 
+def _is_input(tensor: Placeholder) -> bool:
+    return tensor.role not in ("output", "workspace")
+
+
 def _random(tensor: Placeholder, rng: np.random.Generator) -> NDArray[Any]:
-    if tensor.dtype.name == "mxscale":
-        return np.exp2(rng.integers(-3, 2, tensor.shape))
-    if tensor.dtype.is_float:
-        return rng.standard_normal(tensor.shape, np.float32)
-    return rng.integers(0 if tensor.dtype.name.startswith("u") else -100, 100, tensor.shape, np.int8)
+    values = np.empty(prod(tensor.shape), tensor.dtype.numpy)
+    for band in bands(len(values)):
+        count = band.stop - band.start
+        if tensor.dtype.name == "mxscale":
+            values[band] = np.exp2(rng.integers(-3, 2, count))
+        elif tensor.dtype.is_float:
+            values[band] = rng.standard_normal(count, np.float32)
+        else:
+            values[band] = rng.integers(0 if tensor.dtype.name.startswith("u") else -100, 100, count, np.int8)
+    return values
 
 
-def verify(
-    scenario: Scenario,
-    inputs: Arrays,
-    tensors: Mapping[Buffer, Placeholder],
-    results: Mapping[Buffer, NDArray[np.uint8]],
-) -> Verification:
-    assert scenario.workload.reference is not None
-    exact = {
-        name: values.astype(np.int64 if values.dtype.kind in "iu" else np.float64) for name, values in inputs.items()
-    }
-    expected = scenario.workload.reference(scenario.problem, exact)
-    by_name = {buffer.name: buffer for buffer in tensors}
-    declared = {buffer.name for buffer in tensors if buffer.kind == "output"}
-    if not (declared <= expected.keys() <= by_name.keys()) or (
-        not expected and any(b.kind == "argument" for b in tensors)
-    ):
-        raise ScenarioError(
-            f"workload: the reference returns {sorted(expected)}, but must return each output by its name, "
-            f"from {sorted(by_name)}"
-        )
-    outputs = {}
-    for name, wanted in expected.items():
-        tensor = tensors[by_name[name]]
-        got = unpack(results[by_name[name]][: tensor.nbytes], tensor.dtype)
-        if got.size != np.size(wanted):
-            raise ScenarioError(
-                f"workload: the reference gives {np.size(wanted):,} values for '{name}', which has {got.size:,}"
-            )
-        outputs[name] = _compare(got, np.asarray(wanted, np.float64).reshape(-1), tensor.dtype)
+def _elements(tensor: Placeholder, data: Array) -> NDArray[Any]:
+    return unpack(data[: tensor.nbytes], tensor.dtype)[: prod(tensor.shape)].reshape(tensor.shape)
+
+
+def verify(scenario: Scenario, arguments: Arguments, results: Mapping[Buffer, Array]) -> Verification:
+    tensors = arguments.placeholders
+    inputs = {b.name: _elements(tensor, arguments.contents[b]) for b, tensor in tensors.items() if _is_input(tensor)}
+    reference = scenario.workload.reference
+    assert reference is not None
+    if isinstance(reference, Piecewise):
+        expected: Callable[[], Iterable[Piece]] = partial(reference.pieces, scenario.problem, inputs)
+    else:
+        whole = reference(scenario.problem, {name: exact(values) for name, values in inputs.items()})
+        expected = [Piece(name, (np.size(v),), slice(None), np.ravel(v)) for name, v in whole.items()].copy
+    tallies = _compare(expected(), tensors, results, {})
+    if any(tally.wrong for tally in tallies.values()):  # perhaps only because the largest value came late
+        tallies = _compare(expected(), tensors, results, {name: tally.largest for name, tally in tallies.items()})
+    outputs = {name: tally.report() for name, tally in tallies.items()}
     errors = [output["max_abs_error"] for output in outputs.values()]
     worst = None if None in errors else max(errors, default=0.0)
     return Verification(not any(output["wrong_elements"] for output in outputs.values()), worst, outputs)
 
 
-def _compare(got: NDArray[Any], wanted: NDArray[np.float64], dtype: DataType) -> dict[str, Any]:
-    pieces = [slice(start, start + length) for start, length in chunks(len(wanted), _PIECE)]
-    largest = max(
-        (np.abs(wanted[piece]).max(initial=0, where=np.isfinite(wanted[piece])) for piece in pieces), default=0
-    )
-    floor = _FP32_NOISE * largest + _FP16_SMALLEST * (dtype.name == "fp16")
-    wrong, worst = 0, np.float64(0)
+@define
+class _Tally:
+    """Of one output. What is allowed grows with the largest expected value so far."""
+
+    got: NDArray[Any]
+    dtype: DataType
+    largest: float
+    compared: int = 0
+    wrong: int = 0
+    worst: float = 0
+
+    def add(self, piece: Piece) -> None:
+        got, wanted = piece.within(self.got).reshape(-1), np.asarray(piece.values, np.float64).reshape(-1)
+        parts = slices(len(wanted), _CACHED_ELEMENTS)
+        for part in parts:
+            self.largest = np.abs(wanted[part]).max(initial=self.largest, where=np.isfinite(wanted[part]))
+        floor = _FP32_NOISE * self.largest + _FP16_SMALLEST * (self.dtype.name == "fp16")
+        for part in parts:
+            ours, right = got[part].astype(np.float64), wanted[part]
+            with np.errstate(invalid="ignore"):
+                error = np.where(ours == right, 0, np.abs(ours - right))
+            allowed = _LAST_PLACE.get(self.dtype.name, 2.0**-3) * np.abs(right) + floor if self.dtype.is_float else 0
+            self.wrong += len(error) - int(np.count_nonzero((error <= allowed) & np.isfinite(error)))
+            self.worst = np.maximum(self.worst, error.max())
+        self.compared += len(wanted)
+
+    def report(self) -> dict[str, Any]:
+        assert self.compared == self.got.size, "the pieces of a reference cover each output once"
+        return {"wrong_elements": self.wrong, "max_abs_error": float(self.worst) if np.isfinite(self.worst) else None}
+
+
+def _compare(
+    pieces: Iterable[Piece],
+    tensors: Mapping[Buffer, Placeholder],
+    results: Mapping[Buffer, Array],
+    largest: Mapping[str, float],
+) -> dict[str, _Tally]:
+    by_name, tallies = {buffer.name: buffer for buffer in tensors}, dict[str, _Tally]()
     for piece in pieces:
-        ours, exact = got[piece].astype(np.float64), wanted[piece]
-        with np.errstate(invalid="ignore"):
-            error = np.where(ours == exact, 0, np.abs(ours - exact))
-        allowed = _LAST_PLACE.get(dtype.name, 2.0**-3) * np.abs(exact) + floor if dtype.is_float else 0
-        wrong += len(error) - int(np.count_nonzero((error <= allowed) & np.isfinite(error)))
-        worst = np.maximum(worst, error.max())
-    return {"wrong_elements": wrong, "max_abs_error": float(worst) if np.isfinite(worst) else None}
+        name = piece.output
+        if name not in tallies:
+            if name not in by_name:
+                raise ScenarioError(f"workload: the reference returns '{name}', which is none of {sorted(by_name)}")
+            tensor = tensors[by_name[name]]
+            if (given := prod(piece.shape)) != (size := prod(tensor.shape)):
+                raise ScenarioError(f"workload: the reference gives {given:,} values for '{name}', which has {size:,}")
+            tallies[name] = _Tally(_elements(tensor, results[by_name[name]]), tensor.dtype, largest.get(name, 0.0))
+        tallies[name].add(piece)
+    declared = {buffer.name for buffer in tensors if buffer.kind == "output"}
+    if not declared <= tallies.keys() or (not tallies and any(buffer.kind == "argument" for buffer in tensors)):
+        raise ScenarioError(
+            f"workload: the reference returns {sorted(tallies)}, but must return each output by its name, "
+            f"from {sorted(by_name)}"
+        )
+    return tallies

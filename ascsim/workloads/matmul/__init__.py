@@ -3,16 +3,16 @@
 from functools import partial
 
 from ascsim.workloads.contract import Workload
-from ascsim.workloads.matmul import group_lists, host, layout, ports, problem
+from ascsim.workloads.matmul import group_lists, host, ports, problem, reference
+from ascsim.workloads.piecewise import Piecewise
 
 _workload = partial(
     Workload,
     tiling=host.prepare,
     mapping=problem.Mapping,
-    reference=layout.reference,
-    inputs=layout.inputs,
+    reference=Piecewise(reference.pieces),
+    inputs=reference.inputs,
     space=host.space,
-    size=host.size,
     ports=ports.ports,
 )
 WORKLOADS = {

@@ -74,6 +74,11 @@ class Config:
         nbytes = sum(part.dtype.nbytes(part.elements) for part in self._parts(self.l1_buffers))
         return 1 if self.shares_a and nbytes > self.l1_bytes else self.l1_buffers
 
+    @property
+    def l1_depths(self) -> tuple[int, ...]:
+        """The slots of A, of B and of any scales."""
+        return (self.a_slots, self.l1_buffers, min(self.l1_buffers, 2))[: 2 + self.layout.problem.is_mx]
+
     def blocks(self, core: int) -> Iterator[Block]:
         for task in self.schedule[core]:
             for n_offset, n in chunks(task.n, self.base_n):

@@ -14,7 +14,7 @@ from ascsim.workloads.matmul.layout import Matrix
 
 E, P = asc.HardEvent, asc.TPosition
 A, B, SCALES = range(3)  # the feeds, each a ring of L1 slots with a pair of flags for every slot
-_MAX_PITCH = 65_535
+MAX_PITCH = 65_535
 # Address arithmetic. With its calls and flags, a step then takes the 50 scalar cycles or so that the matmul_basic
 # example of asc-devkit shows. The calls themselves are cheap: a bare loop issues an Mmad every 5 cycles.
 _OPS_PER_STEP = 30
@@ -50,7 +50,7 @@ class CubePipeline:
         self.dtype, self.has_bias = problem.input, problem.bias
         self.sums = asc.float32 if self.dtype.is_float else asc.int32
         self.strips = (config.k_l1_a, config.k_l1_b, config.scale_k_l1)[: 2 + problem.is_mx]
-        self.depths = (config.a_slots, config.l1_buffers, min(config.l1_buffers, 2))[: len(self.strips)]
+        self.depths = config.l1_depths
         lead = config.l1_buffers if config.pipeline == "preload_async" else 2
         self.leads = tuple(min(depth, lead) - 1 for depth in self.depths)
         self.bias_feed, self.has_a = B if config.shares_a else A, False
@@ -272,7 +272,7 @@ def _copy_strip(dst: asc.LocalTensor, src: asc.GlobalTensor, matrix: Matrix, row
         asc.data_copy(
             dst, src, asc.DataCopyParams(asc.ceildiv(width, matrix.nz_c0), height, pitch - height, padded - height)
         )
-    elif pitch <= _MAX_PITCH:
+    elif pitch <= MAX_PITCH:
         asc.data_copy(dst, src, asc.Nd2NzParams(1, height, width, 0, pitch, padded, 1, 0))
     else:
         for row in range(height):

@@ -14,11 +14,12 @@ from ascsim.scheduling.grid import Grid
 from ascsim.scheduling.swat import SwatOutcome, balanced_height
 from ascsim.tiling.context import Platform
 from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.matmul import policies, tiling
+from ascsim.workloads.matmul import policies, size, tiling
 from ascsim.workloads.matmul.config import Config, Tensors
 from ascsim.workloads.matmul.kernel import matmul_kernel
 from ascsim.workloads.matmul.layout import Layout
 from ascsim.workloads.matmul.problem import GroupedMatmul, Mapping, Problem
+from ascsim.workloads.needs import declare
 
 _TILING_KEYS = (
     "base_m",
@@ -43,7 +44,8 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
             f"problem.dtype: {chip.name} has no {problem.dtype}. It has {', '.join(chip.cube_k_per_cycle)}."
         )
     layout = Layout(problem)
-    choices = _resolve(layout, mapping, chip)
+    choices, tensors = _resolve(layout, mapping, chip), layout.tensors()
+    declare(size.instructions(layout, choices), tensors.values())
     outcome = policies.run_scheduler(
         Grid(layout.groups, choices["cores"], choices["base_m"], choices["base_n"]), choices
     )
@@ -57,9 +59,9 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         register_vector=chip.register_vector,
         **{key: value for key, value in choices.items() if key in fields_dict(Config)},
     )
+    _check_event_ids(config, chip)
     _check_offsets(config)
 
-    tensors = layout.tensors()
     kernel_type = asc.KernelType.AIC_ONLY
     if config.workspace_slots:
         slots = choices["cores"] * config.workspace_slots
@@ -149,6 +151,19 @@ def _bypasses(layout: Layout, group: int, choices: dict[str, Any], outcome: Swat
     return not problem.is_mx or problem.format_b == "NZ" or whole_lines
 
 
+def _check_event_ids(config: Config, chip: Chip) -> None:
+    for key, slots, needed in (
+        ("l1_buffers", "A, B and any MX scales in L1", sum(config.l1_depths)),
+        ("l0_buffers", "L0 and any bias", config.l0_buffers + config.layout.problem.bias),
+        ("l0c_buffers", "L0C", config.l0c_buffers * (not config.unit_flag)),
+    ):
+        if needed > chip.event_ids:
+            raise ScenarioError(
+                f"mapping.{key}: {getattr(config, key)} needs {needed} event ids, one for each slot of {slots}, "
+                f"and {chip.name} has {chip.event_ids}. Use fewer."
+            )
+
+
 def _check_offsets(config: Config) -> None:
     """A copy cannot start inside an NZ block, or inside a byte of 4-bit data."""
     layout, pair = config.layout, 8 // min(config.layout.problem.input.bits, 8)
@@ -199,16 +214,11 @@ def _details(config: Config, outcome: SwatOutcome) -> dict[str, Any]:
     }
 
 
-def size(problem: Problem, mapping: Mapping) -> int:
-    base_m, base_n, base_k = mapping.base_m or 256, mapping.base_n or 256, mapping.base_k or 2048 // problem.input.bits
-    return 7 * sum(ceildiv(m, base_m) * ceildiv(n, base_n) * ceildiv(k, max(base_k, 1)) for m, n, k in problem.groups)
-
-
 def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
     """The k step and the strips follow from the tile, by the host's own rule."""
     tallest = align_up(max(max(m for m, _, _ in problem.groups), 1), 16)
-    heights = sorted({min(size, tallest) for size in (32, 64, 128, 256)})
-    widths = sorted({min(size, align_up(problem.n, 64)) for size in (64, 128, 192, 256)})
+    heights = sorted({min(rows, tallest) for rows in (32, 64, 128, 256)})
+    widths = sorted({min(columns, align_up(problem.n, 64)) for columns in (64, 128, 192, 256)})
     schedulers = ["swat", "diagonal", "row_major", "column_major", "swizzle"]
     keys: dict[Any, list[Any]] = {
         "base_m": heights,

@@ -1,4 +1,4 @@
-"""Where each group's operands lie in GM, and the FP64 reference that reads them from there."""
+"""Where each group's operands lie in GM."""
 
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.hardware.fractals import c0, scale_bytes
-from ascsim.workloads.contract import Arrays, Placeholder
+from ascsim.workloads.contract import Placeholder
 from ascsim.workloads.matmul.problem import GroupedMatmul, Problem
 
 GELU_SLOPE = 1.702  # the sigmoid form of GELU
@@ -104,33 +104,3 @@ class Layout:
                 np.shape(p.group_list), "int64", name="group_list", role="input", values=p.group_list
             )
         return tensors | {"y": Placeholder((self.out_rows, n), p.output, name="y", role="output")}
-
-
-def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:
-    """Dequantisation scales that bring the output near 1, where the activation bends."""
-    if not problem.dequant:
-        return {}
-    layout = Layout(problem)
-    weight_scale = rng.uniform(0.5, 1.5, (layout.experts, problem.n)) / (3300 * np.sqrt(layout.a.k))
-    return {"weight_scale": weight_scale, "x_scale": rng.uniform(0.5, 1.5, layout.a.rows)}
-
-
-def reference(problem: Problem, given: Arrays) -> Arrays:
-    layout = Layout(problem)
-    y = np.zeros((layout.out_rows, problem.n))
-    for (m, _, k), at in zip(layout.groups, layout.origins, strict=True):
-        rows, depth = slice(at.row, at.row + m), slice(at.k, at.k + k)
-        a = layout.a.logical(given["x"])[rows, depth].astype(np.float64)
-        b = layout.b.logical(given["weight"][at.expert])[:, depth].astype(np.float64)
-        if problem.is_mx:
-            blocks = at.scale + np.arange(k) // 32
-            a, b = a * given["x_scale"][rows][:, blocks], b * given["weight_scale"][at.expert][:, blocks]
-        out = a @ b.T + (given["bias"][at.expert] if problem.bias else 0)
-        if problem.dequant:
-            out = out * given["weight_scale"][at.expert]
-        if problem.dequant == "per_token":
-            out = out * given["x_scale"][rows, None]
-        if problem.activation:
-            out = out / (1 + np.exp(-GELU_SLOPE * out))
-        y[at.out_row : at.out_row + m] = out
-    return {"y": y}

@@ -1,6 +1,7 @@
 """The recurrent gated delta rule: the decode step of gated-delta linear attention."""
 
 from ascsim.workloads.contract import Workload
+from ascsim.workloads.piecewise import Piecewise
 from ascsim.workloads.rgdr import host, problem
 
 WORKLOADS = {
@@ -9,10 +10,9 @@ WORKLOADS = {
         problem.Problem,
         host.prepare,
         mapping=problem.Mapping,
-        reference=problem.reference,
+        reference=Piecewise(problem.reference),
         inputs=problem.inputs,
         space=host.space,
-        size=host.size,
         ports=host.ports,
     )
 }

@@ -14,6 +14,7 @@ from ascsim.scheduling.heads import POLICIES
 from ascsim.tiling.builder import ContextBuilder
 from ascsim.tiling.context import Platform, TilingContext
 from ascsim.workloads.contract import Launch, Placeholder, Port
+from ascsim.workloads.needs import declare
 from ascsim.workloads.rgdr.a2 import A2
 from ascsim.workloads.rgdr.kernel import Tensors, Work
 from ascsim.workloads.rgdr.lite import Lite
@@ -23,6 +24,7 @@ from ascsim.workloads.rgdr.v310 import V310
 
 _KERNELS: dict[str, Any] = {"lite": Lite, "v310": V310, "a2": A2, "fla": A2}
 _FP16_KERNELS = ("lite", "v310")
+_PER_LITE_ROW, _PER_SLICE, _PER_SUMMED_ROW = 16, 40, 10  # instructions for each token and head
 _BROADCAST_BYTES = 256  # the A2 kernel counts on the UB that the A2 platform keeps back
 
 
@@ -48,6 +50,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     context = _context(problem, tensors, platform)
     wishes = Wishes(mapping.budget == "corrected", mapping.v_step, mapping.state_out_buffers, mapping.attn_out_buffers)
     tiling = lite_tiling(context, wishes) if kernel == "lite" else a2_tiling(context, wishes, kernel)
+    declare(_instructions(problem, kernel, tiling.v_step, context.block_dim), tensors.values())
 
     scheduler = mapping.scheduler or ("round_robin" if kernel == "lite" else "quota")
     schedule = POLICIES[scheduler](problem.seq_lens, problem.nv, context.block_dim)
@@ -158,9 +161,15 @@ def _known_faults(problem: Problem, kernel: str) -> Iterator[Finding]:
         yield Finding("unsupported", message, severity="warning")
 
 
-def size(problem: Problem, mapping: Mapping) -> int:
-    per_token = 15 * problem.dv if mapping.kernel == "lite" else 40 * ceildiv(problem.dv, mapping.v_step or 128)
-    return problem.tokens * problem.nv * per_token
+def _instructions(problem: Problem, kernel: str, v_step: int, cores: int) -> int:
+    """A floor. Every core walks all the sequences, and the lite kernel starts afresh for each."""
+    sequences, steps = len(problem.seq_lens), problem.tokens * problem.nv
+    if kernel == "lite":
+        terms = problem.dk // 64 + problem.dk % 64
+        return cores * sequences * (sequences + 1) // 2 + steps * problem.dv * (_PER_LITE_ROW + 2 * terms)
+    per_slice = _PER_SLICE + 3 * ceildiv(problem.dk, 64)
+    per_row = _PER_SUMMED_ROW * (problem.dk > 128 and problem.dk.bit_count() == 1)
+    return cores * 2 * sequences + steps * (ceildiv(problem.dv, v_step) * per_slice + problem.dv * per_row)
 
 
 def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:

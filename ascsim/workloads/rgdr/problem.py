@@ -1,16 +1,21 @@
 """The scenario keys of RGDR, and its FP64 reference."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, Positive, Range
 from ascsim.workloads.contract import Arrays
+from ascsim.workloads.piecewise import Piece, bands, exact
 
 KernelName = Literal["lite", "v310", "a2", "fla"]
 Buffers = Annotated[int, Range(1, 3)]
+_PER_TOKEN = "query", "key", "value", "beta", "g", "gk"
 
 
 @frozen
@@ -94,23 +99,32 @@ def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:
     }
 
 
-def reference(problem: Problem, given: Arrays) -> Arrays:
-    slots, state = given["state_indices"], given["state"].copy()
-    query, key = (given[name].repeat(problem.nv // problem.nk, axis=1) for name in ("query", "key"))
-    out = np.zeros_like(given["value"])
+def reference(problem: Problem, given: Arrays) -> Iterator[Piece]:
+    slots, states = given["state_indices"].tolist(), given["state"]
+    last_writer = {slot: token for token, slot in enumerate(slots)}
     first = 0
     for sequence, length in enumerate(problem.seq_lens):
         if length:
             accepted = problem.accepted_tokens[sequence] if problem.accepted_tokens else 1
-            s = given["state"][slots[first + accepted - 1]]
+            s = exact(states[slots[first + accepted - 1]])
         for j in range(first, first + length):
-            if problem.g:
-                s = s * np.exp(given["g"][j])[:, None, None]
-            if problem.gk != "none":
-                s = s * np.exp(given["gk"][j]).reshape(problem.nv, 1, -1)
-            delta = given["beta"][j][:, None] * (given["value"][j] - np.einsum("hvk,hk->hv", s, key[j]))
-            s = s + delta[:, :, None] * key[j][:, None, :]
-            out[j] = np.einsum("hvk,hk->hv", s, problem.scale * query[j])
-            state[slots[j]] = s
+            s, out = _step(problem, s, {name: exact(given[name][j]) for name in _PER_TOKEN if name in given})
+            yield Piece("out", given["value"].shape, slice(j, j + 1), out[None])
+            if last_writer[slots[j]] == j:
+                yield Piece("state", states.shape, slice(slots[j], slots[j] + 1), s[None])
         first += length
-    return {"out": out, "state": state}
+    for before, after in pairwise([-1, *sorted(last_writer), len(states)]):
+        for untouched in bands(after - before - 1, states[0].size, before + 1):
+            yield Piece("state", states.shape, untouched, exact(states[untouched]))
+
+
+def _step(problem: Problem, s: NDArray[Any], token: Arrays) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The state after one token, and its output."""
+    query, key = (token[name].repeat(problem.nv // problem.nk, axis=0) for name in ("query", "key"))
+    if problem.g:
+        s = s * np.exp(token["g"])[:, None, None]
+    if problem.gk != "none":
+        s = s * np.exp(token["gk"]).reshape(problem.nv, 1, -1)
+    delta = token["beta"][:, None] * (token["value"] - np.einsum("hvk,hk->hv", s, key))
+    s = s + delta[:, :, None] * key[:, None, :]
+    return s, np.einsum("hvk,hk->hv", s, problem.scale * query)

@@ -12,6 +12,7 @@ from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
 from ascsim.workloads.contract import Launch, Placeholder
+from ascsim.workloads.needs import declare
 from ascsim.workloads.rows.arithmetic import LANES
 from ascsim.workloads.rows.kernel import Footprint, Tiling, row_kernel
 from ascsim.workloads.rows.operators import Operator
@@ -19,6 +20,7 @@ from ascsim.workloads.rows.problem import MAX_TILE_ROWS, Mapping, Problem, Tail
 
 _LIBRARY_BYTES = 8 << 10  # the top of UB, which library routines such as Brcb may use
 _ELEMENTS_WORTH_A_CORE, _ELEMENTS_PER_RAGGED_STORE = 4096, 256
+_PER_PASS, _PER_STEP, _PER_SCALAR_STEP = 6, 2, 3  # instructions, at the least
 _LINE_ROWS = 32  # this many rows of any width fill whole 64-byte lines
 
 
@@ -64,13 +66,15 @@ class Host:
         columns = _tile_width(mapping, width, halves, lambda columns: fits(mapping.rows_per_tile or 1, columns))
         most = _largest(min(MAX_TILE_ROWS, band), lambda rows: fits(rows, columns))
         rows = mapping.rows_per_tile or ceildiv(band, ceildiv(band, most))
+        tensors = _tensors(operator, problem, 0 if chip.padded_copy else 32)
+        by_row = bool(width % block) and not chip.padded_copy
+        declare(_instructions(operator, problem, (rows, columns), tail, by_row), tensors)
         column_tiles = list(chunks(width, columns))
         if len(column_tiles) > 1 and column_tiles[-1][1] < block and not chip.padded_copy:
             # The last store must be at least a block long, so it takes one from the tile before.
             (before, size), (start, rest) = column_tiles[-2:]
             column_tiles[-2:] = (before, size - block), (start - block, rest + block)
 
-        tensors = _tensors(operator, problem, 0 if chip.padded_copy else 32)
         tiling = Tiling(problem.rows, granule, rows, tuple(column_tiles), buffers, tail, chip.padded_copy)
         return Launch(
             row_kernel,
@@ -111,6 +115,13 @@ def _tensors(operator: Operator, problem: Problem, spare: int) -> list[Placehold
     return [*inputs, Placeholder((problem.rows, problem.cols), problem.dtype, name="y", role="output")]
 
 
-def size(problem: Problem, mapping: Mapping) -> int:
-    rows = mapping.rows_per_tile or max(1, min(MAX_TILE_ROWS, 16384 // problem.cols))
-    return 20 * ceildiv(problem.rows, rows) * ceildiv(problem.cols, mapping.cols_per_tile or 16384)
+def _instructions(operator: Operator, problem: Problem, tile: tuple[int, int], tail: Tail, by_row: bool) -> int:
+    """A floor. `by_row` says that each row is a copy of its own."""
+    (rows, columns), width = tile, operator.width
+    row_tiles, column_tiles = ceildiv(problem.rows, rows), ceildiv(width, columns)
+    passes = 2 if operator.has_statistics and column_tiles > 1 else 1
+    copies = len(operator.inputs) * passes + len(operator.outputs)
+    steps = operator.steps + copies * (problem.dtype != "fp32")
+    on_scalars = (width // columns * (columns % LANES) + width % columns % LANES) * (tail == "scalar")
+    per_row = _PER_SCALAR_STEP * (steps - 1) * on_scalars + copies * column_tiles * (by_row and rows > 1)
+    return row_tiles * column_tiles * (_PER_PASS * passes + _PER_STEP * steps) + problem.rows * per_row

@@ -33,6 +33,7 @@ class Operator:
     outputs: ClassVar[tuple[Stream, ...]] = (Stream("y"),)
     weights: ClassVar[tuple[str, ...]] = ()
     has_statistics: ClassVar[bool] = False
+    steps: ClassVar[int] = 1  # that go over every element of a tile
 
     def __init__(self, problem: Problem) -> None:
         self.width = problem.cols // len(self.outputs)
@@ -67,6 +68,7 @@ def _inverse_root(variance: asc.LocalTensor, epsilon: float, s: Scratch, rows: i
 
 class RmsNorm(Operator):
     weights, has_statistics = ("gamma",), True
+    steps = 5
 
     def gather(self, on: Arithmetic, x: list[View], s: Scratch, first: bool, only: bool) -> None:
         on.map(asc.mul, s.tmp, x[0], x[0])
@@ -85,6 +87,7 @@ class LayerNorm(Operator):
     """Sums are taken about the mean of the first column tile, so that the variance does not cancel."""
 
     weights, has_statistics = ("gamma", "beta"), True
+    steps = 7
 
     def gather(self, on: Arithmetic, x: list[View], s: Scratch, first: bool, only: bool) -> None:
         centre, drift, squares, _ = s.stats
@@ -119,6 +122,7 @@ class Softmax(Operator):
     """Online: when a later tile raises the maximum, the sum so far is scaled down to match."""
 
     has_statistics = True
+    steps = 5
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -154,6 +158,7 @@ class Softmax(Operator):
 
 class SwiGlu(Operator):
     inputs = Stream("x", 0, 2), Stream("x", 1, 2)
+    steps = 5
 
     def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
         on.map(asc.muls, s.tmp, x[0], -1)
@@ -165,6 +170,7 @@ class SwiGlu(Operator):
 
 class GeluResidual(Operator):
     inputs = Stream("x"), Stream("residual")
+    steps = 8
 
     def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
         on.map(asc.mul, s.tmp, x[0], x[0])
@@ -182,6 +188,7 @@ class Rope(Operator):
 
     inputs = Stream("x", 0, 2), Stream("x", 1, 2), Stream("cos"), Stream("sin")
     outputs = Stream("y", 0, 2), Stream("y", 1, 2)
+    steps = 6
 
     def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
         real, imaginary, cos, sin = x

@@ -1,14 +1,16 @@
 """The scenario keys of the row operators, and their FP64 references."""
 
-from collections.abc import Callable
-from typing import Annotated, Literal
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from ascsim.files.records import Positive, Range
 from ascsim.workloads import gelu
 from ascsim.workloads.contract import Arrays
+from ascsim.workloads.piecewise import Piece, bands, exact
 
 Tail = Literal["mask", "split", "scalar"]
 RMS_EPSILON, LAYER_EPSILON = 1e-6, 1e-5
@@ -38,42 +40,43 @@ class Mapping:
 
 def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:
     """The softmax mask is additive."""
-    masked = isinstance(problem, SoftmaxProblem) and problem.masked
-    return {"mask": np.where(rng.random((problem.rows, problem.cols)) < 0.3, -32.0, 0)} if masked else {}
+    if not (isinstance(problem, SoftmaxProblem) and problem.masked):
+        return {}
+    return {"mask": np.int8(-32) * (rng.integers(0, 10, (problem.rows, problem.cols), np.int8) < 3)}
 
 
-def _rms_norm(_: Problem, given: Arrays) -> Arrays:
+def _rms_norm(given: Arrays) -> NDArray[Any]:
     x = given["x"]
-    return {"y": x / np.sqrt((x * x).mean(axis=1, keepdims=True) + RMS_EPSILON) * given["gamma"]}
+    return np.asarray(x / np.sqrt((x * x).mean(axis=1, keepdims=True) + RMS_EPSILON) * given["gamma"])
 
 
-def _layer_norm(_: Problem, given: Arrays) -> Arrays:
+def _layer_norm(given: Arrays) -> NDArray[Any]:
     x = given["x"]
     normal = (x - x.mean(axis=1, keepdims=True)) / np.sqrt(x.var(axis=1, keepdims=True) + LAYER_EPSILON)
-    return {"y": normal * given["gamma"] + given["beta"]}
+    return np.asarray(normal * given["gamma"] + given["beta"])
 
 
-def _softmax(_: Problem, given: Arrays) -> Arrays:
+def _softmax(given: Arrays) -> NDArray[Any]:
     weights = np.exp(given["x"] + given.get("mask", 0))
-    return {"y": weights / weights.sum(axis=1, keepdims=True)}
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
-def _swiglu(_: Problem, given: Arrays) -> Arrays:
+def _swiglu(given: Arrays) -> NDArray[Any]:
     gate, up = np.split(given["x"], 2, axis=1)
-    return {"y": gate / (1 + np.exp(-gate)) * up}
+    return np.asarray(gate / (1 + np.exp(-gate)) * up)
 
 
-def _gelu_residual(_: Problem, given: Arrays) -> Arrays:
-    return {"y": gelu.reference(given["x"]) + given["residual"]}
+def _gelu_residual(given: Arrays) -> NDArray[Any]:
+    return np.asarray(gelu.reference(given["x"]) + given["residual"])
 
 
-def _rope(_: Problem, given: Arrays) -> Arrays:
+def _rope(given: Arrays) -> NDArray[Any]:
     real, imaginary = np.split(given["x"], 2, axis=1)
     turned = (real + 1j * imaginary) * (given["cos"] + 1j * given["sin"])
-    return {"y": np.hstack([turned.real, turned.imag])}
+    return np.hstack([turned.real, turned.imag])
 
 
-REFERENCES: dict[str, Callable[[Problem, Arrays], Arrays]] = {
+_FORMULAS: dict[str, Callable[[Arrays], NDArray[Any]]] = {
     "rms_norm": _rms_norm,
     "layer_norm": _layer_norm,
     "softmax": _softmax,
@@ -81,3 +84,9 @@ REFERENCES: dict[str, Callable[[Problem, Arrays], Arrays]] = {
     "gelu_residual": _gelu_residual,
     "rope": _rope,
 }
+
+
+def reference(operator: str, problem: Problem, given: Arrays) -> Iterator[Piece]:
+    for rows in bands(problem.rows, problem.cols):
+        band = {name: exact(values[rows] if values.ndim == 2 else values) for name, values in given.items()}
+        yield Piece("y", (problem.rows, problem.cols), rows, _FORMULAS[operator](band))

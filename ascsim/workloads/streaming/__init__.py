@@ -1,6 +1,7 @@
 """Kernels that only stream: element-wise arithmetic, and bare copies."""
 
 from ascsim.workloads.contract import Workload
+from ascsim.workloads.piecewise import Piecewise
 from ascsim.workloads.streaming import copy, elementwise
 
 WORKLOADS = {
@@ -9,9 +10,8 @@ WORKLOADS = {
         elementwise.Problem,
         elementwise.prepare,
         mapping=elementwise.Mapping,
-        reference=elementwise.reference,
+        reference=Piecewise(elementwise.reference),
         space=elementwise.space,
-        size=elementwise.size,
     ),
-    "copy": Workload("copy", copy.Problem, copy.prepare, mapping=copy.Mapping, space=copy.space, size=copy.size),
+    "copy": Workload("copy", copy.Problem, copy.prepare, mapping=copy.Mapping, space=copy.space),
 }

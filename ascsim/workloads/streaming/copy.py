@@ -12,6 +12,7 @@ from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, Range
 from ascsim.hardware.chip import Chip
 from ascsim.workloads.contract import Launch, Placeholder
+from ascsim.workloads.needs import declare
 
 _REPEATS = 4
 
@@ -99,6 +100,9 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         raise ScenarioError(
             f"problem.shape: {chip.name} has no padded copy, so rows and tiles must be multiples of 32 bytes"
         )
+    passes = {"once": 1, "repeat_whole": _REPEATS, "repeat_quarters": _REPEATS}.get(mapping.pattern, cores)
+    parts = min(4, columns) if mapping.pattern == "repeat_quarters" else 1
+    declare(passes * max(min(cores, rows), ceildiv(rows, tile[0])) * max(parts, ceildiv(columns, tile[1])))
     return Launch(
         copy_kernel,
         cores,
@@ -113,12 +117,6 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         auto_sync=False,
         skip_checks=["races"],  # its loads overwrite each other on purpose, and nothing reads them
     )
-
-
-def size(problem: Problem, mapping: Mapping) -> int:
-    height, width = mapping.tile or (64, 2048)
-    passes = {"once": 1, "repeat_whole": _REPEATS, "repeat_quarters": _REPEATS}.get(mapping.pattern, mapping.cores or 8)
-    return passes * ceildiv(problem.shape[0], height) * ceildiv(problem.shape[1], width)
 
 
 def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:

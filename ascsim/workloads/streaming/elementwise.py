@@ -1,5 +1,6 @@
 """z = op(x, y), through the standard vector pipeline: buffer sets that take turns, ordered by hand-set flags."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from math import prod
 from typing import Annotated, Any, Literal, NamedTuple
@@ -15,13 +16,15 @@ from ascsim.files.records import Positive, Range
 from ascsim.hardware.chip import Chip
 from ascsim.workloads import gelu
 from ascsim.workloads.contract import Arrays, Launch, Placeholder
+from ascsim.workloads.needs import declare
+from ascsim.workloads.piecewise import Piece, bands, exact
 
 E = asc.HardEvent
 TypeName = Literal["fp32", "fp16", "bf16", "int8", "int32"]
 _BINARY = {"add": asc.add, "mul": asc.mul, "maximum": asc.max}
 _GRANULE = 256  # elements, so that every core's band starts on a cache line
 _BYTES_WORTH_A_CORE = 16 << 10
-_TILES_PER_REPLAY = 16
+_TILES_PER_REPLAY, _FLAGS_PER_TILE = 16, 8
 
 
 @frozen
@@ -206,6 +209,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     tiling = Tiling(
         problem.op, total, granule, tile, buffers, mapping.l2_bypass, work_type, work_tensors, chip.padded_copy
     )
+    declare(_per_tile(problem, tiling) * ceildiv(total, tile))
     spare = 0 if chip.padded_copy else 32
     inputs = [Placeholder(problem.shape, source, name=name, role="input", spare_bytes=spare) for name in names]
     return Launch(
@@ -220,17 +224,24 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     )
 
 
-def reference(problem: Problem, given: Arrays) -> Arrays:
-    x = given["x"]
-    if problem.op in _BINARY:
-        z = getattr(np, {"mul": "multiply"}.get(problem.op, problem.op))(x, given["y"])
-    else:
-        z = gelu.reference(x) if problem.op == "gelu" else x
-    return {"z": z if as_dtype(problem.out_dtype or problem.dtype).is_float else np.rint(z)}
+def reference(problem: Problem, given: Arrays) -> Iterator[Piece]:
+    total, is_float = prod(problem.shape), as_dtype(problem.out_dtype or problem.dtype).is_float
+    for band in bands(total):
+        z = exact(given["x"].reshape(-1)[band])
+        if problem.op in _BINARY:
+            z = getattr(np, {"mul": "multiply"}.get(problem.op, problem.op))(z, exact(given["y"].reshape(-1)[band]))
+        elif problem.op == "gelu":
+            z = gelu.reference(z)
+        yield Piece("z", problem.shape, band, z if is_float else np.rint(z))
 
 
-def size(problem: Problem, mapping: Mapping) -> int:
-    return 11 * ceildiv(prod(problem.shape), mapping.tile_elems or 32768)
+def _per_tile(problem: Problem, tiling: Tiling) -> int:
+    """The instructions of `Stream.tile`."""
+    source, target = as_dtype(problem.dtype), as_dtype(problem.out_dtype or problem.dtype)
+    inputs, work_type = 1 + (problem.op in _BINARY), tiling.work_type or source
+    casts = inputs * (work_type is not source) + (work_type is not target)
+    steps = casts + {"cast": 0, "gelu": 8}.get(problem.op, 1)
+    return _FLAGS_PER_TILE + inputs + 1 + steps * (2 if tiling.work_tensors else 1)
 
 
 def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:

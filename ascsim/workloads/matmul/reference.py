@@ -1,0 +1,73 @@
+"""The inputs for verification, and the FP64 reference that reads them as they lie in GM."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascsim.workloads.contract import Arrays
+from ascsim.workloads.matmul.layout import GELU_SLOPE, Layout
+from ascsim.workloads.matmul.problem import Problem
+from ascsim.workloads.piecewise import Piece, exact, slices
+
+_SIDE = 2048  # of a piece, along m, n and k
+_SCALE_SPAN = 32
+
+
+class _Operand(NamedTuple):
+    """One group's, as rows by k."""
+
+    values: NDArray[Any]
+    scales: NDArray[Any] | None
+
+    def part(self, rows: slice, depth: slice) -> NDArray[np.float64]:
+        values = self.values[rows, depth].astype(np.float64)
+        if self.scales is not None:
+            values *= exact(self.scales[rows, np.arange(depth.start, depth.stop) // _SCALE_SPAN])
+        return values
+
+
+def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:
+    """Dequantisation scales that bring the output near 1, where the activation bends."""
+    if not problem.dequant:
+        return {}
+    layout = Layout(problem)
+    weight_scale = rng.uniform(0.5, 1.5, (layout.experts, problem.n)) / (3300 * np.sqrt(layout.a.k))
+    return {"weight_scale": weight_scale, "x_scale": rng.uniform(0.5, 1.5, layout.a.rows)}
+
+
+def pieces(problem: Problem, given: Arrays) -> Iterator[Piece]:
+    layout = Layout(problem)
+    shape = layout.out_rows, problem.n
+    yield Piece("y", shape, slice(0), np.zeros((0, problem.n)))  # every group may be empty
+    for (m, n, k), at in zip(layout.groups, layout.origins, strict=True):
+        own, depth = slice(at.row, at.row + m), slice(at.k, at.k + k)
+        a = _Operand(layout.a.logical(given["x"])[own, depth], None)
+        b = _Operand(layout.b.logical(given["weight"][at.expert])[:, depth], None)
+        if problem.is_mx:
+            a = a._replace(scales=given["x_scale"][own, at.scale :])
+            b = b._replace(scales=given["weight_scale"][at.expert, :, at.scale :])
+        for rows, columns in product(slices(m, _SIDE), slices(n, _SIDE)):
+            sums = np.zeros((rows.stop - rows.start, columns.stop - columns.start))
+            for part in slices(k, _SIDE):
+                sums += a.part(rows, part) @ b.part(columns, part).T
+            tokens, out_rows = _moved(rows, at.row), _moved(rows, at.out_row)
+            yield Piece("y", shape, (out_rows, columns), _finished(problem, given, sums, at.expert, tokens, columns))
+
+
+def _moved(rows: slice, by: int) -> slice:
+    return slice(rows.start + by, rows.stop + by)
+
+
+def _finished(
+    problem: Problem, given: Arrays, out: NDArray[Any], expert: int, tokens: slice, columns: slice
+) -> NDArray[Any]:
+    if problem.bias:
+        out = out + exact(given["bias"][expert, columns])
+    if problem.dequant:
+        out = out * exact(given["weight_scale"][expert, columns])
+    if problem.dequant == "per_token":
+        out = out * exact(given["x_scale"][tokens, None])
+    return out / (1 + np.exp(-GELU_SLOPE * out)) if problem.activation else out

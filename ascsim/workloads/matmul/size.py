@@ -1,0 +1,45 @@
+"""A floor on the instructions that the kernel issues, from the mapping alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ascsim.base.arith import ceildiv
+from ascsim.workloads.matmul.cube import MAX_PITCH
+from ascsim.workloads.matmul.layout import Layout, Matrix
+from ascsim.workloads.matmul.problem import GroupedMatmul
+
+_PER_BLOCK, _PER_STEP, _FLAGS_PER_STRIP, _PER_GROUP_READ = 2, 8, 4, 2
+_PER_DEQUANTISED_BLOCK = 25
+
+
+def instructions(layout: Layout, choices: Mapping[str, Any]) -> int:
+    entries = len(layout.groups) if isinstance(layout.problem, GroupedMatmul) else 0
+    readers: int = choices["cores"] * (1 + choices.get("aiv_per_aic", 0))
+    return _PER_GROUP_READ * entries * readers + sum(_of_group(layout, choices, *group) for group in layout.groups)
+
+
+def _of_group(layout: Layout, choices: Mapping[str, Any], m: int, n: int, k: int) -> int:
+    if not (m and k):
+        return 0
+    task_m, task_n = choices.get("block") or (choices["base_m"], choices.get("task_n", choices["base_n"]))
+    down, across = _blocks(m, task_m, choices["base_m"]), _blocks(n, task_n, choices["base_n"])
+    per_step = _PER_STEP + 2 * layout.problem.is_mx
+    per_block = _PER_BLOCK + _PER_DEQUANTISED_BLOCK * ("workspace_slots" in choices)
+    loads_of_a = ceildiv(n, task_n) if "task_n" in choices and choices["k_l1_a"] >= layout.a.k else across
+    return (
+        down * across * (per_block + per_step * ceildiv(k, choices["base_k"]))
+        + loads_of_a * _one_pass(layout.a, m, down, k, choices["k_l1_a"])
+        + down * _one_pass(layout.b, n, across, k, choices["k_l1_b"])
+    )
+
+
+def _blocks(length: int, task: int, base: int) -> int:
+    return length // task * ceildiv(task, base) + ceildiv(length % task, base)
+
+
+def _one_pass(matrix: Matrix, rows: int, bands: int, k: int, strip: int) -> int:
+    """To bring all of a group's operand through L1 once. Past the longest pitch, each stored row is a copy."""
+    copies = strips = bands * ceildiv(k, strip)
+    if not matrix.nz_c0 and matrix.shape[1] > MAX_PITCH:
+        copies = bands * k if matrix.transposed else rows * ceildiv(k, strip)
+    return _FLAGS_PER_STRIP * strips + copies
