@@ -162,12 +162,17 @@ def critical_path(program: Program, timeline: Timeline) -> CriticalPath:
     assert index is not None
     node = walker.last_node(index)
     legs = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
+    moments_left = 3 * sum(len(core.ids) for core in program.cores)
     while index is not None:
         links, exits = walker.core(index)
         follow, visited = links.links.data, array("q")
-        while node >= 0:
+        for _ in range(moments_left + 1):
+            if node < 0:
+                break
             visited.append(node)
             node = follow[node]
+        if (moments_left := moments_left - len(visited)) < 0:
+            raise ValueError("the recorded waits form a circle")  # only in a saved result that was edited
         nodes = np.array(visited, np.int64)
         legs.append((np.full(len(nodes), index), nodes, links.times[nodes]))
         if visited and visited[-1] in exits:

@@ -68,7 +68,10 @@ class Result(Run, Displayable):
     def load(path: StrPath) -> "Result":
         from ascsim.reports import archive
 
-        return as_result(archive.load(path))
+        result = as_result(archive.load(path))
+        with archive.blaming(path):
+            str(result)  # which reads nearly all of it
+        return result
 
     def __repr__(self) -> str:
         plan = self.plan

@@ -130,8 +130,11 @@ def plan(file: str, changes: Sequence[str], max_instructions: int) -> Outcome:
 def show(file: str, **options: Any) -> Outcome:
     """Open a result that `run --save` wrote, for any view."""
     from ascsim.api import Result
+    from ascsim.reports.archive import blaming
 
-    return _Views(options).present(Result.load(file))
+    views, result = _Views(options), Result.load(file)
+    with blaming(file):
+        return views.present(result)
 
 
 @command

@@ -3,15 +3,18 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from ascsim.base.errors import ScenarioError
+from ascsim.base.errors import AscsimError, ScenarioError, brief
 from ascsim.files.inputs import check_size, note
 from ascsim.files.text import StrPath, replacing
 from ascsim.reports.archive import format1
 from ascsim.reports.archive.packing import FORMAT, Packer, Unpacker
+from ascsim.reports.archive.soundness import is_sound
 from ascsim.runs.record import Run
 
 MAX_BYTES = 8 << 30
@@ -36,16 +39,39 @@ def load(path: StrPath) -> Run:
     check_size(path, MAX_BYTES)
     note(path)
     try:
-        with zipfile.ZipFile(path) as bundle:
-            if sum(member.file_size for member in bundle.infolist()) > MAX_BYTES:
-                raise ScenarioError(f"{path}: unpacks to more than the limit of {MAX_BYTES:,} bytes")
-            manifest = json.loads(bundle.read("manifest.json"))
-            if manifest["format"] not in _READERS:
-                raise ScenarioError(
-                    f"{path}: has format {manifest['format']!r}, and this ascsim reads up to {FORMAT}. Upgrade ascsim."
-                )
-            return _READERS[manifest["format"]](bundle, manifest).run()
-    except ScenarioError:
+        with blaming(path), zipfile.ZipFile(path) as bundle:
+            return _unpacked(path, bundle)
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError):
+        raise _damaged(path) from None
+
+
+def _unpacked(path: StrPath, bundle: zipfile.ZipFile) -> Run:
+    if sum(member.file_size for member in bundle.infolist()) > MAX_BYTES:
+        raise ScenarioError(f"{path}: unpacks to more than the limit of {MAX_BYTES:,} bytes")
+    manifest = json.loads(bundle.read("manifest.json"))
+    if manifest["format"] not in _READERS:
+        raise ScenarioError(
+            f"{path}: has format {brief(manifest['format'])}, and this ascsim reads up to {FORMAT}. Upgrade ascsim."
+        )
+    try:
+        run = _READERS[manifest["format"]](bundle, manifest).run()
+    except ScenarioError as error:  # about a figure or a type, and worded for a scenario
+        raise _damaged(path) from error
+    if not is_sound(run.plan.program, run.timeline):
+        raise _damaged(path)
+    return run
+
+
+@contextmanager
+def blaming(path: StrPath) -> Iterator[None]:
+    """Around a reading of a saved result. Every view works on one that ascsim wrote, so the file is at fault."""
+    try:
+        yield
+    except (AscsimError, OSError, MemoryError):
         raise
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, LookupError, TypeError, ValueError, RuntimeError):
-        raise ScenarioError(f"{path}: is not a result that `ascsim run --save` wrote, or it is damaged") from None
+    except Exception as error:
+        raise _damaged(path) from error
+
+
+def _damaged(path: StrPath) -> ScenarioError:
+    return ScenarioError(f"{path}: is not a result that `ascsim run --save` wrote, or it is damaged or edited")
