@@ -19,7 +19,9 @@ from ascsim.files.inputs import StrPath as StrPath
 MAX_TEXT_BYTES = 16 << 20
 _SAMPLE_BYTES = 1 << 20
 # Those that our users' editors write. A few lines of keys and numbers are too little to choose among more.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
+_ENCODINGS = ["ascii", "utf_8", "gb18030", "cp1252"]
+# Only these put zero bytes in such a file. Any other of even length would pass for Chinese in UTF-16.
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 # What word processors and input methods put in place of plain punctuation, and invisible characters.
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u00a0\u202f\u3000", " ") | dict.fromkeys("\ufeff\u200b\x1a", "") | {"\u2212": "-", "\u2013": "-"}
@@ -39,8 +41,9 @@ def _sample(stream: BinaryIO) -> bytes:
 
 def _encoding(sample: bytes) -> str:
     # These files are not prose, so none is refused as noise, and no language is looked for.
+    known = _ENCODINGS + _WIDE_ENCODINGS * (0 in sample)
     best = from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=1.0, language_threshold=1.1, preemptive_behaviour=False
+        sample, cp_isolation=known, threshold=1.0, language_threshold=1.1, preemptive_behaviour=False
     ).best()
     if best is None:
         raise UnicodeError

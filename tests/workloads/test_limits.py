@@ -128,7 +128,7 @@ def test_no_launch_within_the_limit_is_refused(kind, data):
 
 
 @pytest.mark.parametrize("key", ["a" + ".a" * 20_000, "a" + ' . "b.c"' * 20_000, "a" + ".'#'" * 20_000], ids=len)
-@pytest.mark.parametrize("form", ["{} = 1", "[{}]", "[[{}]]", "x = {{ {} = 1 }}", 'x = "\'"\n{} = 1'])
+@pytest.mark.parametrize("form", ["{} = 1", "{} = 1\n", "[{}]", "[[{}]]", "x = {{ {} = 1 }}", 'x = "\'"\n{} = 1'])
 def test_a_deep_toml_key_is_refused_before_it_is_parsed(key, form):
     Path("deep.toml").write_text(form.format(key))
     with taking_at_most(32 * MIB), pytest.raises(ascsim.ScenarioError, match="toml: is nested more than 16"):
