@@ -11,6 +11,7 @@ from ascsim.base.garbage import rare_collections
 from ascsim.checks.registry import CHECKS, Evidence, chosen, run_checks
 from ascsim.engine.l2 import L2
 from ascsim.engine.simulate import EngineChoice, simulate
+from ascsim.files.inputs import Inputs
 from ascsim.files.records import Positive, convert, unstructure
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
@@ -25,7 +26,7 @@ from ascsim.runs import verification
 from ascsim.runs.arguments import Arguments, named_placeholders
 from ascsim.runs.limits import Limits
 from ascsim.runs.record import Plan, Run
-from ascsim.runs.scenario import Scenario, naming
+from ascsim.runs.scenario import Scenario, holding, naming
 from ascsim.workloads.contract import Launch
 from ascsim.workloads.needs import Needs, judged_by
 
@@ -65,16 +66,23 @@ def plan(scenario: AnyScenario, *, max_instructions: int = MAX_INSTRUCTIONS) -> 
 
 def run(scenario: AnyScenario, options: Options = DEFAULTS, *, verify: bool = False, seed: int = 0) -> Run:
     """With `verify`, it also computes values from `seed`, and compares them with the workload's reference."""
-    scenario, limit = as_scenario(scenario), options.max_instructions
-    with progress.job(), rare_collections(), naming(scenario.source):
-        call = host_launch(scenario, limit, verify)
-        if not verify:
-            return finish(plan_launch(scenario, call, limit), call, options)[0]
-        arguments = Arguments(call.kernel, call.args, {}, verification.seeded_inputs(scenario, call, seed))
-        planned, results = _record(call, arguments, scenario.chip, True, limit)
-        assert results is not None
-        verdict = verification.verify(scenario, arguments, results)
-        return evolve(finish(_described(planned, scenario, call), call, options)[0], verification=verdict)
+    scenario = as_scenario(scenario)
+    with progress.job(), rare_collections(), naming(scenario.source), Inputs().reading() as read:
+        call = host_launch(scenario, options.max_instructions, verify)
+        if verify:
+            planned, verdict = _verified(scenario, call, seed, options.max_instructions)
+        else:
+            planned, verdict = plan_launch(scenario, call, options.max_instructions), None
+        if read.digests:  # the user's code opened files as it ran
+            planned = evolve(planned, origin=holding(scenario, read))
+        return evolve(finish(planned, call, options)[0], verification=verdict)
+
+
+def _verified(scenario: Scenario, call: Launch, seed: int, limit: int) -> tuple[Plan, verification.Verification]:
+    arguments = Arguments(call.kernel, call.args, {}, verification.seeded_inputs(scenario, call, seed))
+    planned, results = _record(call, arguments, scenario.chip, True, limit)
+    assert results is not None
+    return _described(planned, scenario, call), verification.verify(scenario, arguments, results)
 
 
 def run_kernel(

@@ -13,7 +13,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from math import inf
@@ -23,15 +23,14 @@ from typing import Any, Self, TypeVar
 import cloudpickle
 
 from ascsim.base import progress
-from ascsim.base.errors import ScenarioError, brief
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, convert
+from ascsim.studies.cluster import LOST, executor_of, is_lost
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_CONNECT_TIMEOUT_S, _ORPHAN_CHECK_S = 10, 0.25
-_DASK_LOSSES = ("ClosedClientError", "CommClosedError")
-_LOST = "the cluster was lost, or cancelled the work. Start it again, and repeat the command."
+_ORPHAN_CHECK_S = 0.25
 # Forked workers start at once, and see whatever a script has changed in its modules. Only Linux forks safely.
 _FORKS = sys.platform == "linux"
 
@@ -116,29 +115,12 @@ class Workers:
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
-        given: Any = self._connect(self._given) if isinstance(self._given, str) else self._given
-        self._remote = given.get_executor(pure=False) if hasattr(given, "get_executor") else given  # a Dask Client
-        if not isinstance(self._remote, Executor | None):
-            raise ScenarioError(
-                f"executor: must be a concurrent.futures.Executor, a Dask Client or an address, not {brief(given)}"
-            )
+        self._remote = None if self._given is None else self._stack.enter_context(executor_of(self._given))
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop_local()
         self._stack.close()
-
-    def _connect(self, address: str) -> object:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise ScenarioError(
-                'a Dask cluster needs the dask extra: pip install ".[dask]" in the ascsim folder'
-            ) from None
-        try:
-            return self._stack.enter_context(Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False))  # type: ignore[no-untyped-call]
-        except (OSError, ValueError) as error:
-            raise ScenarioError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
     def _stop_local(self) -> None:
         if self._local:
@@ -167,8 +149,8 @@ class Workers:
             try:
                 return self._remote.submit(_quietly, function, item)
             except Exception as error:
-                if _is_lost(error) or isinstance(error, RuntimeError):  # which an executor raises once it is shut down
-                    raise ScenarioError(_LOST) from None
+                if is_lost(error) or isinstance(error, RuntimeError):  # which an executor raises once it is shut down
+                    raise ScenarioError(LOST) from None
                 raise
         job = _packed(function, item)
         if self._local is None:
@@ -221,8 +203,8 @@ class Workers:
                 done = wait(running, None if deadline == inf else deadline - time.time(), FIRST_COMPLETED).done
                 for future in sorted(done, key=running.__getitem__):
                     index = running.pop(future)
-                    if future.cancelled() or (self._remote and _is_lost(future.exception())):
-                        raise ScenarioError(_LOST)
+                    if future.cancelled() or (self._remote and is_lost(future.exception())):
+                        raise ScenarioError(LOST)
                     if isinstance(future.exception(), _CannotTravel):
                         kept.append(index)
                     elif not _is_crash(future.exception()):
@@ -236,10 +218,6 @@ class Workers:
         finally:
             for future in running if self._remote else ():  # loky fails to shut down if it holds a cancelled one
                 future.cancel()
-
-
-def _is_lost(error: BaseException | None) -> bool:
-    return isinstance(error, CancelledError | ConnectionError) or type(error).__name__ in _DASK_LOSSES
 
 
 def _is_crash(error: BaseException | None) -> bool:

@@ -16,7 +16,7 @@ from ascsim.scheduling import row_major
 from ascsim.studies import sweep as module
 from ascsim.studies.grid import parse_values
 from ascsim.studies.workers import WorkerDied, Workers
-from tests.support import example, grouped, own, rgdr, written
+from tests.support import example, grouped, own, rgdr, wait_for_rows, written
 
 
 @pytest.mark.parametrize(
@@ -82,13 +82,6 @@ def test_a_journal_is_reused_only_for_the_same_scenario(monkeypatch):
         ascsim.sweep(own(), {"mapping.tile": [64]}, journal=written("other.json", {}))
 
 
-def wait_for_rows(journal, count):
-    for _ in range(1200):
-        if journal.exists() and len(journal.read_bytes().splitlines()) > count:
-            return
-        time.sleep(0.05)
-
-
 def test_ctrl_c_stops_cleanly_and_the_same_command_resumes():
     line = [
         sys.executable,
@@ -109,33 +102,6 @@ def test_ctrl_c_stops_cleanly_and_the_same_command_resumes():
     assert [row["status"] for row in json.loads(again.stdout)["rows"]] == ["ok"] * 40
     assert again.stderr.count("a kernel may print") <= 36
     assert sorted(path.name for path in Path().glob("t.*")) == ["t.csv"]
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_a_dask_cluster_survives_losing_a_worker():
-    distributed = pytest.importorskip("distributed")
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_port": 0,
-    }
-    with distributed.LocalCluster(**options) as cluster:
-        victim, journal, done_at_death = cluster.workers[0].pid, Path("j").absolute(), []
-
-        def kill_midway():
-            wait_for_rows(journal, 3)
-            os.kill(victim, signal.SIGKILL)
-            done_at_death.append(len(journal.read_bytes().splitlines()) - 1)
-
-        killer = threading.Thread(target=kill_midway)
-        killer.start()
-        vary = {"mapping.tile": range(8, 328, 8)}
-        found = ascsim.sweep(own(fault="slow"), vary, executor=cluster.scheduler_address, journal=journal)
-        killer.join()
-    assert done_at_death[0] < 40
-    assert found.rows == ascsim.sweep(own(), vary, jobs=1).rows
 
 
 def test_a_plan_only_sweep_maps_overflows():

@@ -1,6 +1,7 @@
 """Small scenarios, and a chip with round numbers for times worked out on paper."""
 
 import json
+import time
 from pathlib import Path
 
 import attrs
@@ -91,3 +92,10 @@ def cli(*arguments):
 def written(name, table):
     Path(name).write_text(json.dumps(table))
     return name
+
+
+def wait_for_rows(journal, count):
+    for _ in range(1200):
+        if journal.exists() and len(journal.read_bytes().splitlines()) > count:
+            return
+        time.sleep(0.05)
