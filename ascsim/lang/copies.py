@@ -21,7 +21,7 @@ def sides(dst: Tensor, src: Tensor) -> tuple[Ref, Ref, moves.InGm | None]:
     if not isinstance(gm, GlobalTensor):
         return *refs, None
     current().anchor_next(gm.anchor)
-    return *refs, moves.InGm(gm.offset, gm.bypass)
+    return *refs, moves.InGm(gm._offset, gm.bypass)
 
 
 def issue_copy(op: Op, dst: Tensor, src: Tensor, *args: Any, scalar: Any = None) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from enum import Enum
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -49,15 +50,17 @@ def replayable(body: F) -> F:
             elif isinstance(arg, GlobalAddress):
                 tensors.append(arg)
                 # The body may read an index tensor, and then its path depends on the place.
-                parts += arg.buffer, arg.dtype, arg.bypass, arg.buffer in known and arg.offset
+                parts += arg.buffer, arg.dtype, arg.bypass, arg.buffer in known and arg._offset
             else:
                 parts.append(_value_of(arg, objects))
         if kwargs:
             parts.append(("by name", _value_of(tuple(kwargs.items()), objects)))
+        if len(distinct := set(tensors)) < len(tensors):  # `is` can tell one tensor from two equal ones
+            parts.append(("same", *map(tensors.index, tensors)))
         library = tracer.library
         watcher = library.watchers.get(code) or library.watchers.setdefault(code, Watcher(library.tokens))
         watch = watcher.watch(objects)
-        if watch is None:
+        if watch is None or not distinct.isdisjoint(watch.tensors):
             return body(*args, **kwargs)
         key = watch.fingerprint, *parts
         take = library.takes.get(key)
@@ -84,7 +87,7 @@ def _value_of(arg: Any, objects: list[object]) -> object:
             objects.append(kind)
         return kind, *[item if type(item) is int else _value_of(item, objects) for item in arg]
     if isinstance(arg, CONSTANTS):
-        objects.append(kind)
+        objects.append(arg if isinstance(arg, Enum) else kind)  # a member may have fields
         return kind, arg
     objects.append(arg)
     return object
@@ -106,7 +109,7 @@ def _replay(tracer: Tracer, take: Take, tensors: list[GlobalAddress]) -> Any:
         anchors = [*(tensor.anchor for tensor in tensors), None]
         tracer.anchors.update(enumerate((anchors[position] for position, _ in offsets), len(core.offsets)))
         tracer.claims |= claims
-    bases = [tensor.offset for tensor in tensors]
+    bases = [tensor._offset for tensor in tensors]
     bases.append(0)
     core.repeat(ids, [bases[position] + offset for position, offset in offsets], claims, moment.state)
     tracer.moment = moment
@@ -143,12 +146,14 @@ def _record(tracer: Tracer, key: object, watch: Watch, call: _Call) -> Any:
 
 def _anchored(args: tuple[Any, ...], token: object) -> tuple[list[Any], list[int]]:
     """The arguments with a marked copy of each GM tensor, and the offsets of those."""
-    marked, bases = list(args), list[int]()
+    marked, bases, copies = list(args), list[int](), dict[GlobalAddress, GlobalAddress]()
     for place, arg in enumerate(args):
         if isinstance(arg, GlobalAddress):
-            marked[place] = arg + 0
-            marked[place].anchor = Anchor(token, len(bases), arg.anchor)
-            bases.append(arg.offset)
+            if arg not in copies:
+                copies[arg] = arg + 0
+                copies[arg].anchor = Anchor(token, len(bases), arg.anchor)
+            marked[place] = copies[arg]
+            bases.append(arg._offset)
     return marked, bases
 
 

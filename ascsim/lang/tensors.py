@@ -9,7 +9,7 @@ from ascsim.isa.op import Ref
 from ascsim.isa.scalar import SET_VALUE
 from ascsim.lang.enums import CacheMode
 from ascsim.lang.names import name_here
-from ascsim.lang.tracer import Anchor, current, here
+from ascsim.lang.tracer import Anchor, current, here, spoil_replay
 from ascsim.lang.unknown import Unknown
 from ascsim.program.instruction import Buffer
 from ascsim.recorder import reads
@@ -22,14 +22,31 @@ def _start(where: int | slice) -> int:
     return start if type(start) is int else index(whole(start))
 
 
+class _Place:
+    """Bytes from the start of a buffer. A replay is free to move a tensor, so a body that uses one is not replayed."""
+
+    def __init__(self, slot: str) -> None:
+        self._slot = slot
+
+    def __get__(self, tensor: "GlobalAddress | None", _: type) -> Any:
+        spoil_replay()
+        return self if tensor is None else getattr(tensor, self._slot)
+
+    def __set__(self, tensor: "GlobalAddress", place: int) -> None:
+        spoil_replay()
+        setattr(tensor, self._slot, place)
+        tensor.version += 1
+
+
 class GlobalAddress:
     """A tensor argument, as the kernel receives it. `address + n` moves it by n elements."""
 
-    __slots__ = ("anchor", "buffer", "bypass", "dtype", "end", "offset", "version")
+    __slots__ = ("_end", "_offset", "anchor", "buffer", "bypass", "dtype", "version")
+    offset, end = _Place("_offset"), _Place("_end")
 
     def __init__(self, buffer: Buffer, dtype: DataType) -> None:
         self.buffer, self.dtype = buffer, dtype
-        self.offset, self.end = 0, buffer.nbytes
+        self._offset, self._end = 0, buffer.nbytes
         self.bypass = False
         self.anchor: Anchor | None = None
         self.version = 0  # rises with each change, so that replay sees it
@@ -37,8 +54,8 @@ class GlobalAddress:
     def __add__(self, count: int) -> Self:
         moved = object.__new__(type(self))
         moved.buffer, moved.dtype, moved.bypass, moved.anchor = self.buffer, self.dtype, self.bypass, self.anchor
-        moved.end, moved.version = self.end, 0
-        moved.offset = self.offset + (count if type(count) is int else index(whole(count))) * self.dtype.bits // 8
+        moved._end, moved.version = self._end, 0
+        moved._offset = self._offset + (count if type(count) is int else index(whole(count))) * self.dtype.bits // 8
         return moved
 
     __radd__ = __add__
@@ -65,9 +82,9 @@ class GlobalTensor(GlobalAddress):
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int | None = None) -> None:
         if not isinstance(buffer, GlobalAddress):
             raise KernelError(f"set_global_buffer needs a tensor argument of the kernel, not {type(buffer).__name__}")
-        self.buffer, self.dtype, self.offset, self.anchor = buffer.buffer, buffer.dtype, buffer.offset, buffer.anchor
+        self.buffer, self.dtype, self._offset, self.anchor = buffer.buffer, buffer.dtype, buffer._offset, buffer.anchor
         self.bypass = False
-        self.end = buffer.end if buffer_size is None else self.offset + self.dtype.nbytes(whole(buffer_size))
+        self._end = buffer._end if buffer_size is None else self._offset + self.dtype.nbytes(whole(buffer_size))
         self.version += 1
 
     def set_l2_cache_hint(self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL) -> None:
@@ -82,19 +99,19 @@ class GlobalTensor(GlobalAddress):
         return Ref(self.buffer, 0, self.dtype)
 
     def get_size(self) -> int:
-        current().spoiled += 1  # the answer depends on the offset, which a replay is free to change
-        return max(0, self.end - self.offset) * 8 // self.dtype.bits
+        spoil_replay()
+        return max(0, self._end - self._offset) * 8 // self.dtype.bits
 
     def get_value(self, offset: int) -> Any:
         tracer = current()
         tracer.anchor_next(self.anchor)
-        value = reads.read_gm(tracer.here(), self.ref, (self + offset).offset)
+        value = reads.read_gm(tracer.here(), self.ref, (self + offset)._offset)
         return _unknown(self.buffer, tracer.core) if value is None else value
 
     def set_value(self, offset: int, value: Any) -> None:
         tracer = current()
         tracer.anchor_next(self.anchor)
-        tracer.here().issue(SET_VALUE, (self.ref,), (self + offset).offset, value)
+        tracer.here().issue(SET_VALUE, (self.ref,), (self + offset)._offset, value)
 
 
 class LocalTensor:

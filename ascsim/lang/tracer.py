@@ -104,6 +104,12 @@ def here() -> Core:
     return tracer.core.at(tracer.spots.of(sys._getframe(2)).site)
 
 
+def spoil_replay() -> None:
+    """The kernel has asked where a GM tensor lies, which a replay is free to change."""
+    if tracer := _running.get(None):
+        tracer.spoiled += 1
+
+
 def front_end(kernel: Callable[[], object]) -> FrontEnd:
     return lambda: partial(_run, kernel, Library())
 

@@ -31,6 +31,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascsim.base.code import module_of
 from ascsim.base.dtypes import DataType
 from ascsim.hardware.chip import Chip
 from ascsim.isa.op import Ref
@@ -107,6 +108,7 @@ class Watch:
             self._read: list[object] = []
             self._measures: list[Callable[[], object]] = []  # and each of these an equal one
             self._measured: list[object] = []
+            self.tensors: set[GlobalAddress] = set()  # those in reach, which cannot also move as arguments
             self._places: dict[int, int] = {}  # by id, the order in which objects were met
             self._links = 0  # guards, and references to an object that was met before
             try:
@@ -197,6 +199,7 @@ class Watch:
             return kind, value.name, value._books.setting()
         if kind in (GlobalAddress, GlobalTensor):
             self._guarded(getattr, value, "version")
+            self.tensors.add(value)
             return kind, *[getattr(value, slot, None) for slot in GlobalAddress.__slots__]
         if kind in (TPipe, Unknown):  # what a TPipe has handed out is part of a core's Moment
             return kind
@@ -207,6 +210,8 @@ class Watch:
         if kind is object or isinstance(value, type | ModuleType):
             return self._definition(value)
         self._reach.add_class(kind)
+        if isinstance(value, Enum) and not _is_fixed(kind):
+            return kind, value, self._fields(_shape(kind), value)
         if isinstance(value, CONSTANTS):
             return kind, value
         shape = _shape(kind)
@@ -270,9 +275,14 @@ class Watch:
 
 
 def _is_definition(name: str, value: object) -> bool:
-    """Whether `import`, `def` or `class` bound a name. No kernel binds those anew, so they need no guard."""
+    """Whether `import`, `def` or `class` bound a name to something of a library's. That needs no guard."""
     is_named = isinstance(value, FunctionType | type) and value.__name__ == name
-    return is_named or isinstance(value, (ModuleType, *_ACCESSORS))
+    return isinstance(value, _ACCESSORS) or ((is_named or isinstance(value, ModuleType)) and _is_fixed(value))
+
+
+def _is_fixed(definition: object) -> bool:
+    """No kernel changes a library, and the built-in kernels change none of their own definitions."""
+    return is_library(definition) or module_of(definition).startswith("ascsim.")
 
 
 def _array_state(values: Any) -> object:

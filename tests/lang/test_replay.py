@@ -206,6 +206,7 @@ PLACES = {
     "list in a tuple": lambda: (([0],), lambda held, n: set_item(held[0], n), lambda held: held[0][0]),
     "parameters": lambda: (asc.MmadParams(), lambda held, n: setattr(held, "k", n), lambda held: held.values()[2]),
     "partial": lambda: (partial(int), lambda held, n: held.keywords.update(n=n), lambda held: held.keywords["n"]),
+    "enum": lambda: (Enum("Made", "ONE").ONE, set_field, lambda held: held.count),
     "closure": in_closure,
     "global": lambda: (None, set_global, lambda _: COUNT),
     "global behind a cache": lambda: (None, set_global, lambda _: cached_reader()),
@@ -321,6 +322,41 @@ def captured_by_an_inner_body(mark, x):
         outer(asc.GlobalTensor(x)[64 * tile])
 
 
+def same_tensor_twice(mark, x):
+    body = mark(lambda one, other: load(other, 8 if other is one else 16))
+    for tile in range(6):
+        one = asc.GlobalTensor(x)[64 * tile]
+        body(one, one if tile % 3 else one[0])
+
+
+def argument_that_is_also_a_field(mark, x):
+    held = asc.GlobalTensor(x)
+    body = mark(lambda source: load(source, 8 if source is held else 16))
+    for source in (held, held[0], held[64], held):
+        body(source)
+
+
+def path_by_offset(mark, x):
+    body = mark(lambda source: load(source, 16 if source.offset % 512 else 8))
+    for tile in range(4):
+        body(asc.GlobalTensor(x)[64 * tile])
+
+
+def method_swapped(mark, x):
+    class Sizes:
+        def size(self):
+            return 8
+
+        def large(self):
+            return 64
+
+    body = mark(lambda sizes: load(asc.GlobalTensor(x), sizes.size()))
+    sizes = Sizes()
+    for _ in range(3):
+        body(sizes)
+        Sizes.size = Sizes.large
+
+
 def queue_set_up_again(mark, x):
     pipe, scratch = asc.TPipe(), asc.TBuf()
     body = mark(lambda: asc.duplicate(scratch.get(asc.float32), 0, scratch.get(asc.float32).get_size()))
@@ -363,6 +399,10 @@ def equal_arguments_of_other_types(mark, x):
         kept_argument,
         returned_containers,
         captured_by_an_inner_body,
+        same_tensor_twice,
+        argument_that_is_also_a_field,
+        path_by_offset,
+        method_swapped,
         queue_set_up_again,
         spare_ub_that_shrinks,
         queues_in_another_order,
