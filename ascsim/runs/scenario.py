@@ -1,7 +1,7 @@
 """A scenario: what is computed, how, and on which chip."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -87,7 +87,8 @@ class Scenario:
             l2 = convert(Literal["cold", "warm"], table.get("l2", "cold"), "l2")
             _check_misplaced(table, workload)
             if problem is None:
-                problem = workload.read(_copied(table["problem"]), folder) if workload.read else table["problem"]
+                with modules.in_force():
+                    problem = workload.read(_copied(table["problem"]), folder) if workload.read else table["problem"]
         _check_unchanged(origin.inputs, inputs)
         records: tuple[Any, Any] = (
             structure(workload.problem, _copied(problem), "problem"),
@@ -138,6 +139,18 @@ class Scenario:
 
 def origin_of(scenario: Scenario) -> Origin:
     return scenario._origin
+
+
+def own_code(scenario: Scenario) -> AbstractContextManager[None]:
+    """Around any call of its workload's functions, which may import modules as they run."""
+    return scenario._origin.modules.in_force()
+
+
+def declared_space(scenario: Scenario) -> Mapping[Any, Sequence[Any]] | None:
+    """The mapping keys that its workload offers for tuning, with their values."""
+    space = scenario.workload.space
+    with own_code(scenario):
+        return space(scenario.problem, scenario.chip) if space else None
 
 
 def table_of(scenario: Scenario) -> dict[str, Any]:

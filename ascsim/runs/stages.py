@@ -26,7 +26,7 @@ from ascsim.runs import verification
 from ascsim.runs.arguments import Arguments, named_placeholders
 from ascsim.runs.limits import Limits
 from ascsim.runs.record import Plan, Run
-from ascsim.runs.scenario import Scenario, holding, naming
+from ascsim.runs.scenario import Scenario, holding, naming, own_code
 from ascsim.workloads.contract import Launch
 from ascsim.workloads.needs import Needs, judged_by
 
@@ -70,7 +70,8 @@ def run(scenario: AnyScenario, options: Options = DEFAULTS, *, verify: bool = Fa
     with progress.job(), rare_collections(), naming(scenario.source), Inputs().reading() as read:
         call = host_launch(scenario, options.max_instructions, verify)
         if verify:
-            planned, verdict = _verified(scenario, call, seed, options.max_instructions)
+            with own_code(scenario):
+                planned, verdict = _verified(scenario, call, seed, options.max_instructions)
         else:
             planned, verdict = plan_launch(scenario, call, options.max_instructions), None
         if read.digests:  # the user's code opened files as it ran
@@ -99,9 +100,9 @@ def run_kernel(
 def host_launch(scenario: Scenario, max_instructions: int, verify: bool = False) -> Launch:
     """What the workload's host code decides, if that is within the limits."""
     workload, limits = scenario.workload, Limits(scenario.chip, max_instructions, verify)
-    if workload.size:
-        limits.check(Needs(workload.size(scenario.problem, scenario.mapping)))
-    with judged_by(limits.check):
+    with own_code(scenario), judged_by(limits.check):
+        if workload.size:
+            limits.check(Needs(workload.size(scenario.problem, scenario.mapping)))
         call = workload.tiling(scenario.problem, scenario.mapping, scenario.chip)
     if not isinstance(call, Launch):
         raise ScenarioError(f"workload: its tiling must return an ascsim.Launch, not {brief(call)}")
@@ -111,7 +112,8 @@ def host_launch(scenario: Scenario, max_instructions: int, verify: bool = False)
 
 def plan_launch(scenario: Scenario, call: Launch, max_instructions: int) -> Plan:
     arguments = Arguments(call.kernel, call.args, {})
-    return _described(_record(call, arguments, scenario.chip, False, max_instructions)[0], scenario, call)
+    with own_code(scenario):
+        return _described(_record(call, arguments, scenario.chip, False, max_instructions)[0], scenario, call)
 
 
 def _described(planned: Plan, scenario: Scenario, call: Launch) -> Plan:

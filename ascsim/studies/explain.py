@@ -13,6 +13,7 @@ from ascsim.engine.simulate import simulate
 from ascsim.hardware.accuracy import is_within_error
 from ascsim.reports.run_report import run_report
 from ascsim.runs.record import Run
+from ascsim.runs.scenario import declared_space
 from ascsim.runs.stages import run
 
 _MAPPING_RUNS, _WORTHWHILE = 16, 0.02
@@ -71,11 +72,11 @@ def explain(result: Run) -> Explanation:
 def _other_mappings(result: Run) -> Iterator[tuple[str, float]]:
     """One step away in the workload's own space, taking each key in turn."""
     scenario, chosen = result.plan.origin, result.plan.mapping
-    if scenario is None or scenario.workload.space is None:
+    if scenario is None or (space := declared_space(scenario)) is None:
         return
     options = [
         [(key, value) for value in values if value is not None and value != chosen.get(key)]
-        for key, values in scenario.workload.space(scenario.problem, scenario.chip).items()
+        for key, values in space.items()
     ]
     changes = list(islice((change for turn in zip_longest(*options) for change in turn if change), _MAPPING_RUNS))
     for done, (key, value) in enumerate(changes):

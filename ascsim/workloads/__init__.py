@@ -1,6 +1,7 @@
 """The built-in workloads, and finding a user's own by name."""
 
 import importlib
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -30,10 +31,15 @@ class Modules:
     _found: dict[str, Package | None] = field(factory=dict)
 
     def load(self, name: str) -> ModuleType:
-        package = self._found.get(name) or find_package(name, self.folders)
+        package = self._found.pop(name, None) or find_package(name, self.folders)
         module = package.load() if package else _installed(name, self.folders[0])
         self._found[name] = package
         return module
+
+    def in_force(self) -> AbstractContextManager[None]:
+        """Around any call of the code that was loaded last."""
+        package = next(reversed(self._found.values()), None)
+        return package.in_force() if package else nullcontext()
 
     def copy(self) -> "Modules":
         return Modules(self.folders, dict(self._found))

@@ -22,6 +22,7 @@ from typing import Any
 from ascsim.base.code import is_installed, is_standard
 from ascsim.files.inputs import Inputs, is_file, is_folder, is_same_file, read_bytes
 from ascsim.files.text import MAX_TEXT_BYTES
+from ascsim.workloads.plain_names import PlainNames
 
 _BY_PATH = "_by_path_"  # the name of a module that a scenario gives by its path
 
@@ -53,7 +54,7 @@ class Package(MetaPathFinder, Loader):
         self._name, self._folder, self._module = name, folder, module
         self._file = folder / module if module.endswith(".py") else None
         self._folders = list(dict.fromkeys([folder, (self._file or folder / module).parent]))
-        self._inputs = Inputs()
+        self._inputs, self._plain = Inputs(), PlainNames(folder)
         self._is_own: dict[str, bool] = {}  # by top-level name
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -70,11 +71,23 @@ class Package(MetaPathFinder, Loader):
         """The module that the scenario names."""
         name = _BY_PATH if self._file else self._module
         if self._name not in _packages:
-            with self._inputs.reading(), self._registered(), _on_path(self._folder):
+            with self._inputs.reading(), self._registered(), self.in_force():
                 self._read_ahead(name, set())
                 importlib.import_module(f"{self._name}.{name}")
         self._inputs.read_again()
         return sys.modules[f"{self._name}.{name}"]
+
+    @contextmanager
+    def in_force(self) -> Iterator[None]:
+        """Around any call of its code."""
+        try:
+            with self._plain.in_force():
+                yield
+        finally:
+            with self._inputs.reading():  # so that an edit to what Python imported makes a new Package
+                for module in self._plain.found.values():
+                    if file := getattr(module, "__file__", None):
+                        is_file(file)
 
     @contextmanager
     def _registered(self) -> Iterator[None]:
@@ -138,6 +151,7 @@ class Package(MetaPathFinder, Loader):
             code = compile(source, file, "exec", dont_inherit=True)
             linecache.cache[file] = len(source), None, decode_source(source).splitlines(keepends=True), file
             vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
+            self._plain.alias(module.__name__.partition(".")[2], module)
             exec(code, vars(module))
 
     def _import(
@@ -150,7 +164,7 @@ class Package(MetaPathFinder, Loader):
     ) -> ModuleType:
         top = name.partition(".")[0]
         with self._inputs.reading():
-            is_own = not level and self._owns(top)
+            is_own = not level and not self._plain.has_found(top) and self._owns(top)
         if not is_own:
             return builtins.__import__(name, globals, locals, fromlist, level)
         module = builtins.__import__(f"{self._name}.{name}", globals, locals, fromlist)
@@ -175,19 +189,3 @@ def _imports(source: bytes, package: str) -> Iterator[tuple[str, bool]]:
             above = [*filter(None, package.split(".")), ""][: -node.level] if node.level else []
             for alias in node.names:
                 yield ".".join(filter(None, [*above, node.module, alias.name])), bool(node.level)
-
-
-@contextmanager
-def _on_path(folder: Path) -> Iterator[None]:
-    """For code that imports through importlib, or extends sys.path itself. What it so finds here is not left behind."""
-    before = set(sys.modules)
-    sys.path.insert(0, str(folder))
-    try:
-        yield
-    finally:
-        sys.path.remove(str(folder))
-        for name in sys.modules.keys() - before:
-            file = getattr(sys.modules[name], "__file__", None) or ""
-            is_here = Path(file).is_relative_to(folder) and not is_installed(file)
-            if is_here and name.partition(".")[0] not in before and not name.startswith("_ascsim_user_"):
-                del sys.modules[name]

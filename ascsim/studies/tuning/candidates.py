@@ -8,7 +8,7 @@ from typing import Any
 
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import unstructure
-from ascsim.runs.scenario import Scenario
+from ascsim.runs.scenario import Scenario, declared_space
 from ascsim.studies.grid import Grid, read_grid
 
 MAX_CANDIDATES = 4096
@@ -22,12 +22,12 @@ def space_of(scenarios: Sequence[Scenario], vary: Mapping[str, Any] | None) -> G
     if vary is None:
         declared: Grid = {}
         for scenario in scenarios:
-            if scenario.workload.space is None:
+            if (space := declared_space(scenario)) is None:
                 raise ScenarioError(
                     f"workload: '{scenario.workload.name}' declares no space to search. Give its Workload a `space`, "
                     "or name the keys with --vary mapping.KEY=A,B,C."
                 )
-            for key, values in scenario.workload.space(scenario.problem, scenario.chip).items():
+            for key, values in space.items():
                 known = declared.setdefault(f"mapping.{key}", [])
                 known += [value for value in values if value not in known]
         vary = declared
