@@ -20,7 +20,7 @@ from ascsim.workloads.rows.problem import MAX_TILE_ROWS, Mapping, Problem, Tail
 
 _LIBRARY_BYTES = 8 << 10  # the top of UB, which library routines such as Brcb may use
 _ELEMENTS_WORTH_A_CORE, _ELEMENTS_PER_RAGGED_STORE = 4096, 256
-_PER_PASS, _PER_STEP, _PER_SCALAR_STEP = 6, 2, 3  # instructions, at the least
+_PER_PASS, _PER_SCALAR_STEP = 6, 3  # instructions, at the least
 _LINE_ROWS = 32  # this many rows of any width fill whole 64-byte lines
 
 
@@ -124,4 +124,4 @@ def _instructions(operator: Operator, problem: Problem, tile: tuple[int, int], t
     steps = operator.steps + copies * (problem.dtype != "fp32")
     on_scalars = (width // columns * (columns % LANES) + width % columns % LANES) * (tail == "scalar")
     per_row = _PER_SCALAR_STEP * (steps - 1) * on_scalars + copies * column_tiles * (by_row and rows > 1)
-    return row_tiles * column_tiles * (_PER_PASS * passes + _PER_STEP * steps) + problem.rows * per_row
+    return row_tiles * column_tiles * (_PER_PASS * passes + operator.steps + steps) + problem.rows * per_row
