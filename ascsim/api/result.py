@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from ascsim.base.displayable import Displayable
 from ascsim.base.errors import KernelError
+from ascsim.files.inputs import Inputs
 from ascsim.files.text import StrPath
 from ascsim.reports.run_report import run_report
 from ascsim.reports.selection import Cores, Window
@@ -19,6 +20,8 @@ class Result(Run, Displayable):
     """A simulated launch. `to_dict` is the report."""
 
     _view, _main_table = "run", "cores"
+
+    _opened: Inputs = field(factory=Inputs, init=False)  # the file that it was loaded from
 
     def raise_for_errors(self) -> None:
         """Raise KernelError if there is an error finding, or if verification failed."""
@@ -57,9 +60,10 @@ class Result(Run, Displayable):
         """Write everything that any view needs. `Result.load` opens it."""
         from ascsim.reports import archive
 
-        archive.save(self, self._output(path))
+        archive.save(self, self._output(path) if self.plan.origin else path)  # over its own file, it loses nothing
 
     def _output(self, path: StrPath) -> StrPath:
+        self._opened.check_output(path)
         if self.plan.origin:
             origin_of(self.plan.origin).inputs.check_output(path)
         return path
@@ -68,7 +72,9 @@ class Result(Run, Displayable):
     def load(path: StrPath) -> "Result":
         from ascsim.reports import archive
 
-        result = as_result(archive.load(path))
+        with Inputs().reading() as opened:
+            result = as_result(archive.load(path))
+        result._opened.digests.update(opened.digests)
         with archive.blaming(path):
             str(result)  # which reads nearly all of it
         return result

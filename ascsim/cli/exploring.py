@@ -36,17 +36,19 @@ def sweep(
     plan_only: bool, journal: str | None, dask: str | None, **options: Any,
 ) -> Outcome:  # fmt: skip
     """Run every combination of some keys' values. If it is interrupted, the same command resumes it."""
+    from ascsim.files.inputs import digest_of, note
     from ascsim.studies import sweep as study
 
-    scenario = load_scenario(file, changes)
+    scenario, grid = load_scenario(file, changes), assignments("--vary", vary)
+    for word in ",".join(grid.values()).split(","):  # a file named there is an input, even if no row gets to read it
+        if os.path.isfile(path := word.strip(" \"'")):
+            note(path, digest_of(path))
     check_outputs([csv, journal or (csv and f"{csv}.partial")], [plot, heat_map])
     if heat_map and len(vary) < 2:
         raise ScenarioError("--heat-map: needs two --vary keys. For one, use --plot.")
     saved = Path(journal) if journal else Path(f"{csv}.partial") if csv else _cached_journal(file, *vary, *changes)
     try:
-        found = study.sweep(
-            scenario, assignments("--vary", vary), simulate=not plan_only, journal=saved, executor=dask, **options
-        )
+        found = study.sweep(scenario, grid, simulate=not plan_only, journal=saved, executor=dask, **options)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"The finished rows are in {saved}, and the same command resumes from them.")
         raise

@@ -71,6 +71,8 @@ class _Views:
         options, report, notes = self.options, result.to_dict(), written(*self.files)
         if options["save"]:
             result.save(options["save"])
+        if options["pipe_csv"]:
+            result.write_pipe_csv(options["pipe_csv"])
         if options["explain"]:
             explanation = result.explain().to_dict()
             report["explanation"] = {key: explanation[key] for key in ("limit", "advice", "experiments")}
@@ -88,8 +90,6 @@ class _Views:
             from ascsim.reports.trace import write_trace
 
             notes.append(write_trace(result, options["trace"], self.cores, self.window))
-        if options["pipe_csv"]:
-            result.write_pipe_csv(options["pipe_csv"])
         faulty = result.errors or (result.verification and not result.verification.passed)
         return Outcome("run", report, FAULTY_KERNEL * bool(faulty), notes)
 

@@ -20,6 +20,8 @@ StrPath = str | os.PathLike[str]
 ABSENT = "absent"
 """The digest of a file that was looked for, and was not there."""
 
+_TAKEN = "is already an input of this run. No output may replace a file that is an input, so choose another name."
+
 
 class InputIsOutput(AscsimError):
     """It ends a command, where a ScenarioError might only mark one row as illegal."""
@@ -54,7 +56,7 @@ class Inputs:
 
     def check_output(self, path: StrPath) -> None:
         if any(is_same_file(path, source) for source, digest in self.digests.items() if digest != ABSENT):
-            raise ScenarioError(f"{path}: is already an input of this run, and is left alone. Choose another name.")
+            raise ScenarioError(f"{path}: {_TAKEN}")
 
 
 _active: ContextVar[tuple[Inputs, ...]] = ContextVar("inputs", default=())  # the innermost first
@@ -74,9 +76,7 @@ def note(path: StrPath, digest: str = "", content: bytes | None = None) -> None:
     name = os.path.abspath(path)
     for inputs in _active.get():
         if digest != ABSENT and any(is_same_file(name, output) for output in inputs.outputs):
-            raise InputIsOutput(
-                f"{path}: is already an input of this run, so no output may replace it. Choose another name."
-            )
+            raise InputIsOutput(f"{path}: {_TAKEN}")
         inputs.digests[name] = digest
         if content is not None:
             inputs.contents[name] = content

@@ -1,5 +1,6 @@
 """What all plots share."""
 
+import io
 import warnings
 from pathlib import Path
 from typing import Any
@@ -60,11 +61,14 @@ def save(ax: Axes, path: StrPath) -> None:
 
     figure, kind = ax.get_figure(root=True), picture_format(path)
     assert figure is not None
-    with replacing(path) as scratch, warnings.catch_warnings():
+    picture = io.BytesIO()  # the PDF backend cannot recover from a write that fails
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         if layout := figure.get_layout_engine():  # left to `savefig`, laying out would render every image twice
             figure.set_dpi(_DPI)
             layout.execute(figure)
             figure.set_layout_engine(None)
-        figure.savefig(scratch, format=kind, dpi=_DPI, **_OPTIONS.get(kind, {}))
+        figure.savefig(picture, format=kind, dpi=_DPI, **_OPTIONS.get(kind, {}))
+    with replacing(path) as scratch:
+        scratch.write_bytes(picture.getbuffer())
     pyplot.close(figure)

@@ -44,9 +44,9 @@ def test_a_sweep_with_nothing_to_plot_still_writes_its_table():
 @on_linux
 @pytest.mark.parametrize("option", ["--save", "--html", "--trace", "--pipe-csv", "--timeline"])
 def test_a_full_disk_names_the_output(option):
-    Path("full.png").symlink_to("/dev/full")
-    outcome = cli("run", written("s.json", SMALL), option, "full.png")
-    assert (outcome.exit_code, outcome.stderr) == (2, "error: full.png: cannot be written: No space left on device\n")
+    Path("full.pdf").symlink_to("/dev/full")
+    outcome = cli("run", written("s.json", SMALL), option, "full.pdf")
+    assert (outcome.exit_code, outcome.stderr) == (2, "error: full.pdf: cannot be written: No space left on device\n")
 
 
 @on_linux

@@ -146,6 +146,45 @@ def test_modules_beside_two_scenarios_do_not_mix():
     assert (sys.path, {"wl", "steps", "late"} & sys.modules.keys() - before) == (path, set())
 
 
+BY_OTHER_MEANS = """
+import importlib, pickle, sys
+from dataclasses import make_dataclass
+from pathlib import Path
+import ascsim
+{}
+def kernel():
+    ascsim.lang.scalar_ops({})
+W = ascsim.Workload("own", make_dataclass("Problem", []), lambda *_: ascsim.Launch(kernel, 1, []))
+"""
+
+
+@pytest.mark.parametrize(
+    ("home", "first", "count"),
+    [
+        ("src", "sys.path.append(str(Path(__file__).parents[1] / 'src'))\nimport kern", "kern.COUNTS[0]"),
+        ("src", "sys.path.append(str(Path(__file__).parents[1] / 'src'))", "__import__('kern').COUNTS[0]"),
+        ("own", "", "importlib.import_module('kern').COUNTS[0]"),
+        ("own", "import kern\nimportlib.import_module('plug')", "kern.COUNTS[1]"),
+        ("own", "importlib.import_module('plug')\nimport kern", "kern.COUNTS[1]"),
+        ("own", "import kern", "pickle.loads(b'ckern\\nCOUNTS\\n.')[0]"),
+    ],
+)
+def test_nor_do_those_that_are_imported_by_other_means(home, first, count):
+    def cycles(folder, number):
+        files = {
+            "own/s.toml": 'workload = "wl:W"\nchip = "910B1"\n[problem]',
+            "own/wl.py": BY_OTHER_MEANS.format(first, count),
+            f"{home}/kern.py": "COUNTS = [{}]",
+            f"{home}/plug.py": "import kern\nkern.COUNTS *= 2",
+        }
+        put(files, number, folder)
+        return [ascsim.run(f"{folder}/own/s.toml").timeline.kernel_cycles for _ in range(2)]
+
+    path, few, many = list(sys.path), cycles("a", 10), cycles("b", 1000)
+    assert few[0] == few[1] < many[0] == many[1] < cycles("a", 20_000)[0]
+    assert (sys.path, {"kern", "plug", "wl"} & sys.modules.keys()) == (path, set())
+
+
 def test_a_workload_may_be_a_package():
     expected = times(put(OWN_FILES))
     put(
@@ -212,6 +251,7 @@ def test_nor_under_another_name_or_when_only_a_value_or_a_row_names_it():
         ("run", "s.toml", "--pipe-csv", "hard.csv"),
         ("run", "s.toml", "--pipe-csv", "soft.csv"),
         ("sweep", "s.toml", "--vary", "problem.group_list=other.csv", "--csv", "other.csv"),
+        ("sweep", "s.toml", "--vary", "problem.group_list.file=g.csv,other.csv", "--csv", "other.csv"),
         ("sweep", "s.toml", "--vary", "chip=other.toml", "--csv", "other.toml"),
         ("validate", written("rows.json", [row]), "--csv", "other.csv"),
         ("calibrate", "rows.json", "--out", "other.toml"),
@@ -228,3 +268,12 @@ def test_nor_does_one_written_from_python(files, name):
         with pytest.raises(ascsim.ScenarioError, match="already an input"):
             write(name)
     assert Path(name).read_text() == files[name].format(10)
+
+
+def test_a_view_of_a_saved_result_does_not_replace_it():
+    ascsim.run(put(MOE_FILES)).save("r.ascsim")
+    loaded = ascsim.Result.load("r.ascsim")
+    with pytest.raises(ascsim.ScenarioError, match="already an input"):
+        loaded.write_html("r.ascsim")
+    loaded.save("r.ascsim")
+    assert ascsim.Result.load("r.ascsim").to_dict() == loaded.to_dict()
