@@ -14,7 +14,9 @@ from ascsim.files.text import MAX_TEXT_BYTES, StrPath, open_text, plain, write_t
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, since it may be a decimal mark
 
 
-def read_rows(path: StrPath, limit: int = MAX_TEXT_BYTES) -> Iterator[tuple[int, list[str], str]]:
+def read_rows(
+    path: StrPath, limit: int = MAX_TEXT_BYTES, *, comments: bool = False
+) -> Iterator[tuple[int, list[str], str]]:
     """(line number, trimmed cells, delimiter) of each row that is not blank. The file is streamed."""
     with open_text(path, limit) as stream:
         delimiter = _delimiter(plain(stream.read(1 << 16)))
@@ -23,7 +25,8 @@ def read_rows(path: StrPath, limit: int = MAX_TEXT_BYTES) -> Iterator[tuple[int,
         try:
             for row in reader:
                 cells = [cell.strip() for cell in row]
-                if any(cells) and (is_missing(cells[0]) or not cells[0].lower().startswith(("#", "sep=", "```"))):
+                is_markup = any(cells) and cells[0].lower().startswith(("sep=", "```"))
+                if any(cells) and not is_markup and (comments or not is_comment(cells)):
                     yield reader.line_num, cells, delimiter
         except csv.Error as error:
             raise ScenarioError(f"{path}, line {reader.line_num}: is not a table of text ({error})") from None
@@ -50,9 +53,13 @@ def is_missing(cell: str) -> bool:
     return bool(re.fullmatch(r"|-|N/?A|NULL|NONE|NAN|#N/A|#[A-Z/0]+[!?]", unwrap(cell).upper()))
 
 
+def is_comment(cells: Sequence[str]) -> bool:
+    return cells[0].startswith("#") and not is_missing(cells[0])
+
+
 def is_total(cells: Sequence[str]) -> bool:
     """Whether a row is the sum that a spreadsheet's user put under the others."""
-    return next(filter(None, cells), "").lower().rstrip(":") in ("total", "sum", "合计", "总计")
+    return next(filter(None, cells), "").lower().rstrip(":") in ("total", "grand total", "sum", "合计", "总计")
 
 
 def parse_number(cell: str, decimal_comma: bool | None = None) -> float | None:

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.scalars import MAX_INTEGER
-from ascsim.files.tables import decimal_mark, is_missing, is_total, parse_number, read_rows, unwrap
-from ascsim.files.text import open_text
+from ascsim.files.tables import decimal_mark, is_comment, is_missing, is_total, parse_number, read_rows, unwrap
+from ascsim.files.text import fold, open_text
+from ascsim.workloads.matmul.group_headings import is_understood
 
 _WORD = r"[^\W\d_]+"
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[ ,]\d{3})+")
 # A line such as "about 120" or "l20" is more likely a size that went wrong than a title.
 _NEARLY_A_NUMBER = re.compile(rf"(?i)(?!\W*(layer|step|rank|第))\W*({_WORD}\W*)?\d[\d,. ]*\W*({_WORD}\W*)?")
+_LABELLED_SIZES = re.compile(r"\d ?[:=] +\d[\d ]*$")  # such as "e0: 120"
+_NEW_PART = re.compile(r"(?i)[\W_]*(layer|step|rank)[\W_]*(id[\W_]*)?\d+\W*|#+")
 _PRINTED_LIST = re.compile(r"(?:\w+ ?[=:] ?)?(?:[\w.]+\()?(\[[^a-df-z]*\])(?:,? ?\w+=[^)]*)?\)?", re.I)
 
 
@@ -32,28 +35,30 @@ class Sheet:
     """`header` is the last line of text above the numbers, if there is one, and `rows` are the lines of numbers."""
 
     def __init__(self, path: Path, limit: int) -> None:
-        self.path, found = path, list(read_rows(path, limit))
+        self.path, found = path, list(read_rows(path, limit, comments=True))
         with open_text(path, limit) as stream:
             text = stream.read()
         if empty := re.search(r'(?m)^""$', text.strip()):  # how a table of one column shows a missing value
             raise ScenarioError(f"{path}, line {text.count(chr(10), 0, empty.start()) + 1}: '' is not a number")
         self._delimiter = found[0][2] if found else ","
         self._spaces_group = bool(re.search(r"\d[\u00a0\u202f]\d{3}", text))  # as a spreadsheet writes thousands
-        rows = [Row(line, cells) for line, cells, _ in found if not re.fullmatch(r"[-=:+ ]{3,}", "".join(cells))]
+        rows = _without_rules(_without_comments(path, [Row(line, cells) for line, cells, _ in found]))
         rows = _transposed(_printed_lists(rows) or rows)
         titles = next((place for place, row in enumerate(rows) if not _is_text(row)), len(rows))
         self.rows = rows[titles : -1 if rows and is_total(rows[-1].cells) else None]
         if not self.rows:
             raise ScenarioError(f"{path}: holds no row of numbers")
         self.header = rows[titles - 1].cells if titles else []
-        if _NEARLY_A_NUMBER.fullmatch(title := " ".join(self.header).strip()) and len(self.rows[0].cells) == 1:
+        title = " ".join(self.header).strip()
+        if _LABELLED_SIZES.search(title) or (_NEARLY_A_NUMBER.fullmatch(title) and len(self.rows[0].cells) == 1):
             where = f"{path}, line {rows[titles - 1].line}"
             raise ScenarioError(f"{where}: {brief(title)} is not a number. If it is a title, start it with #.")
         self._trim()
         self._split_at_spaces()
         cells = [unwrap(cell) for row in self.rows for cell in row.cells]
         self._decimal_marks = {decimal_mark(cell) for cell in cells if re.fullmatch(r"[\d.,]+", cell)} - {None}
-        self._has_plain_sizes = any(row.cells[-1].isdigit() for row in self.rows)
+        sizes = self.rows[0].cells if len(self.rows) == 1 else [row.cells[-1] for row in self.rows]
+        self._has_plain_sizes = any(map(str.isdigit, sizes))
 
     def _trim(self) -> None:
         """Leave out the columns at either side that are empty all the way down."""
@@ -74,11 +79,12 @@ class Sheet:
         words = " ".join(self.header).split()
         if not spaced or any(is_label(cell) for row in split for cell in row.cells):
             return
-        if len(words) > 1 and all(len(row.cells) == len(words) for row in split):
+        is_phrase = not {"per", "of", "for", "by"}.isdisjoint(map(fold, words))
+        if len(words) > 1 and not is_phrase and all(len(row.cells) == len(words) for row in split):
             self.header, self.rows = words, split
         elif len(split) == 1 or not all(map(self.may_be_one_number, spaced)):
             self.rows = split
-        elif not (self.header or self._spaces_group):
+        elif not self._spaces_group and (not self.header or len({len(row.cells) for row in split}) == 1):
             raise self._doubt(spaced[0], " ")
 
     def may_be_one_number(self, row: Row) -> bool:
@@ -127,7 +133,7 @@ class Sheet:
         """Needed for a cell such as 1.200, which is a size or a mean. None if nothing in the file says."""
         if len(self._decimal_marks) == 1:
             return self._decimal_marks == {","}
-        is_usual_grouping = (self._delimiter, "." in cell) in ((";", True), (",", False))
+        is_usual_grouping = (self._delimiter, "." in cell) in ((";", True), (",", False)) and ".000" not in cell
         return "." in cell if is_usual_grouping or self._has_plain_sizes else None  # means would all have decimals
 
 
@@ -138,6 +144,37 @@ def _is_text(row: Row) -> bool:
         return not row.cells[0] and [first, *rest] == list(map(str, range(len(rest) + 1)))  # as pandas heads columns
     numbers = [cell for cell in rest if re.fullmatch(r"[\d.,]+", cell)]
     return not numbers or (bool(re.fullmatch(r"(?i)layers?(_id)?", first)) and len(rest) > 1)
+
+
+def _without_comments(path: Path, rows: list[Row]) -> list[Row]:
+    """But NumPy writes a header as a comment. And one among the numbers may stand for a cell, or part two lists."""
+    kept = [row for row in rows if not is_comment(row.cells)]
+    numbers = [row for row in kept if not _is_text(row)]
+    if not numbers:
+        return kept
+    for row in rows:
+        is_among = numbers[0].line < row.line < numbers[-1].line and is_comment(row.cells)
+        if is_among and _NEW_PART.fullmatch(text := " ".join(row.cells).strip()):
+            raise ScenarioError(f"{path}, line {row.line}: {brief(text)} stands among the sizes. Keep one list.")
+    if kept[0] is not numbers[0] or rows[0] is kept[0]:
+        return kept
+    line, (first, *rest) = rows[rows.index(kept[0]) - 1]
+    header = Row(line, [first.lstrip("# "), *rest])
+    words, cells = (" ".join(row.cells).split() for row in (header, kept[0]))
+    names = header.cells if len(header.cells) > 1 or len(cells) == 1 else words
+    fits = len(names) in (1, len(cells)) and all(map(is_label, names)) and is_understood(list(map(fold, names)))
+    return [header, *kept] if fits and not _NEW_PART.fullmatch(" ".join(words)) else kept
+
+
+def _without_rules(rows: list[Row]) -> list[Row]:
+    """A line of dashes between two rows of numbers stays, because it may stand for a third."""
+
+    def is_rule(place: int) -> bool:
+        if not re.fullmatch(r"[-=:+ ]{3,}", "".join(rows[place].cells)):
+            return False
+        return not (0 < place < len(rows) - 1 and all(rows[place + step].cells[0].isdigit() for step in (-1, 1)))
+
+    return [row for place, row in enumerate(rows) if not is_rule(place)]
 
 
 def _printed_lists(rows: list[Row]) -> list[Row]:

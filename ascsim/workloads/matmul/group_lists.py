@@ -96,7 +96,7 @@ def _read(path: Path, named: _File, kind: str) -> list[Any]:
     elif suffix == ".bin":
         listing = _from_array(path, _raw(path, data, named.dtype), named.layer, kind == "sparse")
     else:
-        raise ScenarioError(f"{path}: a group list file ends in .npy, .csv or .bin")
+        raise ScenarioError(f"{path}: a group list file ends in .npy, .csv, .tsv, .txt or .bin")
     if not 1 <= (count := len(listing.numbers)) <= MAX_GROUPS * (1 + (kind == "sparse")):
         raise ScenarioError(f"{path}: holds {count:,} numbers, and a group list has 1 to {MAX_GROUPS:,} entries")
     return listing.numbers if listing.meaning in (None, kind) else _encode(_sizes(path, listing, kind), kind)
@@ -143,7 +143,7 @@ def _from_array(path: Path, array: NDArray[Any], layer: int | None, pairs: bool)
     is_one_list = array.size == max(array.shape, default=1) or (holds_pairs and array.ndim == 2)
     if not array.size or (is_one_list and layer is None):
         return Listing(array.ravel().tolist())
-    if array.ndim < 2:
+    if array.ndim < 2 or array.size == len(array) > 1:
         raise no_layers(path)
     if array.ndim > 2 + holds_pairs:
         raise ScenarioError(f"{path}: has the shape {list(array.shape)}. Save [experts] or [layers, experts].")

@@ -9,16 +9,23 @@ from typing import Literal, NamedTuple
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.text import fold
 from ascsim.workloads.matmul.group_cells import Row, Sheet, is_label
+from ascsim.workloads.matmul.group_headings import (
+    EXPERTS,
+    LAYERS,
+    NOT_SIZES,
+    ONE_EXPERT,
+    OTHER_AXES,
+    PLACES,
+    SIZES,
+    SUMS,
+    find,
+)
 from ascsim.workloads.matmul.problem import MAX_GROUPS
 
-_SIZES = re.compile(r"((num|n|group|token|expert)_)?(tokens?|rows?|sizes?|counts?|list|m)(_(per_expert|counts?|num))?")
-_SUMS = re.compile(r"(.*[\W_])?(cum_?sums?|cumulative|cum?|prefix_sums?|running_total)([\W_].*)?|.*(累[计加]|前缀和).*")
-_OFFSETS = re.compile(r"(.*[\W_])?(offsets?|starts?|ends?|indptr)([\W_].*)?")
-_EXPERTS = re.compile(r"(expert|group)(_?(id|idx|index))?|专家(编号|id)?")
-_PLACES = re.compile(r"id|idx|index")  # they are experts only if nothing else is
-_LAYERS = re.compile(r"layers?(_?(id|idx|index|no))?|层")
-_OTHER_AXES = re.compile(r"((ep|dp|tp)_)?(step|rank|iter|iteration|batch|pass|device)(_?(id|idx|index))?")
-_ONE_EXPERT = re.compile(r"(?:e|g|exp|expert|group|专家)?_?(\d{1,5})")
+_SUMMARY = re.compile(
+    r"(grand_|sub_?)?total|sum|all|av(era)?ge?|mean|median|max(imum)?|min(imum)?|std(ev)?|合计|总计|平均值?"
+)
+_NUMBERED = re.compile(r"\D*(\d{1,9})\D*")  # such as 3, expert_3 or layers.3.mlp
 
 Meaning = Literal["count", "cumsum"] | None
 
@@ -43,11 +50,11 @@ def read_table(path: Path, limit: int, layer: int | None, pairs: bool) -> Listin
     """With `pairs`, a table of experts and sizes gives each in turn."""
     sheet = Sheet(path, limit)
     header = [fold(cell) for cell in sheet.header]
-    if any(map(_SIZES.fullmatch, header)) or any(map(_SUMS.fullmatch, header)):
+    if any(map(SIZES.fullmatch, header)) or any(map(SUMS.fullmatch, header)):
         return _listed(path, _long(sheet, header), layer, pairs)
     if len(header) > 1 and len(sheet.rows[0].cells) > 1 and (wide := _wide(sheet, header)):
         return _listed(path, wide, layer, pairs)
-    _check_unknown_header(sheet, header)
+    _check_unknown_header(sheet, header, layer)
     matrix = [sheet.numbers(row) for row in sheet.rows]
     return Listing(_by_shape(sheet, matrix, pairs) if layer is None else _row_of(path, matrix, layer))
 
@@ -65,24 +72,20 @@ def no_layers(path: Path) -> ScenarioError:
     return ScenarioError(f"{path}: holds one list, and no layers to choose from. Leave out `layer`.")
 
 
-def _find(header: Sequence[str], *patterns: re.Pattern[str]) -> list[int]:
-    """The columns that fit the first pattern that any fits."""
-    found = ([i for i, name in enumerate(header) if pattern.fullmatch(name)] for pattern in patterns)
-    return next(filter(None, found), [])
-
-
 def _long(sheet: Sheet, header: list[str]) -> _Column:
     """A row for each expert."""
-    sizes, experts, layers = _find(header, _SIZES, _SUMS), _find(header, _EXPERTS, _PLACES), _find(header, _LAYERS)
+    sizes, experts, layers = find(header, SIZES, SUMS), find(header, EXPERTS, PLACES), find(header, LAYERS)
     if len(sizes) > 1:
         raise ScenarioError(f"{sheet.path}: must have one column of sizes, headed 'tokens', and has {len(sizes)}")
+    if len(experts) > 1 or len(layers) > 1:
+        names = " and ".join(brief(sheet.header[i]) for i in (experts if len(experts) > 1 else layers))
+        raise ScenarioError(f"{sheet.path}: has the columns {names}. Keep the one that is meant.")
     if len(header) == 1 and (listed := sheet.lone_list()):
         return _Column(header[0], listed)
     for row in sheet.rows:
         sheet.check_width(row)
-    for i in _find(header, _OTHER_AXES) if not experts else ():
-        if len({row.cell(i) for row in sheet.rows}) > 1:
-            raise ScenarioError(f"{sheet.path}: has rows for more than one {header[i]}. Keep those of one.")
+    if not experts:
+        _check_notes(sheet, header, sizes[0], layers)
 
     def ids(columns: list[int]) -> list[int] | None:
         return [_id(sheet, row, columns[0]) for row in sheet.rows] if columns else None
@@ -91,18 +94,38 @@ def _long(sheet: Sheet, header: list[str]) -> _Column:
     return _Column(header[sizes[0]], numbers, ids(experts), ids(layers))
 
 
+def _check_notes(sheet: Sheet, header: list[str], sizes: int, layers: list[int]) -> None:
+    """With no column of experts, the rows are taken in order. No other column may say that they are not."""
+    for i in (i for i in range(len(header)) if i != sizes and i not in layers):
+        cells = [row.cell(i) for row in sheet.rows]
+        for row in (row for row in sheet.rows if _SUMMARY.fullmatch(fold(row.cell(i)).rstrip(":"))):
+            raise ScenarioError(f"{sheet.path}, line {row.line}: {brief(row.cell(i))} looks like no expert. Remove it.")
+        if not cells[-1] and all(cells[:-1]) and i < sizes and len(cells) > 1:
+            raise ScenarioError(f"{sheet.path}, line {sheet.rows[-1].line}: has no name. If it is a total, remove it.")
+        if len(set(cells)) == 1:
+            continue
+        if OTHER_AXES.fullmatch(header[i]):
+            raise ScenarioError(f"{sheet.path}: has rows for more than one {header[i]}. Keep those of one.")
+        numbers = [int(found[1]) for cell in cells if (found := _NUMBERED.fullmatch(cell))]
+        may_be_ids = len(numbers) == len(cells) and (i < sizes or header[i].endswith(("id", "idx", "index")))
+        if may_be_ids and not _counts_up(numbers):
+            raise ScenarioError(
+                f"{sheet.path}: what column {i + 1} holds is unclear. Head it 'expert' or 'layer', or remove it."
+            )
+
+
 def _id(sheet: Sheet, row: Row, column: int) -> int:
-    """Such as 3, `expert_3` or `layer 3`."""
-    labelled = re.fullmatch(r"[^\W\d_]+[_ ]?(\d+)", row.cell(column))
+    labelled = is_label(row.cell(column)) and _NUMBERED.fullmatch(row.cell(column))
     return sheet.number(row, labelled[1] if labelled else row.cell(column))
 
 
 def _wide(sheet: Sheet, header: list[str]) -> _Column | None:
     """A column for each expert, and a row for each layer."""
-    experts = {i: int(found[1]) for i, name in enumerate(header) if (found := _ONE_EXPERT.fullmatch(name))}
-    layers = _find(header, _LAYERS)
+    experts = {i: int(found[1]) for i, name in enumerate(header) if (found := ONE_EXPERT.fullmatch(name))}
+    is_indexed = len(experts) > 1 and not header[0]  # as pandas writes a table whose rows have no heading
+    layers = find(header, LAYERS) or [0] * is_indexed
     others = [name for i, name in enumerate(header) if i not in experts and i not in layers]
-    if not experts or not all(name in ("", "total", "sum") or _OTHER_AXES.fullmatch(name) for name in others):
+    if not experts or not all(name in ("", "total", "sum") or OTHER_AXES.fullmatch(name) for name in others):
         return None
     if not layers and others and len(sheet.rows) > 1:
         return None
@@ -132,7 +155,7 @@ def _listed(path: Path, column: _Column, layer: int | None, pairs: bool) -> List
 
 def _meaning(heading: str, pairs: bool) -> Meaning:
     """A column headed 'tokens' may hold sizes or their running sum, but no pairs."""
-    if _SUMS.fullmatch(heading):
+    if SUMS.fullmatch(heading):
         return "cumsum"
     return "count" if re.search("count|size", heading) or (pairs and "list" not in heading) else None
 
@@ -146,7 +169,7 @@ def _in_order(path: Path, entries: list[tuple[int, int]], experts: int | None) -
         if expert >= MAX_GROUPS:
             raise ScenarioError(f"{path}: has expert {expert:,}, and the limit is {MAX_GROUPS:,} groups")
         sizes[expert] = size
-    first = min(min(sizes), 1)
+    first = min(min(sizes), int(list(sizes) == sorted(sizes)))  # only a list in order may count from 1
     if experts is None and (missing := sorted(set(range(first, max(sizes))) - sizes.keys())):
         raise ScenarioError(
             f"{path}: has no size for expert {missing[0]}. List every expert, with 0 for an empty one. "
@@ -155,11 +178,12 @@ def _in_order(path: Path, entries: list[tuple[int, int]], experts: int | None) -
     return [sizes[expert] for expert in (sorted(sizes) if experts is None else range(experts))]
 
 
-def _check_unknown_header(sheet: Sheet, header: list[str]) -> None:
+def _check_unknown_header(sheet: Sheet, header: list[str], layer: int | None) -> None:
     """It may be a mere title, unless it names something that is not a size."""
-    patterns = _OFFSETS, _LAYERS, _OTHER_AXES, *([_EXPERTS, _PLACES] if len(header) == 1 else [])
-    labels_a_row = len(sheet.rows) == 1 and 1 < len(header) == len(sheet.rows[0].cells) and all(map(is_label, header))
-    if named := _find(header, *patterns) or ([0] if labels_a_row else []):
+    patterns = NOT_SIZES, LAYERS, OTHER_AXES, *([EXPERTS, PLACES] if len(header) == 1 else [])
+    reads_a_row = len(sheet.rows) == 1 or layer is not None
+    labels_a_row = reads_a_row and 1 < len(header) == len(sheet.rows[0].cells) and all(map(is_label, header))
+    if named := find(header, *patterns) or ([0] if labels_a_row else []):
         raise ScenarioError(
             f"{sheet.path}: must have one column of sizes, headed 'tokens' or 'cumsum', or columns headed e0, e1 and "
             f"so on. What {brief(sheet.header[named[0]])} holds is unclear."
@@ -170,7 +194,8 @@ def _row_of(path: Path, matrix: list[list[int]], layer: int) -> list[int]:
     widths = set(map(len, matrix))
     if widths == {1}:
         raise no_layers(path)
-    is_numbered = len(matrix) > 1 and (_counts_up(matrix[0]) or _counts_up([row[0] for row in matrix]))
+    first_column = [row[0] - matrix[0][0] for row in matrix]
+    is_numbered = len(matrix) > 1 and (_counts_up(matrix[0]) or _counts_up(first_column))
     if len(widths) > 1 or is_numbered:
         doubt = "its first row or column may be sizes or labels" if is_numbered else "its rows differ in length"
         raise ScenarioError(f"{path}: {doubt}. Head the columns layer, e0, e1 and so on.")
