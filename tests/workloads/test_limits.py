@@ -113,18 +113,27 @@ ANY_TABLE = {
 }  # fmt: skip
 
 
+def floor_of(table):
+    declared, loaded = [], ascsim.Scenario.from_dict(table)
+    with judged_by(declared.append):
+        loaded.workload.tiling(loaded.problem, loaded.mapping, loaded.chip)
+    return declared[0].instructions
+
+
 @pytest.mark.parametrize("kind", ANY_TABLE)
 @settings(max_examples=25)
 @given(st.data())
 def test_no_launch_within_the_limit_is_refused(kind, data):
-    declared = []
     try:
-        loaded = ascsim.Scenario.from_dict(data.draw(ANY_TABLE[kind]))
-        with judged_by(declared.append):
-            loaded.workload.tiling(loaded.problem, loaded.mapping, loaded.chip)
+        floor = floor_of(table := data.draw(ANY_TABLE[kind]))
     except ascsim.ScenarioError:
         reject()
-    assert declared[0].instructions <= ascsim.plan(loaded).program.counts.sum()
+    assert floor <= ascsim.plan(table).program.counts.sum()
+
+
+def test_nor_is_one_whose_tensors_differ_in_how_they_are_copied():
+    table = scenario("rope", "310P3", {"rows_per_tile": 4, "cols_per_tile": 64}, rows=7, cols=1000, dtype="fp32")
+    assert floor_of(table) <= ascsim.plan(table).program.counts.sum()
 
 
 @pytest.mark.parametrize("key", ["a" + ".a" * 20_000, "a" + ' . "b.c"' * 20_000, "a" + ".'#'" * 20_000], ids=len)

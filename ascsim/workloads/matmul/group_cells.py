@@ -8,7 +8,7 @@ from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.scalars import MAX_INTEGER
 from ascsim.files.tables import decimal_mark, is_comment, is_missing, is_total, parse_number, read_rows, unwrap
 from ascsim.files.text import fold, open_text
-from ascsim.workloads.matmul.group_headings import is_understood
+from ascsim.workloads.matmul.group_headings import SIZES, SUMS, find, is_understood
 
 _WORD = r"[^\W\d_]+"
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[ ,]\d{3})+")
@@ -38,8 +38,6 @@ class Sheet:
         self.path, found = path, list(read_rows(path, limit, comments=True))
         with open_text(path, limit) as stream:
             text = stream.read()
-        if empty := re.search(r'(?m)^""$', text.strip()):  # how a table of one column shows a missing value
-            raise ScenarioError(f"{path}, line {text.count(chr(10), 0, empty.start()) + 1}: '' is not a number")
         self._delimiter = found[0][2] if found else ","
         self._spaces_group = bool(re.search(r"\d[\u00a0\u202f]\d{3}", text))  # as a spreadsheet writes thousands
         rows = _without_rules(_without_comments(path, [Row(line, cells) for line, cells, _ in found]))
@@ -49,16 +47,27 @@ class Sheet:
         if not self.rows:
             raise ScenarioError(f"{path}: holds no row of numbers")
         self.header = rows[titles - 1].cells if titles else []
-        title = " ".join(self.header).strip()
-        if _LABELLED_SIZES.search(title) or (_NEARLY_A_NUMBER.fullmatch(title) and len(self.rows[0].cells) == 1):
-            where = f"{path}, line {rows[titles - 1].line}"
-            raise ScenarioError(f"{where}: {brief(title)} is not a number. If it is a title, start it with #.")
+        if titles:
+            self._check_header(rows[:titles])
+        for line, content in enumerate(text.splitlines(), 1):  # a table of one column shows a missing value as ""
+            if content == '""' and line > (rows[titles - 1].line if titles else 0):
+                raise ScenarioError(f"{path}, line {line}: '' is not a number")
         self._trim()
         self._split_at_spaces()
         cells = [unwrap(cell) for row in self.rows for cell in row.cells]
         self._decimal_marks = {decimal_mark(cell) for cell in cells if re.fullmatch(r"[\d.,]+", cell)} - {None}
         sizes = self.rows[0].cells if len(self.rows) == 1 else [row.cells[-1] for row in self.rows]
         self._has_plain_sizes = any(map(str.isdigit, sizes))
+
+    def _check_header(self, titles: list[Row]) -> None:
+        """It must not be a size that went wrong."""
+        text, is_one_column = " ".join(self.header).strip(), len(self.rows[0].cells) == 1
+        names = [[fold(cell) for cell in row.cells] for row in titles]
+        is_under_header = not is_understood(names[-1]) and any(find(above, SIZES, SUMS) for above in names[:-1])
+        is_doubtful = is_under_header or _NEARLY_A_NUMBER.fullmatch(text) or fold(text) in ("inf", "infinity")
+        if _LABELLED_SIZES.search(text) or (is_doubtful and is_one_column):
+            where = f"{self.path}, line {titles[-1].line}"
+            raise ScenarioError(f"{where}: {brief(text)} is not a number. If it is a title, start it with #.")
 
     def _trim(self) -> None:
         """Leave out the columns at either side that are empty all the way down."""

@@ -67,8 +67,7 @@ class Host:
         most = _largest(min(MAX_TILE_ROWS, band), lambda rows: fits(rows, columns))
         rows = mapping.rows_per_tile or ceildiv(band, ceildiv(band, most))
         tensors = _tensors(operator, problem, 0 if chip.padded_copy else 32)
-        by_row = bool(width % block) and not chip.padded_copy
-        declare(_instructions(operator, problem, (rows, columns), tail, by_row), tensors)
+        declare(_instructions(operator, problem, (rows, columns), tail, 1 if chip.padded_copy else block), tensors)
         column_tiles = list(chunks(width, columns))
         if len(column_tiles) > 1 and column_tiles[-1][1] < block and not chip.padded_copy:
             # The last store must be at least a block long, so it takes one from the tile before.
@@ -115,13 +114,14 @@ def _tensors(operator: Operator, problem: Problem, spare: int) -> list[Placehold
     return [*inputs, Placeholder((problem.rows, problem.cols), problem.dtype, name="y", role="output")]
 
 
-def _instructions(operator: Operator, problem: Problem, tile: tuple[int, int], tail: Tail, by_row: bool) -> int:
-    """A floor. `by_row` says that each row is a copy of its own."""
+def _instructions(operator: Operator, problem: Problem, tile: tuple[int, int], tail: Tail, block: int) -> int:
+    """A floor. Rows that are not whole blocks apart are copied one by one."""
     (rows, columns), width = tile, operator.width
     row_tiles, column_tiles = ceildiv(problem.rows, rows), ceildiv(width, columns)
     passes = 2 if operator.has_statistics and column_tiles > 1 else 1
-    copies = len(operator.inputs) * passes + len(operator.outputs)
-    steps = operator.steps + copies * (problem.dtype != "fp32")
+    streams = operator.inputs * passes + operator.outputs
+    by_row = sum(bool(stream.parts * width % block) for stream in streams) * (rows > 1)
+    steps = operator.steps + len(streams) * (problem.dtype != "fp32")
     on_scalars = (width // columns * (columns % LANES) + width % columns % LANES) * (tail == "scalar")
-    per_row = _PER_SCALAR_STEP * (steps - 1) * on_scalars + copies * column_tiles * (by_row and rows > 1)
+    per_row = _PER_SCALAR_STEP * (steps - 1) * on_scalars + by_row * column_tiles
     return row_tiles * column_tiles * (_PER_PASS * passes + operator.steps + steps) + problem.rows * per_row
