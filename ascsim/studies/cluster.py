@@ -1,8 +1,8 @@
 """Executors that the user supplies, a Dask cluster among them."""
 
 import logging
-from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -20,12 +20,32 @@ def executor_of(given: Any) -> Iterator[Executor]:
         if isinstance(given, str):
             stack.enter_context(_without_tracebacks())
             given = stack.enter_context(_connect(given))
-        executor = given.get_executor(pure=False) if hasattr(given, "get_executor") else given
+        executor = _DaskExecutor(given) if hasattr(given, "get_executor") else given
         if not isinstance(executor, Executor):
             raise ScenarioError(
                 f"executor: must be a concurrent.futures.Executor, a Dask Client or an address, not {brief(given)}"
             )
         yield executor
+
+
+class _DaskExecutor(Executor):
+    """Dask's own never ends a future whose result is on its way when the scheduler is lost."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        from asyncio import run_coroutine_threadsafe
+
+        task = self._client.submit(function, *args, pure=False, **kwargs)
+        return run_coroutine_threadsafe(_result_of(task), self._client.loop.asyncio_loop)
+
+
+async def _result_of(task: Any) -> Any:
+    try:
+        return await task
+    except CancelledError:  # which asyncio would turn into its own kind
+        raise ConnectionError from None
 
 
 def _connect(address: str) -> Any:

@@ -49,6 +49,16 @@ def test_it_survives_losing_a_worker():
     assert found.rows == ascsim.sweep(own(), TILES, jobs=1).rows
 
 
+def test_a_result_that_is_lost_on_its_way_ends_the_sweep(monkeypatch):
+    async def lose(*_, **__):
+        raise distributed.comm.CommClosedError
+
+    with local_cluster(1) as cluster, distributed.Client(cluster) as client:
+        monkeypatch.setattr(client, "_gather", lose)
+        with pytest.raises(ascsim.ScenarioError, match="the cluster was lost"):
+            ascsim.sweep(own(), {"mapping.tile": [64]}, executor=client)
+
+
 def test_a_client_serves_as_executor_and_the_files_travel_with_the_scenario():
     Path("mine.py").write_text(Path(own()["workload"].rpartition(":")[0]).read_text())
     Path("chip.toml").write_text('extends = "910B1"\n[figures]\nclock_mhz = 1000\n')
