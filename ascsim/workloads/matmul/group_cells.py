@@ -8,14 +8,15 @@ from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.scalars import MAX_INTEGER
 from ascsim.files.tables import decimal_mark, is_comment, is_missing, is_total, parse_number, read_rows, unwrap
 from ascsim.files.text import fold, open_text
-from ascsim.workloads.matmul.group_headings import SIZES, SUMS, find, is_understood
+from ascsim.workloads.matmul.group_headings import NOT_SIZES, ONE_EXPERT, SIZES, SUMS, find, is_known
 
+_MAX_CELLS = 1 << 18
 _WORD = r"[^\W\d_]+"
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[ ,]\d{3})+")
 # A line such as "about 120" or "l20" is more likely a size that went wrong than a title.
 _NEARLY_A_NUMBER = re.compile(rf"(?i)(?!\W*(layer|step|rank|第))\W*({_WORD}\W*)?\d[\d,. ]*\W*({_WORD}\W*)?")
 _LABELLED_SIZES = re.compile(r"\d ?[:=] +\d[\d ]*$")  # such as "e0: 120"
-_NEW_PART = re.compile(r"(?i)[\W_]*(layer|step|rank)[\W_]*(id[\W_]*)?\d+\W*|#+")
+_NEW_PART = re.compile(r"(?i)[\W_]*(layer|step|rank)[\W_]*(id[\W_]*)?\d+\W*|#{3,}")
 _PRINTED_LIST = re.compile(r"(?:\w+ ?[=:] ?)?(?:[\w.]+\()?(\[[^a-df-z]*\])(?:,? ?\w+=[^)]*)?\)?", re.I)
 
 
@@ -35,7 +36,7 @@ class Sheet:
     """`header` is the last line of text above the numbers, if there is one, and `rows` are the lines of numbers."""
 
     def __init__(self, path: Path, limit: int) -> None:
-        self.path, found = path, list(read_rows(path, limit, comments=True))
+        self.path, found = path, _counted_rows(path, limit)
         with open_text(path, limit) as stream:
             text = stream.read()
         self._delimiter = found[0][2] if found else ","
@@ -63,7 +64,7 @@ class Sheet:
         """It must not be a size that went wrong."""
         text, is_one_column = " ".join(self.header).strip(), len(self.rows[0].cells) == 1
         names = [[fold(cell) for cell in row.cells] for row in titles]
-        is_under_header = not is_understood(names[-1]) and any(find(above, SIZES, SUMS) for above in names[:-1])
+        is_under_header = not any(map(is_known, names[-1])) and any(find(above, SIZES, SUMS) for above in names[:-1])
         is_doubtful = is_under_header or _NEARLY_A_NUMBER.fullmatch(text) or fold(text) in ("inf", "infinity")
         if _LABELLED_SIZES.search(text) or (is_doubtful and is_one_column):
             where = f"{self.path}, line {titles[-1].line}"
@@ -88,7 +89,8 @@ class Sheet:
         words = " ".join(self.header).split()
         if not spaced or any(is_label(cell) for row in split for cell in row.cells):
             return
-        is_phrase = not {"per", "of", "for", "by"}.isdisjoint(map(fold, words))
+        is_one_heading = len(words) > 2 and is_known(fold(" ".join(words)))
+        is_phrase = is_one_heading or not {"per", "of", "for", "by"}.isdisjoint(map(fold, words))
         if len(words) > 1 and not is_phrase and all(len(row.cells) == len(words) for row in split):
             self.header, self.rows = words, split
         elif len(split) == 1 or not all(map(self.may_be_one_number, spaced)):
@@ -155,6 +157,16 @@ def _is_text(row: Row) -> bool:
     return not numbers or (bool(re.fullmatch(r"(?i)layers?(_id)?", first)) and len(rest) > 1)
 
 
+def _counted_rows(path: Path, limit: int) -> list[tuple[int, list[str], str]]:
+    rows, cells = [], 0
+    for row in read_rows(path, limit, comments=True):
+        rows.append(row)
+        cells += len(row[1])
+        if cells > _MAX_CELLS:
+            raise ScenarioError(f"{path}: has more than the limit of {_MAX_CELLS:,} cells")
+    return rows
+
+
 def _without_comments(path: Path, rows: list[Row]) -> list[Row]:
     """But NumPy writes a header as a comment. And one among the numbers may stand for a cell, or part two lists."""
     kept = [row for row in rows if not is_comment(row.cells)]
@@ -169,10 +181,22 @@ def _without_comments(path: Path, rows: list[Row]) -> list[Row]:
         return kept
     line, (first, *rest) = rows[rows.index(kept[0]) - 1]
     header = Row(line, [first.lstrip("# "), *rest])
-    words, cells = (" ".join(row.cells).split() for row in (header, kept[0]))
-    names = header.cells if len(header.cells) > 1 or len(cells) == 1 else words
-    fits = len(names) in (1, len(cells)) and all(map(is_label, names)) and is_understood(list(map(fold, names)))
-    return [header, *kept] if fits and not _NEW_PART.fullmatch(" ".join(words)) else kept
+    return [header, *kept] if _heads(header.cells, len(" ".join(kept[0].cells).split())) else kept
+
+
+def _heads(comment: list[str], columns: int) -> bool:
+    """Whether a comment is a header, and not a remark that only mentions a heading."""
+    if len(comment) == 1:
+        words = comment[0].split()
+        says_what_they_are = _is_heading(comment[0]) and bool(find([fold(comment[0])], SIZES, SUMS, NOT_SIZES))
+        return says_what_they_are or (1 < len(words) == columns and all(map(_is_heading, words)))
+    unknown = [name for name in comment if name and not _is_heading(name)]
+    has_sizes = bool(find(list(map(fold, comment)), SIZES, SUMS, ONE_EXPERT))
+    return has_sizes and len(unknown) < len(comment) == columns and all(map(str.isidentifier, unknown))
+
+
+def _is_heading(cell: str) -> bool:
+    return is_label(cell) and is_known(fold(cell))
 
 
 def _without_rules(rows: list[Row]) -> list[Row]:

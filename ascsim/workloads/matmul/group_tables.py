@@ -23,7 +23,7 @@ from ascsim.workloads.matmul.group_headings import (
 from ascsim.workloads.matmul.problem import MAX_GROUPS
 
 _SUMMARY = re.compile(
-    r"(grand_|sub_?)?total|sum|all|av(era)?ge?|mean|median|max(imum)?|min(imum)?|std(ev)?|合计|总计|平均值?"
+    r"((grand_|sub_?)?total|sum|all|av(era)?ge?|mean|median|max(imum)?|min(imum)?|std(ev)?|合计|总计|平均值?)([\W_].*)?"
 )
 _NUMBERED = re.compile(r"\D*(\d{1,9})\D*")  # such as 3, expert_3 or layers.3.mlp
 
@@ -98,24 +98,26 @@ def _check_notes(sheet: Sheet, header: list[str], sizes: int, layers: list[int])
     """With no column of experts, the rows are taken in order. No other column may say that they are not."""
     for i in (i for i in range(len(header)) if i != sizes and i not in layers):
         cells = [row.cell(i) for row in sheet.rows]
-        for row in (row for row in sheet.rows if _SUMMARY.fullmatch(fold(row.cell(i)).rstrip(":"))):
+        for row in (row for row in sheet.rows if _SUMMARY.fullmatch(fold(row.cell(i)))):
             raise ScenarioError(f"{sheet.path}, line {row.line}: {brief(row.cell(i))} looks like no expert. Remove it.")
         if not cells[-1] and all(cells[:-1]) and i < sizes and len(cells) > 1:
             raise ScenarioError(f"{sheet.path}, line {sheet.rows[-1].line}: has no name. If it is a total, remove it.")
-        if len(set(cells)) == 1:
+        if len(set(cells)) == 1 and (len(cells) > 1 or OTHER_AXES.fullmatch(header[i])):
             continue
         if OTHER_AXES.fullmatch(header[i]):
             raise ScenarioError(f"{sheet.path}: has rows for more than one {header[i]}. Keep those of one.")
         numbers = [int(found[1]) for cell in cells if (found := _NUMBERED.fullmatch(cell))]
         may_be_ids = len(numbers) == len(cells) and (i < sizes or header[i].endswith(("id", "idx", "index")))
-        if may_be_ids and not _counts_up(numbers):
+        may_be_a_size = len(cells) == 1 and cells[0].isdigit()
+        if may_be_a_size or (may_be_ids and not _counts_up(numbers)):
             raise ScenarioError(
                 f"{sheet.path}: what column {i + 1} holds is unclear. Head it 'expert' or 'layer', or remove it."
             )
 
 
 def _id(sheet: Sheet, row: Row, column: int) -> int:
-    labelled = is_label(row.cell(column)) and _NUMBERED.fullmatch(row.cell(column))
+    cell = row.cell(column)
+    labelled = is_label(cell) and not _SUMMARY.fullmatch(fold(cell)) and _NUMBERED.fullmatch(cell)
     return sheet.number(row, labelled[1] if labelled else row.cell(column))
 
 
