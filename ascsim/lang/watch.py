@@ -233,6 +233,8 @@ class Watch:
         if is_library(function):
             return (id(code) if "__wrapped__" in attributes else function), own
         self._reach.add_function(function)
+        if not _is_fixed(function):
+            self._measure(len, attributes)
         cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
         closure = tuple(self._cell(cell) for name, cell in cells if name != "__class__")
         defaults = self._all([*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()])
@@ -269,7 +271,10 @@ class Watch:
         wanted: Callable[[Iterable[str]], list[str]] = list if shape.is_library else self._reach.among
         fields = [(name, self._guarded(getattr, value, name, _UNSET)) for name in wanted(shape.slots)]
         if shape.has_dict:
-            self._measure(len, namespace := vars(value))
+            namespace, is_fixed = vars(value), _is_fixed(type(value))
+            self._measure(len if is_fixed else list, namespace)
+            if not is_fixed:
+                self._guarded(type, value)
             fields += [(name, self._guarded(getitem, namespace, name)) for name in wanted(namespace)]
         return tuple([(name, self._of(field)) for name, field in fields])
 

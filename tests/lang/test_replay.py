@@ -206,6 +206,11 @@ PLACES = {
     "list in a tuple": lambda: (([0],), lambda held, n: set_item(held[0], n), lambda held: held[0][0]),
     "parameters": lambda: (asc.MmadParams(), lambda held, n: setattr(held, "k", n), lambda held: held.values()[2]),
     "partial": lambda: (partial(int), lambda held, n: held.keywords.update(n=n), lambda held: held.keywords["n"]),
+    "class of an object": lambda: (
+        Holder(),
+        lambda held, n: setattr(held, "__class__", type("Made", (Holder,), {"count": n})),
+        lambda held: held.count,
+    ),
     "enum": lambda: (Enum("Made", "ONE").ONE, set_field, lambda held: held.count),
     "closure": in_closure,
     "global": lambda: (None, set_global, lambda _: COUNT),
