@@ -20,8 +20,12 @@ _PROTOCOL = 5
 
 def digest(value: object, own_package: str = "") -> str:
     """An installed package counts by its version, unless it is `own_package`."""
+    return _digest(value, own_package, enters_sets=True)
+
+
+def _digest(value: object, own_package: str, enters_sets: bool) -> str:
     hashed = hashlib.sha256()
-    _Digester(SimpleNamespace(write=hashed.update), own_package).dump(value)
+    _Digester(SimpleNamespace(write=hashed.update), own_package, enters_sets).dump(value)
     return hashed.hexdigest()[:16]
 
 
@@ -33,17 +37,19 @@ def _made_of(*parts: object) -> Any:
 class _Digester(pickle.Pickler):
     """Its pickles are hashed, and never loaded."""
 
-    def __init__(self, file: Any, own_package: str) -> None:
+    def __init__(self, file: Any, own_package: str, enters_sets: bool) -> None:
         super().__init__(file, _PROTOCOL)
-        self._own_package = own_package
+        self._own_package, self._enters_sets = own_package, enters_sets
 
-    def persistent_id(self, obj: Any) -> bytes | None:
+    def persistent_id(self, obj: Any) -> object:
         """Pickle would tell equal strings from identical ones, and write a set in the order of its hashes."""
         if type(obj) is str:
             return obj.encode(errors="surrogatepass")
-        if type(obj) in (set, frozenset):
-            return "".join(sorted(digest(item, self._own_package) for item in obj)).encode()
-        return None
+        if type(obj) not in (set, frozenset):
+            return None
+        if not self._enters_sets:  # it only puts the members of another in order, and may be that very set
+            return len(obj)
+        return sorted(obj, key=lambda member: _digest(member, self._own_package, enters_sets=False))
 
     def reducer_override(self, obj: Any) -> Any:
         if obj is SimpleNamespace:

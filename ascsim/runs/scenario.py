@@ -85,15 +85,16 @@ class Scenario:
             workload = find_workload(table["workload"], modules)
             chip = load_chip(table["chip"], folder).override(table["hardware"])
             l2 = convert(Literal["cold", "warm"], table.get("l2", "cold"), "l2")
-            _check_misplaced(table, workload)
-            if problem is None:
-                with modules.in_force():
+            with modules.in_force():
+                _check_misplaced(table, workload)
+                if problem is None:
                     problem = workload.read(_copied(table["problem"]), folder) if workload.read else table["problem"]
         _check_unchanged(origin.inputs, inputs)
-        records: tuple[Any, Any] = (
-            structure(workload.problem, _copied(problem), "problem"),
-            structure(workload.mapping, _copied(table["mapping"]), "mapping"),
-        )
+        with modules.in_force():
+            records: tuple[Any, Any] = (
+                structure(workload.problem, _copied(problem), "problem"),
+                structure(workload.mapping, _copied(table["mapping"]), "mapping"),
+            )
         return cls(workload, chip, *records, l2, table, folder, source, origin=Origin(inputs, modules, problem))
 
     def replace(self, overrides: Mapping[str, Any]) -> Self:

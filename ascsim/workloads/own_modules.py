@@ -22,7 +22,7 @@ from typing import Any
 from ascsim.base.code import is_installed, is_standard
 from ascsim.files.inputs import Inputs, is_file, is_folder, is_same_file, read_bytes
 from ascsim.files.text import MAX_TEXT_BYTES
-from ascsim.workloads.plain_names import PlainNames
+from ascsim.workloads.plain_names import ONE_THREAD, PlainNames
 
 _BY_PATH = "_by_path_"  # the name of a module that a scenario gives by its path
 
@@ -32,10 +32,12 @@ _packages: dict[str, "Package"] = {}
 def find_package(module: str, folders: Sequence[Path]) -> "Package | None":
     """For a module's dotted name or path, from the first folder that has it. Unchanged code is not run again."""
     for folder in folders:
-        if is_file(folder / module) if module.endswith(".py") else _source_of(module, [folder]):
-            package = Package(f"_ascsim_user_{secrets.token_hex(8)}", folder, module)
-            known = next(filter(package.is_like, reversed(_packages.values())), None)
-            return known or package
+        source = folder / module if module.endswith(".py") else _source_of(module, [folder])
+        if source and is_file(source):
+            is_hidden = source.name == "__init__.py" and is_file(file := f"{source.parent}.py")  # by a package
+            package = Package(f"_ascsim_user_{secrets.token_hex(8)}", folder, file if is_hidden else module)
+            with ONE_THREAD:
+                return next(filter(package.is_like, reversed(_packages.values())), package)
     return None
 
 
@@ -70,11 +72,12 @@ class Package(MetaPathFinder, Loader):
     def load(self) -> ModuleType:
         """The module that the scenario names."""
         name = _BY_PATH if self._file else self._module
-        if self._name not in _packages:
-            with self._inputs.reading(), self._registered(), self.in_force():
-                self._read_ahead(name, set())
-                importlib.import_module(f"{self._name}.{name}")
-        self._inputs.read_again()
+        with ONE_THREAD:
+            if self._name not in _packages:
+                with self._inputs.reading(), self._registered(), self.in_force():
+                    self._read_ahead(name, set())
+                    importlib.import_module(f"{self._name}.{name}")
+            self._inputs.read_again()
         return sys.modules[f"{self._name}.{name}"]
 
     @contextmanager
@@ -84,7 +87,7 @@ class Package(MetaPathFinder, Loader):
             with self._plain.in_force():
                 yield
         finally:
-            with self._inputs.reading():  # so that an edit to what Python imported makes a new Package
+            with ONE_THREAD, self._inputs.reading():  # so that an edit to what Python imported makes a new Package
                 for module in self._plain.found.values():
                     if file := getattr(module, "__file__", None):
                         is_file(file)
@@ -116,6 +119,12 @@ class Package(MetaPathFinder, Loader):
                 self._is_own[top] = self._is_namespace(top) and top not in sys.modules and _has_no_source(top)
         return self._is_own[top]
 
+    def _is_overtaken(self, top: str) -> bool:
+        """Whether the code has put another folder first on `sys.path`, and Python would take the module from there."""
+        ahead = [entry for entry in self._plain.put_first() if Path(entry) not in self._folders]
+        spec = PathFinder.find_spec(top, ahead) if f"{self._name}.{top}" not in sys.modules else None
+        return bool(spec and spec.origin)
+
     def _is_namespace(self, dotted: str) -> bool:
         return any(is_folder(folder.joinpath(*dotted.split("."))) for folder in self._folders)
 
@@ -145,14 +154,24 @@ class Package(MetaPathFinder, Loader):
             return ModuleSpec(fullname, None, is_package=True) if self._is_namespace(dotted) else None
 
     def exec_module(self, module: ModuleType) -> None:
-        file = str(module.__file__)
+        file, dotted = str(module.__file__), module.__name__.partition(".")[2]
+        if imported := self._plain.imported(dotted) or self._of_the_script(dotted, file):  # it must not run twice
+            sys.modules[module.__name__] = imported
+            return
         with self._inputs.reading():
             source = read_bytes(file, MAX_TEXT_BYTES)
             code = compile(source, file, "exec", dont_inherit=True)
             linecache.cache[file] = len(source), None, decode_source(source).splitlines(keepends=True), file
             vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
-            self._plain.alias(module.__name__.partition(".")[2], module)
+            if self._owns(dotted.partition(".")[0]):
+                self._plain.alias(dotted, module)
             exec(code, vars(module))
+
+    def _of_the_script(self, dotted: str, file: str) -> ModuleType | None:
+        """A module of the script's, for a relative import. The scenario's own, and its packages, are always new."""
+        module = sys.modules.get(dotted)
+        is_shared = not self._owns(dotted.partition(".")[0]) and not f"{self._module}.".startswith(f"{dotted}.")
+        return module if is_shared and is_same_file(getattr(module, "__file__", None) or "", file) else None
 
     def _import(
         self,
@@ -164,7 +183,7 @@ class Package(MetaPathFinder, Loader):
     ) -> ModuleType:
         top = name.partition(".")[0]
         with self._inputs.reading():
-            is_own = not level and not self._plain.has_found(top) and self._owns(top)
+            is_own = not level and self._owns(top) and not self._is_overtaken(top)
         if not is_own:
             return builtins.__import__(name, globals, locals, fromlist, level)
         module = builtins.__import__(f"{self._name}.{name}", globals, locals, fromlist)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from pathlib import Path
 
@@ -166,6 +167,8 @@ W = ascsim.Workload("own", make_dataclass("Problem", []), lambda *_: ascsim.Laun
         ("own", "", "importlib.import_module('kern').COUNTS[0]"),
         ("own", "import kern\nimportlib.import_module('plug')", "kern.COUNTS[1]"),
         ("own", "importlib.import_module('plug')\nimport kern", "kern.COUNTS[1]"),
+        ("own", "import ops\nimportlib.import_module('ops.plug')\nfrom ops.kern import COUNTS", "COUNTS[1]"),
+        ("src", "sys.path.insert(0, str(Path(__file__).parents[1] / 'src'))\nimport twin", "twin.COUNT"),
         ("own", "import kern", "pickle.loads(b'ckern\\nCOUNTS\\n.')[0]"),
     ],
 )
@@ -176,6 +179,11 @@ def test_nor_do_those_that_are_imported_by_other_means(home, first, count):
             "own/wl.py": BY_OTHER_MEANS.format(first, count),
             f"{home}/kern.py": "COUNTS = [{}]",
             f"{home}/plug.py": "import kern\nkern.COUNTS *= 2",
+            "own/ops/__init__.py": "",
+            "own/ops/kern.py": "COUNTS = [{}]",
+            "own/ops/plug.py": "from ops import kern\nkern.COUNTS *= 2",
+            "own/twin.py": "COUNT = 1",
+            "src/twin.py": "COUNT = {}",
         }
         put(files, number, folder)
         return [ascsim.run(f"{folder}/own/s.toml").timeline.kernel_cycles for _ in range(2)]
@@ -183,6 +191,46 @@ def test_nor_do_those_that_are_imported_by_other_means(home, first, count):
     path, few, many = list(sys.path), cycles("a", 10), cycles("b", 1000)
     assert few[0] == few[1] < many[0] == many[1] < cycles("a", 20_000)[0]
     assert (sys.path, {"kern", "plug", "wl"} & sys.modules.keys()) == (path, set())
+
+
+COMMON = {
+    "own/s.toml": 'workload = "wl:W"\nchip = "910B1"\n[problem]\nkind = "a"',
+    "own/wl.py": "import sys, pathlib\nsys.path.append(str(pathlib.Path(__file__).parents[1]))\nfrom defs import W",
+    "defs.py": """
+from __future__ import annotations
+import ascsim, dataclasses, enum
+from typing import Literal
+
+@dataclasses.dataclass
+class Problem:
+    kind: Literal["a", "b"]
+
+class Size(enum.Enum):
+    ONE, TWO = 1, 2
+    def count(self):
+        return {} * (self in COUNTED)
+
+COUNTED = set(Size)
+W = ascsim.Workload("own", Problem, lambda *_: ascsim.Launch(lambda: ascsim.lang.scalar_ops(Size.ONE.count()), 1, []))
+""",
+}
+
+
+def test_records_and_sets_from_a_common_folder_serve_threads_and_journals():
+    paths = [put(COMMON, number, folder)[:-6] + "own/s.toml" for folder, number in (("a", 10), ("b", 1000))]
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda path: ascsim.run(path).duration_us, paths * 8))
+    expected = [times(path, {"problem.kind": ["b"]}, journal="j")[0] for path in paths]
+    assert (found, expected[0] < expected[1]) == (expected * 8, True)
+
+
+@pytest.mark.parametrize("package", ["pkg", "."])
+def test_a_package_that_the_script_has_imported_stays_the_scripts(package):
+    files = {"pkg/__init__.py": "", "pkg/settings.py": "COUNT = {}"}
+    files["s.toml"] = 'workload = "pkg.wl:W"\nchip = "910B1"\n[problem]'
+    files["pkg/wl.py"] = BY_OTHER_MEANS.format(f"from {package} import settings", "print(settings.COUNT) or 1")
+    script = f"import ascsim, pkg.settings; pkg.settings.COUNT = 7; ascsim.plan({put(files)!r})"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "7\n"
 
 
 def test_a_workload_may_be_a_package():
