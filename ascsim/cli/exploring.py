@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +37,15 @@ def sweep(
     plan_only: bool, journal: str | None, dask: str | None, **options: Any,
 ) -> Outcome:  # fmt: skip
     """Run every combination of some keys' values. If it is interrupted, the same command resumes it."""
-    from ascsim.files.inputs import digest_of, note
+    from ascsim.files.inputs import note
     from ascsim.studies import sweep as study
+    from ascsim.studies.grid import parse_values
 
-    scenario, grid = load_scenario(file, changes), assignments("--vary", vary)
-    for word in ",".join(grid.values()).split(","):  # a file named there is an input, even if no row gets to read it
-        if os.path.isfile(path := word.strip(" \"'")):
-            note(path, digest_of(path))
+    scenario = load_scenario(file, changes)
+    grid = {key: parse_values(key, text) for key, text in assignments("--vary", vary).items()}
+    for value in chain.from_iterable(grid.values()):
+        if isinstance(value, str) and os.path.isfile(value):  # an input, even if no row gets to read it
+            note(value)
     check_outputs([csv, journal or (csv and f"{csv}.partial")], [plot, heat_map])
     if heat_map and len(vary) < 2:
         raise ScenarioError("--heat-map: needs two --vary keys. For one, use --plot.")
