@@ -25,8 +25,9 @@ def read_rows(
         try:
             for row in reader:
                 cells = [cell.strip() for cell in row]
-                is_markup = any(cells) and cells[0].lower().startswith(("sep=", "```"))
-                if any(cells) and not is_markup and (comments or not is_comment(cells)):
+                if not any(cells) or cells[0].lower().startswith(("sep=", "```")):
+                    continue
+                if comments or not is_comment(cells):
                     yield reader.line_num, cells, delimiter
         except csv.Error as error:
             raise ScenarioError(f"{path}, line {reader.line_num}: is not a table of text ({error})") from None

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.text import fold
-from ascsim.workloads.matmul.group_cells import Row, Sheet, is_label
+from ascsim.workloads.matmul.group_cells import Sheet
 from ascsim.workloads.matmul.group_headings import (
     EXPERTS,
     LAYERS,
@@ -20,6 +20,7 @@ from ascsim.workloads.matmul.group_headings import (
     SUMS,
     find,
 )
+from ascsim.workloads.matmul.group_lines import Row, is_label
 from ascsim.workloads.matmul.problem import MAX_GROUPS
 
 _SUMMARY = re.compile(
@@ -50,7 +51,7 @@ def read_table(path: Path, limit: int, layer: int | None, pairs: bool) -> Listin
     """With `pairs`, a table of experts and sizes gives each in turn."""
     sheet = Sheet(path, limit)
     header = [fold(cell) for cell in sheet.header]
-    if any(map(SIZES.fullmatch, header)) or any(map(SUMS.fullmatch, header)):
+    if find(header, SIZES, SUMS):
         return _listed(path, _long(sheet, header), layer, pairs)
     if len(header) > 1 and len(sheet.rows[0].cells) > 1 and (wide := _wide(sheet, header)):
         return _listed(path, wide, layer, pairs)
@@ -84,8 +85,10 @@ def _long(sheet: Sheet, header: list[str]) -> _Column:
         return _Column(header[0], listed)
     for row in sheet.rows:
         sheet.check_width(row)
-    if not experts:
-        _check_notes(sheet, header, sizes[0], layers)
+    # With no column of experts, the rows are taken in order. No other column may say that they are not.
+    for column in [] if experts else [i for i in range(len(header)) if i not in sizes + layers]:
+        _check_no_summary(sheet, column, names_rows=column < sizes[0])
+        _check_no_ids(sheet, column, header[column], names_rows=column < sizes[0])
 
     def ids(columns: list[int]) -> list[int] | None:
         return [_id(sheet, row, columns[0]) for row in sheet.rows] if columns else None
@@ -94,31 +97,37 @@ def _long(sheet: Sheet, header: list[str]) -> _Column:
     return _Column(header[sizes[0]], numbers, ids(experts), ids(layers))
 
 
-def _check_notes(sheet: Sheet, header: list[str], sizes: int, layers: list[int]) -> None:
-    """With no column of experts, the rows are taken in order. No other column may say that they are not."""
-    for i in (i for i in range(len(header)) if i != sizes and i not in layers):
-        cells = [row.cell(i) for row in sheet.rows]
-        for row in (row for row in sheet.rows if _SUMMARY.fullmatch(fold(row.cell(i)))):
-            raise ScenarioError(f"{sheet.path}, line {row.line}: {brief(row.cell(i))} looks like no expert. Remove it.")
-        if not cells[-1] and all(cells[:-1]) and i < sizes and len(cells) > 1:
-            raise ScenarioError(f"{sheet.path}, line {sheet.rows[-1].line}: has no name. If it is a total, remove it.")
-        if len(set(cells)) == 1 and (len(cells) > 1 or OTHER_AXES.fullmatch(header[i])):
-            continue
-        if OTHER_AXES.fullmatch(header[i]):
-            raise ScenarioError(f"{sheet.path}: has rows for more than one {header[i]}. Keep those of one.")
-        numbers = [int(found[1]) for cell in cells if (found := _NUMBERED.fullmatch(cell))]
-        may_be_ids = len(numbers) == len(cells) and (i < sizes or header[i].endswith(("id", "idx", "index")))
-        may_be_a_size = len(cells) == 1 and cells[0].isdigit()
-        if may_be_a_size or (may_be_ids and not _counts_up(numbers)):
-            raise ScenarioError(
-                f"{sheet.path}: what column {i + 1} holds is unclear. Head it 'expert' or 'layer', or remove it."
-            )
+def _check_no_summary(sheet: Sheet, column: int, names_rows: bool) -> None:
+    for row in sheet.rows:
+        if _SUMMARY.fullmatch(fold(cell := row.cell(column))):
+            raise ScenarioError(f"{sheet.path}, line {row.line}: {brief(cell)} looks like no expert. Remove it.")
+    *above, last = sheet.rows
+    if names_rows and above and all(row.cell(column) for row in above) and not last.cell(column):
+        raise ScenarioError(f"{sheet.path}, line {last.line}: has no name. If it is a total, remove it.")
+
+
+def _check_no_ids(sheet: Sheet, column: int, heading: str, names_rows: bool) -> None:
+    cells = [row.cell(column) for row in sheet.rows]
+    varies = len(set(cells)) > 1
+    if OTHER_AXES.fullmatch(heading):
+        if varies:
+            raise ScenarioError(f"{sheet.path}: has rows for more than one {heading}. Keep those of one.")
+        return
+    if len(cells) > 1 and not varies:
+        return
+    numbers = [int(found[1]) for cell in cells if (found := _NUMBERED.fullmatch(cell))]
+    may_be_ids = len(numbers) == len(cells) and (names_rows or heading.endswith(("id", "idx", "index")))
+    may_be_a_size = len(cells) == 1 and cells[0].isdigit()
+    if may_be_a_size or (may_be_ids and not _counts_up(numbers)):
+        raise ScenarioError(
+            f"{sheet.path}: what column {column + 1} holds is unclear. Head it 'expert' or 'layer', or remove it."
+        )
 
 
 def _id(sheet: Sheet, row: Row, column: int) -> int:
     cell = row.cell(column)
     labelled = is_label(cell) and not _SUMMARY.fullmatch(fold(cell)) and _NUMBERED.fullmatch(cell)
-    return sheet.number(row, labelled[1] if labelled else row.cell(column))
+    return sheet.number(row, labelled[1] if labelled else cell)
 
 
 def _wide(sheet: Sheet, header: list[str]) -> _Column | None:
