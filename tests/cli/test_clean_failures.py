@@ -43,10 +43,11 @@ def test_a_sweep_with_nothing_to_plot_still_writes_its_table():
 
 @on_linux
 @pytest.mark.parametrize("option", ["--save", "--html", "--trace", "--pipe-csv", "--timeline"])
-def test_a_full_disk_names_the_output(option):
-    Path("full.pdf").symlink_to("/dev/full")
-    outcome = cli("run", written("s.json", SMALL), option, "full.pdf")
-    assert (outcome.exit_code, outcome.stderr) == (2, "error: full.pdf: cannot be written: No space left on device\n")
+@pytest.mark.parametrize("name", ["full.png", "full.pdf"])
+def test_a_full_disk_names_the_output(option, name):
+    Path(name).symlink_to("/dev/full")
+    outcome = cli("run", written("s.json", SMALL), option, name)
+    assert (outcome.exit_code, outcome.stderr) == (2, f"error: {name}: cannot be written: No space left on device\n")
 
 
 @on_linux
