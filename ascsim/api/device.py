@@ -16,7 +16,7 @@ from ascsim.hardware.models import load_chip
 from ascsim.recorder.request import MAX_INSTRUCTIONS, KernelType
 from ascsim.runs.arguments import Arguments
 from ascsim.runs.gm import GlobalMemory
-from ascsim.runs.stages import Checks, Options, run_kernel
+from ascsim.runs.stages import Checks, Leftovers, Options, run_kernel
 from ascsim.workloads.contract import Launch
 
 Warmth = Literal["cold", "warm"]
@@ -41,7 +41,7 @@ def _parameters(kernel: object) -> Mapping[str, inspect.Parameter]:
 
 
 class Device:
-    """One chip, whose GM and L2 last from launch to launch. The same array or Placeholder is the same GM."""
+    """One chip, whose GM, L2 and modes last from launch to launch. The same array or Placeholder is the same GM."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class Device:
         self.chip = _chip(chip, hardware)
         self.results: list[Result] = []
         self._engine = convert(EngineChoice, engine, "engine")
-        self._gm, self._l2 = GlobalMemory(), EMPTY
+        self._gm, self._left = GlobalMemory(), Leftovers(EMPTY)
 
     @property
     def duration_us(self) -> float:
@@ -86,9 +86,8 @@ class Device:
                 "Give that launch arrays too, or this one a new array.",
                 stacklevel=2,
             )
-        held = EMPTY if warmth == "cold" else self._l2
-        run, left = run_kernel(call, arguments, self.chip, options, warmth == "warm", held)
-        self._l2 = left or EMPTY
+        found = self._left._replace(l2=EMPTY if warmth == "cold" else self._left.l2 or EMPTY)
+        run, self._left = run_kernel(call, arguments, self.chip, options, warmth == "warm", found)
         self.results.append(as_result(run))
         return self.results[-1]
 

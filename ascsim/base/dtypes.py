@@ -28,6 +28,9 @@ class DataType:
     def is_float(self) -> bool:
         return "float" in self.numpy_name
 
+    def is_int(self) -> bool:
+        return "int" in self.numpy_name
+
     @property
     def numpy(self) -> np.dtype[Any]:
         if self.numpy_name not in np.sctypeDict:

@@ -1,4 +1,4 @@
-"""That each operand lies inside its buffer, starts where it can, and spares the others."""
+"""That each operand lies inside its buffer, and starts where it can."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,6 @@ from ascsim.isa import op_of
 from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import Instruction, Kind, Operand
 from ascsim.program.opcode import Trait
-from ascsim.program.pattern import element_offsets
 from ascsim.program.program import Program
 
 
@@ -22,7 +21,9 @@ def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
 
     limits = np.zeros((len(program.instructions), 2), np.int64)  # the offsets at which each stays inside
     for number, instruction in enumerate(program.instructions):
-        if gm := instruction.gm:
+        if instruction.has(Trait.FLUSHES_CACHE):
+            limits[number] = -(1 << 61), 1 << 61
+        elif gm := instruction.gm:
             low, high = gm.pattern.extent
             limits[number] = -low, gm.buffer.nbytes - high
     for core, ids in zip(program.cores, program.gm_ids, strict=True):
@@ -36,27 +37,34 @@ def _on_chip(instruction: Instruction, operand: Operand, writes: bool, chip: Chi
     buffer, verb = operand.buffer, "writes" if writes else "reads"
     low, high = (operand.address + edge for edge in operand.pattern.extent)
     capacity = chip.capacity(buffer.memory)
-    sized = buffer.nbytes > 0 or buffer.kind != "static"
-    if low < buffer.address or (sized and high > buffer.end):
+    if low < buffer.address or (buffer.is_sized and high > buffer.end):
         side = f"{high - buffer.end:,} bytes past the end" if high > buffer.end else "before the start"
-        fix = "Check the count, the strides and the buffer's length, which init_buffer takes in bytes."
-        if instruction.has(Trait.PADS_BURSTS) and operand.pattern.loops[0][0] > 1:
-            fix = (
-                "A padded copy starts every burst on a 32-byte block, so size the buffer for that pitch, "
-                "or use one burst."
-            )
         yield finding_at(
             [instruction.site, buffer.site],
             "out-of-bounds",
             f"{instruction.op} {verb} {side} of '{buffer.label}' in {buffer.memory}: "
             f"it spans {high - low:,} bytes from "
-            f"offset {low - buffer.address:,}, and the buffer has {buffer.nbytes:,}. {fix}",
+            f"offset {low - buffer.address:,}, and the buffer has {buffer.nbytes:,}. {_cure(instruction, operand)}",
         )
-    elif high > capacity and not sized:
+    elif high > capacity and not buffer.is_sized:
         message = (
             f"{instruction.op} {verb} {high - capacity:,} bytes past the end of {buffer.memory}. Move '{buffer.label}'."
         )
         yield finding_at([instruction.site], overflow_code(buffer.memory), message)
+
+
+def _cure(instruction: Instruction, operand: Operand) -> str:
+    if operand is instruction.scratch:
+        return (
+            f"It keeps each repeat's result in its scratch, so give shared_tmp_buffer {operand.pattern.nbytes:,} bytes."
+        )
+    if instruction.note:
+        return f"Note that {instruction.note}"
+    if instruction.has(Trait.PADS_BURSTS) and operand.pattern.loops[0][0] > 1:
+        return (
+            "A padded copy starts every burst on a 32-byte block, so size the buffer for that pitch, or use one burst."
+        )
+    return "Check the count, the strides and the buffer's length, which init_buffer takes in bytes."
 
 
 def _outside_gm(instruction: Instruction, offset: int, excess: int, core: str) -> Finding:
@@ -87,23 +95,3 @@ def check_alignment(program: Program) -> Iterator[Finding]:
                     f"{operand.buffer.memory} address {operand.address:,}, which is {operand.address % needed} bytes "
                     f"past a multiple of {needed}. Pad rows and offsets to {needed} bytes.",
                 )
-
-
-def check_overlap(program: Program) -> Iterator[Finding]:
-    """A lane may not read what an earlier lane of the same instruction wrote, except to accumulate."""
-    for instruction in program.instructions:
-        dst, lanes = instruction.dst, instruction.lanes
-        if dst is None or not (lanes and lanes.banked) or any(stride == 0 for _, stride in dst.pattern.loops):
-            continue
-        for src in instruction.srcs:
-            (low, high), (first, last), shift = src.pattern.extent, dst.pattern.extent, src.address - dst.address
-            if src[1:] == dst[1:] or high + shift <= first or last <= low + shift:
-                continue
-            read, written = element_offsets(src.pattern, 1) + shift, element_offsets(dst.pattern, 1)
-            _, reads, writes = np.intersect1d(read[::-1], written, return_indices=True)
-            if late := np.count_nonzero((len(read) - 1 - reads) // src.dtype.sizeof() > writes // dst.dtype.sizeof()):
-                message = (
-                    f"{instruction.op} reads {late:,} bytes of '{src.buffer.label}' that it has itself just written. "
-                    "A source and the target may coincide exactly, but not in part. Write to another buffer."
-                )
-                yield finding_at([instruction.site], "race", message)

@@ -13,7 +13,7 @@ from ascsim.program.program import Program
 
 def check_outputs(program: Program) -> Iterator[Finding]:
     """An argument with no declared role counts as an output if the kernel writes it and never reads it."""
-    read = {src.buffer for instruction in program.instructions for src in instruction.srcs}
+    read = {operand.buffer for i in program.instructions for operand, writes in i.accesses if i.atomic or not writes}
     stores = GmAccesses.of(program, program.column(lambda i: i.dst is not None and i.dst is i.gm, bool))
     families = by_tensor(program, stores)
     for tensor in program.tensors:

@@ -7,8 +7,9 @@ from ascsim.base import progress
 from ascsim.checks.capacity import check_capacity
 from ascsim.checks.flags import check_flags
 from ascsim.checks.hangs import check_hangs
-from ascsim.checks.operands import check_alignment, check_bounds, check_overlap
+from ascsim.checks.operands import check_alignment, check_bounds
 from ascsim.checks.outputs import check_outputs
+from ascsim.checks.overlap import check_overlap
 from ascsim.checks.support import check_support
 from ascsim.checks.uninitialised import check_uninitialised
 from ascsim.hardware.chip import Chip
@@ -50,7 +51,7 @@ def _races(evidence: Evidence) -> Iterable[Finding]:
 _OVERFLOWS: tuple[Code, ...] = "ub-overflow", "l1-overflow", "l0-overflow"
 _WHILE_RECORDING: tuple[Code, ...] = (
     "out-of-bounds", "misaligned", "truncated-copy", "field-range", "unsupported", "queue-misuse",
-    "event-ids-exhausted",
+    "event-ids-exhausted", "flag-leak", "race", "deadlock", "uninitialised-read",
 )  # fmt: skip
 
 CHECKS = (
@@ -61,7 +62,9 @@ CHECKS = (
     Check("overlap", "recorded", False, ("race",), lambda e: check_overlap(e.program)),
     Check("support", "recorded", False, ("unsupported",), lambda e: check_support(e.program, e.chip)),
     Check("hangs", "simulated", False, ("deadlock",), lambda e: check_hangs(e.program, e.times)),
-    Check("flags", "simulated", False, ("flag-leak", "flag-overflow"), lambda e: check_flags(e.program, e.times)),
+    Check(
+        "flags", "simulated", False, ("flag-leak", "flag-overflow", "race"), lambda e: check_flags(e.program, e.times)
+    ),
     Check("races", "simulated", True, ("race", "uninitialised-read", "flag-overflow"), _races),
     Check("uninitialised", "simulated", True, ("uninitialised-read",), lambda e: check_uninitialised(e.program)),
     Check("outputs", "simulated", True, ("unwritten-output",), lambda e: check_outputs(e.program)),

@@ -16,14 +16,12 @@ from ascsim.hardware.transfer_costs import TransferCost
 from ascsim.isa import op_of
 from ascsim.program.atoms import distinct
 from ascsim.program.crosscore import Route, Switchboard
+from ascsim.program.data_cache import cached_accesses
 from ascsim.program.footprints import GmAccesses, footprints
 from ascsim.program.instruction import CrossFlag, Flag, Instruction, Kind
-from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
 from ascsim.program.ragged import Ragged
 from ascsim.program.timeline import Floats
-
-_DATA_CACHE_LINE = 64
 
 
 class Signals(NamedTuple):
@@ -39,7 +37,7 @@ def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
     (steps, flags, routes), transfers = signals_of(program), _transfers(program, chip, locate)
     return Tables(
         rows=program.rows(),
-        scalar_misses=Ragged.of([_scalar_misses(program, index) for index in range(len(program.cores))]),
+        scalar_misses=Ragged.of([accesses.misses for accesses in cached_accesses(program)]),
         follows=program.follows,
         counts=program.counts,
         steps=steps,
@@ -105,18 +103,6 @@ def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:
     used = distinct(keys)
     shapes = np.searchsorted(used, keys).astype(np.min_scalar_type(max(len(used), 1 << 8)))  # 16 bits or more
     return Transfers(moves.bounds, shapes, covered, used // line, used % line, np.bincount(shapes))
-
-
-def _scalar_misses(program: Program, index: int) -> Ints:
-    """The rows whose scalar access to GM is the core's first to that cache line."""
-    core, scalar = program.cores[index], program.kinds.take(program.gm_ids[index]) == Kind.SCALAR.value
-    if not scalar.any():
-        return np.zeros(0, np.int64)
-    rows = program.gm_rows(core)[scalar]
-    used, inverse = np.unique(core.ids[rows], return_inverse=True)
-    tensors = [program.tensors.index(gm.buffer) for i in used if (gm := program.instructions[i].gm)]
-    lines = core.offsets[scalar] // _DATA_CACHE_LINE * len(program.tensors) + np.array(tensors, np.int64)[inverse]
-    return np.sort(rows[np.unique(lines, return_index=True)[1]])
 
 
 def signals_of(program: Program) -> Signals:

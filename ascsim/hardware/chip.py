@@ -166,6 +166,7 @@ class Chip(Displayable):
             "BT": self.bias_table_bytes,
             "MXA": self.l0a_bytes // 16,
             "MXB": self.l0b_bytes // 16,
+            "CMP": 32,  # a bit for each lane of a repeat
         }[memory]
 
     def us(self, cycles: float) -> float:

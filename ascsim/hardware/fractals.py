@@ -2,6 +2,7 @@
 
 from ascsim.base.dtypes import DataType
 
+FRACTAL_BYTES = 512
 SELF_ORDERING_BLOCKS = 10  # Mmads of this many 16 x 16 blocks are kept in order by the hardware
 
 

@@ -28,7 +28,7 @@ def vector_cost(
         return max(chip.vector_min_cycles, lanes.repeats * per_repeat), chip.vector_fused_latency_cycles
     if lanes.banked and lanes.repeats:
         conflicts, clashes = _conflicts(instruction, lanes, chip)
-        per_repeat = max(rate, min(narrow, wide) * conflicts, len(instruction.accesses) / chip.ub_ports)
+        per_repeat = max(rate, min(narrow, wide) * conflicts, (len(instruction.srcs) + 1) / chip.ub_ports)
         per_repeat += clashes * chip.ub_read_write_cycles
     occupancy = max(chip.vector_min_cycles, lanes.repeats * per_repeat)
     if lanes.counted and len(instruction.srcs) > 1 and lanes.active % lanes.width:

@@ -1,6 +1,20 @@
 """The instruction set: one Op for each instruction. Nothing outside this package matches on an instruction's name."""
 
-from ascsim.isa import copies, cube, lanewise, reductions, scalar, shuffles, sync
+from ascsim.isa import (  # noqa: F401  (each enters its Ops in OPS)
+    casts,
+    comparisons,
+    copies,
+    cube,
+    indexed,
+    lanewise,
+    loads,
+    logic,
+    reductions,
+    scalar,
+    shuffles,
+    sync,
+    write_out,
+)
 from ascsim.isa.op import OPS, Op, op_of
 
-__all__ = ["OPS", "Op", "copies", "cube", "lanewise", "op_of", "reductions", "scalar", "shuffles", "sync"]
+__all__ = ["OPS", "Op", "op_of"]

@@ -3,21 +3,25 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
+from attrs import evolve
 
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.hardware.chip import Chip
 from ascsim.hardware.transfer_costs import converting_load
+from ascsim.isa.architecture import Each
 from ascsim.isa.costs import Move
 from ascsim.isa.execution import Execution
-from ascsim.isa.legality import NUMBERS
 from ascsim.isa.moves import COPY_PIPES, GmAccess, copy_bytes, move
-from ascsim.isa.op import Encoding, Op, Ref
+from ascsim.isa.op import Encoding, Field, Op, Overlap, Ref, bits
+from ascsim.isa.types import BYTES, LONGS, MX, NOTHING, WORDS, WORDS_310P, Paths, Types
 from ascsim.program.access import FRESH, pack
 from ascsim.program.instruction import Instruction, Pipe
 from ascsim.program.opcode import Trait
-from ascsim.program.pattern import BLOCK_BYTES, contiguous, strided
+from ascsim.program.pattern import BLOCK_BYTES, strided
 
-_MAX_ND2NZ_ROWS = 16384
+_BIAS_ROW_BYTES = 64
+_PLAIN_310P = f"bool {BYTES} {WORDS_310P} {LONGS} fp64"
+_PLAIN = f"{_PLAIN_310P} bf16"
+_ANYTHING = Each(_PLAIN, v310p=_PLAIN_310P, v950=f"{_PLAIN} {MX}")
 
 
 class Bursts(NamedTuple):
@@ -36,33 +40,40 @@ def plain_copy(dst: Ref, src: Ref) -> Op:
 
 def _encode_copy(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, how: Bursts | int) -> Instruction | None:
     """`how` may be a count of elements."""
-    bursts = how if isinstance(how, Bursts) else Bursts(1, _whole_blocks(call, dst, src, how), 0, 0)
-    count, blocks = call.field("block_count", bursts.number, 12), call.field("block_len", bursts.length, 16)
-    src_gap, dst_gap = call.field("src_stride", bursts.src_gap, 16), call.field("dst_stride", bursts.dst_gap, 16)
-    length = blocks * BLOCK_BYTES
-    source, target = (strided(length, (count, length + gap * BLOCK_BYTES)) for gap in (src_gap, dst_gap))
-    if Trait.CONVERTS in call.op.traits:
-        target = contiguous(count * length * dst.dtype.bits // src.dtype.bits)
-    return move(call, dst.shaped(target), src.shaped(source), gm)
+    unit = call.architecture.bias_unit_bytes if dst.memory == "BT" else BLOCK_BYTES
+    bursts = how if isinstance(how, Bursts) else Bursts(1, _whole_units(call, dst, src, how, unit), 0, 0)
+    count, length = call.field("block_count", bursts.number), call.field("block_len", bursts.length) * unit
+    src_gap, dst_gap = call.field("src_stride", bursts.src_gap), call.field("dst_stride", bursts.dst_gap)
+    written = length * dst.dtype.bits // src.dtype.bits if Trait.CONVERTS in call.op.traits else length
+    if dst.memory == "BT" and written % _BIAS_ROW_BYTES:
+        message = f"the bias table takes multiples of {_BIAS_ROW_BYTES} bytes, and this is {written}."
+        call.report("misaligned", f"{message} Round the count up to 16, or block_len to an even number.")
+    if unit != BLOCK_BYTES and isinstance(how, Bursts):
+        call.notes.append(f"on {call.chip.name}, block_len counts {unit} bytes in a copy to the bias table.")
+    source = strided(length, (count, length + src_gap * BLOCK_BYTES))
+    return move(call, dst.shaped(strided(written, (count, written + dst_gap * unit))), src.shaped(source), gm)
 
 
-def _whole_blocks(call: Encoding, dst: Ref, src: Ref, count: int) -> int:
+def _whole_units(call: Encoding, dst: Ref, src: Ref, count: int, unit: int) -> int:
     asked = src.dtype.nbytes(count)
-    blocks, dropped = divmod(asked, BLOCK_BYTES)
+    units, dropped = divmod(asked, unit)
     if dropped and asked > 0:
-        fix = (
-            "Use data_copy_pad, which takes a length in bytes."
-            if call.chip.padded_copy
-            else f"{call.chip.name} has no padded copy: move the last 32 bytes again, overlapping the rest."
-        )
-        call.report(
-            "truncated-copy",
+        if "GM" not in (dst.memory, src.memory) or "UB" not in (dst.memory, src.memory):
+            fix = f"Round the count up to a multiple of {unit * 8 // src.dtype.bits}."
+        elif call.chip.padded_copy:
+            fix = "Use data_copy_pad, which takes a length in bytes."
+        else:
+            fix = f"{call.chip.name} has no padded copy: move the last 32 bytes again, overlapping the rest."
+        note = (
             f"data_copy of {count:,} {src.dtype} elements to '{dst.buffer.label}' moves {asked - dropped:,} of "
-            f"{asked:,} bytes and drops {dropped}, because it rounds down to 32. {fix}",
+            f"{asked:,} bytes and drops {dropped}, because it rounds down to {unit}. {fix}"
         )
-    return blocks
+        call.notes.append(note)
+        call.report("truncated-copy", note)
+    return units
 
 
+_BURST_FIELDS = {"block_count": bits(12), "block_len": bits(16), "src_stride": bits(16), "dst_stride": bits(16)}
 DATA_COPY = Op(
     "data_copy",
     pipes=COPY_PIPES,
@@ -70,6 +81,16 @@ DATA_COPY = Op(
     encode=_encode_copy,
     meaning=copy_bytes,
     cost=Move(),
+    types=Paths(
+        {
+            **dict.fromkeys([("GM", "UB"), ("UB", "GM"), ("UB", "UB"), ("GM", "L1")], _ANYTHING),
+            ("L1", "GM"): Each(_PLAIN, v310p=NOTHING, v950=NOTHING),
+            ("L1", "BT"): Each("int32 fp32"),
+        },
+        "Fill L0 with load_data, and store results with fixpipe or from UB.",
+    ),
+    fields=_BURST_FIELDS,
+    overlap=Overlap.TRAILING,
 )
 LOAD_BIAS = Op(
     "load_bias",
@@ -78,6 +99,8 @@ LOAD_BIAS = Op(
     encode=_encode_copy,
     meaning=lambda run: run.write(run.read(run.srcs[0])),
     cost=Move(),
+    types=Types(Each("fp16>fp32", v950="fp16>fp32 bf16>fp32")),
+    fields=_BURST_FIELDS,
     traits=frozenset({Trait.CONVERTS}),
 )
 
@@ -94,23 +117,24 @@ class Nd2NzFields(NamedTuple):
 
 
 def _encode_nd2nz(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, given: Nd2NzFields) -> Instruction | None:
-    size = src.dtype.nbytes
-    matrices, columns = call.field("nd_num", given.matrices, 12), call.field("d_value", given.columns, 16)
-    pitch = call.field("src_d_value", given.src_pitch, 16, "Copy row by row.")
-    rows = min(max(given.rows, 0), _MAX_ND2NZ_ROWS)
-    if rows != given.rows:
-        message = (
-            f"n_value is {given.rows:,}, but an ND-to-NZ copy takes 0 to {_MAX_ND2NZ_ROWS:,} rows. Split the call."
-        )
-        call.report("field-range", message)
-    source = strided(size(columns), (matrices, size(given.src_matrix_stride)), (rows, size(pitch)))
+    size, matrices = src.dtype.nbytes, call.field("nd_num", given.matrices)
+    rows, columns = call.field("n_value", given.rows), call.field("d_value", given.columns)
+    blocks = ceildiv(size(columns), BLOCK_BYTES)
+    source = strided(
+        size(columns),
+        (matrices, size(call.field("src_nd_matrix_stride", given.src_matrix_stride, matrices > 1))),
+        (rows, size(call.field("src_d_value", given.src_pitch, rows > 1 or given.src_pitch != 0))),
+    )
     target = strided(
         BLOCK_BYTES,
-        (matrices, size(given.dst_matrix_stride)),
-        (ceildiv(size(columns), BLOCK_BYTES), given.dst_c0_stride * BLOCK_BYTES),
-        (rows, given.dst_row_stride * BLOCK_BYTES),
+        (matrices, size(call.field("dst_nz_matrix_stride", given.dst_matrix_stride, matrices > 1))),
+        (blocks, call.field("dst_nz_c0_stride", given.dst_c0_stride, blocks > 1) * BLOCK_BYTES),
+        (rows, call.field("dst_nz_n_stride", given.dst_row_stride, rows > 1) * BLOCK_BYTES),
     )
-    return move(call, dst.shaped(target), src.shaped(source), gm)
+    instruction = move(call, dst.shaped(target), src.shaped(source), gm)
+    if instruction and dst.memory == "UB" and call.architecture.emulates_brcb_and_nd2nz:
+        return evolve(instruction, scratch=call.reserved_ub())
+    return instruction
 
 
 def _nd2nz(run: Execution) -> None:
@@ -118,14 +142,11 @@ def _nd2nz(run: Execution) -> None:
     data = run.read_bytes(run.srcs[0]).reshape(matrices, rows, -1)
     padded = np.zeros((matrices, rows, blocks * BLOCK_BYTES), np.uint8)
     padded[..., : data.shape[-1]] = data
+    run.spoil_scratch()
     run.write_bytes(padded.reshape(matrices, rows, blocks, BLOCK_BYTES).transpose(0, 2, 1, 3))
 
 
-def _numbers_within_ub(instruction: Instruction, chip: Chip) -> str | None:
-    """A copy within UB runs on the vector unit, which has fewer types than the DMA."""
-    return NUMBERS(instruction, chip) if instruction.pipe == Pipe.V else None
-
-
+_NARROW = Each(f"{BYTES} {WORDS}", v310p=f"{BYTES} {WORDS_310P}", v950=f"bool {BYTES} {WORDS} {MX}")
 ND2NZ = Op(
     "nd2nz",
     pipes=COPY_PIPES,
@@ -133,7 +154,18 @@ ND2NZ = Op(
     encode=_encode_nd2nz,
     meaning=_nd2nz,
     cost=Move(converting_load),
-    types=_numbers_within_ub,
+    types=Paths(dict.fromkeys([("GM", "UB"), ("GM", "L1")], _NARROW), "It converts on the way from GM to L1 or UB."),
+    fields={
+        "nd_num": bits(12),
+        "n_value": Field(16384),
+        "d_value": bits(16),
+        "src_nd_matrix_stride": bits(16, "Copy matrix by matrix."),
+        "src_d_value": Field(65535, "Copy row by row.", low=1),
+        "dst_nz_c0_stride": Field(16384, low=1),
+        "dst_nz_n_stride": Field(16384, low=1),
+        "dst_nz_matrix_stride": bits(16, "Copy matrix by matrix."),
+    },
+    overlap=Overlap.DISTINCT,
 )
 
 
@@ -157,7 +189,7 @@ def _encode_padded(
 ) -> Instruction | None:
     if not call.chip.padded_copy:
         call.report("unsupported", f"{call.chip.name} has no padded copy. Use data_copy on whole 32-byte blocks.")
-    count, length, src_gap, dst_gap = _padded_bursts(call, bursts, wide_fields)
+    count, length, src_gap, dst_gap = _padded_bursts(call, bursts, wide_fields, src.memory == "GM")
     size = src.dtype.sizeof()
     if length % size:
         call.report("misaligned", f"block_len is {length} bytes, which is not a whole number of {src.dtype} elements.")
@@ -175,15 +207,18 @@ def _encode_padded(
     return move(call, dst.shaped(target), src.shaped(source), gm, padding)
 
 
-def _padded_bursts(call: Encoding, given: Bursts, wide_fields: bool) -> Bursts:
-    advice = "Split the call." if wide_fields else "Use DataCopyExtParams."
-    length_bits, gap_bits = (21, 32) if wide_fields else (16, 16)
-    steps_back = given.src_gap < 0 and call.chip.negative_copy_gaps
+def _padded_bursts(call: Encoding, given: Bursts, wide_fields: bool, loads: bool) -> Bursts:
+    if wide_fields:
+        gaps = "the stride in GM", "the stride on the chip"
+        length, (src_gap, dst_gap) = "the extended block_len", gaps if loads else gaps[::-1]
+    else:
+        length, src_gap, dst_gap = "block_len", "src_stride", "dst_stride"
+    steps_back = loads and call.chip.negative_copy_gaps and -given.length <= given.src_gap < 0
     return Bursts(
-        call.field("block_count", given.number, 12),
-        call.field("block_len", given.length, length_bits, advice),
-        given.src_gap if steps_back else call.field("src_stride", given.src_gap, gap_bits, advice),
-        call.field("dst_stride", given.dst_gap, gap_bits, advice),
+        call.field("block_count", given.number),
+        call.field(length, given.length),
+        given.src_gap if steps_back else call.field(src_gap, given.src_gap),
+        call.field(dst_gap, given.dst_gap),
     )
 
 
@@ -208,7 +243,20 @@ DATA_COPY_PAD = Op(
     encode=_encode_padded,
     meaning=_padded_copy,
     cost=Move(),
-    types=_numbers_within_ub,
+    types=Paths(
+        {
+            **dict.fromkeys([("GM", "UB"), ("UB", "GM")], _ANYTHING),
+            ("GM", "L1"): Each(NOTHING, v950=f"{_PLAIN} {MX}"),
+        },
+        "It goes between GM and UB: elsewhere, use data_copy on whole blocks.",
+    ),
+    fields={
+        "block_count": bits(12),
+        **dict.fromkeys(["block_len", "src_stride", "dst_stride"], bits(16, "Use DataCopyExtParams.")),
+        "the extended block_len": bits(21),
+        "the stride in GM": Each(bits(32), v950=bits(40)),
+        "the stride on the chip": Each(bits(32), v950=bits(16)),
+    },
     params=Padding,
     traits=frozenset({Trait.PADS_BURSTS}),
 )

@@ -55,3 +55,26 @@ class QuantModes(IntEnum):
     DEQF16 = 3
     QF322B8_PRE = 4
     REQ8 = 5
+    VDEQF16 = 6
+    VQF322B8_PRE = 7
+    VREQ8 = 8
+    QS322BF16_PRE = 9
+    VQS322BF16_PRE = 10
+    QF322F16_PRE = 11
+    VQF322F16_PRE = 12
+    QF322BF16_PRE = 13
+    VQF322BF16_PRE = 14
+    QF322F32_PRE = 15
+    VQF322F32_PRE = 16
+
+
+class CacheLine(IntEnum):
+    SINGLE_CACHE_LINE = 0
+    ENTIRE_DATA_CACHE = 1
+
+
+class DcciDst(IntEnum):
+    CACHELINE_ALL = 0
+    CACHELINE_UB = 1
+    CACHELINE_OUT = 2
+    CACHELINE_ATOMIC = 3

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import DataType
-from ascsim.isa.op import Encoding, Ref
+from ascsim.isa.op import Encoding, Fields, Ref, bits
 from ascsim.program.instruction import Instruction, Kind, Lanes, Operand, Pipe
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES, Ints, Pattern, contiguous, expand
 
@@ -16,13 +16,34 @@ MAX_COUNT_BYTES = 1 << 24
 Mask = int | tuple[int, ...]
 """A number of lanes, or one bit for each in 64-bit words, the lowest word first."""
 
-Extent = tuple[Mask | None, int | None]
-"""(mask, repeats). With no repeats the mask is a count of elements; with no mask, all lanes are on."""
+
+class CounterMode(NamedTuple):
+    """Of a call with a mask and repeats, whose mask the core takes as a count. Its author may not know."""
+
+    cause: str
+    repeats: int  # which are ignored
+    meant_as_lanes: bool  # the mask has a form that suits normal mode
+
+
+class Extent(NamedTuple):
+    """What a vector call covers. With no repeats the mask is a count of elements; with no mask, all lanes are on."""
+
+    mask: Mask | None
+    repeats: int | None
+    counter_mode: CounterMode | None = None
+    note: str = ""  # for `Instruction.note`
+
 
 Strides = tuple[int, int]
 """(block, repeat), start to start and in blocks."""
 
-WIDE_FIELDS = 16, 16  # bits for the two strides
+
+def stride_fields(block_bits: int, repeat_bits: int) -> Fields:
+    return {
+        "the number of repeats": bits(8, "Split the call, or use the count form."),
+        "a block stride": bits(block_bits),
+        "a repeat stride": bits(repeat_bits, "Issue one call per row."),
+    }
 
 
 class Sweep(NamedTuple):
@@ -38,16 +59,12 @@ class Sweep(NamedTuple):
     def of(cls, call: Encoding, extent: Extent, *dtypes: DataType) -> "Sweep":
         """The widest type sets the number of lanes."""
         width = REPEAT_BYTES // max(dtype.sizeof() for dtype in dtypes)
-        mask, repeats = extent
-        if repeats is None:
-            assert not isinstance(mask, tuple)
-            count = mask or 0
-            if not 0 <= count * REPEAT_BYTES // width <= MAX_COUNT_BYTES:
-                call.report("field-range", f"a count of {count:,} elements cannot lie in UB. Is it an underflow?")
-                count = 0
-            return cls.counted(call, width, count)
-        repeats = call.field("the number of repeats", repeats, 8, "Split the call, or use the count form.")
-        return cls(call, width, _runs(call, mask, width), repeats, None)
+        if extent.note:
+            call.notes.append(extent.note)
+        if extent.repeats is None:
+            return cls.counted(call, width, _count(call, extent, width))
+        repeats = call.field("the number of repeats", extent.repeats)
+        return cls(call, width, _runs(call, extent.mask, width), repeats, None)
 
     @classmethod
     def counted(cls, call: Encoding, width: int, count: int) -> "Sweep":
@@ -57,17 +74,25 @@ class Sweep(NamedTuple):
     def active(self) -> int:
         return self.elements if self.elements is not None else self.repeats * sum(count for _, count in self.runs)
 
-    def operand(self, ref: Ref, strides: Strides | None, field_bits: tuple[int, int] = WIDE_FIELDS) -> Operand:
+    def operand(self, ref: Ref, strides: Strides | None) -> Operand:
         """With no `strides` it is contiguous."""
         size = ref.dtype.sizeof()
         dense = 1, self.width * size // BLOCK_BYTES
         if self.elements is not None and strides in (None, dense):
             return ref.shaped(contiguous(self.elements * size))
         block, repeat = strides or dense
-        block = self.call.field("a block stride", block, field_bits[0])
-        repeat = self.call.field("a repeat stride", repeat, field_bits[1], "Issue one call per row.")
+        block = self.call.field("a block stride", block)
+        repeat = self.call.field("a repeat stride", repeat)
         limit = None if self.elements is None else self.elements * size
         return ref.shaped(Pattern(self._byte_runs(size, block), ((self.repeats, repeat * BLOCK_BYTES),), limit))
+
+    def target(self, ref: Ref, strides: Strides | None) -> Operand:
+        """The operand that it writes."""
+        lanes = min(self.elements or self.width, sum(self.runs[-1]) - self.runs[0][0]) if self.runs else 0
+        if strides and strides[0] == 0 and ref.dtype.nbytes(lanes) > BLOCK_BYTES:
+            message = f"the target of {self.call.op} has a block stride of 0, which is undefined. Use 1."
+            self.call.report("field-range", message)
+        return self.operand(ref, strides)
 
     def _byte_runs(self, size: int, block_stride: int) -> tuple[tuple[int, int], ...]:
         runs: list[tuple[int, int]] = []
@@ -88,24 +113,41 @@ class Sweep(NamedTuple):
         return ref.shaped(contiguous(ceildiv(min(self.elements or 1 << 62, repeats * self.width), 8)))
 
     def instruction(
-        self, dst: Operand, *srcs: Operand, params: object = None, banked: bool = False
+        self, dst: Operand, *srcs: Operand, params: object = None, banked: bool = False, scratch: Operand | None = None
     ) -> Instruction | None:
         op = self.call.op
-        for buffer in (operand.buffer for operand in (dst, *srcs)):
-            if buffer.memory != "UB":
+        for buffer in (operand.buffer for operand in (dst, *srcs, scratch or dst)):
+            if buffer.memory not in ("UB", "CMP"):
                 message = f"{op} works on UB, but '{buffer.label}' is in {buffer.memory}. Copy it in."
                 self.call.report("unsupported", message)
                 return None
         if not self.active:
             return None
         lanes = Lanes(self.repeats, self.width, self.active, self.runs, self.elements is not None, banked)
-        return Instruction(op, Kind.COMPUTE, Pipe.V, dst, srcs, params, lanes)
+        return Instruction(op, Kind.COMPUTE, Pipe.V, dst, srcs, params, lanes, scratch=scratch)
+
+
+def _count(call: Encoding, extent: Extent, width: int) -> int:
+    assert not isinstance(extent.mask, tuple)
+    count, mode = extent.mask or 0, extent.counter_mode
+    fits = 0 <= count * REPEAT_BYTES // width <= MAX_COUNT_BYTES
+    if mode and (mode.meant_as_lanes or count <= width or not fits):
+        note = f"{mode.cause}, so {call.op} takes its mask as a count of {count:,} elements"
+        cure = "Call set_mask_norm before it."
+        call.notes.append(f"{note}. {cure}")
+        if not fits:
+            call.report("field-range", f"{note}, which cannot lie in UB. {cure}")
+        elif mode.repeats > 1 and mode.repeats != ceildiv(count, width):
+            call.report("field-range", f"{note} in all, and ignores its {mode.repeats} repeats. {cure}", "warning")
+    elif not fits:
+        call.report("field-range", f"a count of {count:,} elements cannot lie in UB. Is it an underflow?")
+    return count if fits else 0
 
 
 def _runs(call: Encoding, mask: Mask | None, width: int) -> tuple[tuple[int, int], ...]:
     if isinstance(mask, tuple):
-        bits = sum((word % 2**64) << (64 * i) for i, word in enumerate(mask)) % (1 << width)
-        return tuple((run.start(), len(run[0])) for run in re.finditer("1+", f"{bits:b}"[::-1]))
+        lanes = sum((word % 2**64) << (64 * i) for i, word in enumerate(mask)) % (1 << width)
+        return tuple((run.start(), len(run[0])) for run in re.finditer("1+", f"{lanes:b}"[::-1]))
     if mask is not None and not 0 <= mask <= width:
         call.report("field-range", f"the mask is {mask:,}, but a repeat has {width} lanes here. Use more repeats.")
         mask = None

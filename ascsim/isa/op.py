@@ -1,16 +1,18 @@
 """The record that holds all that is known of an instruction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
 from types import NoneType
 from typing import Any, NamedTuple, cast
 
 from attrs import field, frozen
 
-from ascsim.base.dtypes import DataType
+from ascsim.base.dtypes import DataType, uint8
 from ascsim.hardware.chip import Chip
+from ascsim.isa.architecture import RESERVED_UB_BYTES, Architecture, Each, architecture_of
 from ascsim.isa.costs import CostClass
 from ascsim.isa.execution import Execution
-from ascsim.isa.legality import TypeRule, any_type
+from ascsim.isa.types import TypeRule, any_type
 from ascsim.program.findings import Code, Severity
 from ascsim.program.instruction import Buffer, Instruction, Memory, Operand, Pipe
 from ascsim.program.opcode import Opcode, Trait
@@ -28,6 +30,32 @@ def no_values(_: Execution) -> None:
     """The meaning of an instruction that only orders others, or takes time."""
 
 
+class Field(NamedTuple):
+    """The values that a parameter takes. One that fills its bits wraps round, and any other is held to its range."""
+
+    high: int
+    advice: str = "Split the call."
+    low: int = 0
+
+
+def bits(width: int, advice: str = "Split the call.") -> Field:
+    return Field((1 << width) - 1, advice)
+
+
+Fields = Mapping[str, Field | Each[Field]]
+
+
+class Overlap(Enum):
+    """Which bytes a target may share with a source."""
+
+    UNCHECKED = auto()
+    NONE = auto()
+    TRAILING = auto()  # those that it has already read
+    EXACT = auto()  # the same, but within a repeat the two must coincide or lie apart
+    ACCUMULATING = auto()  # the same, or its second source with a repeat stride of 0
+    DISTINCT = auto()  # and the target may not meet itself
+
+
 @frozen(eq=False, repr=False, kw_only=True)
 class Op(Opcode):
     name: str = field(kw_only=False)
@@ -38,6 +66,8 @@ class Op(Opcode):
     cost: CostClass
     params: type[Any] = NoneType  # the class of `Instruction.params`
     types: TypeRule = any_type
+    fields: Fields = field(factory=dict)
+    overlap: Overlap = Overlap.UNCHECKED
     dst_alignment: Alignment | None = None  # by default, what is usual in the operand's memory
     src_alignment: Alignment | None = None
     traits: frozenset[Trait] = frozenset()
@@ -51,7 +81,7 @@ class Op(Opcode):
 
     def alignment(self, instruction: Instruction, operand: Operand, written: bool) -> int:
         """The multiple of bytes at which an operand must start."""
-        own = self.dst_alignment if written else self.src_alignment
+        own = None if operand is instruction.scratch else self.dst_alignment if written else self.src_alignment
         return own(instruction) if own else _USUAL_ALIGNMENT.get(operand.buffer.memory, 1)
 
 
@@ -93,19 +123,36 @@ class Encoding:
 
     op: Op
     chip: Chip
-    scale_buffers: dict[Buffer, Buffer]  # for each buffer of MX data in L0; one launch shares them
+    library_buffers: dict[object, Buffer]  # those that instructions use unasked; one launch shares them
     faults: list[Fault] = field(factory=list)
+    notes: list[str] = field(factory=list)  # for `Instruction.note`
+
+    @property
+    def architecture(self) -> Architecture:
+        return architecture_of(self.chip)
 
     def report(self, code: Code, message: str, severity: Severity = "error") -> None:
         self.faults.append(Fault(code, message, severity))
 
-    def field(self, name: str, value: int, bits: int, advice: str = "Split the call.") -> int:
-        """The value that the hardware sees in a field of this width."""
-        kept = value % (1 << bits)
-        if kept != value:
-            self.report(
-                "field-range",
-                f"{name} is {value:,}, but the field holds 0 to {(1 << bits) - 1:,}, so the chip uses {kept:,}. "
-                f"{advice}",
-            )
+    def field(self, name: str, value: int, is_used: bool = True) -> int:
+        """The value that the hardware sees in one of the Op's fields."""
+        entry = self.op.fields[name]
+        high, advice, low = entry[self.architecture] if isinstance(entry, Each) else entry
+        if low <= value <= high or not is_used:
+            return value
+        if 0 <= value < low:
+            self.report("field-range", f"{name} is {value:,}, but {self.op} takes {low:,} to {high:,}.", "warning")
+            return value
+        kept = value % (high + 1) if (high + 1).bit_count() == 1 else min(max(value, 0), high)
+        message = f"{name} is {value:,}, but the field holds {low:,} to {high:,}, so the chip uses {kept:,}. {advice}"
+        self.report("field-range", message)
         return kept
+
+    def library_buffer(self, name: str, memory: Memory, address: int, nbytes: int) -> Buffer:
+        key = name, memory, address, nbytes
+        return self.library_buffers.setdefault(key, Buffer(*key, "library"))
+
+    def reserved_ub(self, nbytes: int = RESERVED_UB_BYTES) -> Operand:
+        """The first bytes of the scratch at the top of UB."""
+        top = self.library_buffer("reserved UB", "UB", self.chip.ub_bytes - RESERVED_UB_BYTES, RESERVED_UB_BYTES)
+        return Operand(top, top.address, uint8, contiguous(nbytes))

@@ -10,6 +10,7 @@ from ascsim.program.access import Array
 
 _TO_WHOLE = {RoundMode.CAST_FLOOR: np.floor, RoundMode.CAST_CEIL: np.ceil, RoundMode.CAST_TRUNC: np.trunc}
 _NEAREST = (RoundMode.CAST_NONE, RoundMode.CAST_RINT)
+_FP16_INFINITY = 0x7C00
 
 
 def from_scalar(value: Any, dtype: DataType) -> Array:
@@ -33,6 +34,15 @@ def convert(values: Array, dtype: DataType, mode: RoundMode = RoundMode.CAST_RIN
     return np.where(whole >= limits.max, limits.max, np.maximum(whole, limits.min).astype(dtype.numpy)).astype(
         dtype.numpy
     )
+
+
+def saturated(results: Array, *sources: Array) -> Array:
+    """fp16 arithmetic saturates as casts do, since one control bit governs both. An infinite source stays so."""
+    if results.dtype != np.float16 or not (overflowed := results.view(np.uint16) << 1 == _FP16_INFINITY << 1).any():
+        return results
+    for source in sources:
+        overflowed &= np.isfinite(source)
+    return np.asarray((results.view(np.uint16) - overflowed).view(np.float16))
 
 
 def _to_whole(values: Array, mode: RoundMode) -> Array:

@@ -55,6 +55,20 @@ SET_VALUE = _scalar_op(
 )
 
 
+def _encode_flush(call: Encoding, line: Ref | None) -> Instruction:
+    return Instruction(call.op, Kind.SCALAR, Pipe.S, srcs=(line.elements(0),) if line else ())
+
+
+DATA_CACHE_CLEAN_AND_INVALID = _scalar_op(
+    "data_cache_clean_and_invalid",
+    operands=(),
+    encode=_encode_flush,
+    meaning=no_values,
+    cost=Scalar(lambda _, chip: chip.scalar_gm_cycles),
+    traits=frozenset({Trait.FLUSHES_CACHE}),
+)
+
+
 class Effort(NamedTuple):
     operations: int
 

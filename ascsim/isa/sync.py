@@ -5,10 +5,19 @@ from collections.abc import Callable
 from ascsim.isa.costs import Ordering
 from ascsim.isa.enums import PipeID
 from ascsim.isa.op import Encoding, Op, no_values
-from ascsim.program.instruction import Buffer, CrossFlag, Flag, Instruction, Kind, Pipe
+from ascsim.program.instruction import SOFTWARE_ID, SOFTWARE_MODE, Buffer, CrossFlag, Flag, Instruction, Kind, Pipe
 from ascsim.program.opcode import Trait
 
-_UNWIRED = ({Pipe.M, Pipe.MTE3}, {Pipe.FIX, Pipe.MTE3})
+# The members of Ascend C's HardEvent (asc-devkit), as the targets of each source.
+_WIRED = {
+    Pipe.S: {Pipe.V, Pipe.MTE2, Pipe.MTE3},
+    Pipe.V: {Pipe.S, Pipe.V, Pipe.M, Pipe.MTE1, Pipe.MTE2, Pipe.MTE3},
+    Pipe.M: {Pipe.S, Pipe.V, Pipe.MTE1, Pipe.MTE2, Pipe.FIX},
+    Pipe.MTE1: {Pipe.V, Pipe.M, Pipe.MTE2, Pipe.MTE3, Pipe.FIX},
+    Pipe.MTE2: {Pipe.S, Pipe.V, Pipe.M, Pipe.MTE1, Pipe.MTE3, Pipe.FIX},
+    Pipe.MTE3: {Pipe.S, Pipe.V, Pipe.MTE1, Pipe.MTE2},
+    Pipe.FIX: {Pipe.S, Pipe.M, Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX},
+}
 
 
 def _encode(call: Encoding, kind: Kind, on: Flag | Pipe, slot: Buffer | None = None) -> Instruction:
@@ -23,21 +32,24 @@ def _encode_event(call: Encoding, kind: Kind, event: tuple[Pipe, Pipe], event_id
     if not 0 <= event_id < call.chip.event_ids:
         message = f"event id {event_id} is outside 0 to {call.chip.event_ids - 1}. Reuse an id once its wait is issued."
         call.report("field-range", message)
-    if {source, target} in _UNWIRED:
-        message = f"the Ascend C guide lists no flag between {source.name} and {target.name}. Go through MTE1."
-        call.report("unsupported", message, "warning")
+    if target not in _WIRED[source]:
+        via = next(
+            (pipe for pipe in (Pipe.MTE1, Pipe.MTE2) if pipe in _WIRED[source] and target in _WIRED[pipe]), Pipe.M
+        )
+        cure = f"Use pipe_barrier(PipeID.PIPE_{source.name})." if source == target else f"Go through {via.name}."
+        call.report("unsupported", f"Ascend C has no flag between {source.name} and {target.name}. {cure}", "warning")
     return _encode(call, kind, Flag(source, target, abs(event_id)))
 
 
-def _encode_cross_core(call: Encoding, kind: Kind, flag: CrossFlag, pipe: PipeID, asked_id: int) -> Instruction:
+def _encode_cross_core(call: Encoding, kind: Kind, flag: CrossFlag, pipe: PipeID) -> Instruction:
     modes = call.chip.cross_core_modes
-    if flag.id != asked_id:
-        call.report("field-range", f"cross-core flag ids are 0 to 15, so the chip takes {asked_id} as {flag.id}.")
-    if kind == Kind.SET and flag.mode not in modes:
+    if kind == Kind.SET and flag.mode not in (*modes, SOFTWARE_MODE if flag.id >= SOFTWARE_ID else None):
         has = f"has cross-core modes {', '.join(map(str, modes))}" if modes else "has no cross-core flags"
-        call.report("unsupported", f"{call.chip.name} {has}, and this call uses mode {flag.mode}.")
-    elif kind == Kind.SET and pipe in (PipeID.PIPE_S, PipeID.PIPE_ALL):
-        call.report("unsupported", f"a cross-core flag cannot be set from {pipe.name}. Name the pipe that wrote.")
+        cure = "Use one of those." if modes else "Give sync_all a workspace in GM and one in UB."
+        call.report("unsupported", f"{call.chip.name} {has}, and this call uses mode {flag.mode}. {cure}")
+    elif kind == Kind.SET and (pipe == PipeID.PIPE_ALL or (pipe == PipeID.PIPE_S and flag.mode != 4)):
+        message = f"a cross-core flag of mode {flag.mode} cannot be set from {pipe.name}. Name the pipe that wrote."
+        call.report("unsupported", message)
     return Instruction(call.op, kind, Pipe.S if pipe == PipeID.PIPE_ALL else Pipe(pipe), flag=flag)
 
 

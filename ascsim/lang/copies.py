@@ -1,14 +1,16 @@
-"""DataCopy and DataCopyPad. Their "strides" are gaps, from the end of one burst to the start of the next."""
+"""Moving data to and from GM. A copy's "strides" are gaps, from the end of one burst to the start of the next."""
 
+from types import NoneType
 from typing import Any
 
 from ascsim.base.errors import KernelError
-from ascsim.isa.copies import DATA_COPY_PAD, ND2NZ, Bursts, Nd2NzFields, Pads, plain_copy
+from ascsim.isa.copies import ND2NZ, Bursts, Nd2NzFields, Pads, plain_copy
+from ascsim.isa.enums import CacheLine, DcciDst
 from ascsim.isa.op import Op, Ref
 from ascsim.lang.params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams, Nd2NzParams
 from ascsim.lang.tensors import GlobalTensor, LocalTensor
 from ascsim.lang.tracer import current, here
-from ascsim.recorder import moves
+from ascsim.recorder import data_cache, moves
 
 Tensor = LocalTensor | GlobalTensor
 
@@ -24,8 +26,8 @@ def sides(dst: Tensor, src: Tensor) -> tuple[Ref, Ref, moves.InGm | None]:
     return *refs, moves.InGm(gm._offset, gm.bypass)
 
 
-def issue_copy(op: Op, dst: Tensor, src: Tensor, *args: Any, scalar: Any = None) -> None:
-    moves.copy(here(), op, *sides(dst, src), args, scalar)
+def issue_copy(op: Op, dst: Tensor, src: Tensor, *args: Any) -> None:
+    moves.copy(here(), op, *sides(dst, src), args)
 
 
 def _bursts(params: DataCopyParams) -> Bursts:
@@ -62,4 +64,19 @@ def data_copy_pad(
     padding = pad_params or DataCopyPadParams()
     pads = Pads(padding.is_pad, padding.left_padding, padding.right_padding)
     wide_fields = isinstance(data_copy_params, DataCopyExtParams)
-    issue_copy(DATA_COPY_PAD, dst, src, _bursts(data_copy_params), wide_fields, pads, scalar=padding.padding_value)
+    moves.padded_copy(here(), *sides(dst, src), _bursts(data_copy_params), wide_fields, pads, padding.padding_value)
+
+
+def data_cache_clean_and_invalid(*args: Any, **kwargs: Any) -> None:
+    """`(entire_type, dcci_dst, dst)` or `(entire_type, dst)`: write the scalar data cache back to GM, and empty it.
+
+    With `CacheLine.SINGLE_CACHE_LINE` that is only the 64-byte line in which `dst` starts.
+    """
+    given = {Tensor if isinstance(arg, Tensor) else type(arg): arg for arg in (*args, *kwargs.values())}
+    is_named_rightly = kwargs.keys() <= {"entire_type", "dcci_dst", "dst"}
+    if not (is_named_rightly and {CacheLine, Tensor} <= given.keys() <= {CacheLine, DcciDst, Tensor, NoneType}):
+        raise KernelError("data_cache_clean_and_invalid takes a CacheLine, perhaps a DcciDst, and a tensor")
+    core, dst, towards = here(), given[Tensor], given.get(DcciDst, DcciDst.CACHELINE_OUT)
+    if isinstance(dst, GlobalTensor):
+        current().anchor_next(dst.anchor)
+    data_cache.flush(core, given[CacheLine], towards, dst.ref, dst._offset if isinstance(dst, GlobalTensor) else None)

@@ -27,3 +27,7 @@ class CacheMode(IntEnum):
 class MaskMode(IntEnum):
     NORMAL = 0
     COUNTER = 1
+
+
+class GatherMaskMode(IntEnum):
+    DEFAULT = 0

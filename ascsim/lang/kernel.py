@@ -4,7 +4,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
@@ -29,11 +29,16 @@ class ConstExpr(Generic[T]):
 class Kernel:
     """A function marked with `jit`. Call it from another kernel, or launch it as `kernel[block_dim](...)`."""
 
-    def __init__(self, function: Callable[..., Any], kernel_type: KernelType | None, auto_sync: bool) -> None:
+    def __init__(
+        self, function: Callable[..., Any], kernel_type: KernelType | None, auto_sync: bool, insert_sync: bool = False
+    ) -> None:
         self.function, self.kernel_type, self.auto_sync = function, kernel_type, auto_sync
+        self._insert_sync = insert_sync
         update_wrapper(self, function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._insert_sync:
+            current().core.shared.orders_all_pipes = True
         return self.function(*args, **kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -68,10 +73,12 @@ def jit(
     auto_sync: bool = True,
     **options: object,
 ) -> Any:
-    """Mark a kernel, or a function that a kernel calls. Other compiler options are accepted and have no effect."""
-    if function is None:
-        return lambda function: Kernel(function, kernel_type, auto_sync)
-    return Kernel(function, kernel_type, auto_sync)
+    """Mark a kernel, or a function that a kernel calls.
+
+    With `insert_sync=True`, the compiler orders all pipes of a vector core. Other options have no effect.
+    """
+    mark = partial(Kernel, kernel_type=kernel_type, auto_sync=auto_sync, insert_sync=bool(options.get("insert_sync")))
+    return mark if function is None else mark(function)
 
 
 def _identified() -> Core:

@@ -1,14 +1,21 @@
-"""Calls that issue nothing, and change how later ones behave: masks and atomic stores."""
+"""Calls that issue nothing, and change how later ones behave: masks, atomic stores, scales and pads."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from ascsim.base.dtypes import DataType
+from ascsim.base.dtypes import DataType, as_dtype, float32
 from ascsim.base.errors import KernelError
 from ascsim.isa import lanes
 from ascsim.lang.enums import MaskMode
-from ascsim.lang.tracer import current
+from ascsim.lang.tracer import current, here
+from ascsim.lang.unknown import Unknown
+from ascsim.program.instruction import Atomic
+from ascsim.program.pattern import REPEAT_BYTES
+from ascsim.recorder import masks
 from ascsim.recorder.core import whole
+from ascsim.recorder.modes import initialise
+from ascsim.recorder.positions import TPosition
+from ascsim.recorder.state import AtomicSetting, Origin
 
 Mask = int | Sequence[int]
 
@@ -25,16 +32,21 @@ def _change(**modes: Any) -> None:
     core.set_modes(core.state.modes._replace(**modes))
 
 
+def init_soc_state() -> None:
+    """Undo what an earlier kernel left on. A TPipe does this itself."""
+    initialise(here())
+
+
 def set_mask_count() -> None:
-    _change(counter_mode=True)
+    masks.set_counter_mode(here(), True)
 
 
 def set_mask_norm() -> None:
-    _change(counter_mode=False)
+    masks.set_counter_mode(here(), False)
 
 
 def reset_mask() -> None:
-    _change(mask=None)
+    masks.set_mask(here(), None)
 
 
 def set_vector_mask(*args: Any, **kwargs: Any) -> None:
@@ -43,21 +55,43 @@ def set_vector_mask(*args: Any, **kwargs: Any) -> None:
     numbers += [kwargs[name] for name in ("length", "mask_high", "mask_low") if name in kwargs]
     if len(numbers) not in (1, 2):
         raise KernelError("set_vector_mask takes a length, or a high and a low 64-bit word")
-    _change(mask=as_mask(numbers[0] if len(numbers) == 1 else numbers[::-1]))
+    given = {type(arg): arg for arg in (*args, *kwargs.values())}
+    is_count = given[MaskMode] == MaskMode.COUNTER if MaskMode in given else None
+    width = REPEAT_BYTES // given.get(DataType, float32).sizeof()
+    masks.set_mask(here(), as_mask(numbers[0] if len(numbers) == 1 else numbers[::-1]), is_count, width)
+
+
+def _set_atomic(how: Atomic, dtype: DataType | None) -> None:
+    _change(atomic=AtomicSetting(how, dtype and as_dtype(dtype), Origin(here().site)))
 
 
 def set_atomic_add(dtype: DataType | None = None) -> None:
-    """Make later stores to GM accumulate, in the type of their target."""
-    _change(atomic="add")
+    """Make later stores to GM accumulate: in `dtype`, or else in the type of their target."""
+    _set_atomic("add", dtype)
 
 
 def set_atomic_max(dtype: DataType | None = None) -> None:
-    _change(atomic="max")
+    _set_atomic("max", dtype)
 
 
 def set_atomic_min(dtype: DataType | None = None) -> None:
-    _change(atomic="min")
+    _set_atomic("min", dtype)
 
 
 def set_atomic_none() -> None:
     _change(atomic=None)
+
+
+def _register(value: Any) -> Any:
+    """A timing-only run needs to know only that it is set."""
+    return 1 if isinstance(value, Unknown) else value
+
+
+def set_deq_scale(scale: float) -> None:
+    """Set the fp16 factor of later casts from int32 to fp16."""
+    _change(deq_scale=_register(scale))
+
+
+def set_pad_value(padding_value: float, pos: TPosition | None = None) -> None:
+    """Set what later padded copies pad with, if their own `is_pad` is off."""
+    _change(pad_value=_register(padding_value))

@@ -49,6 +49,23 @@ class CopyRepeatParams(Params):
 
 
 @define
+class GatherMaskParams(Params):
+    src0_block_stride: int = 1
+    repeat_times: int = 1
+    src0_repeat_stride: int = 0
+    src1_repeat_stride: int = 0
+
+
+@define
+class TransDataTo5HDParams(Params):
+    dst_high_half: bool = False
+    src_high_half: bool = False
+    repeat_times: int = 1
+    dst_rep_stride: int = 0
+    src_rep_stride: int = 0
+
+
+@define
 class DataCopyParams(Params):
     """Lengths and gaps in 32-byte blocks. In a padded copy, the length and the GM gap are bytes."""
 
@@ -104,6 +121,16 @@ class LoadData2DParams(Params):
 
 
 @define
+class LoadData2dTransposeParams(Params):
+    start_index: int = 0
+    repeat_times: int = 1
+    src_stride: int = 0
+    dst_gap: int = 0
+    dst_frac_gap: int = 0
+    addr_mode: int = 0
+
+
+@define
 class MmadParams(Params):
     m: int = 0
     n: int = 0
@@ -126,3 +153,4 @@ class FixpipeParamsV220(Params):
     dst_nd_stride: int = 0
     relu_en: bool = False
     unit_flag: int = 0
+    is_channel_split: bool = False

@@ -1,9 +1,12 @@
-"""TPipe and TBuf."""
+"""TPipe, TBufPool and TBuf."""
 
+import sys
+from collections.abc import Sequence
+from math import prod
 from operator import index
 from typing import Any
 
-from ascsim.base.dtypes import DataType
+from ascsim.base.dtypes import DataType, as_dtype
 from ascsim.base.errors import KernelError
 from ascsim.lang.enums import HardEvent
 from ascsim.lang.names import name_here
@@ -11,9 +14,9 @@ from ascsim.lang.queues import TQueBind
 from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import current, here
 from ascsim.recorder import events
-from ascsim.recorder.allocator import Allocator, Scratch
+from ascsim.recorder.allocator import Allocator, Arena, Pool, Scratch
 from ascsim.recorder.core import whole
-from ascsim.recorder.positions import TPosition
+from ascsim.recorder.positions import MEMORY_OF, TPosition
 
 
 class TBuf:
@@ -37,21 +40,28 @@ class TBuf:
         view = self._books.view(here(), name or name_here("view"), offset, nbytes)
         return LocalTensor.over(current().claimed(view), dtype)
 
+    # With no flags, the calls of a queue come to nothing.
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        return self.get(dtype)
 
-class TPipe:
-    def __init__(self) -> None:
-        self._allocator = Allocator(here())
-        current().tpipe = self
-        self._changed()
+    def enque(self, tensor: LocalTensor) -> None: ...
+
+    deque, free_tensor = alloc_tensor, enque
+
+
+class _Provider:
+    """What hands out memory."""
+
+    _arena: Arena
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"{type(self).__name__}.{name} is not a call that ascsim has")
 
     def _changed(self) -> None:
         """A replay could not change a TPipe again, and holds only for the same spare UB."""
         tracer = current()
         tracer.spoiled += 1
-        tracer.ub_top, tracer.moment = tracer.tpipe and self._allocator.ub_top, None
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"TPipe.{name} is not a call that ascsim has")
+        tracer.ub_top, tracer.moment = tracer.tpipe and tracer.tpipe._arena.ub_top, None
 
     def init_buffer(
         self,
@@ -66,16 +76,50 @@ class TPipe:
         owner, sizes = que or buf, [index(whole(size)) for size in (num, len, bytes) if size is not None]
         match owner, sizes:
             case TQueBind(), [count, length]:
-                self._allocator.allocate(here(), owner._books, count, length)
+                self._arena.allocate(here(), owner._books, count, length)
             case TBuf(), [length]:
-                self._allocator.allocate(here(), owner._books, 1, length)
+                self._arena.allocate(here(), owner._books, 1, length)
             case _:
                 raise KernelError("init_buffer takes (queue, number of buffers, bytes) or (TBuf, bytes)")
         self._changed()
 
+    def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> None:
+        """Give a pool `len` bytes: new ones, or those of `share_buf`."""
+        if not (isinstance(buf_pool, TBufPool) and isinstance(share_buf, TBufPool | None)):
+            raise KernelError("init_buf_pool takes a TBufPool, its bytes, and perhaps a TBufPool to share them with")
+        self._arena.allocate_pool(here(), buf_pool._arena, index(whole(len)), share_buf._arena if share_buf else None)
+        self._changed()
+
+
+class TBufPool(_Provider):
+    """A part of one memory that stages of a kernel take turns at. It holds `buf_id_size` buffers at a time."""
+
+    _arena: Pool
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4, *, name: str | None = None) -> None:
+        self._arena = Pool(name or name_here("pool"), pos, whole(buf_id_size))
+
+    def reset(self) -> None:
+        """Wait for freed buffers, then take back all its memory."""
+        self._arena.release(here())
+        self._changed()
+
+
+class TPipe(_Provider):
+    _arena: Allocator
+
+    def __init__(self) -> None:
+        tracer, earlier = current(), current().tpipe
+        adopts = earlier is not None and earlier._is_implied
+        self._arena = earlier._arena if adopts else Allocator(here())
+        self._automatic: dict[object, TBuf] = earlier._automatic if adopts else {}  # by call and size
+        self._is_implied = False  # by a LocalTensorAuto
+        tracer.tpipe = self
+        self._changed()
+
     def pop_stack_buffer(self, dtype: DataType) -> LocalTensor:
-        """Ours: the UB above the last buffer, which Ascend C's library routines take as their scratch."""
-        return LocalTensor.over(current().claimed(self._allocator.spare_ub(here())), dtype)
+        """The UB above the last buffer, which Ascend C's library routines take as their scratch."""
+        return LocalTensor.over(current().claimed(self._arena.spare_ub(here())), dtype)
 
     def alloc_event_id(self, event: HardEvent) -> int:
         return events.take(here(), event, "alloc_event_id")
@@ -87,14 +131,23 @@ class TPipe:
     def release_event_id(self, id: int, event: HardEvent) -> None:
         events.release(here(), event, id)
 
+    def init(self) -> None:
+        """Start again, as after `destroy`."""
+        self._arena.init(here())
+        self._emptied(self)
+
     def reset(self) -> None:
         """Wait for freed buffers, then take back all memory and event ids."""
-        self._allocator.reset(here())
-        self._changed()
+        self._arena.reset(here())
+        self._emptied(self)
 
     def destroy(self) -> None:
-        self._allocator.destroy(here())
-        current().tpipe = None
+        self._arena.destroy(here())
+        self._emptied(None)
+
+    def _emptied(self, alive: "TPipe | None") -> None:
+        self._automatic.clear()
+        current().tpipe = alive
         self._changed()
 
 
@@ -103,3 +156,30 @@ def get_tpipe_ptr() -> TPipe:
     if pipe is None:
         raise KernelError("get_tpipe_ptr() needs a live TPipe: create one first")
     return pipe
+
+
+def pop_stack_buffer(dtype: DataType, position: TPosition = TPosition.VECCALC) -> LocalTensor:
+    """As `TPipe.pop_stack_buffer`."""
+    if MEMORY_OF[position] != "UB":
+        raise KernelError(f"pop_stack_buffer gives what is left of UB, and {TPosition(position).name} is not in UB")
+    return get_tpipe_ptr().pop_stack_buffer(dtype)
+
+
+class LocalTensorAuto:
+    """A tensor in UB that needs no queue: the compiler places it, and orders all pipes for the whole kernel.
+
+    Each call in the source has one buffer, which every turn of a loop gets again.
+    """
+
+    def __new__(cls, dtype: DataType, shape: int | Sequence[int], *, name: str | None = None) -> LocalTensor:  # type: ignore[misc]
+        tracer, dtype = current(), as_dtype(dtype)
+        count = index(whole(prod(shape) if isinstance(shape, Sequence) else shape))
+        tracer.core.shared.orders_all_pipes = True
+        if tracer.tpipe is None:
+            TPipe()._is_implied = True
+        pipe, key = get_tpipe_ptr(), (tracer.spots.of(sys._getframe()), dtype.nbytes(count))
+        if key not in pipe._automatic:
+            pipe._automatic[key] = TBuf(name=name or name_here("tensor"))
+            pipe.init_buffer(pipe._automatic[key], dtype.nbytes(count))
+        tracer.spoiled += 1
+        return pipe._automatic[key].get(dtype, count)

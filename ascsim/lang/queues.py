@@ -6,15 +6,26 @@ from ascsim.base.dtypes import DataType
 from ascsim.lang.names import name_here
 from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import current, here
-from ascsim.recorder.positions import TPosition
-from ascsim.recorder.queues import Queue, ends_of, forward_event
+from ascsim.recorder.positions import TPosition, ends_of, forward_event
+from ascsim.recorder.queues import Queue
+from ascsim.recorder.state import Event
+
+
+def _event(src: TPosition | None, dst: TPosition | None) -> Event | None:
+    return None if src is None or dst is None else forward_event(src, dst)
 
 
 class TQueBind:
     """A queue between two positions. `depth` is the length of its FIFO, not its number of buffers."""
 
     def __init__(
-        self, src: TPosition, dst: TPosition, depth: int = 1, mask: int = 0, *, name: str | None = None
+        self,
+        src: TPosition = TPosition.VECIN,
+        dst: TPosition = TPosition.VECIN,
+        depth: int = 1,
+        mask: int = 0,
+        *,
+        name: str | None = None,
     ) -> None:
         self.name, self.depth = name or name_here("queue"), depth
         self._books = Queue(self.name, src, dst, depth)
@@ -28,14 +39,13 @@ class TQueBind:
     def enque(
         self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> bool:
-        event = None if src_user_pos is None or dst_user_pos is None else forward_event(src_user_pos, dst_user_pos)
-        self._books.enque(here(), tensor.ref.buffer, event)
+        self._books.enque(here(), tensor.ref.buffer, _event(src_user_pos, dst_user_pos))
         return True
 
     def deque(
         self, dtype: DataType, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> LocalTensor:
-        return LocalTensor.over(self._books.deque(here()), dtype)
+        return LocalTensor.over(self._books.deque(here(), _event(src_user_pos, dst_user_pos)), dtype)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         self._books.free(here(), tensor.ref.buffer)

@@ -1,14 +1,15 @@
-"""Vector instructions that move data between lanes: reductions, broadcasts, gathers and transposes."""
+"""Sums, maxima and minima over pairs of lanes, blocks, repeats, or a whole vector."""
 
 from collections.abc import Callable
 
-from ascsim.isa import reductions, shuffles
+from ascsim.isa import reductions
 from ascsim.isa.enums import ReduceOrder
 from ascsim.isa.op import Op
 from ascsim.lang.modes import Mask, as_mask
-from ascsim.lang.params import BrcbRepeatParams
 from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import here
+from ascsim.lang.vector import refs_of
+from ascsim.recorder import vector
 from ascsim.recorder.masks import extent
 
 
@@ -28,7 +29,7 @@ def _whole(op: Op, default: ReduceOrder) -> Callable[..., None]:
         if isinstance(order, bool):  # the sum has no order, so its last argument is is_set_mask
             order, is_set_mask = default, order
         core = here()
-        span = extent(core, as_mask(mask), repeat_time, is_set_mask)
+        span = extent(core, op, as_mask(mask), repeat_time, is_set_mask)
         core.issue(op, (dst.ref, src.ref, span, dst_rep_stride, (src_blk_stride, src_rep_stride), order))
 
     return call
@@ -47,7 +48,7 @@ def _block(op: Op) -> Callable[..., None]:
     ) -> None:
         """`dst_rep_stride` counts the results of one whole repeat."""
         core, strides = here(), (src_blk_stride, src_rep_stride)
-        span = extent(core, as_mask(mask), repeat, is_set_mask)
+        span = extent(core, op, as_mask(mask), repeat, is_set_mask)
         core.issue(op, (dst.ref, src.ref, span, dst_rep_stride, strides, ReduceOrder.ORDER_ONLY_VALUE))
 
     return call
@@ -90,9 +91,8 @@ def _full(op: Op) -> Callable[..., None]:
         """One result, in element 0. With `cal_index`, its position follows it."""
         if isinstance(repeat_time, bool):  # the count form, with cal_index by position
             cal_index, repeat_time = bool(repeat_time), None
-        core = here()
-        span = extent(core, as_mask(mask if count is None else count), repeat_time)
-        core.issue(op, (dst.ref, src.ref, span, src_rep_stride, cal_index))
+        refs, lanes = refs_of(op, (dst, src, shared_tmp_buffer)), as_mask(mask if count is None else count)
+        vector.reduce(here(), op, refs, lanes, repeat_time, src_rep_stride, cal_index)
 
     return call
 
@@ -100,30 +100,3 @@ def _full(op: Op) -> Callable[..., None]:
 reduce_sum = _full(reductions.REDUCE_SUM)
 reduce_max = _full(reductions.REDUCE_MAX)
 reduce_min = _full(reductions.REDUCE_MIN)
-
-
-def brcb(dst: LocalTensor, src0: LocalTensor, repeat_times: int, repeat_params: BrcbRepeatParams | None = None) -> None:
-    """Each repeat reads 8 elements, and fills one block with each."""
-    here().issue(shuffles.BRCB, (dst.ref, src0.ref, repeat_times, (repeat_params or BrcbRepeatParams()).values()))
-
-
-def gather(
-    dst: LocalTensor,
-    src: LocalTensor,
-    src_offset: LocalTensor,
-    src_base: int,
-    count: Mask | None = None,
-    repeat_times: int | None = None,
-    dst_rep_stride: int = 8,
-    *,
-    mask: Mask | None = None,
-) -> None:
-    """dst[i] is the element `src_base + src_offset[i]` bytes into src."""
-    core = here()
-    span = extent(core, as_mask(mask if count is None else count), repeat_times)
-    core.issue(shuffles.GATHER, (dst.ref, src.ref, src.size, src_offset.ref, src_base, span, dst_rep_stride))
-
-
-def transpose(dst: LocalTensor, src: LocalTensor, rows: int = 16, columns: int = 16) -> None:
-    """Transpose a packed matrix. Sizes other than 16 x 16 are ours, and stand for TransDataTo5HD."""
-    here().issue(shuffles.TRANSPOSE, (dst.ref, src.ref, rows, columns))

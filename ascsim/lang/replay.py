@@ -131,7 +131,7 @@ def _record(tracer: Tracer, key: object, watch: Watch, call: _Call) -> Any:
             outer_anchors.update((place, _seen_from_outside(anchor, token)) for place, anchor in noted.items())
             outer_claims |= claims
 
-    anchors = [noted[place] for place in range(first_offset, len(core.offsets))]
+    anchors = [noted.get(place) for place in range(first_offset, len(core.offsets))]
     # A tensor that reached the body from an enclosing one, but not as an argument, would not move with it.
     can_move = all(anchor is None or anchor.body is token for anchor in anchors)
     if can_move and tracer.spoiled == spoiled and not changed_tensors and _is_constant(returned) and watch.holds():

@@ -8,7 +8,9 @@ from ascsim.base.errors import KernelError
 from ascsim.isa.op import Ref
 from ascsim.isa.scalar import SET_VALUE
 from ascsim.lang.enums import CacheMode
+from ascsim.lang.integers import Wrapped, typed
 from ascsim.lang.names import name_here
+from ascsim.lang.showing import describe
 from ascsim.lang.tracer import Anchor, current, here, spoil_replay
 from ascsim.lang.unknown import Unknown
 from ascsim.program.instruction import Buffer
@@ -17,9 +19,20 @@ from ascsim.recorder.core import Claim, Core, whole
 from ascsim.recorder.positions import MEMORY_OF, TPosition
 
 
-def _start(where: int | slice) -> int:
-    start = (where.start or 0) if type(where) is slice else where
-    return start if type(start) is int else index(whole(start))
+def _start(where: int | slice) -> Any:
+    return (0 if where.start is None else where.start) if type(where) is slice else where
+
+
+def _elements(count: Any) -> int:
+    """An offset in GM, which is the one use of a number that can need more than 32 bits."""
+    if type(count) is Wrapped:
+        here().report(
+            "field-range",
+            f"{count.cause}, the type that it was read in, so on the chip this offset is {count.kept:,} and not "
+            f"{count:,}. Widen it first, with value.cast(int64) or int(value), or keep the indices in int64.",
+            "warning",
+        )
+    return index(whole(count))
 
 
 class _Place:
@@ -55,13 +68,19 @@ class GlobalAddress:
         moved = object.__new__(type(self))
         moved.buffer, moved.dtype, moved.bypass, moved.anchor = self.buffer, self.dtype, self.bypass, self.anchor
         moved._end, moved.version = self._end, 0
-        moved._offset = self._offset + (count if type(count) is int else index(whole(count))) * self.dtype.bits // 8
+        moved._offset = self._offset + (count if type(count) is int else _elements(count)) * self.dtype.bits // 8
         return moved
 
     __radd__ = __add__
 
     def __sub__(self, count: int) -> Self:
-        return self + -count
+        return self + -_elements(count)
+
+    def __repr__(self) -> str:
+        if not hasattr(self, "buffer"):
+            return "GlobalTensor(with no address yet)"
+        count = max(0, self.end - self.offset) * 8 // self.dtype.bits
+        return f"{type(self).__name__}({describe(Ref(self.buffer, 0, self.dtype), self.offset, count)})"
 
 
 class GlobalTensor(GlobalAddress):
@@ -94,6 +113,9 @@ class GlobalTensor(GlobalAddress):
     def __getitem__(self, where: int | slice) -> Self:
         return self + (where if type(where) is int else _start(where))
 
+    def __call__(self, index: int) -> Any:
+        return self.get_value(index)
+
     @property
     def ref(self) -> Ref:
         return Ref(self.buffer, 0, self.dtype)
@@ -106,7 +128,7 @@ class GlobalTensor(GlobalAddress):
         tracer = current()
         tracer.anchor_next(self.anchor)
         value = reads.read_gm(tracer.here(), self.ref, (self + offset)._offset)
-        return _unknown(self.buffer, tracer.core) if value is None else value
+        return _unknown(self.buffer, tracer.core) if value is None else typed(value, self.dtype)
 
     def set_value(self, offset: int, value: Any) -> None:
         tracer = current()
@@ -140,7 +162,7 @@ class LocalTensor:
         return view
 
     def __getitem__(self, where: int | slice) -> Self:
-        start = _start(where)
+        start = where if type(where) is int else index(whole(_start(where)))
         buffer, address, dtype = self.ref
         return self.over(buffer, dtype, address + start * dtype.bits // 8, self.size - start)
 
@@ -154,6 +176,9 @@ class LocalTensor:
     def __hash__(self) -> int:
         return hash(self.ref)
 
+    def __repr__(self) -> str:
+        return f"LocalTensor({describe(self.ref, self.ref.address - self.ref.buffer.address, self.size)})"
+
     @property
     def dtype(self) -> DataType:
         return self.ref.dtype
@@ -161,8 +186,23 @@ class LocalTensor:
     def get_size(self) -> int:
         return self.size
 
-    def get_phy_addr(self) -> int:
-        return self.ref.address
+    def get_length(self) -> int:
+        """In bytes."""
+        return self.dtype.nbytes(self.size)
+
+    def set_size(self, size: int = 0) -> None:
+        """It changes what `get_size` gives, and takes no more memory."""
+        buffer, address, dtype = self.ref
+        size, room = index(whole(size)), (buffer.end - address) * 8 // dtype.bits
+        if size < 0 or (buffer.is_sized and size > room):
+            message = f"set_size asks for {size:,} elements of '{buffer.label}', which has {room:,} from there."
+            here().report("out-of-bounds", f"{message} It takes no more memory: enlarge the buffer.")
+        if size != self.size:
+            self.size = size
+            current().forget_takes()
+
+    def get_phy_addr(self, offset: int = 0) -> int:
+        return self[offset].ref.address
 
     def reinterpret_cast(self, dtype: DataType) -> Self:
         return self.over(self.ref.buffer, dtype, self.ref.address, self.size * self.dtype.bits // dtype.bits)
@@ -171,7 +211,9 @@ class LocalTensor:
         tracer = current()
         value = reads.read_local(tracer.here(), self[index].ref)
         tracer.spoiled += tracer.core.state.modes.holds_known_values  # the answer depends on what came before
-        return _unknown(self.ref.buffer, tracer.core) if value is None else value
+        return _unknown(self.ref.buffer, tracer.core) if value is None else typed(value, self.dtype)
+
+    __call__ = get_value
 
     def set_value(self, index: int, value: Any) -> None:
         here().issue(SET_VALUE, (self[index].ref,), None, value)

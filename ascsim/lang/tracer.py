@@ -79,6 +79,12 @@ class Tracer:
         if self.anchors is not None:
             self.anchors[len(self.core.offsets)] = anchor
 
+    def forget_takes(self) -> None:
+        """Something has changed that replay takes to be constant."""
+        for remembered in (self.takes, self.library.takes, self.library.watchers, self.library.tokens):
+            remembered.clear()
+        self.spoiled += 1
+
     def claimed(self, buffer: Buffer) -> Buffer:
         if self.anchors is not None and buffer in self.core.buffers:
             self.claims[buffer] = None
@@ -104,8 +110,12 @@ def here() -> Core:
     return tracer.core.at(tracer.spots.of(sys._getframe(2)).site)
 
 
+def running_core() -> Core | None:
+    return tracer.core if (tracer := _running.get(None)) else None
+
+
 def spoil_replay() -> None:
-    """The kernel has asked where a GM tensor lies, which a replay is free to change."""
+    """The kernel has done what a replay would not, such as to print, or to ask where a GM tensor lies."""
     if tracer := _running.get(None):
         tracer.spoiled += 1
 

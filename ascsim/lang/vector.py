@@ -5,29 +5,33 @@ Each has a count form, `add(dst, a, b, count)`, and a repeat form, `add(dst, a, 
 
 from typing import Any, Protocol
 
-from ascsim.base.errors import KernelError
+from ascsim.base.errors import KernelError, brief
 from ascsim.isa import lanewise as ops
-from ascsim.isa.enums import CMPMODE, RoundMode, SelMode
+from ascsim.isa import logic
+from ascsim.isa.casts import CAST, Rounding
+from ascsim.isa.enums import RoundMode
 from ascsim.isa.op import Op
 from ascsim.lang.modes import Mask, as_mask
 from ascsim.lang.params import CopyRepeatParams, Params, UnaryRepeatParams
 from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import here
-from ascsim.recorder import masks
+from ascsim.lang.unknown import Unknown
+from ascsim.recorder import vector
+from ascsim.recorder.core import whole
 
 
 class Call(Protocol):
     def __call__(self, dst: LocalTensor, *args: Any, **kwargs: Any) -> None: ...
 
 
-def _refs(op: Op, tensors: tuple[LocalTensor, ...]) -> ops.Refs:
+def refs_of(op: Op, tensors: tuple[LocalTensor, ...]) -> ops.Refs:
     try:
         return tuple([tensor.ref for tensor in tensors])
     except AttributeError:
         raise KernelError(f"{op} takes LocalTensors, not {', '.join(type(t).__name__ for t in tensors)}") from None
 
 
-def _issue(
+def issue_lanewise(
     op: Op,
     tensors: tuple[LocalTensor, ...],
     count: Mask | None = None,
@@ -39,25 +43,26 @@ def _issue(
     scalar: Any = None,
     more: tuple[Any, ...] = (),
 ) -> None:
-    core = here()
-    extent = masks.extent(core, as_mask(mask if count is None else count), repeat_times, is_set_mask)
-    core.issue(op, (_refs(op, tensors), extent, repeat_params and repeat_params.values(), *more), None, scalar)
+    span = as_mask(mask if count is None else count), repeat_times, is_set_mask
+    vector.lanewise(
+        here(), op, refs_of(op, tensors), span, repeat_params.values() if repeat_params else None, more, scalar
+    )
 
 
 def call_for(op: Op) -> Call:
     """The call for an Op that `isa.lanewise.lanewise` made."""
 
     def unary(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
-        _issue(op, (dst, src), *args, **kwargs)
+        issue_lanewise(op, (dst, src), *args, **kwargs)
 
     def binary(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any, **kwargs: Any) -> None:
-        _issue(op, (dst, src0, src1), *args, **kwargs)
+        issue_lanewise(op, (dst, src0, src1), *args, **kwargs)
 
     def with_scalar(dst: LocalTensor, src: LocalTensor, scalar: Any, *args: Any, **kwargs: Any) -> None:
         if type(scalar) is LocalTensor:
             fix = "Read one with get_value, or use the call without the s."
             raise KernelError(f"{op} takes a scalar, not a tensor. {fix}")
-        _issue(op, (dst, src), *args, scalar=scalar, **kwargs)
+        issue_lanewise(op, (dst, src), *args, scalar=scalar, **kwargs)
 
     calls: dict[tuple[str, ...], Any] = {ops.UNARY: unary, ops.BINARY: binary, ops.WITH_SCALAR: with_scalar}
     call, operands = calls[op.operands], ", ".join(op.operands)
@@ -68,7 +73,27 @@ def call_for(op: Op) -> Call:
 
 def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, *args: Any, **kwargs: Any) -> None:
     """Convert. The wider of the two types sets the lanes per repeat."""
-    _issue(ops.CAST, (dst, src), *args, more=(ops.Rounding(RoundMode(round_mode)),), **kwargs)
+    issue_lanewise(CAST, (dst, src), *args, more=(Rounding(RoundMode(round_mode)),), **kwargs)
+
+
+def _shift(op: Op, tensors: tuple[LocalTensor, ...], places: Any, rounds: bool, *args: Any, **kwargs: Any) -> None:
+    if not isinstance(places := whole(places), int | Unknown):
+        raise KernelError(f"{op} takes a whole number of places, not {brief(places)}")
+    issue_lanewise(
+        op, tensors, *args, more=(logic.Shift(None if isinstance(places, Unknown) else places, rounds),), **kwargs
+    )
+
+
+def shift_left(dst: LocalTensor, src: LocalTensor, scalar: int, *args: Any, **kwargs: Any) -> None:
+    """A signed lane keeps its sign bit."""
+    _shift(logic.SHIFT_LEFT, (dst, src), scalar, False, *args, **kwargs)
+
+
+def shift_right(
+    dst: LocalTensor, src: LocalTensor, scalar: int, *args: Any, round_en: bool = False, **kwargs: Any
+) -> None:
+    """With `round_en`, a signed lane gains the last bit that left it."""
+    _shift(logic.SHIFT_RIGHT, (dst, src), scalar, round_en, *args, **kwargs)
 
 
 def duplicate(
@@ -83,7 +108,7 @@ def duplicate(
     mask: Mask | None = None,
 ) -> None:
     strides = None if repeat_times is None else UnaryRepeatParams(dst_block_stride, 0, dst_repeat_stride, 0)
-    _issue(ops.DUPLICATE, (dst,), count, repeat_times, strides, is_set_mask, mask=mask, scalar=scalar)
+    issue_lanewise(ops.DUPLICATE, (dst,), count, repeat_times, strides, is_set_mask, mask=mask, scalar=scalar)
 
 
 def copy(
@@ -96,28 +121,4 @@ def copy(
 ) -> None:
     """Unlike other calls, in counter mode it still repeats, and the mask counts the elements of one repeat."""
     record = repeat_params.values() if repeat_params else None
-    masks.copy(here(), _refs(ops.COPY, (dst, src)), as_mask(mask), repeat_time, record, is_set_mask)
-
-
-def compare(
-    dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, *args: Any, **kwargs: Any
-) -> None:
-    """Write one bit per lane."""
-    _issue(ops.COMPARE, (dst, src0, src1), *args, more=(ops.Comparison(CMPMODE(cmp_mode)),), **kwargs)
-
-
-def compare_scalar(
-    dst: LocalTensor, src0: LocalTensor, src1: Any = None, cmp_mode: CMPMODE = CMPMODE.EQ, *args: Any, **kwargs: Any
-) -> None:
-    scalar = kwargs.pop("src1_scalar", src1)
-    _issue(ops.COMPARE_SCALAR, (dst, src0), *args, scalar=scalar, more=(ops.Comparison(CMPMODE(cmp_mode)),), **kwargs)
-
-
-def select(
-    dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: Any, sel_mode: SelMode, *args: Any, **kwargs: Any
-) -> None:
-    """src0 where the mask's bit is set, and elsewhere src1, which is a tensor or a scalar."""
-    if isinstance(src1, LocalTensor):
-        _issue(ops.SELECT, (dst, src0, src1), *args, more=(sel_mask.ref, sel_mode), **kwargs)
-    else:
-        _issue(ops.SELECT, (dst, src0), *args, scalar=src1, more=(sel_mask.ref, sel_mode), **kwargs)
+    vector.copy(here(), refs_of(ops.COPY, (dst, src)), as_mask(mask), repeat_time, record, is_set_mask)

@@ -35,7 +35,8 @@ from ascsim.base.code import module_of
 from ascsim.base.dtypes import DataType
 from ascsim.hardware.chip import Chip
 from ascsim.isa.op import Ref
-from ascsim.lang.pipe import TBuf, TPipe
+from ascsim.lang.integers import EXACT_TYPES
+from ascsim.lang.pipe import TBuf, TBufPool, TPipe
 from ascsim.lang.queues import TQue, TQueBind
 from ascsim.lang.reach import Reach, Unwatchable, is_library, total_length
 from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
@@ -46,7 +47,7 @@ from ascsim.program.instruction import Buffer
 _MAX_GUARDS, _MAX_ARRAY_BYTES = 2000, 1 << 16
 _FIRST_CREDIT, _WATCHES_KEPT = 4000, 64
 
-ATOMS = frozenset([NoneType, bool, int, float, str, bytes, range, LocalTensor, DataType, Buffer, Chip])
+ATOMS = frozenset([NoneType, bool, int, float, str, bytes, range, LocalTensor, DataType, Buffer, Chip, *EXACT_TYPES])
 """Types whose values cannot change, and that bring no code of the user's."""
 
 CONSTANTS = (
@@ -201,7 +202,7 @@ class Watch:
             self._guarded(getattr, value, "version")
             self.tensors.add(value)
             return kind, *[getattr(value, slot, None) for slot in GlobalAddress.__slots__]
-        if kind in (TPipe, Unknown):  # what a TPipe has handed out is part of a core's Moment
+        if kind in (TPipe, TBufPool, Unknown):  # what a TPipe has handed out is part of a core's Moment
             return kind
         if kind is cached_property:  # without its lock
             return self._of(value.func)

@@ -4,11 +4,12 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from ascsim.program.instruction import CrossFlag
+from ascsim.program.instruction import MODE_4_ID, SOFTWARE_ID, SOFTWARE_MODE, CrossFlag
 
 T = TypeVar("T")
 
 COUNTER_LIMIT = 15
+SYNC_AICS, SYNC_AIVS_TO_AIC, SYNC_AIC_TO_AIVS, SYNC_AIVS = 11, 12, 13, 14  # the ids that SyncAll uses
 
 
 class Member(Protocol):
@@ -55,6 +56,11 @@ class Switchboard(Generic[T]):
         if flag.mode == 0:
             everyone = tuple(i for i, other in enumerate(self._cores) if other.kind == core.kind)
             return Route(everyone, everyone, flag.id)
+        if flag.mode == SOFTWARE_MODE and flag.id >= SOFTWARE_ID:
+            taking_part = tuple(i for i, other in enumerate(self._cores) if other.kind == "AIV")[
+                : flag.id - SOFTWARE_ID
+            ]
+            return Route(taking_part, taking_part, flag.id)
         team = [i for i, other in enumerate(self._cores) if other.block == core.block]
         cube = tuple(i for i in team if self._cores[i].kind == "AIC")
         vector = tuple(i for i in team if self._cores[i].kind == "AIV")
@@ -62,6 +68,7 @@ class Switchboard(Generic[T]):
             return Route(vector, vector, flag.id) if core.kind == "AIV" else Route(cube, (), flag.id)
         if flag.mode == 2:
             return Route(cube, vector, flag.id) if core.kind == "AIC" else Route(vector, cube, flag.id)
-        if core.kind == "AIC":  # mode 4, where the AIC knows its second AIV by ids from 16 up
-            return Route(cube, vector[flag.id // 16 :][:1], flag.id % 16)
-        return Route((index,), cube, flag.id % 16 + 16 * vector.index(index))
+        second = flag.id % MODE_4_ID // 16  # in mode 4 the AIC knows its second AIV by ids from 16 up
+        if core.kind == "AIC":
+            return Route(cube, vector[second:][:1], flag.id - 16 * second)
+        return Route((index,), cube, flag.id + 16 * (vector.index(index) - second))

@@ -10,8 +10,8 @@ from ascsim.program.opcode import Opcode, Trait
 from ascsim.program.pattern import Pattern
 from ascsim.program.site import NOWHERE, Site
 
-Memory = Literal["GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "MXA", "MXB"]
-"""BT is the bias table. MXA and MXB hold the MX scales that go with L0A and L0B."""
+Memory = Literal["GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "MXA", "MXB", "CMP"]
+"""BT is the bias table. MXA and MXB hold the MX scales that go with L0A and L0B. CMP is the compare register."""
 
 
 class Pipe(IntEnum):
@@ -51,6 +51,8 @@ class Flag(NamedTuple):
 
 DRAIN_ID = -1  # PipeBarrier<PIPE_ALL> is a flag from every pipe to S
 UNIT_FLAG_ID = 1 << 20  # plus the L0C address
+MODE_4_ID = 32  # added to the ids of cross-core mode 4, which has counters of its own
+SOFTWARE_ID, SOFTWARE_MODE = 64, 5  # a barrier through GM. Its number of cores is added to the id.
 
 
 class CrossFlag(NamedTuple):
@@ -60,10 +62,14 @@ class CrossFlag(NamedTuple):
     mode: int = -1
 
     def __str__(self) -> str:
-        return f"cross-core flag {self.id}"
+        if self.id >= SOFTWARE_ID:
+            return "the software barrier"
+        return f"cross-core flag {self.id % MODE_4_ID}{' of mode 4' * (self.id >= MODE_4_ID)}"
 
 
-BufferKind = Literal["queue", "tbuf", "view", "static", "library", "input", "output", "inout", "workspace", "argument"]
+BufferKind = Literal[
+    "queue", "tbuf", "pool", "view", "static", "library", "input", "output", "inout", "workspace", "argument"
+]
 
 
 @frozen(eq=False)
@@ -83,6 +89,11 @@ class Buffer:
     @property
     def end(self) -> int:
         return self.address + self.nbytes
+
+    @property
+    def is_sized(self) -> bool:
+        """A tensor at a fixed address need not say how long it is."""
+        return self.nbytes > 0 or self.kind != "static"
 
     @property
     def label(self) -> str:
@@ -124,6 +135,9 @@ class Instruction:
     lanes: Lanes | None = None  # if it computes on V
     bypass: bool = False  # whether a transfer leaves nothing in L2
     atomic: Atomic | None = None  # how a store combines with what GM holds
+    atomic_type: DataType | None = None  # and in which type, if the kernel gave one
+    scratch: Operand | None = None  # where a library routine leaves its intermediate results
+    note: str = ""  # why it may cover other bytes than its caller thinks, and the cure
     flag: Flag | CrossFlag | None = None
     slot: Buffer | None = None  # the TQue buffer that a queue call handles
     site: Site = NOWHERE
@@ -144,8 +158,10 @@ class Instruction:
     @property
     def accesses(self) -> list[tuple[Operand, bool]]:
         """(operand, is it written), reads first."""
-        reads = [(src, False) for src in self.srcs]
-        return reads if self.dst is None else [*reads, (self.dst, True)]
+        if self.has(Trait.FLUSHES_CACHE):
+            return []
+        written = [(operand, True) for operand in (self.scratch, self.dst) if operand is not None]
+        return [(src, False) for src in self.srcs] + written
 
     @property
     def gm(self) -> Operand | None:

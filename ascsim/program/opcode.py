@@ -16,7 +16,9 @@ class Trait(Enum):
     HARMLESS_ELSEWHERE = auto()  # a core that lacks its pipe skips it
     DONE_AT_ISSUE = auto()  # it is over before the next instruction is issued
     OPAQUE = auto()  # which bytes of a source reach the target depends on values
-    INDEXED = auto()  # its source is all that it may read, not what it does read
+    READS_BY_INDEX = auto()  # its first source is all that it may read, not what it does read
+    WRITES_BY_INDEX = auto()  # likewise its target
+    FLUSHES_CACHE = auto()  # the scalar data cache: the line of its operand, which it does not read, or else all
     WRITES_BITS = auto()  # one for each lane
     PADS_BURSTS = auto()  # on the chip, each of its bursts starts on a block
     CONVERTS = auto()  # a copy whose target may have another type than its source

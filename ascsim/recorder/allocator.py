@@ -1,4 +1,4 @@
-"""TPipe and TBuf. Memory is handed out upward in call order, with no gaps and no reuse."""
+"""TPipe, TBufPool and TBuf. Memory is handed out upward in call order, with no gaps and no reuse."""
 
 from collections import Counter
 
@@ -7,13 +7,14 @@ from ascsim.base.errors import KernelError
 from ascsim.isa.scalar import INIT_BUFFER, TPIPE
 from ascsim.program.instruction import Buffer, BufferKind, Memory
 from ascsim.program.pattern import BLOCK_BYTES
+from ascsim.recorder import modes
 from ascsim.recorder.core import Claim, Core
 from ascsim.recorder.positions import MEMORY_OF, TPosition
 from ascsim.recorder.queues import Queue
 from ascsim.recorder.state import UNUSED_EVENTS
 from ascsim.recorder.sync import drain
 
-MAX_BUFFERS = 64
+MAX_BUFFERS, MAX_POOLED_BUFFERS = 64, 16
 _LIBRARY_RESERVE_BYTES = 128
 
 
@@ -49,32 +50,32 @@ class Scratch:
         return core.claim(Claim(name, self.memory, self.buffer.address + offset, nbytes, "view", self.buffer))
 
 
-class Allocator:
-    """A TPipe."""
+class Arena:
+    """What a TPipe and a TBufPool share."""
 
-    def __init__(self, core: Core) -> None:
-        if core.close_tpipe is not None:
-            message = "a second TPipe is alive on this core, which hangs the chip. Destroy the first."
-            core.report("queue-misuse", message)
+    def __init__(self, title: str, most_buffers: int) -> None:
+        self._title, self._most_buffers = title, most_buffers
         self._tops: Counter[Memory] = Counter()
         self._owners: list[Queue | Scratch] = []
-        site = core.site
-        core.close_tpipe = lambda: self.reset(core.at(site))  # its closing barrier is the end of the kernel
-        core.issue(TPIPE)
+        self._pools: list[Pool] = []
+
+    def _take(self, core: Core, name: str, memory: Memory, nbytes: int) -> int:
+        """The address of so many more bytes."""
+        self._tops[memory] += nbytes
+        return self._tops[memory] - nbytes
 
     def allocate(self, core: Core, owner: Queue | Scratch, count: int, length: int) -> None:
         """`count` buffers of `length` bytes, rounded up to 32."""
         owner.name = self._own_name(owner)
         self._check_request(core, owner.name, count, length)
         count, length = min(max(count, 1), 4 * MAX_BUFFERS), align_up(max(length, 0), BLOCK_BYTES)
-        top = self._tops[owner.memory]
+        top = self._take(core, owner.name, owner.memory, count * length)
         kind: BufferKind = "queue" if isinstance(owner, Queue) else "tbuf"
         claims = [
             Claim(owner.name, owner.memory, top + slot * length, length, kind, slot=slot, slots=count)
             for slot in range(count)
         ]
         owner.attach(core, list(map(core.claim, claims)))
-        self._tops[owner.memory] += count * length
         self._owners.append(owner)
         core.issue(INIT_BUFFER)
 
@@ -91,9 +92,92 @@ class Allocator:
         total = count + sum(len(owner.buffers) for owner in self._owners)
         if length <= 0 or count < 1:
             core.report("field-range", f"'{name}' asks for {count} buffers of {length} bytes. Both must be positive.")
-        elif total > MAX_BUFFERS:
-            message = f"'{name}' brings the TPipe to {total} buffers, and it holds {MAX_BUFFERS}. Merge some buffers."
-            core.report("field-range", message)
+        elif total > self._most_buffers:
+            message = f"'{name}' brings {self._title} to {total} buffers, and it holds {self._most_buffers}."
+            core.report("field-range", f"{message} Merge some buffers.")
+
+    def allocate_pool(self, core: Core, pool: "Pool", length: int, shared: "Pool | None") -> None:
+        """With `shared`, the two pools take turns at the same memory."""
+        length = align_up(max(length, 0), BLOCK_BYTES)
+        if shared is None:
+            address = self._take(core, pool.name, pool.memory, length)
+            pool.region = core.claim(Claim(pool.name, pool.memory, address, length, "pool"))
+        else:
+            pool.region = shared.checked_region()
+            if length > pool.region.nbytes:
+                sizes = f"asks for {length:,} bytes of '{shared.name}', which has {pool.region.nbytes:,}"
+                core.report("out-of-bounds", f"'{pool.name}' {sizes}. Enlarge that pool.")
+        pool.forget(core)
+        if pool not in self._pools:
+            self._pools.append(pool)
+        core.issue(INIT_BUFFER)
+
+    def release(self, core: Core) -> None:
+        """Wait for freed buffers, then take back all memory."""
+        for pool in self._pools:
+            pool.release(core)
+        for owner in self._owners:
+            if isinstance(owner, Queue) and owner.is_attached(core):
+                owner.free_all_events(core)
+        self.forget(core)
+
+    def forget(self, core: Core) -> None:
+        for owner in self._owners:
+            if isinstance(owner, Queue):
+                owner.detach(core)
+        self._tops.clear()
+        self._owners.clear()
+        self._pools.clear()
+
+
+class Pool(Arena):
+    """A TBufPool: a part of one memory, which can be handed out again and again."""
+
+    def __init__(self, name: str, position: TPosition, most_buffers: int) -> None:
+        if not 1 <= most_buffers <= MAX_POOLED_BUFFERS:
+            raise KernelError(f"buf_id_size of '{name}' must be 1 to {MAX_POOLED_BUFFERS}, not {most_buffers}")
+        super().__init__(f"'{name}' (by its buf_id_size)", most_buffers)
+        self.name, self.memory = name, MEMORY_OF[position]
+        self.region: Buffer | None = None
+
+    def checked_region(self) -> Buffer:
+        if self.region is None:
+            raise KernelError(f"TBufPool '{self.name}' has no memory: call init_buf_pool for it first")
+        return self.region
+
+    def _take(self, core: Core, name: str, memory: Memory, nbytes: int) -> int:
+        region, offset = self.checked_region(), super()._take(core, name, memory, nbytes)
+        if memory != self.memory:
+            core.report("unsupported", f"'{name}' is for {memory}, and '{self.name}' is a pool of {self.memory}.")
+        elif offset + nbytes > region.nbytes:
+            core.report(
+                "out-of-bounds",
+                f"'{name}' brings the pool '{self.name}' to {offset + nbytes:,} bytes, and it has {region.nbytes:,}. "
+                "Give init_buf_pool that many, or reset the pool before it is used again.",
+            )
+        return region.address + offset
+
+
+class Allocator(Arena):
+    """A TPipe."""
+
+    def __init__(self, core: Core) -> None:
+        super().__init__("the TPipe", MAX_BUFFERS)
+        if core.close_tpipe is not None:
+            message = "a second TPipe is alive on this core, which hangs the chip. Destroy the first."
+            core.report("queue-misuse", message)
+        modes.initialise(core)
+        self._open(core)
+
+    def _open(self, core: Core) -> None:
+        site = core.site
+        core.close_tpipe = lambda: self.release(core.at(site))  # its closing barrier is the end of the kernel
+        core.issue(TPIPE)
+
+    def init(self, core: Core) -> None:
+        """Start again. Unlike `reset`, it does not wait for freed buffers."""
+        self.forget(core)
+        self._open(core)
 
     @property
     def ub_top(self) -> int:
@@ -105,16 +189,15 @@ class Allocator:
         spare = align_down(max(0, core.chip.ub_bytes - _LIBRARY_RESERVE_BYTES - top), BLOCK_BYTES)
         return core.claim(Claim("library scratch", "UB", top, spare, "library"))
 
-    def reset(self, core: Core) -> None:
-        """Wait for freed buffers, then take back all memory and event ids."""
-        for owner in self._owners:
-            if isinstance(owner, Queue):
-                owner.free_all_events(core)
+    def forget(self, core: Core) -> None:
+        super().forget(core)
         core.state = core.state._replace(events=UNUSED_EVENTS, queues=())
-        self._tops.clear()
-        self._owners.clear()
+
+    def reset(self, core: Core) -> None:
+        self.release(core)
+        modes.initialise(core)
 
     def destroy(self, core: Core) -> None:
-        self.reset(core)
+        self.release(core)
         core.close_tpipe = None
         drain(core)

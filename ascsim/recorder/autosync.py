@@ -1,7 +1,8 @@
 """The compiler's automatic synchronisation on a vector core.
 
 It adds barriers between dependent vector instructions, and flags between the scalar pipe and the others.
-It adds nothing among V, MTE2 and MTE3. Sets of UB blocks are the bits of an integer.
+It adds nothing among V, MTE2 and MTE3, unless pyasc is asked to order those too.
+Sets of UB blocks are the bits of an integer.
 """
 
 from array import array
@@ -15,6 +16,7 @@ import numpy as np
 from ascsim.isa.sync import AUTO_SYNC
 from ascsim.program.instruction import DRAIN_ID, Flag, Instruction, Kind, Operand, Pipe
 from ascsim.program.pattern import BLOCK_BYTES, Pattern, expand
+from ascsim.program.program import PIPES
 from ascsim.recorder.core import Core
 
 FLAG_ID = 1 << 10  # apart from every id that a kernel can hold
@@ -25,6 +27,7 @@ _PAIRS: tuple[_Pair, ...] = (
     (Pipe.S, Pipe.V), (Pipe.S, Pipe.MTE2), (Pipe.S, Pipe.MTE3),
     (Pipe.V, Pipe.V),
 )  # fmt: skip
+_ALL_PAIRS = tuple((source, target) for source in PIPES["AIV"] for target in PIPES["AIV"] if source or target)
 
 Pending = tuple[tuple[int, int], ...]
 """Per pair of pipes, the blocks that the first has read and written, and that the second has not waited for."""
@@ -53,8 +56,9 @@ class _Compiler:
     def __init__(self, core: Core) -> None:
         self._core, self._instructions = core, core.shared.instructions
         self._effects = list(map(_effect_of, self._instructions))
-        self._watched = [_at_risk(self._effects, target) for _, target in _PAIRS]
-        self._states: list[Pending] = [((0, 0),) * len(_PAIRS)]
+        self._pairs = _ALL_PAIRS if core.shared.orders_all_pipes else _PAIRS
+        self._watched = [_at_risk(self._effects, target) for _, target in self._pairs]
+        self._states: list[Pending] = [((0, 0),) * len(self._pairs)]
         self._numbers = {self._states[0]: 0}
         self._moves: dict[tuple[int, int], tuple[int, list[int]]] = {}
         self._stretches: dict[tuple[int, bytes], tuple[int, array[int]]] = {}
@@ -73,9 +77,10 @@ class _Compiler:
     def _move(self, state: int, number: int) -> tuple[int, list[int]]:
         pending, rows = self._states[state], list[int]()
         if effect := self._effects[number]:
-            for pair in list(_missing(pending, effect)):
+            for pair in list(_missing(self._pairs, pending, effect)):
                 rows += self._ordering(pair, number)
-                pending = self._updated(pending, Effect(pair[0], orders=frozenset({pair, (pair[0], pair[0])})))
+                stops_issue = {(pair[0], pair[0])} if pair[1] == Pipe.S else set()
+                pending = self._updated(pending, Effect(pair[0], orders=frozenset({pair} | stops_issue)))
             pending = self._updated(pending, effect)
         later = self._numbers.setdefault(pending, len(self._states))
         if later == len(self._states):
@@ -92,7 +97,7 @@ class _Compiler:
 
     def _updated(self, pending: Pending, effect: Effect) -> Pending:
         updated = []
-        for pair, (reads, writes), watched in zip(_PAIRS, pending, self._watched, strict=True):
+        for pair, (reads, writes), watched in zip(self._pairs, pending, self._watched, strict=True):
             if pair in effect.orders:
                 reads = writes = 0
             elif pair[0] == effect.pipe:
@@ -112,10 +117,9 @@ def _effect_of(instruction: Instruction) -> Effect | None:
     if instruction.kind == Kind.SET and isinstance(flag, Flag) and Pipe.S in flag[:2]:
         orders = {(pipe, flag.target), (pipe, pipe)}
         return Effect(pipe, orders=frozenset(orders | {(Pipe.S, pipe)} if flag.id == DRAIN_ID else orders))
-    reads = 0
-    for src in instruction.srcs:
-        reads |= _blocks(src)
-    writes = _blocks(instruction.dst) if instruction.dst else 0
+    reads = writes = 0
+    for operand, is_written in instruction.accesses:
+        reads, writes = (reads, writes | _blocks(operand)) if is_written else (reads | _blocks(operand), writes)
     return Effect(pipe, reads, writes) if reads or writes else None
 
 
@@ -128,10 +132,10 @@ def _at_risk(effects: Sequence[Effect | None], pipe: Pipe) -> Effect:
     return Effect(pipe, reads, writes)
 
 
-def _missing(pending: Pending, effect: Effect) -> Iterator[_Pair]:
+def _missing(pairs: Sequence[_Pair], pending: Pending, effect: Effect) -> Iterator[_Pair]:
     """The pairs that must be synchronised before this instruction."""
     touched = effect.reads | effect.writes
-    for pair, (reads, writes) in zip(_PAIRS, pending, strict=True):
+    for pair, (reads, writes) in zip(pairs, pending, strict=True):
         if pair[1] == effect.pipe and (writes & touched or reads & effect.writes):
             yield pair
 

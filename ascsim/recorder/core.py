@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from attrs import evolve
 
+from ascsim.isa.architecture import architecture_of
 from ascsim.isa.op import Encoding, Op
 from ascsim.program.findings import Code, Severity, finding_at
 from ascsim.program.instruction import Buffer, BufferKind, Flag, Instruction, Memory, Pipe
@@ -37,6 +38,7 @@ class Claim(NamedTuple):
 class Core:
     def __init__(self, shared: Shared, index: int) -> None:
         self.shared, self.index, self.chip = shared, index, shared.request.chip
+        self.architecture = architecture_of(self.chip)
         self.kind, self.block, self.sub_block = shared.seats[index]
         self.number = self.block * shared.vector_ratio + self.sub_block if self.kind == "AIV" else self.block
         self.site = NOWHERE  # of the call that is being recorded
@@ -71,7 +73,8 @@ class Core:
             refuse_size(None, shared.request.max_instructions)
         if offset is not None:
             self.offsets.append(offset)
-        return shared.machine and shared.machine.execute(self.index, shared.instructions[number], offset or 0, scalar)
+        machine = shared.machine
+        return machine and machine.execute(self.index, shared.instructions[number], offset or 0, scalar, self.report)
 
     def number_of(self, op: Op, args: tuple[Any, ...]) -> int | None:
         """Of the Instruction that a call comes to here, if any. Each distinct call is encoded once."""
@@ -95,14 +98,14 @@ class Core:
 
     def _encode(self, op: Op, args: tuple[Any, ...]) -> int | None:
         shared = self.shared
-        call = Encoding(op, self.chip, shared.scale_buffers)
+        call = Encoding(op, self.chip, shared.library_buffers)
         instruction = op.encode(call, *map(whole, args))
         for fault in call.faults:
             self.report(*fault)
         if instruction is None or not self._can_run(instruction):
             return None
         lanes = instruction.lanes and instruction.lanes._replace(fused=self.state.modes.fused)
-        instruction = evolve(instruction, site=self.site, lanes=lanes)
+        instruction = evolve(instruction, site=self.site, lanes=lanes, note=" Also, ".join(call.notes))
         if instruction.dst is not None:
             shared.known.pop(instruction.dst.buffer, None)
         shared.instructions.append(instruction)
@@ -120,7 +123,7 @@ class Core:
         return False
 
     def _has(self, memory: Memory) -> bool:
-        return memory == "GM" or (memory == "UB") == (self.kind == "AIV")
+        return memory == "GM" or (memory in ("UB", "CMP")) == (self.kind == "AIV")
 
     def _meet_foreign(self, what: str) -> None:
         """Something for the other kind of core. In a mixed kernel the compiler drops it."""
@@ -145,10 +148,10 @@ class Core:
             self._meet_foreign("a buffer")
         return buffer
 
-    def report(self, code: Code, message: str, severity: Severity = "error") -> None:
-        """A finding at the call that is being recorded. Only the first of each code there is kept."""
-        if (code, self.site) not in self.shared.findings:
-            self.shared.findings[code, self.site] = finding_at([self.site], code, message, severity)
+    def report(self, code: Code, message: str, severity: Severity = "error", also: Site = NOWHERE) -> None:
+        """A finding at the call that is being recorded, and `also` at its cause. The first of each sort is kept."""
+        if (key := (code, severity, self.site)) not in self.shared.findings:
+            self.shared.findings[key] = finding_at([self.site, also], code, message, severity)
 
 
 def whole(value: Any) -> Any:
@@ -157,6 +160,10 @@ def whole(value: Any) -> Any:
         return value
     if isinstance(value, tuple) and not isinstance(value, Enum):
         return tuple.__new__(type(value), map(whole, value))  # which keeps a record's class
-    if not isinstance(value, int) and isinstance(value, Real) and float(value).is_integer():
+    if (
+        isinstance(value, Real)
+        and not isinstance(value, bool | Enum)
+        and (isinstance(value, int) or float(value).is_integer())
+    ):
         return int(value)  # type: ignore[call-overload]
     return value

@@ -3,13 +3,15 @@
 Each core runs in program order, which is the right answer for any kernel that has no race.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from ascsim.hardware.chip import Chip
-from ascsim.isa.execution import Execution
+from ascsim.isa.architecture import architecture_of
+from ascsim.isa.execution import Execution, Reporter
 from ascsim.isa.op import op_of
 from ascsim.program.access import FRESH, Array
 from ascsim.program.instruction import Buffer, Instruction, Operand
@@ -19,11 +21,11 @@ _MAX_ON_CHIP_BYTES = 1 << 26
 
 class Machine:
     def __init__(self, chip: Chip, contents: Mapping[Buffer, Array]) -> None:
-        self._chip = chip
+        self._chip, self._architecture = chip, architecture_of(chip)
         self._at_first, self.gm = contents, dict(contents)  # a tensor is copied when it is first written
         self._on_chip: dict[int, dict[str, Array]] = {}
 
-    def execute(self, core: int, instruction: Instruction, offset: int, scalar: Any) -> Any:
+    def execute(self, core: int, instruction: Instruction, offset: int, scalar: Any, report: Reporter) -> Any:
         if instruction.dst is None and not instruction.srcs:
             return None
         target = instruction.dst and instruction.dst.buffer
@@ -33,13 +35,13 @@ class Machine:
         def locate(operand: Operand) -> tuple[Array, int]:
             if operand.buffer.memory == "GM":
                 return self.gm[operand.buffer], offset
-            return self._memory(core, operand.buffer), operand.address
+            return self.memory(core, operand.buffer), operand.address
 
         with np.errstate(all="ignore"):
-            return op_of(instruction).meaning(Execution(instruction, scalar, locate))
+            return op_of(instruction).meaning(Execution(instruction, scalar, locate, self._architecture, report))
 
-    def _memory(self, core: int, buffer: Buffer) -> Array:
-        """A memory grows to hold buffers that overflow it, so that such a kernel still computes."""
+    def memory(self, core: int, buffer: Buffer) -> Array:
+        """The one that a buffer lies in. It grows to hold an overflow, so that such a kernel still computes."""
         memories = self._on_chip.setdefault(core, {})
         old = memories.get(buffer.memory)
         if old is None or len(old) < min(buffer.end, _MAX_ON_CHIP_BYTES):
@@ -48,6 +50,17 @@ class Machine:
             if old is not None:
                 memories[buffer.memory][: len(old)] = old
         return memories[buffer.memory]
+
+    def saved_l0c(self, core: int) -> bytes:
+        return self._on_chip.get(core, {}).get("L0C", np.zeros(0)).tobytes()
+
+    @contextmanager
+    def l0c_as(self, core: int, saved: bytes) -> Iterator[None]:
+        """For a Fixpipe that the chip runs before an Mmad that was issued earlier."""
+        memories = self._on_chip[core]
+        now, memories["L0C"] = memories["L0C"], np.frombuffer(saved, np.uint8)
+        yield
+        memories["L0C"] = now
 
     def release(self, core: int) -> None:
         self._on_chip.pop(core, None)

@@ -1,15 +1,13 @@
-"""Copies and the cube's calls, which depend on the core's atomic mode and unit flag."""
+"""Copies, which depend on the core's atomic mode and padding value."""
 
 from typing import Any, NamedTuple
 
-from ascsim.isa.cube import FIXPIPE, MMAD, FixpipeFields, MmadFields
-from ascsim.isa.moves import GmAccess
+from ascsim.isa.copies import DATA_COPY_PAD, Bursts, Pads
+from ascsim.isa.moves import AtomicMode, GmAccess
 from ascsim.isa.op import Op, Ref
-from ascsim.isa.sync import UNIT_FLAG
-from ascsim.program.instruction import UNIT_FLAG_ID, Flag, Kind, Pipe
 from ascsim.recorder.core import Core
+from ascsim.recorder.state import AtomicSetting
 
-_UNIT_FINAL = 3
 _ON_CHIP = GmAccess()
 
 
@@ -28,35 +26,27 @@ def copy(core: Core, op: Op, dst: Ref, src: Ref, gm: InGm | None, args: tuple[An
     modes, loads = core.state.modes, src.buffer.memory == "GM"
     if loads and not modes.holds_known_values and src.buffer in core.shared.known:
         core.set_modes(modes._replace(holds_known_values=True))
-    core.issue(op, (dst, src, GmAccess(gm.bypass, None if loads else modes.atomic), *args), gm.offset, scalar)
+    atomic = None if loads or not modes.atomic else _atomic_mode(core, op, modes.atomic)
+    core.issue(op, (dst, src, GmAccess(gm.bypass, atomic), *args), gm.offset, scalar)
 
 
-def mmad(core: Core, dst: Ref, a: Ref, b: Ref, bias: Ref | None, fields: MmadFields) -> None:
-    """The unit flag hands L0C over block by block.
+def _atomic_mode(core: Core, op: Op, setting: AtomicSetting) -> AtomicMode:
+    cause = f"set_atomic_{setting.how} was called {setting.origin}"
+    if setting.origin.is_inherited:
+        message = f"{op} is atomic, because {cause}. Call set_atomic_none there, or init_soc_state here."
+        core.report("flag-leak", message, "warning", also=setting.origin.site)
+    return AtomicMode(setting.how, setting.dtype, cause)
 
-    So Fixpipe may start as the final Mmad starts, and an Mmad may start while the previous Fixpipe runs, but not end
-    before it.
-    """
-    if fields.unit_flag == _UNIT_FINAL:
-        _unit_flag(core, Kind.SET, Pipe.M, Pipe.FIX, dst)
-        core.set_modes(core.state.modes._replace(final_mmad=(fields.m, fields.n, fields.k, a.dtype)))
-    core.issue(MMAD, (dst, a, b, bias, fields))
+
+def padded_copy(
+    core: Core, dst: Ref, src: Ref, gm: InGm | None, bursts: Bursts, wide_fields: bool, pads: Pads, value: Any
+) -> None:
+    """A call's own padding value goes into the same register as that of SetPadValue."""
+    if pads.with_value and src.dtype.bits == 64 and isinstance(value, int | float) and value:
+        core.report("field-range", f"padding_value is {value}, and {src.dtype} can be padded only with 0.")
     modes = core.state.modes
-    if fields.unit_flag and dst.address in modes.draining:
-        _unit_flag(core, Kind.WAIT, Pipe.FIX, Pipe.M, dst)
-        core.set_modes(modes._replace(draining=modes.draining - {dst.address}))
-
-
-def fixpipe(core: Core, dst: Ref, src: Ref, gm: InGm | None, scales: Ref | None, fields: FixpipeFields) -> None:
-    if fields.unit_flag != _UNIT_FINAL:
-        copy(core, FIXPIPE, dst, src, gm, (scales, None, fields))
-        return
-    _unit_flag(core, Kind.WAIT, Pipe.M, Pipe.FIX, src)
-    copy(core, FIXPIPE, dst, src, gm, (scales, core.state.modes.final_mmad, fields))
-    _unit_flag(core, Kind.SET, Pipe.FIX, Pipe.M, src)
-    modes = core.state.modes
-    core.set_modes(modes._replace(final_mmad=None, draining=modes.draining | {src.address}))
-
-
-def _unit_flag(core: Core, kind: Kind, source: Pipe, target: Pipe, sums: Ref) -> None:
-    core.issue(UNIT_FLAG, (kind, Flag(source, target, UNIT_FLAG_ID + sums.address)))
+    if modes.pad_value is not None and pads.with_value:
+        core.set_modes(modes._replace(pad_value=value if isinstance(value, int | float) else 0))
+    elif modes.pad_value is not None:
+        pads, value = pads._replace(with_value=True), modes.pad_value
+    copy(core, DATA_COPY_PAD, dst, src, gm, (bursts, wide_fields, pads), value)

@@ -6,37 +6,10 @@ from ascsim.isa.sync import ALLOC_TENSOR, DEQUE, ENQUE, FREE_ALL_EVENT, FREE_TEN
 from ascsim.program.instruction import Buffer, Flag, Kind, Pipe
 from ascsim.recorder import events
 from ascsim.recorder.core import Core
-from ascsim.recorder.positions import MEMORY_OF, TPosition
+from ascsim.recorder.positions import TPosition, forward_event, home_of
 from ascsim.recorder.state import Event, QueueState, Slot, State, replaced
 
-_INTO: dict[str, Event] = {
-    "UB": (Pipe.MTE2, Pipe.V),
-    "L1": (Pipe.MTE2, Pipe.MTE1),
-    "L0A": (Pipe.MTE1, Pipe.M),
-    "L0B": (Pipe.MTE1, Pipe.M),
-    "BT": (Pipe.MTE1, Pipe.M),
-}
 _ALLOCATED, _ENQUEUED = Slot("allocated"), Slot("enqueued")
-
-
-def forward_event(src: TPosition, dst: TPosition) -> Event:
-    """(producer, consumer). It follows from the positions alone, not from the pipes that touch the buffer."""
-    if src == TPosition.CO1:
-        return Pipe.M, Pipe.FIX
-    if src == TPosition.VECIN and dst in (TPosition.VECOUT, TPosition.GM):
-        return Pipe.MTE2, Pipe.MTE3
-    if src == TPosition.GM and dst == TPosition.VECOUT:
-        return Pipe.MTE2, Pipe.MTE3
-    if src == TPosition.VECOUT:
-        return Pipe.V, Pipe.MTE3
-    if dst == TPosition.VECCALC or MEMORY_OF[dst] not in _INTO:
-        raise KernelError(f"a queue cannot lead from {src.name} to {dst.name}. Use a TBuf for scratch memory.")
-    return _INTO[MEMORY_OF[dst]]
-
-
-def ends_of(position: TPosition) -> tuple[TPosition, TPosition]:
-    """The two positions of a queue that is declared with one."""
-    return (position, TPosition.GM) if position in (TPosition.VECOUT, TPosition.CO1) else (TPosition.GM, position)
 
 
 class Queue:
@@ -47,22 +20,31 @@ class Queue:
 
     def __init__(self, name: str, src: TPosition, dst: TPosition, depth: int) -> None:
         self.name, self.depth, self.event = name, depth, forward_event(src, dst)
-        self.memory = MEMORY_OF[src if src in (TPosition.VECOUT, TPosition.VECIN, TPosition.CO1) else dst]
+        self.memory = home_of(src, dst)
         self.buffers: list[Buffer] = []
         self._number = 0  # its place in State.queues
 
     def attach(self, core: Core, buffers: list[Buffer]) -> None:
-        self.buffers, self._number = buffers, len(core.state.queues)
+        self.buffers, self._number = buffers, (*core.state.queues, None).index(None)
         self._update(core, (Slot(),) * len(buffers), 0, ())
+
+    def is_attached(self, core: Core) -> bool:
+        queues = core.state.queues
+        state = queues[self._number] if self._number < len(queues) else None
+        return state is not None and bool(self.buffers) and state.first_buffer is self.buffers[0]
+
+    def detach(self, core: Core) -> None:
+        if self.is_attached(core):
+            core.state = core.state._replace(queues=replaced(core.state.queues, self._number, None))
+        self.buffers = []
 
     def setting(self) -> tuple[object, ...]:
         """All that its calls depend on, besides the core's State."""
         return self.name, self.depth, self.event, self._number, *self.buffers
 
     def state(self, core: Core) -> QueueState:
-        queues = core.state.queues
-        if self.buffers and self._number < len(queues) and queues[self._number].first_buffer is self.buffers[0]:
-            return queues[self._number]
+        if self.is_attached(core) and (state := core.state.queues[self._number]):
+            return state
         raise KernelError(f"queue '{self.name}' has no buffers: call TPipe.init_buffer on it first")
 
     def _update(self, core: Core, slots: tuple[Slot, ...], cursor: int, fifo: tuple[tuple[int, Flag], ...]) -> None:
@@ -107,22 +89,29 @@ class Queue:
         flag = _raise(core, ENQUE, event or self.event, buffer)
         self._update(core, replaced(slots, buffer.slot, _ENQUEUED), cursor, (*fifo, (buffer.slot, flag)))
 
-    def deque(self, core: Core) -> Buffer:
+    def deque(self, core: Core, event: Event | None = None) -> Buffer:
+        """`event` replaces the queue's own, and must be the one that the buffer was enqueued with."""
         _, slots, cursor, fifo = self.state(core)
         if not fifo:
             message = f"deque on '{self.name}', which is empty, so the chip uses a stale handle. Enque first."
             core.report("queue-misuse", message)
             return self.buffers[cursor - 1]
         index, flag = fifo[0]
+        if (awaited := event or self.event) != flag[:2]:
+            core.report(
+                "queue-misuse",
+                f"deque on '{self.name}' waits for {awaited[0].name}_{awaited[1].name}, but enque set "
+                f"{flag.source.name}_{flag.target.name}, so the chip hangs. Give both calls the same positions.",
+            )
         _await(core, DEQUE, flag, self.buffers[index])
-        self._update(core, replaced(slots, index, Slot("allocated", None, flag.target)), cursor, fifo[1:])
+        self._update(core, replaced(slots, index, _ALLOCATED), cursor, fifo[1:])
         return self.buffers[index]
 
     def free(self, core: Core, buffer: Buffer) -> None:
         _, slots, cursor, fifo = self.state(core)
         if self._is_held(core, slots, buffer, FREE_TENSOR):
             producer, consumer = self.event
-            flag = _raise(core, FREE_TENSOR, (slots[buffer.slot].dequeued_by or consumer, producer), buffer)
+            flag = _raise(core, FREE_TENSOR, (consumer, producer), buffer)  # whichever pipes have used it
             self._update(core, replaced(slots, buffer.slot, Slot("free", flag)), cursor, fifo)
 
     def free_all_events(self, core: Core) -> None:

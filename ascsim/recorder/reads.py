@@ -1,4 +1,4 @@
-"""Scalar reads. A timing-only run can still answer those of index tensors, in GM or copied into UB."""
+"""What a kernel can see of its memories. A timing-only run can still see index tensors, in GM or copied into UB."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ from ascsim.base.dtypes import DataType
 from ascsim.isa.copies import Padding
 from ascsim.isa.op import Ref
 from ascsim.isa.scalar import GET_VALUE
-from ascsim.program.access import FRESH
-from ascsim.program.instruction import Buffer, Instruction
-from ascsim.program.pattern import element_offsets
+from ascsim.program.access import FRESH, Array, take, unpack
+from ascsim.program.instruction import Buffer, Instruction, Operand
+from ascsim.program.pattern import Ints, element_offsets
 from ascsim.recorder.core import Core
 
 
@@ -23,7 +23,22 @@ def read_gm(core: Core, tensor: Ref, offset: int) -> Any:
 def read_local(core: Core, element: Ref) -> Any:
     """The element, or None if this run never computed it."""
     value = core.issue(GET_VALUE, (element,))
-    return _copied_in(core, element) if value is None and core.state.modes.holds_known_values else value
+    if value is None and core.state.modes.holds_known_values:
+        known = copied_in(core, element.elements(1))
+        return None if known is None else known.item()
+    return value
+
+
+def peek(core: Core, tensor: Ref, offset: int, count: int) -> Array | None:
+    """Elements as they are now, if this run has them. It issues nothing. `offset` is for a tensor in GM."""
+    machine, operand = core.shared.machine, tensor.elements(count)
+    if tensor.memory == "GM":
+        data = (machine.gm if machine else core.shared.known).get(tensor.buffer)
+    elif machine:
+        data, offset = machine.memory(core.index, tensor.buffer), tensor.address
+    else:
+        return copied_in(core, operand) if count and tensor.dtype.bits >= 8 else None
+    return None if data is None else unpack(take(data, offset, operand.pattern, FRESH), tensor.dtype)[:count]
 
 
 def _known(core: Core, tensor: Buffer, offset: int, dtype: DataType) -> Any:
@@ -34,34 +49,46 @@ def _known(core: Core, tensor: Buffer, offset: int, dtype: DataType) -> Any:
     return raw.view(dtype.numpy).item()
 
 
-def _copied_in(core: Core, element: Ref) -> Any:
-    """An element of UB is known if its last writer copied it from a known tensor."""
-    offsets = reversed(core.offsets)
+def copied_in(core: Core, operand: Operand) -> Array | None:
+    """Elements of UB are known if their last writer copied them all from a known tensor."""
+    wanted, offsets = element_offsets(operand.pattern, 1) + operand.address, reversed(core.offsets)
+    low, high = int(wanted.min()), int(wanted.max())
     for number in reversed(core.ids):
         writer = core.shared.instructions[number]
-        offset = next(offsets) if writer.gm else 0
-        place = _place_written(writer, element.address)
-        if place is None:
-            continue
-        if writer.gm is None or (within := _place_in_gm(writer, place)) is None:
+        offset, dst = next(offsets) if writer.gm else 0, writer.dst
+        if writer.scratch and _may_meet(writer.scratch, low, high):
             return None
-        return _known(core, writer.gm.buffer, offset + within, element.dtype)
+        if dst is None or operand.buffer.memory != dst.buffer.memory or not _may_meet(dst, low, high):
+            continue
+        places = _places_written(dst, wanted)
+        if (places < 0).all():
+            continue
+        data = core.shared.known.get(writer.gm.buffer) if writer.gm and (places >= 0).all() else None
+        within = None if data is None else _places_in_gm(writer, places)
+        if data is None or within is None:
+            return None
+        inside = (offset + within >= 0) & (offset + within < len(data))
+        return np.where(inside, data.take(offset + within, mode="clip"), np.uint8(FRESH)).view(operand.dtype.numpy)
     return None
 
 
-def _place_written(instruction: Instruction, address: int) -> int | None:
-    """How many bytes an instruction has written when it last writes this address of UB, if it does."""
-    dst = instruction.dst
-    if dst is None or dst.buffer.memory != "UB" or not 0 <= address - dst.address < dst.pattern.extent[1]:
-        return None
-    visits = np.flatnonzero(element_offsets(dst.pattern, 1) == address - dst.address)
-    return int(visits[-1]) if len(visits) else None
+def _may_meet(operand: Operand, low: int, high: int) -> bool:
+    return operand.address <= high and low < operand.address + operand.pattern.extent[1]
 
 
-def _place_in_gm(load: Instruction, place: int) -> int | None:
-    """Where a byte that a load wrote came from, counted from the load's offset. Padding came from nowhere."""
+def _places_written(dst: Operand, addresses: Ints) -> Ints:
+    """For each address, how many bytes an instruction has written when it last writes there, or -1."""
+    places = np.full(dst.pattern.extent[1] + 1, -1)
+    places[element_offsets(dst.pattern, 1)] = np.arange(dst.pattern.nbytes)
+    return np.asarray(places[(addresses - dst.address).clip(-1, len(places) - 1)])
+
+
+def _places_in_gm(load: Instruction, places: Ints) -> Ints | None:
+    """Where bytes that a load wrote came from, counted from the load's offset. Padding came from nowhere."""
     assert load.dst is not None
-    burst, within = divmod(place, load.dst.pattern.runs[0][1])
+    if len(load.dst.pattern.loops) != len(load.srcs[0].pattern.loops):  # it changes the layout
+        return None
+    bursts, within = np.divmod(places, load.dst.pattern.runs[0][1])
     within -= load.params.left_bytes if isinstance(load.params, Padding) else 0
     starts, lengths = load.srcs[0].pattern.intervals()
-    return int(starts[burst]) + within if 0 <= within < lengths[burst] else None
+    return np.asarray(starts[bursts] + within) if ((within >= 0) & (within < lengths[bursts])).all() else None

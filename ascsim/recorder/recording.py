@@ -11,9 +11,10 @@ from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer, CrossFlag
 from ascsim.program.program import CoreProgram, Program
 from ascsim.program.ragged import Ragged
+from ascsim.recorder import modes, unit_flags
 from ascsim.recorder.autosync import synchronise
 from ascsim.recorder.core import Core
-from ascsim.recorder.request import KernelType, Request, refuse_size
+from ascsim.recorder.request import CoreModes, KernelType, Request, refuse_size
 from ascsim.recorder.shared import OtherKernelType, Shared
 
 FrontEnd = Callable[[], Callable[[Core], object]]
@@ -23,6 +24,7 @@ FrontEnd = Callable[[], Callable[[Core], object]]
 class Recording(NamedTuple):
     program: Program
     gm: Mapping[Buffer, Array] | None  # what each tensor holds at the end, if values were computed
+    modes: CoreModes  # that the next launch finds
 
 
 def record(front_end: FrontEnd, request: Request) -> Recording:
@@ -35,8 +37,12 @@ def record(front_end: FrontEnd, request: Request) -> Recording:
         except OtherKernelType as other:
             kernel_type = other.kernel_type
             continue
+        except Exception:
+            print(*shared.printed, sep="", end="")
+            raise
         if not (guessing and program.is_mixed) or (narrower := _narrower_type(program)) is None:
-            return Recording(program, shared.machine.gm if shared.machine else None)
+            print(*shared.printed, sep="", end="")  # only now, so that a fresh start prints nothing twice
+            return Recording(program, shared.machine.gm if shared.machine else None, shared.modes)
         kernel_type, guessing = narrower, False
 
 
@@ -51,7 +57,7 @@ def _narrower_type(program: Program) -> KernelType | None:
 def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
     cores = [Core(shared, index) for index in range(len(shared.seats))]
     shared.turns.run(lambda index: _record_core(kernel, cores[index]))
-    if shared.request.auto_sync and shared.vector_ratio:
+    if (shared.request.auto_sync or shared.orders_all_pipes) and shared.vector_ratio:
         synchronise([core for core in cores if core.kind == "AIV"])
     if sum(len(core.ids) for core in cores) > shared.request.max_instructions:
         refuse_size(None, shared.request.max_instructions)
@@ -75,8 +81,12 @@ def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
 
 
 def _record_core(kernel: Callable[[Core], object], core: Core) -> None:
-    shared = core.shared
+    shared, chip = core.shared, core.chip
+    seat = core.kind, core.number % (chip.vector_cores if core.kind == "AIV" else chip.cube_cores)
+    core.set_modes(shared.modes.get(seat, core.state.modes))
     try:
+        if shared.request.framework:
+            modes.initialise(core)
         if shared.request.framework and core.kind == shared.seats[0].kind:
             core.issue(TPIPE)
         kernel(core)
@@ -85,6 +95,9 @@ def _record_core(kernel: Callable[[Core], object], core: Core) -> None:
     except Exception as error:
         error.add_note(f"The kernel was running on {core.kind}{core.number} (block {core.block}).")
         raise
+    modes.report_leaks(core)
+    unit_flags.report_leaks(core)
+    shared.modes[seat] = modes.inherited(core)
     shared.rows_left -= len(core.ids)
     if shared.machine:
         shared.machine.release(core.index)

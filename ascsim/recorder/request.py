@@ -4,14 +4,19 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import NoReturn
 
-from attrs import frozen
+from attrs import field, frozen
 
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
 from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer
+from ascsim.program.program import CoreKind
+from ascsim.recorder.state import Modes
 
 MAX_INSTRUCTIONS = 200_000_000
+
+CoreModes = Mapping[tuple[CoreKind, int], Modes]
+"""For each core of the chip that a kernel has run on, by kind and number."""
 
 
 class KernelType(Enum):
@@ -39,6 +44,7 @@ class Request:
     auto_sync: bool = True
     framework: bool = False  # whether each block starts Ascend C's framework before the kernel
     max_instructions: int = MAX_INSTRUCTIONS
+    modes: CoreModes = field(factory=dict)  # that earlier launches left
 
 
 def refuse_size(count: int | None, limit: int) -> NoReturn:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ascsim.program.findings import Code, Finding
+from ascsim.program.findings import Code, Finding, Severity
 from ascsim.program.instruction import Buffer, Instruction
 from ascsim.program.program import CoreKind
 from ascsim.program.site import Site
@@ -42,8 +42,11 @@ class Shared:
         self.instructions: list[Instruction] = []
         self.numbers: dict[CoreKind, dict[object, int | None]] = {"AIC": {}, "AIV": {}}
         self.buffers: dict[object, Buffer] = {}
-        self.scale_buffers: dict[Buffer, Buffer] = {}
-        self.findings: dict[tuple[Code, Site], Finding] = {}
+        self.library_buffers: dict[object, Buffer] = {}
+        self.findings: dict[tuple[Code, Severity, Site], Finding] = {}
+        self.modes = dict(request.modes)  # as the last block on each core left them
+        self.printed: list[str] = []
+        self.orders_all_pipes = False  # whether the compiler is to add the flags that queues would
 
     @property
     def is_mixed(self) -> bool:

@@ -2,9 +2,11 @@
 
 from typing import Literal, NamedTuple, TypeVar
 
+from ascsim.base.dtypes import DataType
 from ascsim.isa.cube import MmadShape
 from ascsim.isa.lanes import Mask
 from ascsim.program.instruction import Atomic, Buffer, Flag, Pipe
+from ascsim.program.site import Site
 
 T = TypeVar("T")
 
@@ -21,20 +23,73 @@ EVENTS: dict[Event, int] = {(source, target): source * len(Pipe) + target for so
 UNUSED_EVENTS: tuple[Holders, ...] = tuple(("the TPipe",) * 3 * (event == (Pipe.M, Pipe.MTE1)) for event in EVENTS)
 
 
+class Origin(NamedTuple):
+    """Where a mode was chosen."""
+
+    site: Site
+    is_inherited: bool = False  # from an earlier launch or block on this core
+
+    def __str__(self) -> str:
+        return f"at {self.site}{', in an earlier kernel on this core' * self.is_inherited}"
+
+
+class MaskSetting(NamedTuple):
+    """Of a mask that later calls are meant to use."""
+
+    origin: Origin
+    is_count: bool | None  # None if the kernel has not shown which it means
+    is_narrow: bool  # as a mask, it leaves lanes off
+    reset_by: str = ""  # the call that has since overwritten it
+
+
+class AtomicSetting(NamedTuple):
+    how: Atomic
+    dtype: DataType | None
+    origin: Origin
+
+
+class Handover(NamedTuple):
+    """A result in L0C whose unit flags an Mmad has raised. Sets of 512-byte blocks are the bits of an integer."""
+
+    address: int
+    shape: MmadShape
+    site: Site
+    raised: int
+    owed: int  # without the padding below a ragged Fixpipe, which may go unread
+    is_seen: bool = False  # a Fixpipe has waited for it
+    is_in_the_way: bool = False  # a later Mmad waits for its blocks
+    saved: bytes | None = None  # then L0C as it was, if values are computed
+
+
+class Blocks(NamedTuple):
+    """Those that a Fixpipe reads."""
+
+    address: int
+    bits: int
+
+
+class UnitFlags(NamedTuple):
+    handovers: tuple[Handover, ...] = ()  # oldest first
+    draining: tuple[Blocks, ...] = ()  # that no Mmad has waited for since
+    awaited: tuple[Blocks, ...] = ()  # by a Fixpipe that was issued before any Mmad raised them
+
+
 class Modes(NamedTuple):
     mask: Mask | None = None
-    counter_mode: bool = False
-    atomic: Atomic | None = None
+    mask_setting: MaskSetting | None = None
+    counter_mode: Origin | None = None
+    atomic: AtomicSetting | None = None
+    deq_scale: float | None = None
+    pad_value: float | None = None
+    has_compared: bool = False  # into the compare register, which no Select has loaded since
     fused: bool = False  # inside a vector function
-    final_mmad: MmadShape | None = None  # the Mmad that the next Fixpipe under the unit flag trails
-    draining: frozenset[int] = frozenset()  # the addresses in L0C that such a Fixpipe is emptying
+    unit_flags: UnitFlags = UnitFlags()
     holds_known_values: bool = False  # whether a tensor that a timing-only run can read was ever copied in
 
 
 class Slot(NamedTuple):
     phase: Literal["free", "allocated", "enqueued"] = "free"
     freed: Flag | None = None  # the backward flag that its next allocation waits for
-    dequeued_by: Pipe | None = None
 
 
 class QueueState(NamedTuple):
@@ -47,7 +102,7 @@ class QueueState(NamedTuple):
 class State(NamedTuple):
     modes: Modes = Modes()
     events: tuple[Holders, ...] = UNUSED_EVENTS
-    queues: tuple[QueueState, ...] = ()
+    queues: tuple[QueueState | None, ...] = ()  # None is the place of one that its pool took back
 
 
 def replaced(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ascsim.base.dtypes import as_dtype, bfloat16
 from ascsim.base.errors import KernelError, ScenarioError
+from ascsim.lang.structs import call_with_own_structs
 from ascsim.lang.tensors import GlobalAddress
 from ascsim.program.access import FRESH, Array, pack
 from ascsim.program.instruction import Buffer, BufferKind
@@ -37,7 +38,7 @@ class Arguments:
         names = _parameter_names(kernel, len(args))
         positional = [self._bind(name, arg) for name, arg in zip(names, args, strict=True)]
         named = {name: self._bind(name, arg) for name, arg in kwargs.items()}
-        self.call = partial(kernel, *positional, **named)
+        self.call = partial(call_with_own_structs, kernel, *positional, **named)
         del self._filled  # `contents` has them now, and they may be large
 
     @property
@@ -69,7 +70,9 @@ class Arguments:
             if values is not None:
                 at_first[: tensor.nbytes] = pack(np.ascontiguousarray(values, tensor.dtype.numpy))
         data = self._gm.placeholder_bytes(tensor, at_first)
-        buffer = self._buffer(name, self._gm.address_of(tensor), nbytes, tensor.role or "argument", data)
+        is_cleared = tensor.role == "workspace" and tensor.values is not None
+        kind: BufferKind = "inout" if is_cleared else tensor.role or "argument"
+        buffer = self._buffer(name, self._gm.address_of(tensor), nbytes, kind, data)
         self.placeholders[buffer] = tensor
         return GlobalAddress(buffer, tensor.dtype)
 

@@ -1,6 +1,7 @@
 """The stages in order: scenario, host, record, simulate, check."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from attrs import evolve
@@ -17,11 +18,9 @@ from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
 from ascsim.lang.kernel import Kernel
 from ascsim.lang.tracer import front_end
-from ascsim.program.access import Array
 from ascsim.program.findings import Finding, once_per_cause
-from ascsim.program.instruction import Buffer
-from ascsim.recorder.recording import record
-from ascsim.recorder.request import MAX_INSTRUCTIONS, Request
+from ascsim.recorder.recording import Recording, record
+from ascsim.recorder.request import MAX_INSTRUCTIONS, CoreModes, Request
 from ascsim.runs import verification
 from ascsim.runs.arguments import Arguments, named_placeholders
 from ascsim.runs.limits import Limits
@@ -48,7 +47,14 @@ class Options(NamedTuple):
         return cls(convert(Checks, checks, "checks"), convert(EngineChoice, engine, "engine"), max_instructions)
 
 
-DEFAULTS = Options()
+class Leftovers(NamedTuple):
+    """What one launch leaves on a chip for the next, besides GM."""
+
+    l2: L2 | None = None  # None if there is no next
+    modes: CoreModes = MappingProxyType({})
+
+
+DEFAULTS, FRESH_CHIP = Options(), Leftovers()
 
 
 def as_scenario(scenario: AnyScenario) -> Scenario:
@@ -81,20 +87,21 @@ def run(scenario: AnyScenario, options: Options = DEFAULTS, *, verify: bool = Fa
 
 def _verified(scenario: Scenario, call: Launch, seed: int, limit: int) -> tuple[Plan, verification.Verification]:
     arguments = Arguments(call.kernel, call.args, {}, verification.seeded_inputs(scenario, call, seed))
-    planned, results = _record(call, arguments, scenario.chip, True, limit)
+    planned, (_, results, _) = _record(call, arguments, scenario.chip, True, limit)
     assert results is not None
     return _described(planned, scenario, call), verification.verify(scenario, arguments, results)
 
 
 def run_kernel(
-    call: Launch, arguments: Arguments, chip: Chip, options: Options, warm: bool, l2: L2 | None = None
-) -> tuple[Run, L2 | None]:
-    """A kernel with no scenario. Given what `l2` holds, it also returns what the launch leaves there."""
+    call: Launch, arguments: Arguments, chip: Chip, options: Options, warm: bool, found: Leftovers = FRESH_CHIP
+) -> tuple[Run, Leftovers]:
+    """A kernel with no scenario."""
     with progress.job(), rare_collections():
-        planned, results = _record(call, arguments, chip, arguments.all_have_values, options.max_instructions)
-        finished = finish(evolve(planned, warm=warm, l2=l2), call, options)
-    arguments.deliver({i.dst.buffer for i in planned.program.instructions if i.dst}, results)
-    return finished
+        values, limit = arguments.all_have_values, options.max_instructions
+        planned, recording = _record(call, arguments, chip, values, limit, found.modes)
+        finished, l2 = finish(evolve(planned, warm=warm, l2=found.l2), call, options)
+    arguments.deliver({i.dst.buffer for i in planned.program.instructions if i.dst}, recording.gm)
+    return finished, Leftovers(l2, recording.modes)
 
 
 def host_launch(scenario: Scenario, max_instructions: int, verify: bool = False) -> Launch:
@@ -141,10 +148,10 @@ def _request(call: Launch, arguments: Arguments, chip: Chip, values: bool, limit
 
 
 def _record(
-    call: Launch, arguments: Arguments, chip: Chip, values: bool, limit: int
-) -> tuple[Plan, Mapping[Buffer, Array] | None]:
-    """The plan, and with `values` what each tensor then holds."""
-    program, results = record(front_end(arguments.call), _request(call, arguments, chip, values, limit))
+    call: Launch, arguments: Arguments, chip: Chip, values: bool, limit: int, modes: CoreModes = FRESH_CHIP.modes
+) -> tuple[Plan, Recording]:
+    recording = record(front_end(arguments.call), evolve(_request(call, arguments, chip, values, limit), modes=modes))
+    program = recording.program
     findings = [*call.findings, *run_checks(CHECKS, "recorded", Evidence(program, chip))]
     on_chip = chip.cube_cores if program.cores[0].kind == "AIC" else chip.vector_cores
     if call.cores and program.blocks > on_chip:
@@ -161,7 +168,7 @@ def _record(
         details=call.details,
         values=values,
     )
-    return planned, results
+    return planned, recording
 
 
 def finish(planned: Plan, call: Launch, options: Options) -> tuple[Run, L2 | None]:

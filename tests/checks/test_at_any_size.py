@@ -1,5 +1,6 @@
 """The short cuts that make the costly checks fast change nothing that they find."""
 
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -48,8 +49,8 @@ def every_row(shadow, core):
     """With nothing remembered."""
     for memory in shadow.memories.values():
         memory.fill(1)
-    for number in core.ids[shadow.touches[core.ids]].tolist():
-        shadow._step(number, 0)
+    for row in np.flatnonzero(shadow.touches[core.ids]).tolist():
+        shadow._step(core, row, 0)
 
 
 @settings(max_examples=80)
@@ -58,7 +59,7 @@ def test_remembering_moves_finds_the_same_unwritten_bytes(monkeypatch, steps, co
     program = launch(steps, cores, 4).plan.program
     remembered = list(uninitialised.check_uninitialised(program))
     with monkeypatch.context() as patch:
-        patch.setattr(uninitialised._Shadow, "run", every_row)
+        patch.setattr(uninitialised.Shadow, "run", every_row)
         assert remembered == list(uninitialised.check_uninitialised(program))
 
 

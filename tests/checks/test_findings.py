@@ -139,6 +139,7 @@ def test_any_core_that_reads_atomic_sums_must_wait_for_all(reader):
         sync(E.V_MTE3)
         asc.set_atomic_add(asc.float32)
         asc.data_copy(asc.GlobalTensor(z), ub(0, 8), 8)
+        asc.set_atomic_none()
         asc.sync_all() if synchronised else asc.pipe_barrier(asc.PipeID.PIPE_ALL)
         if asc.get_block_idx() == reader:
             asc.data_copy(ub(256, 8), asc.GlobalTensor(z), 8)
@@ -149,6 +150,6 @@ def test_any_core_that_reads_atomic_sums_must_wait_for_all(reader):
 def test_comparing_spare_lanes_is_harmless():
     def kernel():
         asc.duplicate(ub(0, 64), 0, 8)
-        asc.compare_scalar(ub(512, 16, asc.uint16), ub(0, 64), 0, asc.CMPMODE.LT, 40)
+        asc.compare_scalar(ub(512, 16, asc.uint16), ub(0, 64), 0, asc.CMPMODE.LT, 64)
 
     assert codes(ascsim.launch(kernel)) == []

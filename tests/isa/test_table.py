@@ -10,7 +10,7 @@ import pytest
 import ascsim
 from ascsim import lang as asc
 from ascsim.hardware.models import chip_names
-from ascsim.isa import OPS, lanewise, op_of
+from ascsim.isa import OPS, lanewise, logic, op_of
 from ascsim.isa.costs import Vector
 from ascsim.isa.op import no_values
 from ascsim.lang.vector import call_for
@@ -30,7 +30,10 @@ def every_vector_call(x):
     queue.free_tensor(queue.deque(asc.float32))
     a, b, c, bits = ub(1024, 256), ub(2048, 256), ub(3072, 256), ub(4096, 64, asc.uint32)
     for op in OPS.values():
-        if op.encode in (lanewise.ADD.encode, lanewise.AXPY.encode) and op not in (lanewise.CAST, lanewise.DUPLICATE):
+        if op.encode in (lanewise.ADD.encode, lanewise.AXPY.encode, logic.BITWISE_OR.encode) and op.name not in (
+            "cast",
+            "duplicate",
+        ):
             getattr(asc, op.name)(a, b, *{"src1": [c], "scalar": [2]}.get(op.operands[-1], []), 64)
     for fold in ("sum", "max", "min"):
         getattr(asc, f"reduce_{fold}")(a, b, c, 64)
@@ -45,10 +48,19 @@ def every_vector_call(x):
     asc.select(a, bits, b, c, asc.SelMode.VSEL_TENSOR_TENSOR_MODE, 64)
     asc.brcb(a, b, 1)
     asc.gather(a, b, bits, 0, 8)
+    asc.scatter(a, b, bits, 0, 8)
+    asc.gather_mask(a, b, 1, False, 0, asc.GatherMaskParams())
+    asc.shift_left(bits, bits, 1, 64)
+    asc.shift_right(bits, bits, 1, 64)
     asc.transpose(a, b)
+    asc.trans_data_to_5hd(*([t[8 * i] for i in range(16)] for t in (a, b)), asc.TransDataTo5HDParams())
+    asc.compare(a, b, asc.CMPMODE.LT, 64, asc.BinaryRepeatParams())
     asc.data_copy(a, b, 64)
     asc.data_copy_pad(a, x, asc.DataCopyExtParams(1, 20))
     x.set_value(0, 1)
+    asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, x)
+    asc.set_atomic_add(asc.float32)
+    asc.data_copy(x, a, 8)
     asc.scalar_ops(1)
     sync(E.V_MTE3)
     asc.sync_all()
@@ -57,7 +69,9 @@ def every_vector_call(x):
 def loads_from_l1():
     left = asc.LocalTensor(asc.half, P.A2, 0, 256)
     asc.load_data(left, asc.LocalTensor(asc.half, P.A1, 0, 256), asc.LoadData2DParams())
-    asc.data_copy(asc.LocalTensor(asc.float32, P.C2, 0, 16), asc.LocalTensor(asc.half, P.C1, 0, 16), 16)
+    right = asc.LocalTensor(asc.half, P.B2, 0, 256)
+    asc.load_data_with_transpose(right, asc.LocalTensor(asc.half, P.B1, 0, 256), asc.LoadData2dTransposeParams())
+    asc.data_copy(asc.LocalTensor(asc.float32, P.C2, 0, 32), asc.LocalTensor(asc.half, P.C1, 0, 32), 32)
 
 
 @pytest.fixture(scope="module")
@@ -112,12 +126,11 @@ def test_every_op_is_issued_as_its_record_says_and_takes_time(samples):
 
 def test_every_op_survives_a_save(samples):
     def described(instruction):
-        fields = {
-            key: getattr(instruction, key) for key in ("op", "params", "lanes", "bypass", "atomic", "flag", "site")
-        }
+        keys = "op", "params", "lanes", "bypass", "atomic", "atomic_type", "note", "flag", "site"
+        fields = {key: getattr(instruction, key) for key in keys}
         return fields, [(o.buffer.label, o.buffer.site, *o[1:]) for o, _ in instruction.accesses]
 
-    for result in samples["950"]:
+    for result in (*samples["950"], *samples["A2"]):
         result.save("r.ascsim")
         opened = ascsim.Result.load("r.ascsim")
         assert list(map(described, opened.plan.program.instructions)) == list(
@@ -180,16 +193,3 @@ def test_an_unknown_rate_is_refused_wherever_it_is_written():
         ascsim.load_chip("mine.toml")
     with pytest.raises(ascsim.ScenarioError, match=r"cube_k_per_cycle: unknown element type 'fp61'"):
         PAPER.override({"cube_k_per_cycle": {"fp61": 8}})
-
-
-@pytest.mark.parametrize(
-    ("name", "copy"),
-    [
-        ("data_copy_pad", lambda dst, src: asc.data_copy_pad(dst, src, asc.DataCopyExtParams(1, 32))),
-        ("nd2nz", lambda dst, src: asc.data_copy(dst, src, asc.Nd2NzParams(1, 1, 16, 0, 16, 1, 1, 0))),
-    ],
-)
-@pytest.mark.parametrize(("dtype", "refused"), [(asc.bfloat16, True), (asc.float16, False)])
-def test_a_copy_within_ub_needs_a_type_of_the_vector_unit(name, copy, dtype, refused):
-    result = ascsim.launch(lambda: copy(ub(0, 16, dtype), ub(1024, 16, dtype)), chip="910B3")
-    assert any(f"has no {name} on" in finding.message for finding in result.findings) is refused

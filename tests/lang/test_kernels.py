@@ -119,6 +119,7 @@ def test_atomics_accumulate_over_cores():
         sync(E.V_MTE3)
         asc.set_atomic_add(asc.float32)
         asc.data_copy(asc.GlobalTensor(z), ub(0, 8), 8)
+        asc.set_atomic_none()
 
     z = np.full(8, 100, np.float32)
     assert codes(ascsim.launch(kernel, z, block_dim=4)) == []

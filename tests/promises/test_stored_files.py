@@ -21,12 +21,18 @@ def holds(now, then):
     return now == (pytest.approx(then, rel=1e-12) if isinstance(then, float) else then)
 
 
-@pytest.mark.parametrize(("name", "report"), golden("format1/reports"), ids=lambda value: str(value)[:14])
+SAVED = [
+    (f"{folder}/{name}", report) for folder in ("format1", "format2") for name, report in golden(f"{folder}/reports")
+]
+
+
+@pytest.mark.parametrize(("name", "report"), SAVED, ids=[name for name, _ in SAVED])
 def test_a_result_gives_the_same_report_and_every_view(name, report):
+    saved = ROOT / f"tests/data/{name}.ascsim"
     views = "--html", "p.html", "--trace", "t.json", "--pipe-csv", "p.csv", "--timeline", "t.png", "--save", "r.ascsim"
-    shown = cli("show", FORMAT_1 / f"{name}.ascsim", "--explain", "--plot", "roofline", "r.png", *views)
-    assert shown.exit_code == (name == "hung"), shown.output
-    for path in (FORMAT_1 / f"{name}.ascsim", "r.ascsim"):
+    shown = cli("show", saved, "--explain", "--plot", "roofline", "r.png", *views)
+    assert shown.exit_code == any(finding["severity"] == "error" for finding in report["findings"]), shown.output
+    for path in (saved, "r.ascsim"):
         now = ascsim.Result.load(path).to_dict()
         assert [key for key, value in report.items() if not holds(now[key], value)] == []
 

@@ -14,7 +14,8 @@ from ascsim.program.instruction import Buffer
 from ascsim.program.site import Site
 from ascsim.recorder import masks, moves
 from ascsim.recorder.allocator import Allocator
-from ascsim.recorder.queues import Queue, ends_of
+from ascsim.recorder.positions import ends_of
+from ascsim.recorder.queues import Queue
 from ascsim.recorder.recording import record
 from ascsim.recorder.request import Request
 from tests.support import PAPER, P, floats, ub
@@ -103,14 +104,16 @@ def test_another_front_end_needs_only_the_recorder():
         moves.copy(at(core, 3), DATA_COPY, a, Ref(x, 0, fp32), gm, (16,))
         load.enque(core, a.buffer)
         load.deque(core)
-        at(core, 4).issue(MULS, ((b, a), masks.extent(core, 16, None), None), scalar=2)
+        at(core, 4).issue(MULS, ((b, a), masks.extent(core, MULS, 16, None), None), scalar=2)
         store.enque(core, b.buffer)
         store.deque(core)
         moves.copy(at(core, 5), DATA_COPY, Ref(x, 0, fp32), b, gm, (9,))
         states.append(core.state)
 
     states, contents = [], {x: np.arange(16, dtype=np.float32).view(np.uint8)}
-    program, gm = record(lambda: kernel, Request(chip=PAPER, block_dim=1, tensors=(x,), contents=contents, values=True))
+    program, gm, _ = record(
+        lambda: kernel, Request(chip=PAPER, block_dim=1, tensors=(x,), contents=contents, values=True)
+    )
     assert gm[x].view(np.float32).tolist() == [*range(0, 16, 2), *range(8, 16)]
     assert [(f.code, f.stacks) for f in program.findings] == [("truncated-copy", (("kernel.h:5", "main.cpp:40"),))]
     assert [(b.name, str(b.site)) for b in program.cores[0].buffers] == [("in", "kernel.h:2"), ("out", "kernel.h:2")]

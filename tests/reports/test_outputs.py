@@ -188,7 +188,7 @@ def test_other_files_are_refused(small):
     small.save("r.ascsim")
     Path("cut.ascsim").write_bytes(Path("r.ascsim").read_bytes()[:2000])
     with zipfile.ZipFile("new.ascsim", "w") as bundle:
-        bundle.writestr("manifest.json", '{"format": 3}')
+        bundle.writestr("manifest.json", '{"format": 99}')
     for name, words in (("cut.ascsim", "damaged"), ("new.ascsim", "Upgrade ascsim"), ("absent", "cannot be read")):
         with pytest.raises(ascsim.ScenarioError, match=words):
             ascsim.Result.load(name)

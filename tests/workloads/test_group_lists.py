@@ -86,12 +86,29 @@ def test_a_list_in_any_form_reads_back_the_same(form, sizes):
     assert read(ONE_LIST[form](sizes)) == sizes
 
 
+def test_a_sparse_list_has_the_pairs_of_one_layer():
+    def pairs(text, **keys):
+        Path("g.csv").write_text(text)
+        table = grouped(group_list={"file": "g.csv", **keys}, group_list_type="sparse")
+        return ascsim.Scenario.from_dict(table).problem.group_list
+
+    one, another = "layer_id,expert_id,count\n7,2,0\n7,11,40\n7,5,9\n", "8,11,1\n8,60,2\n"
+    assert pairs(one) == pairs(one + another, layer=7) == ((11, 40), (5, 9), (2, 0))
+    for merged in (one + another, (one + another).replace("layer_id", "step")):
+        with pytest.raises(ascsim.ScenarioError, match="layer"):
+            pairs(merged)
+
+
 @pytest.mark.parametrize("form", LAYERED)
 @settings(max_examples=15)
 @given(st.lists(st.lists(size, min_size=4, max_size=4), min_size=2, max_size=5), st.sampled_from(["count", "sparse"]))
 def test_a_dump_of_layers_gives_the_one_that_is_asked_for(form, layers, kind):
     content = LAYERED[form](layers)
-    assert [read(content, kind, layer=layer) for layer in range(len(layers))] == layers
+    for layer, sizes in enumerate(layers):
+        listed = read(content, kind, layer=layer)
+        if kind == "sparse":  # which has only the experts that the file names
+            listed, sizes = list(filter(None, listed)), list(filter(None, sizes))
+        assert listed == sizes
     with pytest.raises(ascsim.ScenarioError, match=f"holds {len(layers)} layers.*layer = 0"):
         read(content, kind)
     with pytest.raises(ascsim.ScenarioError, match="has no layer 7"):

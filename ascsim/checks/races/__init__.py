@@ -6,13 +6,14 @@ import numpy as np
 
 from ascsim.base import progress
 from ascsim.base.native import Loop
+from ascsim.checks.races.data_cache import CacheWatch
 from ascsim.checks.races.setup import Use, set_up
 from ascsim.checks.races.shadows import detect
 from ascsim.checks.races.state import LANES, NOBODY, Clash, Shadows
-from ascsim.isa.cube import Product, is_under_unit_flag
+from ascsim.isa.cube import Product
+from ascsim.isa.write_out import is_under_unit_flag
 from ascsim.program.crosscore import COUNTER_LIMIT, Switchboard
 from ascsim.program.findings import Finding, finding_at
-from ascsim.program.footprints import GmAccesses
 from ascsim.program.instruction import CrossFlag, Instruction, Kind, Operand, Pipe
 from ascsim.program.opcode import Trait
 from ascsim.program.pattern import Ints
@@ -23,6 +24,7 @@ DETECT = Loop(detect, "its race detector")
 
 _INTERPRETED_S_PER_STEP = 10e-6  # a row for each core in its clock, or an atom that it touches
 _ROWS_PER_REPORT = 200_000
+_BY_INDEX = {"reads": Trait.READS_BY_INDEX, "writes": Trait.WRITES_BY_INDEX}
 
 
 def check_races(program: Program, timeline: Timeline, auto_sync_unknown: bool = False) -> Iterator[Finding]:
@@ -30,14 +32,18 @@ def check_races(program: Program, timeline: Timeline, auto_sync_unknown: bool = 
     detector, uses, atoms_touched = set_up(program, timeline)
     judge, rows, done = _Judge(program, auto_sync_unknown), len(detector.rows), 0
     run = DETECT.suited_to((rows * detector.order.clocks.shape[1] / LANES + atoms_touched) * _INTERPRETED_S_PER_STEP)
-    while done < rows:
-        done = run(detector, done, min(rows, done + _ROWS_PER_REPORT))
-        for clash in _read_out(detector.shadows):
-            judge.hear(clash, uses[clash.touch])
-        progress.report("looking for races", done / rows)
+    cache = CacheWatch(program, detector.rows, detector.order)
+    for stop in [*cache.stops(), rows]:
+        while done < (last := min(stop + 1, rows)):
+            done = run(detector, done, min(last, done + _ROWS_PER_REPORT))
+            for clash in _read_out(detector.shadows):
+                judge.hear(clash, uses[clash.touch])
+            progress.report("looking for races", done / rows)
+        if stop < rows:
+            cache.look(stop)
     yield from judge.found.values()
+    yield from cache.found.values()
     yield from _overruns(program, detector.order.overrun_by)
-    yield from _shared_scalar_lines(program)
 
 
 def _read_out(shadows: Shadows) -> Iterator[Clash]:
@@ -66,6 +72,12 @@ class _Judge:
             f"{instruction.op} reads {nbytes:,} bytes of '{operand.buffer.name}' in GM "
             "before anything has written them. Write them first, and order the read after that."
         )
+        if instruction.atomic:
+            message = (
+                f"{instruction.op} is an atomic {instruction.atomic}, so it reads {nbytes:,} bytes of "
+                f"'{operand.buffer.name}' in GM that nothing has cleared. Store the starting values with atomic mode "
+                'off, and order this after that. If the host clears the tensor, give it role="inout".'
+            )
         self.found.setdefault(instruction.site, finding_at([instruction.site], "uninitialised-read", message))
 
     def _race(self, clash: Clash, operand: Operand) -> None:
@@ -73,7 +85,7 @@ class _Judge:
         (core_a, row_a), (core_b, row_b) = sorted(sides)
         first, second = self.program.instruction(core_a, row_a), self.program.instruction(core_b, row_b)
         key = first.site, second.site, core_a == core_b
-        if key in self.found or _ordered_anyway(first, second, core_a == core_b, operand.buffer.memory):
+        if key in self.found or _ordered_anyway(first, second, core_a == core_b, operand):
             return
         memory, nbytes = operand.buffer.memory, clash.nbytes
         names = self.program.cores[core_a].name, self.program.cores[core_b].name
@@ -89,8 +101,10 @@ class _Judge:
             fix = f"Put pipe_barrier(PipeID.PIPE_{first.pipe.name}) between them."
         else:
             fix = f"Set and wait for {first.pipe.name}_{second.pipe.name} between them, or use a queue of that path."
-        unsure = any(i.has(Trait.INDEXED) and _verb(i, operand) == "reads" for i in (first, second))
-        fix += " Ignore this if the gather's offsets never reach those bytes." * unsure
+        unsure = next((i for i in (first, second) if i.has(_BY_INDEX[_verb(i, operand)])), None)
+        fix += f" Ignore this if the {unsure.op}'s offsets never reach those bytes." if unsure else ""
+        if memory == "GM" and any(i.kind == Kind.SCALAR and i.dst for i in (first, second)):
+            fix += " A scalar store then also needs data_cache_clean_and_invalid, to leave the data cache."
         self.found[key] = finding_at(
             [first.site, second.site],
             "race",
@@ -107,14 +121,18 @@ def _verb(instruction: Instruction, operand: Operand) -> str:
     writes_it = dst is not None and (
         dst.buffer is operand.buffer or (dst.buffer.memory == operand.buffer.memory and not reads_it)
     )
+    writes_it |= instruction.scratch is not None and instruction.scratch.buffer is operand.buffer
     return "writes" if writes_it else "reads"
 
 
-def _ordered_anyway(first: Instruction, second: Instruction, same_core: bool, memory: str) -> bool:
+def _ordered_anyway(first: Instruction, second: Instruction, same_core: bool, operand: Operand) -> bool:
+    memory = operand.buffer.memory
     if memory == "GM" and first.atomic and second.atomic:
         return True
-    if not same_core:
-        return False
+    if not same_core or memory == "CMP":
+        return same_core
+    if first.scratch and second.scratch and operand in (first.scratch, second.scratch):
+        return first.scratch.buffer is second.scratch.buffer  # the library has its own barriers
     if first.pipe != second.pipe:
         return memory == "L0C" and is_under_unit_flag(first) and is_under_unit_flag(second)
     if isinstance(second.params, Product):
@@ -128,28 +146,8 @@ def _overruns(program: Program, overrun_by: Ints) -> Iterator[Finding]:
         assert isinstance(instruction.flag, CrossFlag)
         counter = Switchboard(program.cores).route(int(overrun_by[number]), instruction.flag).counter
         message = (
-            f"nothing bounds how far the producer of cross-core flag {counter} can run ahead, and its counter "
+            f"nothing bounds how far the producer of {CrossFlag(counter)} can run ahead, and its counter "
             f"holds {COUNTER_LIMIT}. It did not overflow in this run, but may under other timing. Have the "
             f"consumer signal back, or move to a new id every {COUNTER_LIMIT} signals."
         )
         yield finding_at([instruction.site], "flag-overflow", message, "warning")
-
-
-def _shared_scalar_lines(program: Program) -> Iterator[Finding]:
-    """Scalar writes to GM leave each core's data cache as whole 64-byte lines."""
-    writes = GmAccesses.of(program, program.column(lambda i: i.kind == Kind.SCALAR and i.dst is not None, bool))
-    cores = np.repeat(np.arange(len(program.cores)), np.diff(writes.bounds)).tolist()
-    owners: dict[object, tuple[int, Instruction]] = {}
-    for core, number, offset in zip(cores, writes.ids.tolist(), writes.offsets.tolist(), strict=True):
-        instruction = program.instructions[number]
-        assert instruction.dst is not None
-        owner, earlier = owners.setdefault((instruction.dst.buffer, offset // 64), (core, instruction))
-        if owner != core:
-            names = program.cores[owner].name, program.cores[core].name
-            yield finding_at(
-                [earlier.site, instruction.site],
-                "race",
-                f"{instruction.op} on {names[0]} and on {names[1]} write the same 64-byte line of "
-                f"'{instruction.dst.buffer.name}' in GM. Each core writes the line back whole, so one overwrites the "
-                "other. Keep cores 64 bytes apart, or store from UB.",
-            )

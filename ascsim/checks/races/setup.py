@@ -77,7 +77,8 @@ def _actions(program: Program, signals: Signals, uses: list[Use]) -> Any:
     def lane(instruction: Instruction) -> int:
         if not instruction.accesses:
             return NOBODY
-        return ISSUE if instruction.has(Trait.DONE_AT_ISSUE) else instruction.pipe
+        is_cached = instruction.kind == Kind.SCALAR and instruction.gm  # `CacheWatch` sees to the rest of its way
+        return ISSUE if is_cached or instruction.has(Trait.DONE_AT_ISSUE) else instruction.pipe
 
     bounds = np.searchsorted([use.number for use in uses], np.arange(len(program.instructions) + 1))
     return records(
@@ -140,7 +141,7 @@ def _shadows(program: Program, uses: list[Use], gm: Footprints) -> tuple[state.S
     # One row may clash in four ways with every instruction, through each of its operands. That is half the room.
     clashes = 2 * 4 * (len(program.instructions) + 1) * np.bincount([0, *(use.number for use in uses)]).max()
     return state.Shadows(
-        touches=_touches(uses, spans + len(gm.spans.items)),
+        touches=_touches(program, uses, spans + len(gm.spans.items)),
         listed=np.append(gm.spans.items, on_chip + len(gm.atom_bytes)),
         span_bounds=gm.spans.bounds,
         atom_bytes=np.append(gm.atom_bytes, sizes),
@@ -153,14 +154,17 @@ def _shadows(program: Program, uses: list[Use], gm: Footprints) -> tuple[state.S
     ), touched
 
 
-def _touches(uses: list[Use], spans: Ints) -> Any:
+def _touches(program: Program, uses: list[Use], spans: Ints) -> Any:
+    def reads(use: Use) -> bool:
+        return not use.writes or bool(program.instructions[use.number].atomic)
+
     return records(
         state.Touch,
         len(uses),
         number=range(len(uses)),
         writes=[use.writes for use in uses],
         in_gm=[use.operand.buffer.memory == "GM" for use in uses],
-        needs_writer=[not use.writes and use.operand.buffer.kind in ("workspace", "output") for use in uses],
+        needs_writer=[reads(use) and use.operand.buffer.kind in ("workspace", "output") for use in uses],
         first_atom=spans[:, 0],
         last_atom=spans[:, 1],
     )

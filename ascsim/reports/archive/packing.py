@@ -12,7 +12,7 @@ from ascsim.engine.l2 import L2
 from ascsim.hardware.chip import Chip, Figure, checked_value, with_values
 from ascsim.hardware.models import chip_names, load_chip
 from ascsim.isa import OPS, Op
-from ascsim.isa.cube import WriteOut
+from ascsim.isa.write_out import WriteOut
 from ascsim.program.atoms import Places
 from ascsim.program.findings import Finding
 from ascsim.program.instruction import Buffer, CrossFlag, Flag, Instruction, Kind, Lanes, Operand, Pipe
@@ -23,7 +23,7 @@ from ascsim.program.timeline import CoreTimeline, Timeline, Traffic
 from ascsim.runs.record import Plan, Run
 from ascsim.runs.verification import Verification
 
-FORMAT = 2
+FORMAT = 3
 _PLAN_KEYS = "name", "available_cores", "scenario", "mapping", "tiling", "schedule", "details", "warm", "values"
 
 Entry = dict[str, Any]
@@ -88,6 +88,8 @@ class Packer:
             pipe=i.pipe.name,
             dst=i.dst and self.operand(i.dst),
             srcs=list(map(self.operand, i.srcs)),
+            scratch=i.scratch and self.operand(i.scratch),
+            atomic_type=i.atomic_type and i.atomic_type.name,
             params=i.params and {k: v.name if isinstance(v, Enum) else v for k, v in i.params._asdict().items()},
             lanes=i.lanes and i.lanes._asdict(),
             slot=self.buffer(i.slot),
@@ -173,6 +175,9 @@ class Unpacker:
             lanes=lanes and Lanes(**{key: tuples(value) for key, value in lanes.items()}),
             bypass=entry["bypass"],
             atomic=entry["atomic"],
+            atomic_type=entry.get("atomic_type") and as_dtype(entry["atomic_type"]),  # format 2 lacks these three
+            scratch=entry.get("scratch") and self.operand(*entry["scratch"]),
+            note=entry.get("note", ""),
             flag=flag and (CrossFlag(*flag) if len(flag) == 2 else Flag(Pipe(flag[0]), Pipe(flag[1]), flag[2])),
             slot=self.buffer(entry["slot"]),
             site=self.site(entry["site"]),

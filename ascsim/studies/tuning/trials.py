@@ -142,7 +142,7 @@ def _contents(program: Program) -> Iterator[bytes]:
 
     def number(i: Instruction) -> int:
         operands = [(o.buffer.name, o.buffer.memory, o.address, o.dtype, o.pattern) for o, _ in i.accesses]
-        described = repr((i.op, i.kind, i.pipe, operands, i.params, i.lanes, i.bypass, i.atomic, i.flag))
+        described = repr((i.op, i.kind, i.pipe, operands, i.params, i.lanes, i.bypass, i.atomic, i.atomic_type, i.flag))
         return numbers.setdefault(described, len(numbers))
 
     alike = program.column(number, np.int32)

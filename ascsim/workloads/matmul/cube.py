@@ -121,7 +121,7 @@ class CubePipeline:
             asc.set_flag(E.M_FIX, slot)
             asc.wait_flag(E.M_FIX, slot)
         if self.config.scales_in_fixpipe:
-            params.quant_pre = asc.QuantModes.DEQF16
+            params.quant_pre = asc.QuantModes.VDEQF16 if dst.dtype is asc.half else asc.QuantModes.VQS322BF16_PRE
             asc.wait_flag(E.MTE2_FIX, turn)
             asc.fixpipe(dst, self.l0c[slot], params, self.l1["column scales", turn])
             asc.set_flag(E.FIX_MTE2, turn)
@@ -214,7 +214,7 @@ class CubePipeline:
         asc.wait_flag(E.MTE1_MTE2, self._flag(feed, slot))
         _copy_strip(self.l1["AB"[feed], slot], src, self.layout.b if feed else self.layout.a, rows, k)
         if bias is not None:  # it rides under the flags of the tile's first strip
-            asc.data_copy(self.l1["bias", slot], bias, align_up(n, 8))
+            asc.data_copy(self.l1["bias", slot], bias, align_up(n, 16))
         asc.set_flag(E.MTE2_MTE1, self._flag(feed, slot))
 
     def _load_scales(self, slot: int, a: asc.GlobalTensor, b: asc.GlobalTensor, m: int, n: int, k: int) -> None:
@@ -241,7 +241,7 @@ class CubePipeline:
                 asc.load_tile(l0[feed], strip, rows, step.k, height, transposed)
             if feed == self.bias_feed and with_bias:
                 asc.wait_flag(E.M_MTE1, bias_flag)
-                asc.data_copy(self.bias_table, self.l1["bias", slot], align_up(n, 8))
+                asc.data_copy(self.bias_table, self.l1["bias", slot], align_up(n, 16))
             if ends:
                 asc.set_flag(E.MTE1_MTE2, self._flag(feed, slot))
         asc.set_flag(E.MTE1_M, l0_slot)

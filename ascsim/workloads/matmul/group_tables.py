@@ -157,7 +157,10 @@ def _listed(path: Path, column: _Column, layer: int | None, pairs: bool) -> List
     if column.experts is None:
         return Listing([column.sizes[i] for i in places], meaning)
     entries = [(column.experts[i], column.sizes[i]) for i in places]
-    if pairs and column.layers is None and meaning != "cumsum":
+    _check_experts(path, entries)
+    if pairs and meaning != "cumsum":
+        if column.layers is not None:  # a dump, which need not have its empty groups last
+            entries.sort(key=lambda entry: entry[1] == 0)
         return Listing([number for entry in entries for number in entry])
     # A dump of counts may leave out the experts that a layer never chose.
     may_have_gaps = meaning == "count" and column.layers is not None
@@ -171,15 +174,21 @@ def _meaning(heading: str, pairs: bool) -> Meaning:
     return "count" if re.search("count|size", heading) or (pairs and "list" not in heading) else None
 
 
-def _in_order(path: Path, entries: list[tuple[int, int]], experts: int | None) -> list[int]:
-    """Given how many `experts` there are, those left out have no tokens."""
-    sizes: defaultdict[int, int] = defaultdict(int)
-    for expert, size in entries:
-        if expert in sizes:
-            raise ScenarioError(f"{path}: has expert {expert} twice. Keep one step of one rank, or add them up.")
+def _check_experts(path: Path, entries: list[tuple[int, int]]) -> None:
+    seen = set()
+    for expert, _ in entries:
+        if expert in seen:
+            raise ScenarioError(
+                f"{path}: has expert {expert} twice. Keep one layer of one step and rank, or add them up."
+            )
         if expert >= MAX_GROUPS:
             raise ScenarioError(f"{path}: has expert {expert:,}, and the limit is {MAX_GROUPS:,} groups")
-        sizes[expert] = size
+        seen.add(expert)
+
+
+def _in_order(path: Path, entries: list[tuple[int, int]], experts: int | None) -> list[int]:
+    """Given how many `experts` there are, those left out have no tokens."""
+    sizes = defaultdict(int, entries)
     first = min(min(sizes), int(list(sizes) == sorted(sizes)))  # only a list in order may count from 1
     if experts is None and (missing := sorted(set(range(first, max(sizes))) - sizes.keys())):
         raise ScenarioError(

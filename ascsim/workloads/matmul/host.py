@@ -134,6 +134,11 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
             raise ScenarioError(
                 "mapping.aiv_per_aic: with 0, Fixpipe dequantises, and it has only column scales. Use 1 or 2."
             )
+        if problem.output is asc.bfloat16 and not chip.register_vector:
+            raise ScenarioError(
+                f"mapping.aiv_per_aic: with 0, Fixpipe dequantises, and on {chip.name} it cannot turn int32 into bf16. "
+                "Use 1 or 2."
+            )
         idle.add("workspace_slots")
     idle |= set() if problem.is_mx else {"scale_k_l1"}
     return {key: choices[key] for key in fields_dict(Mapping) if key not in idle}

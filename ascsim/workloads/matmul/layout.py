@@ -89,14 +89,10 @@ class Layout:
             specs["weight_scale"] = (self.experts, n), "fp32"
         if p.dequant == "per_token":
             specs["x_scale"] = (m,), "fp32"
-        # The bias and the column scales are copied in whole 32-byte blocks, which the framework's allocator allows for.
+        # The bias and the column scales are copied in whole blocks, which the framework's allocator allows for.
+        spare = {"bias": 64} | ({"weight_scale": 32} if p.dequant else {})
         tensors = {
-            name: Placeholder(
-                *spec,
-                name=name,
-                role="input",
-                spare_bytes=32 * (len(spec[0]) == 2 and name in ("bias", "weight_scale")),
-            )
+            name: Placeholder(*spec, name=name, role="input", spare_bytes=spare.get(name, 0))
             for name, spec in specs.items()
         }
         if isinstance(p, GroupedMatmul):

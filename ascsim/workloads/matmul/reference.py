@@ -35,6 +35,7 @@ def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:
         return {}
     layout = Layout(problem)
     weight_scale = rng.uniform(0.5, 1.5, (layout.experts, problem.n)) / (3300 * np.sqrt(layout.a.k))
+    weight_scale = (weight_scale.astype(np.float32).view(np.uint32) >> 13 << 13).view(np.float32)  # as Fixpipe keeps it
     return {"weight_scale": weight_scale, "x_scale": rng.uniform(0.5, 1.5, layout.a.rows)}
 
 

@@ -98,11 +98,11 @@ class Kernel(ABC):
     def first_token(self) -> int:
         if self.work.sums_lengths:
             self.read_indices(self.gm.seq_lengths[self.lengths_start], self.tiling.b, 1)
-        return self.gm.seq_lengths.get_value(0) if self.lengths_start else 0
+        return int(self.gm.seq_lengths.get_value(0)) if self.lengths_start else 0
 
     def locate(self, lengths: asc.GlobalTensor, sequence: int, previous_end: int) -> tuple[int, int]:
         """A sequence's first token, and its length."""
-        return previous_end, lengths.get_value(sequence)
+        return previous_end, int(lengths.get_value(sequence))
 
     @asc.replayable
     def visit(self, lengths: asc.GlobalTensor, sequence: int, previous_end: int) -> tuple[int, int]:
@@ -119,12 +119,12 @@ class Kernel(ABC):
 
     @asc.replayable
     def read_indices(self, src: asc.GlobalTensor, count: int, times: int) -> tuple[int, ...]:
-        return tuple([src.get_value(i) for _ in range(times) for i in range(count)][:count])
+        return tuple([int(src.get_value(i)) for _ in range(times) for i in range(count)][:count])
 
     def process_sequence(self, sequence: int, first: int, length: int, heads: Sequence[int]) -> None:
         gm, slices = self.gm, asc.ceildiv(self.tiling.dv, self.tiling.v_step)
-        accepted = gm.accepted_tokens.get_value(sequence) if self.tiling.has_accepted_tokens else 1
-        source_slot, indices = gm.state_indices.get_value(first + accepted - 1), gm.state_indices[first]
+        accepted = int(gm.accepted_tokens.get_value(sequence)) if self.tiling.has_accepted_tokens else 1
+        source_slot, indices = int(gm.state_indices.get_value(first + accepted - 1)), gm.state_indices[first]
         self.load_gates(first, length)
         tensors: list[Any] = []
         for head in heads:

@@ -46,7 +46,7 @@ class Lite(QueuedKernel):
 
     def locate(self, lengths: asc.GlobalTensor, sequence: int, previous_end: int) -> tuple[int, int]:
         """The offset is rebuilt from the start for each sequence."""
-        *earlier, length = [lengths.get_value(each) for each in range(sequence + 1)]
+        *earlier, length = [int(lengths.get_value(each)) for each in range(sequence + 1)]
         return sum(earlier), length
 
     def load_gates(self, first: int, length: int) -> None:

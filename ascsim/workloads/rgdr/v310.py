@@ -140,13 +140,14 @@ class V310(MatrixSteps):
         staged in the fold buffer, which is free at this point.
         """
         width, spare = self.width, self.pipe.pop_stack_buffer(asc.float32).get_size()
+        fold, delta, zeros = (tensor.reinterpret_cast(asc.uint16) for tensor in (self.fold, self.delta, self.zeros))
         asc.duplicate(self.zeros, 0, 8)
         vector_barrier()
         most = max(8, min((spare - 8) // width * 8, align_down(self.tiling.v_step // 2, 8)))
         for first, count in chunks(align_up(rows, 8), most):
             strides = asc.BinaryRepeatParams(count // 8, 0, 0, 1, 1, 0)
             for line in range(0, width, 8):
-                asc.bitwise_or(self.fold[line * count], self.delta[first], self.zeros, 64, count // 8, strides)
+                asc.bitwise_or(fold[2 * line * count], delta[2 * first], zeros, 128, count // 8, strides)
             vector_barrier()
             asc.transpose(dst[first * width], self.fold, width, count)
             vector_barrier()

@@ -14,6 +14,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_down, ceildiv, chunks
 
 LANES = 64
+_EVEN_ELEMENTS = 1  # a pattern of gather_mask
 _MAX_STRIDE = 255 * 8  # elements, in the 8-bit repeat stride
 
 
@@ -71,7 +72,9 @@ class Arithmetic(NamedTuple):
                     asc.scalar_ops(cost)
                     dst.at(row, column).set_value(0, value)
 
-    def reduce(self, call: Any, dst: asc.LocalTensor, src: View, partial: View) -> None:
+    def reduce(
+        self, call: Any, dst: asc.LocalTensor, src: View, partial: View, pairs: asc.LocalTensor | None = None
+    ) -> None:
         """One result per row, by asc.add or asc.max. Columns are first folded onto `partial`, 64 at a time."""
         on_vector = self.body if self.tail == "scalar" else self.columns
         folded = src
@@ -83,16 +86,7 @@ class Arithmetic(NamedTuple):
         if on_vector and call is asc.add:
             asc.whole_reduce_sum(dst, folded.tensor, min(on_vector, LANES), self.rows, 1, 1, folded.pitch // 8)
         elif on_vector:
-            asc.whole_reduce_max(
-                dst,
-                folded.tensor,
-                min(on_vector, LANES),
-                self.rows,
-                1,
-                1,
-                folded.pitch // 8,
-                asc.ReduceOrder.ORDER_ONLY_VALUE,
-            )
+            self._maxima(dst, folded, min(on_vector, LANES), pairs)
         for row in range(self.rows if on_vector < self.columns else 0):
             terms = [src.at(row, column).get_value(0) for column in range(on_vector, self.columns)]
             total = dst.get_value(row) if on_vector else terms.pop()
@@ -100,6 +94,14 @@ class Arithmetic(NamedTuple):
                 total = _ON_SCALARS[call][0](total, term)
             asc.scalar_ops(len(terms))
             dst.set_value(row, total)
+
+    def _maxima(self, dst: asc.LocalTensor, src: View, lanes: int, pairs: asc.LocalTensor | None) -> None:
+        shape = lanes, self.rows, 1, 1, src.pitch // 8
+        if pairs is None:
+            asc.whole_reduce_max(dst, src.tensor, *shape, asc.ReduceOrder.ORDER_ONLY_VALUE)
+        else:
+            asc.whole_reduce_max(pairs, src.tensor, *shape, asc.ReduceOrder.ORDER_VALUE_INDEX)
+            asc.gather_mask(dst, pairs, _EVEN_ELEMENTS, True, 2 * self.rows, asc.GatherMaskParams(1, 1, 8, 0))
 
     def _span(self, call: Any, views: list[View], extra: list[Any], first: int, last: int) -> None:
         """Columns `first` to `last` of every row, in the fewest instructions."""

@@ -74,7 +74,9 @@ class Host:
             (before, size), (start, rest) = column_tiles[-2:]
             column_tiles[-2:] = (before, size - block), (start - block, rest + block)
 
-        tiling = Tiling(problem.rows, granule, rows, tuple(column_tiles), buffers, tail, chip.padded_copy)
+        tiling = Tiling(
+            problem.rows, granule, rows, tuple(column_tiles), buffers, tail, chip.padded_copy, not chip.split_cores
+        )
         return Launch(
             row_kernel,
             cores,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks, share
+from ascsim.workloads.casting import nearest
 from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
 from ascsim.workloads.rows.operators import Operator, Scratch, Stream
 from ascsim.workloads.rows.transfers import Mover
@@ -20,6 +21,7 @@ class Tiling(NamedTuple):
     buffers: int
     tail: str
     padded_copy: bool
+    paired_maxima: bool
 
 
 class Footprint(NamedTuple):
@@ -80,7 +82,8 @@ class RowKernel:
         tmp = self.fp32["tmp"]
         stats = tuple(self.fp32.get("statistics", tmp)[i * align_up(sizes.rows, 8)] for i in range(_STATISTICS))
         partial, blocks = self.fp32.get("partial results", tmp), self.fp32.get("row values", tmp)
-        self.scratch = Scratch(View(tmp, self.pitch), View(partial, LANES, LANES), stats, View(blocks, 8, 8))
+        pairs = blocks if tiling.paired_maxima else None
+        self.scratch = Scratch(View(tmp, self.pitch), View(partial, LANES, LANES), stats, View(blocks, 8, 8), pairs)
         self.weights = [View(self.fp32[name], 0) for name in operator.weights]
         self.offsets = self.fp32.get("gather offsets", tmp).reinterpret_cast(asc.uint32)
         block = 32 // dtype.sizeof()
@@ -163,7 +166,7 @@ class RowKernel:
         self.tiles_in.free_tensor(slot)
         for view, wide, end in zip(y, x, ends, strict=False):
             if self.dtype is not asc.float32:
-                on.map(asc.cast, view, wide, asc.RoundMode.CAST_RINT)
+                on.map(asc.cast, view, wide, nearest(self.dtype))
             mover.stage(end, view, self.offsets)
         self.tiles_out.enque(result)
         result = self.tiles_out.deque(self.dtype)

@@ -26,6 +26,7 @@ class Scratch(NamedTuple):
     partial: View
     stats: tuple[asc.LocalTensor, ...]  # one value per row in each
     blocks: View
+    pairs: asc.LocalTensor | None  # for a chip that writes each maximum with its index
 
 
 class Operator:
@@ -135,7 +136,7 @@ class Softmax(Operator):
             on.map(asc.add, x[0], x[0], x[1])
         if not first:
             asc.adds(older, peak, 0, on.rows)
-        on.reduce(asc.max, peak, x[0], s.partial)
+        on.reduce(asc.max, peak, x[0], s.partial, s.pairs)
         if not first:
             asc.max(peak, peak, older, on.rows)
             asc.sub(older, older, peak, on.rows)

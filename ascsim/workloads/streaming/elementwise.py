@@ -15,6 +15,7 @@ from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, Range
 from ascsim.hardware.chip import Chip
 from ascsim.workloads import gelu
+from ascsim.workloads.casting import nearest
 from ascsim.workloads.contract import Arrays, Launch, Placeholder
 from ascsim.workloads.needs import declare
 from ascsim.workloads.piecewise import Piece, bands, exact
@@ -61,6 +62,7 @@ class Tiling(NamedTuple):
     work_type: asc.DataType | None  # what it computes in, if not its input's type
     work_tensors: int
     padded_copy: bool
+    rounds_in_fp32: bool  # or else through int32
 
 
 class Stream:
@@ -112,8 +114,9 @@ class Stream:
             return
         asc.data_copy(dst, src, whole)
         if whole < count:  # the end of the tensor, on a chip that cannot store part of a block
-            asc.set_flag(E.V_S)
-            asc.wait_flag(E.V_S)
+            for event in (E.V_S, E.MTE3_S):  # the data cache fetches the line that the copy ends in
+                asc.set_flag(event)
+                asc.wait_flag(event)
             for i in range(whole, count):
                 dst.set_value(i, src.get_value(i))
 
@@ -126,10 +129,13 @@ class Stream:
             call(*args, count)
 
         if (sources[0].dtype, result.dtype) == (asc.float32, asc.int8):  # round once, before going through fp16
-            step(asc.cast, sources[0], sources[0], asc.RoundMode.CAST_RINT)
+            whole = sources[0] if self.tiling.rounds_in_fp32 else sources[0].reinterpret_cast(asc.int32)
+            step(asc.cast, whole, sources[0], asc.RoundMode.CAST_RINT)
+            if whole is not sources[0]:
+                step(asc.cast, sources[0], whole, asc.RoundMode.CAST_NONE)
         if self.tiling.work_type not in (None, sources[0].dtype):
             for local, source in zip(work, sources, strict=False):
-                step(asc.cast, local, source, _mode(source.dtype, local.dtype))
+                step(asc.cast, local, source, nearest(local.dtype, source.dtype))
             sources = work[: len(sources)]
         target = result if sources[0].dtype is result.dtype else sources[0]
         if op in _BINARY:
@@ -145,11 +151,9 @@ class Stream:
             step(asc.adds, t, t, 1)
             step(asc.div, target, x, t)
         if target is not result:
-            step(asc.cast, result, target, _mode(target.dtype, result.dtype))
-
-
-def _mode(source: asc.DataType, target: asc.DataType) -> asc.RoundMode:
-    return asc.RoundMode.CAST_NONE if target.is_float and target.bits > source.bits else asc.RoundMode.CAST_RINT
+            if (target.dtype, result.dtype) == (asc.int32, asc.half):
+                asc.set_deq_scale(1.0)
+            step(asc.cast, result, target, nearest(result.dtype, target.dtype))
 
 
 def elementwise_kernel(tiling: Tiling, z: asc.GlobalAddress, *addresses: asc.GlobalAddress) -> None:
@@ -207,7 +211,16 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
             f"mapping.tile_elems: {chip.name} has no padded copy, so a tile must be a multiple of 32 bytes"
         )
     tiling = Tiling(
-        problem.op, total, granule, tile, buffers, mapping.l2_bypass, work_type, work_tensors, chip.padded_copy
+        problem.op,
+        total,
+        granule,
+        tile,
+        buffers,
+        mapping.l2_bypass,
+        work_type,
+        work_tensors,
+        chip.padded_copy,
+        chip.split_cores,
     )
     declare(_per_tile(problem, tiling) * ceildiv(total, tile))
     spare = 0 if chip.padded_copy else 32

@@ -1,0 +1,130 @@
+"""That an instruction's target shares only such bytes with its sources, and with itself, as its Op allows."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ascsim.base.dtypes import float16, float32, int32
+from ascsim.isa import op_of
+from ascsim.isa.op import Overlap
+from ascsim.isa.shuffles import Transposition
+from ascsim.program.access import Array
+from ascsim.program.findings import Finding, Severity, finding_at
+from ascsim.program.instruction import Instruction, Operand
+from ascsim.program.opcode import Trait
+from ascsim.program.pattern import Ints, Pattern, element_offsets
+from ascsim.program.program import Program
+
+_MOST_BYTES = 1 << 20  # an operand that is longer has left UB, which has its own finding
+_APART = "Write to another buffer."
+
+
+def check_overlap(program: Program) -> Iterator[Finding]:
+    for instruction in program.instructions:
+        rule, dst = op_of(instruction).overlap, instruction.dst
+        if dst is None or rule is Overlap.UNCHECKED:
+            continue
+        if rule is Overlap.DISTINCT and _meets_itself(dst.pattern):
+            message = f"{instruction.op} writes bytes of '{dst.buffer.label}' more than once, in no promised order."
+            yield finding_at([instruction.site], "race", f"{message} Give the target strides that keep its rows apart.")
+        for place, src in enumerate(instruction.srcs):
+            if _may_clash(src, dst) and (problem := _problem(instruction, place, dst)):
+                yield finding_at([instruction.site], "race", *problem)
+
+
+@lru_cache(maxsize=1 << 12)
+def _meets_itself(pattern: Pattern) -> bool:
+    span = pattern.runs[0][1]
+    for stride, count in sorted((stride, count) for count, stride in pattern.loops if count > 1):
+        if stride < span:
+            break
+        span += (count - 1) * stride
+    else:
+        return False
+    if pattern.nbytes > pattern.extent[1] - pattern.extent[0]:
+        return True
+    return bool((np.diff(np.sort(pattern.intervals()[0])) < pattern.runs[0][1]).any())
+
+
+def _may_clash(src: Operand, dst: Operand) -> bool:
+    (low, high), (first, last), shift = src.pattern.extent, dst.pattern.extent, src.address - dst.address
+    if src.buffer.memory != dst.buffer.memory or high + shift <= first or last <= low + shift:
+        return False
+    return max(src.pattern.nbytes, dst.pattern.nbytes) <= _MOST_BYTES
+
+
+class _Visits(NamedTuple):
+    """For each byte that both operands have, when one of them comes to it."""
+
+    lanes: Ints
+    repeats: Ints
+
+    @classmethod
+    def of(cls, instruction: Instruction, operand: Operand, places: Ints) -> "_Visits":
+        return cls(places // operand.dtype.sizeof(), places // _repeat_bytes(instruction, operand))
+
+
+def _repeat_bytes(instruction: Instruction, operand: Operand) -> int:
+    assert instruction.lanes is not None
+    pattern, width = operand.pattern, instruction.lanes.width
+    if isinstance(instruction.params, Transposition):
+        return pattern.nbytes // instruction.params.matrices
+    whole = width // 8 if _holds_bits(instruction, operand) else operand.dtype.nbytes(width)
+    return min(whole, sum(length for _, length in pattern.runs))
+
+
+def _holds_bits(instruction: Instruction, operand: Operand) -> bool:
+    is_selector = instruction.has(Trait.OPAQUE) and operand is instruction.srcs[-1]
+    return is_selector or (instruction.has(Trait.WRITES_BITS) and operand is instruction.dst)
+
+
+def _problem(instruction: Instruction, place: int, dst: Operand) -> tuple[str, Severity] | None:
+    op, src, rule = instruction.op, instruction.srcs[place], op_of(instruction).overlap
+    if rule is not Overlap.NONE and src[1:] == dst[1:] and not dst.pattern.loops:
+        return None
+    read, written = element_offsets(src.pattern, 1) + src.address - dst.address, element_offsets(dst.pattern, 1)
+    shared, last_reads, first_writes = np.intersect1d(read[::-1], written, return_indices=True)
+    reads, writes = _Visits.of(instruction, src, len(read) - 1 - last_reads), _Visits.of(instruction, dst, first_writes)
+    is_lanewise = rule in (Overlap.EXACT, Overlap.ACCUMULATING) and not _holds_bits(instruction, src)
+    converts = src.dtype.bits != dst.dtype.bits
+
+    def of(wrong: Array) -> str:
+        return f"{np.count_nonzero(wrong):,} bytes of '{src.buffer.label}'"
+
+    if len(shared) and (rule is Overlap.NONE or (converts and dst in instruction.srcs)):
+        return (
+            f"{op} reads and writes {len(shared):,} bytes of '{src.buffer.label}', and may share none. {_APART}",
+            "error",
+        )
+    late = reads.lanes > writes.lanes if is_lanewise and converts else reads.repeats > writes.repeats
+    if late.any() and is_lanewise and not converts and (_stands_still(src) or _stands_still(dst)):
+        return _accumulation(instruction, place)
+    if late.any():
+        return f"{op} reads {of(late)} that it has itself just written. {_APART}", "error"
+    if (
+        is_lanewise
+        and not converts
+        and (shifted := (reads.repeats == writes.repeats) & (reads.lanes != writes.lanes)).any()
+    ):
+        rule_text = "Within a repeat, a source and the target may coincide exactly, but not in part."
+        return f"{op} reads {of(shifted)} in one lane, and writes them in another. {rule_text} {_APART}", "error"
+    return None
+
+
+def _stands_still(operand: Operand) -> bool:
+    return any(count > 1 and stride == 0 for count, stride in operand.pattern.loops)
+
+
+def _accumulation(instruction: Instruction, place: int) -> tuple[str, Severity] | None:
+    """A repeat reads the result of the one before."""
+    src, can_accumulate = instruction.srcs[place], op_of(instruction).overlap is Overlap.ACCUMULATING
+    if can_accumulate and place == 1 and src.dtype in (float16, float32, int32):
+        return None
+    cure = "Make it the second source." if can_accumulate and place == 0 else "Issue one call for each repeat."
+    return (
+        f"each repeat of {instruction.op} reads what the one before wrote to '{src.buffer.label}'. Ascend C promises "
+        f"that only for the second source of add, sub, mul, max and min, in fp16, fp32 and int32. {cure}",
+        "warning",
+    )

@@ -1,0 +1,94 @@
+"""Each Mmad lays its result out in L0C at a pitch of its own m. Whatever reads it must use that pitch."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ascsim.base.arith import align_up
+from ascsim.isa.cube import Product
+from ascsim.isa.write_out import ROW_BYTES, WriteOut
+from ascsim.program.findings import Finding, finding_at
+from ascsim.program.instruction import Instruction
+from ascsim.program.program import Program
+from ascsim.program.site import Site
+
+
+class _Sums(NamedTuple):
+    """What an Mmad left in L0C: columns of 16, one after the other."""
+
+    address: int
+    end: int
+    rows: int  # in each column, with the padding
+    mmad: Instruction
+
+    @property
+    def has_one_column(self) -> bool:
+        return self.end - self.address == self.rows * ROW_BYTES
+
+
+_Layout = tuple[_Sums, ...]  # newest first
+
+
+def check_pitches(program: Program, cores: Iterable[int]) -> dict[Site, Finding]:
+    """By the site of the reader."""
+    uses_l0c = program.column(lambda i: isinstance(i.params, Product | WriteOut), bool)
+    found: dict[Site, Finding] = {}
+    layouts: list[_Layout] = [()]
+    numbers, moves = {layouts[0]: 0}, dict[tuple[int, int], int]()  # loops come back to the same few layouts
+    for ids in (program.cores[index].ids for index in cores):
+        state = 0
+        for number in ids[uses_l0c.take(ids)].tolist():
+            if (state, number) not in moves:
+                instruction, layout = program.instructions[number], layouts[state]
+                if finding := _misreading(instruction, layout):
+                    found.setdefault(instruction.site, finding)
+                if (later := _after(instruction, layout)) not in numbers:
+                    numbers[later] = len(layouts)
+                    layouts.append(later)
+                moves[state, number] = numbers[later]
+            state = moves[state, number]
+    return found
+
+
+def _after(instruction: Instruction, layout: _Layout) -> _Layout:
+    if not (isinstance(instruction.params, Product) and (dst := instruction.dst)):
+        return layout
+    new = _Sums(dst.address, dst.address + dst.pattern.nbytes, align_up(instruction.params.m, 16), instruction)
+    return new, *(old for old in layout if old.address < new.address or new.end < old.end)
+
+
+def _misreading(instruction: Instruction, layout: _Layout) -> Finding | None:
+    is_mmad = isinstance(instruction.params, Product)
+    read = instruction.dst if is_mmad else instruction.srcs[0]
+    sums = next((each for each in layout if read and each.address <= read.address < each.end), None)
+    if sums is None or sums.has_one_column:
+        return None
+    problem = _added_to(instruction, sums) if is_mmad else _written_out(instruction, sums)
+    if problem is None:
+        return None
+    cause = f"but the mmad with m = {sums.mmad.params.m} left its result at a pitch of {sums.rows} rows"
+    message = f"{problem[0]}, {cause}, so it takes other sums, or old ones. {problem[1]}"
+    return finding_at(
+        [instruction.site, sums.mmad.site], "uninitialised-read", message, "warning" if is_mmad else "error"
+    )
+
+
+def _added_to(mmad: Instruction, sums: _Sums) -> tuple[str, str] | None:
+    m, n, _, start, _ = mmad.params
+    if start != "dst" or n <= 16 or align_up(m, 16) == sums.rows:
+        return None
+    return f"mmad adds to L0C with m = {m}", "Give every mmad of one result the same m."
+
+
+def _written_out(fixpipe: Instruction, sums: _Sums) -> tuple[str, str] | None:
+    src, pitch = fixpipe.srcs[0], sums.rows * ROW_BYTES
+    length, (columns, stride) = src.pattern.runs[0][1], src.pattern.loops[-1]
+    skips_columns = stride and stride % pitch == 0 and src.address + (columns - 1) * stride < sums.end
+    if columns > 1 and stride != pitch and not skips_columns:
+        cure = f"Set src_stride to this tile's m, rounded up to 16: {sums.rows}."
+        return f"fixpipe reads '{src.buffer.label}' in L0C with a src_stride of {stride // ROW_BYTES}", cure
+    if columns > 1 and (src.address - sums.address) % pitch + length > pitch:
+        return (
+            f"fixpipe reads {length // ROW_BYTES} rows of '{src.buffer.label}' in L0C",
+            "Lower m_size to this tile's.",
+        )
+    return None

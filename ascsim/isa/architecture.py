@@ -1,0 +1,123 @@
+"""How the three architectures differ in units, layouts and habits. Their types and field ranges are in each Op.
+
+The source is the Ascend C API reference, and its library where the two disagree (asc-devkit).
+"""
+
+from typing import Generic, Literal, TypeVar
+
+from attrs import evolve, frozen
+
+from ascsim.hardware.chip import Chip
+
+T = TypeVar("T")
+
+RESERVED_UB_BYTES = 8 << 10  # at its top, which some library routines take as scratch
+
+
+@frozen(eq=False, kw_only=True)
+class Architecture:
+    name: str
+
+    bias_unit_bytes: int  # of block_len and dst_stride, in a copy to the bias table
+    l0a_order: Literal["Zz", "Nz"]  # whether the fractals of A run along k first, or down m
+    shifts_before_quantising: bool  # whether bit 36 of Fixpipe's quantisation word counts
+
+    atomic_add_types: tuple[str, ...]
+    atomic_extremum_types: tuple[str, ...]
+    flushes_atomic_lines: bool
+
+    loops_in_software: bool  # so that the count forms neither read nor change the core's mask
+    tpipe_resets_mask: bool
+    tpipe_resets_deq_scale: bool
+
+    compare_obeys_mask: bool
+    compares_int32_for_equality_only: bool
+    counts_32_bit_logic_in_halves: bool  # And and Or then accept those types in their count form
+    limits_shifts: bool  # to the width of the type
+    rounds_shifts: bool
+    fills_masked_groups: bool  # a block or pair with no lane on gets a neutral result, and is not skipped
+    reduces_to_pairs_only: bool  # of a value and its index
+    count_sum: Literal["in sequence", "whole repeats, then the tail", "by lanes if short"]
+    indexes_narrow_types_in_16_bits: bool  # in Gather and Scatter
+    gather_mask_patterns: int
+    gather_mask_counts: Literal["each repeat", "all"]
+
+    select_takes_reserved_ub: bool
+    emulates_brcb_and_nd2nz: bool  # in routines that take the reserved UB too
+
+
+_ATOMIC_TYPES = "int8", "int16", "fp16", "bf16", "int32", "fp32"
+
+A2 = Architecture(
+    name="A2",
+    bias_unit_bytes=64,
+    l0a_order="Zz",
+    shifts_before_quantising=True,
+    atomic_add_types=_ATOMIC_TYPES,
+    atomic_extremum_types=_ATOMIC_TYPES,
+    flushes_atomic_lines=False,
+    loops_in_software=False,
+    tpipe_resets_mask=True,
+    tpipe_resets_deq_scale=False,
+    compare_obeys_mask=False,
+    compares_int32_for_equality_only=True,
+    counts_32_bit_logic_in_halves=True,
+    limits_shifts=True,
+    rounds_shifts=True,
+    fills_masked_groups=False,
+    reduces_to_pairs_only=False,
+    count_sum="in sequence",
+    indexes_narrow_types_in_16_bits=False,
+    gather_mask_patterns=7,
+    gather_mask_counts="each repeat",
+    select_takes_reserved_ub=True,
+    emulates_brcb_and_nd2nz=False,
+)
+V310P = evolve(
+    A2,
+    name="310P",
+    atomic_add_types=("int16", "fp16", "fp32"),
+    atomic_extremum_types=(),
+    tpipe_resets_mask=False,
+    counts_32_bit_logic_in_halves=False,
+    reduces_to_pairs_only=True,
+    count_sum="whole repeats, then the tail",
+    gather_mask_patterns=6,
+    gather_mask_counts="all",
+    emulates_brcb_and_nd2nz=True,
+)
+V950 = evolve(
+    A2,
+    name="950",
+    bias_unit_bytes=32,
+    l0a_order="Nz",
+    shifts_before_quantising=False,
+    flushes_atomic_lines=True,
+    loops_in_software=True,
+    tpipe_resets_deq_scale=True,
+    compare_obeys_mask=True,
+    compares_int32_for_equality_only=False,
+    counts_32_bit_logic_in_halves=False,
+    limits_shifts=False,
+    rounds_shifts=False,
+    fills_masked_groups=True,
+    count_sum="by lanes if short",
+    indexes_narrow_types_in_16_bits=True,
+    select_takes_reserved_ub=False,  # it has 8 KiB for this beyond the UB that kernels see
+)
+_BY_NAME = {architecture.name: architecture for architecture in (A2, V310P, V950)}
+
+
+def architecture_of(chip: Chip) -> Architecture:
+    """A model that names an architecture of its own counts as the one that it is most like."""
+    return _BY_NAME.get(chip.architecture) or (V950 if chip.register_vector else A2 if chip.split_cores else V310P)
+
+
+class Each(Generic[T]):
+    """A row of a table, with a column for each architecture. One that is left out is as on A2."""
+
+    def __init__(self, a2: T, *, v310p: T | None = None, v950: T | None = None) -> None:
+        self._columns = {A2: a2, V310P: a2 if v310p is None else v310p, V950: a2 if v950 is None else v950}
+
+    def __getitem__(self, architecture: Architecture) -> T:
+        return self._columns[architecture]

@@ -1,0 +1,152 @@
+"""Mmad and Fixpipe under the unit flag, which hands L0C over in blocks of 512 bytes.
+
+Mmad waits until the flags of its blocks are down, and Fixpipe until they are up. With the value 3, each then flips
+them. So Fixpipe may start as the final Mmad starts, and an Mmad may start while the previous Fixpipe runs, but not end
+before it. Each wait becomes a flag between the two pipes, and one that nothing will end is a flag that nothing sets.
+"""
+
+from contextlib import nullcontext
+from functools import lru_cache
+
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.isa.cube import MMAD, UNIT_HOLD, UNIT_PASS, MmadFields
+from ascsim.isa.op import Ref
+from ascsim.isa.sync import UNIT_FLAG
+from ascsim.isa.write_out import FIXPIPE, ROW_BYTES, FixpipeFields
+from ascsim.program.instruction import UNIT_FLAG_ID, Flag, Kind, Pipe
+from ascsim.recorder.core import Core, whole
+from ascsim.recorder.moves import InGm, copy
+from ascsim.recorder.state import Blocks, Handover, UnitFlags
+
+_BLOCK_BYTES, _MOST_BLOCKS = 512, 4096
+_FIRST_HALVES = int("01" * (_MOST_BLOCKS // 2), 2)  # of the 16 x 16 fractals
+_UP, _DOWN = (Pipe.M, Pipe.FIX), (Pipe.FIX, Pipe.M)
+_AHEAD = 1  # added to an address, for the flag of a call that is issued before the one that it waits for
+
+
+def mmad(core: Core, dst: Ref, a: Ref, b: Ref, bias: Ref | None, fields: MmadFields) -> None:
+    if fields.unit_flag not in (UNIT_HOLD, UNIT_PASS) or min(fields[:3]) <= 0:
+        core.issue(MMAD, (dst, a, b, bias, fields))
+        return
+    flags, (m, n, k) = core.state.modes.unit_flags, whole(fields[:3])
+    blocks = _blocks(dst.address, 4 * align_up(m, 16) * align_up(n, 16))
+    if flags.handovers:
+        adds = not (fields.from_zero or bias)
+        held = [_wait_for(core, each, adds) if each.owed & blocks else each for each in flags.handovers if each.owed]
+        flags = flags._replace(handovers=tuple(held))
+    if fields.unit_flag == UNIT_PASS:
+        flags = _raise(core, flags, Handover(dst.address, (m, n, k, a.dtype), core.site, blocks, blocks))
+    core.issue(MMAD, (dst, a, b, bias, fields))
+    for drained in flags.draining:
+        if drained.bits & blocks:
+            _flag(core, Kind.WAIT, _DOWN, drained.address)
+    _update(core, flags._replace(draining=tuple(each for each in flags.draining if not each.bits & blocks)))
+
+
+def _wait_for(core: Core, handover: Handover, adds: bool) -> Handover:
+    """An Mmad meets a result that no Fixpipe has taken yet."""
+    if handover.is_in_the_way:
+        return handover
+    if adds:
+        message = (
+            "mmad adds to sums that an earlier one, with unit_flag 3, has already handed to Fixpipe, which stores "
+            "them unfinished. Give unit_flag 2 to every Mmad of a result but the last."
+        )
+        core.report("race", message, also=handover.site)
+    _flag(core, Kind.WAIT, _DOWN, handover.address + _AHEAD)
+    machine = core.shared.machine
+    return handover._replace(is_in_the_way=True, saved=machine.saved_l0c(core.index) if machine else None)
+
+
+def _raise(core: Core, flags: UnitFlags, handover: Handover) -> UnitFlags:
+    _flag(core, Kind.SET, _UP, handover.address)
+    served = [early for early in flags.awaited if early.bits & handover.raised]
+    for early in served:
+        _flag(core, Kind.SET, _UP, early.address + _AHEAD)
+        handover = _lowered(handover, early.bits)
+        message = (
+            "a fixpipe that was issued earlier waits for this mmad under the unit flag. ascsim computes values in the "
+            "order of the calls, so that fixpipe's are wrong here. Issue each fixpipe after its last mmad."
+        )
+        core.report("unsupported", message, "warning")
+    awaited = tuple(early for early in flags.awaited if early not in served)
+    return UnitFlags((*flags.handovers, handover), flags.draining, awaited)
+
+
+def fixpipe(core: Core, dst: Ref, src: Ref, gm: InGm | None, scales: Ref | None, fields: FixpipeFields) -> None:
+    wanted = fields.unit_flag in (UNIT_HOLD, UNIT_PASS) and _blocks_read(src.address, whole(fields))
+    if not wanted:
+        copy(core, FIXPIPE, dst, src, gm, (scales, None, fields))
+        return
+    flags, missing, taken = core.state.modes.unit_flags, wanted, dict[int, int]()
+    for place, handover in enumerate(flags.handovers):
+        if bits := handover.raised & missing:
+            taken[place], missing = bits, missing & ~bits
+            if not handover.is_seen:
+                _flag(core, Kind.WAIT, _UP, handover.address)
+    if missing:
+        _flag(core, Kind.WAIT, _UP, src.address + _AHEAD)
+        flags = flags._replace(awaited=(*flags.awaited, Blocks(src.address, missing)))
+    last, machine = flags.handovers[max(taken)] if taken else None, core.shared.machine
+    with machine.l0c_as(core.index, last.saved) if machine and last and last.saved else nullcontext():
+        copy(core, FIXPIPE, dst, src, gm, (scales, last.shape if last and not last.is_seen else None, fields))
+    if fields.unit_flag == UNIT_PASS and last and not last.is_in_the_way:
+        _flag(core, Kind.SET, _DOWN, src.address)
+        flags = flags._replace(draining=(*flags.draining, Blocks(src.address, wanted & ~missing)))
+    handovers = [
+        _read(core, each, taken[place] * (fields.unit_flag == UNIT_PASS)) if place in taken else each
+        for place, each in enumerate(flags.handovers)
+    ]
+    _update(core, flags._replace(handovers=tuple(each for each in handovers if each.raised)))
+
+
+def _read(core: Core, handover: Handover, lowered: int) -> Handover:
+    later = _lowered(handover, lowered)._replace(is_seen=True)
+    if later.is_in_the_way and not later.owed:
+        _flag(core, Kind.SET, _DOWN, handover.address + _AHEAD)
+        return later._replace(raised=0)
+    return later
+
+
+def _lowered(handover: Handover, bits: int) -> Handover:
+    padding = (bits & _FIRST_HALVES) << 1
+    return handover._replace(raised=handover.raised & ~bits, owed=handover.owed & ~(bits | padding))
+
+
+def report_leaks(core: Core) -> None:
+    for handover in core.state.modes.unit_flags.handovers:
+        if handover.owed and not handover.is_in_the_way:
+            m, n, *_ = handover.shape
+            core.at(handover.site).report(
+                "flag-leak",
+                f"mmad with unit_flag 3 leaves the unit flag up on {handover.owed.bit_count()} blocks of L0C, so the "
+                f"next kernel's Mmad hangs on them. Store all of its {m} x {n} result with unit_flag=3 in fixpipe, "
+                "or use 0 in both calls, with an M_FIX flag between them.",
+                "warning",
+            )
+
+
+def _blocks(address: int, nbytes: int) -> int:
+    first, end = (
+        min(max(each, 0), _MOST_BLOCKS) for each in (address // _BLOCK_BYTES, ceildiv(address + nbytes, _BLOCK_BYTES))
+    )
+    return (1 << end) - (1 << first)
+
+
+@lru_cache(maxsize=1024)
+def _blocks_read(address: int, fields: FixpipeFields) -> int:
+    blocks = 0
+    for matrix in range(min(fields.matrices, _MOST_BLOCKS) if fields.m > 0 else 0):
+        for column in range(min(ceildiv(fields.n, 16), _MOST_BLOCKS)):
+            row = matrix * fields.src_matrix_stride * 16 + column * fields.src_rows
+            blocks |= _blocks(address + row * ROW_BYTES, fields.m * ROW_BYTES)
+    return blocks
+
+
+def _flag(core: Core, kind: Kind, event: tuple[Pipe, Pipe], address: int) -> None:
+    core.issue(UNIT_FLAG, (kind, Flag(*event, UNIT_FLAG_ID + address)))
+
+
+def _update(core: Core, flags: UnitFlags) -> None:
+    if flags != core.state.modes.unit_flags:
+        core.set_modes(core.state.modes._replace(unit_flags=flags))

@@ -1,0 +1,9 @@
+"""Rounding modes that every chip has."""
+
+from ascsim import lang as asc
+
+
+def nearest(target: asc.DataType, source: asc.DataType = asc.float32) -> asc.RoundMode:
+    """The one that gives the nearest value. Where CAST_NONE does, the 310P often has no other."""
+    needs_a_mode = target is asc.bfloat16 or (source.is_float and target is asc.int32)
+    return asc.RoundMode.CAST_RINT if needs_a_mode else asc.RoundMode.CAST_NONE
