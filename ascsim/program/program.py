@@ -1,11 +1,11 @@
 """What each core issues, in columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 from numpy.typing import DTypeLike, NDArray
 
 from ascsim.program.findings import Finding
@@ -45,6 +45,7 @@ class Program:
     cores: tuple[CoreProgram, ...]
     tensors: tuple[Buffer, ...]
     findings: tuple[Finding, ...] = ()  # those that only the recording can see
+    lost_writes: Mapping[Buffer, str] = field(factory=dict)  # why a call that was meant for it came to no instruction
 
     def column(self, read: Callable[[Instruction], Any], dtype: DTypeLike) -> NDArray[Any]:
         """One value per distinct instruction. Index it with a core's `ids` for one per row."""

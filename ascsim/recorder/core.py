@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from attrs import evolve
 
 from ascsim.isa.architecture import architecture_of
-from ascsim.isa.op import Encoding, Op
+from ascsim.isa.op import Encoding, Op, Ref
 from ascsim.program.findings import Code, Severity, finding_at
 from ascsim.program.instruction import Buffer, BufferKind, Flag, Instruction, Memory, Pipe
 from ascsim.program.opcode import Trait
@@ -102,6 +102,8 @@ class Core:
         instruction = op.encode(call, *map(whole, args))
         for fault in call.faults:
             self.report(*fault)
+        if instruction is None and (reasons := [*call.notes, *(fault.message for fault in call.faults)]):
+            shared.lost_writes.setdefault(_target(args), f"The {op} at {self.site} wrote nothing: {reasons[0]}")
         if instruction is None or not self._can_run(instruction):
             return None
         lanes = instruction.lanes and instruction.lanes._replace(fused=self.state.modes.fused)
@@ -152,6 +154,11 @@ class Core:
         """A finding at the call that is being recorded, and `also` at its cause. The first of each sort is kept."""
         if (key := (code, severity, self.site)) not in self.shared.findings:
             self.shared.findings[key] = finding_at([self.site, also], code, message, severity)
+
+
+def _target(args: tuple[Any, ...]) -> Buffer:
+    """An encoder's tensors come first, alone or in a tuple, and the target before the sources."""
+    return args.buffer if isinstance(args, Ref) else _target(args[0])
 
 
 def whole(value: Any) -> Any:

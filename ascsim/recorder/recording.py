@@ -77,7 +77,8 @@ def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
         )
         for core in cores
     )
-    return Program(tuple(shared.instructions), programs, shared.request.tensors, tuple(shared.findings.values()))
+    findings = tuple(shared.findings.values())
+    return Program(tuple(shared.instructions), programs, shared.request.tensors, findings, shared.lost_writes)
 
 
 def _record_core(kernel: Callable[[Core], object], core: Core) -> None:

@@ -44,6 +44,7 @@ class Shared:
         self.buffers: dict[object, Buffer] = {}
         self.library_buffers: dict[object, Buffer] = {}
         self.findings: dict[tuple[Code, Severity, Site], Finding] = {}
+        self.lost_writes: dict[Buffer, str] = {}
         self.modes = dict(request.modes)  # as the last block on each core left them
         self.printed: list[str] = []
         self.orders_all_pipes = False  # whether the compiler is to add the flags that queues would

@@ -44,6 +44,7 @@ def set_up(program: Program, timeline: Timeline) -> Setup:
     """In GM, only tensors that the kernel writes can race, and only a workspace can be read too soon."""
     written = {i.dst.buffer for i in program.instructions if i.dst}
     watched = program.column(lambda i: i.gm and (i.gm.buffer in written or i.gm.buffer.kind == "workspace"), bool)
+    watched &= program.column(lambda i: bool(i.accesses), bool)  # which a flush has none of
     uses = [
         Use(number, operand, writes)
         for number, instruction in enumerate(program.instructions)

@@ -37,6 +37,8 @@ def cure(program: Program, read: Read) -> str:
     earlier, later = _distinct(program, read.core, rows[rows < read.row][::-1]), rows[rows > read.row]
     if noted := next((i for i in (*earlier, reader) if i.note), None):
         return f"Note that {noted.note}" if noted is reader else f"At {noted.site}, {noted.note}"
+    if lost := program.lost_writes.get(read.src.buffer):
+        return lost
     if read.src == reader.dst and read.src is reader.srcs[-1] and not earlier:
         if isinstance(reader.params, Product):
             return "With cmatrix_init_val=False it adds to L0C, so give the first mmad of a result True."
