@@ -66,7 +66,6 @@ def check_capacity(program: Program, chip: Chip) -> Iterator[Finding]:
     for found in memory_maps(program, chip).values():
         if found.overflow_bytes:
             yield _overflow(found)
-    yield from _in_reserved_ub(program)
     for core in {core.buffers: core for core in program.cores}.values():
         for view in core.buffers:
             if view.parent and view.end <= chip.capacity(view.memory):
@@ -91,40 +90,6 @@ def _overflow(found: MemoryMap) -> Finding:
     else:
         message += f"Use smaller tiles or fewer buffers; the largest is '{biggest.name}'."
     return finding_at([buffer.site for buffer in past[:12]], overflow_code(found.memory), message)
-
-
-def _in_reserved_ub(program: Program) -> Iterator[Finding]:
-    """Some routines take the top of UB as scratch, whatever lies there."""
-    takers = {
-        i.site: (i.op, i.scratch) for i in program.instructions if i.scratch and i.scratch.buffer.kind == "library"
-    }
-    if not takers:
-        return
-    used = [
-        (operand.buffer, operand.address + operand.pattern.extent[0], operand.address + operand.pattern.extent[1])
-        for instruction in program.instructions
-        for operand, _ in instruction.accesses
-    ]
-    claimed = [(buffer, buffer.address, buffer.end) for core in program.cores for buffer in core.buffers]
-    for site, (op, scratch) in takers.items():
-        reserved = scratch.buffer
-        hit = _first_within(used, reserved.address, scratch.address + scratch.pattern.nbytes)
-        if buffer := hit or _first_within(claimed + used, reserved.address, reserved.end):
-            outcome = "overwrites" if hit else "may overwrite"
-            yield finding_at(
-                [site, buffer.site],
-                "ub-overflow",
-                f"{op} takes the top {reserved.nbytes:,} bytes of UB as scratch, and {outcome} '{buffer.label}' "
-                f"({buffer.nbytes:,} bytes at {buffer.address:,}). Keep all buffers below {reserved.address:,}.",
-                "error" if hit else "warning",
-            )
-
-
-def _first_within(spans: list[tuple[Buffer, int, int]], start: int, end: int) -> Buffer | None:
-    for buffer, low, high in spans:
-        if buffer.memory == "UB" and buffer.kind != "library" and low < end and start < high:
-            return buffer
-    return None
 
 
 def _stray_view(view: Buffer, parent: Buffer, core: CoreProgram) -> Iterator[Finding]:

@@ -34,10 +34,10 @@ def check_hangs(program: Program, timeline: Timeline) -> Iterator[Finding]:
     if not timeline.hung:
         return
     survey = _Survey(program, timeline)
-    alike: dict[tuple[Site, ...], tuple[list[_Stuck], list[str]]] = {}
+    alike: dict[tuple[tuple[Site, str | None], ...], tuple[list[_Stuck], list[str]]] = {}
     for index, core in enumerate(program.cores):
         if stuck := survey.stuck_pipes(index):
-            alike.setdefault(tuple(each.site for each in stuck), (stuck, []))[1].append(core.name)
+            alike.setdefault(tuple((each.site, each.cure) for each in stuck), (stuck, []))[1].append(core.name)
     has_root = any(stuck[0].cure for stuck, _ in alike.values())
     for stuck, names in sorted(alike.values(), key=lambda group: not group[0][0].cure):
         others = f" ({len(names) - 1} more core{'s' * (len(names) > 2)} likewise)" if len(names) > 1 else ""

@@ -10,6 +10,7 @@ from ascsim.checks.hangs import check_hangs
 from ascsim.checks.operands import check_alignment, check_bounds
 from ascsim.checks.outputs import check_outputs
 from ascsim.checks.overlap import check_overlap
+from ascsim.checks.reserved_ub import check_reserved_ub
 from ascsim.checks.support import check_support
 from ascsim.checks.uninitialised import check_uninitialised
 from ascsim.hardware.chip import Chip
@@ -42,6 +43,10 @@ class Check(NamedTuple):
     run: Callable[[Evidence], Iterable[Finding]]
 
 
+def _capacity(evidence: Evidence) -> Iterable[Finding]:
+    return [*check_capacity(evidence.program, evidence.chip), *check_reserved_ub(evidence.program)]
+
+
 def _races(evidence: Evidence) -> Iterable[Finding]:
     from ascsim.checks.races import check_races  # only now, to keep a small run's start short
 
@@ -56,7 +61,7 @@ _WHILE_RECORDING: tuple[Code, ...] = (
 
 CHECKS = (
     Check("recording", "recorded", False, _WHILE_RECORDING, lambda e: e.program.findings),
-    Check("capacity", "recorded", False, (*_OVERFLOWS, "out-of-bounds"), lambda e: check_capacity(e.program, e.chip)),
+    Check("capacity", "recorded", False, (*_OVERFLOWS, "out-of-bounds"), _capacity),
     Check("bounds", "recorded", False, (*_OVERFLOWS, "out-of-bounds"), lambda e: check_bounds(e.program, e.chip)),
     Check("alignment", "recorded", False, ("misaligned",), lambda e: check_alignment(e.program)),
     Check("overlap", "recorded", False, ("race",), lambda e: check_overlap(e.program)),

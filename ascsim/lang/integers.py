@@ -22,6 +22,15 @@ class Typed(int):
         exact = int(self) if isinstance(self, Wrapped) else _kept(self, dtype)
         return _result(exact, on_chip(self), dtype, getattr(self, "cause", ""))
 
+    def __neg__(self) -> int:
+        return 0 - self if _LOWEST[self.dtype] else -int(self)  # so that -(-n // t) rounds up for unsigned types too
+
+    def __abs__(self) -> int:
+        return -self if self < 0 else self
+
+    def __divmod__(self, other: int) -> tuple[int, int]:
+        return self // other, self % other
+
 
 class Wrapped(Typed):
     """One that the chip has got wrong."""

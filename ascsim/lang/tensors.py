@@ -29,7 +29,7 @@ def _elements(count: Any) -> int:
         here().report(
             "field-range",
             f"{count.cause}, the type that it was read in, so on the chip this offset is {count.kept:,} and not "
-            f"{count:,}. Widen it first, with value.cast(int64) or int(value), or keep the indices in int64.",
+            f"{count:,}. Widen it before that, with value.cast(int64), or keep the indices in int64.",
             "warning",
         )
     return index(whole(count))

@@ -35,10 +35,24 @@ def extent(core: Core, op: Op, mask: Mask | None, repeats: int | None, sets_mask
     if not sets_mask:
         return _under_core_mask(core, op, repeats)
     if mask != modes.mask or modes.mask_setting:
-        core.set_modes(modes._replace(mask=mask, mask_setting=None))
+        core.set_modes(modes._replace(mask=mask, mask_setting=_overwritten(core, op, mask)))
     if modes.counter_mode:
         return _in_counter_mode(core, op, mask, repeats, isinstance(mask, tuple))
     return Extent(mask, repeats)
+
+
+def _overwritten(core: Core, op: Op, mask: Mask | None) -> MaskSetting | None:
+    """Later calls may mean to share this call's mask. If the kernel's own is still unused, they mean that."""
+    modes = core.state.modes
+    setting = modes.mask_setting
+    if (
+        setting is None
+        or setting.is_used
+        or setting.origin.is_inherited
+        or (mask == modes.mask and not setting.reset_by)
+    ):
+        return None
+    return setting._replace(reset_by=setting.reset_by or f"{op} at {core.site}")
 
 
 def _checked_count(count: Mask | None) -> int:
@@ -64,6 +78,9 @@ def _under_core_mask(core: Core, op: Op, repeats: int) -> Extent:
     modes = core.state.modes
     _check_setting(core, op, modes)
     mask, setting = modes.mask, modes.mask_setting
+    if modes.counter_mode and mask is None:
+        message = f"{_cause(modes.counter_mode)}, and {op} relies on a count that is not set. Call set_vector_mask."
+        core.report("field-range", message, also=modes.counter_mode.site)
     if modes.counter_mode:
         if setting and setting.is_count and not modes.counter_mode.is_inherited:
             return Extent(_as_count(mask), None, CounterMode(_cause(modes.counter_mode), 1, False))
@@ -78,7 +95,7 @@ def _under_core_mask(core: Core, op: Op, repeats: int) -> Extent:
     if mask is None and not setting:
         return Extent(None, repeats)
     if setting and setting.reset_by:
-        whose = f"which {setting.reset_by} has switched fully on"
+        whose = f"which {setting.reset_by} has overwritten"
     else:
         whose = (
             f"which was set {setting.origin}" if setting and setting.origin.site.file else "as an earlier call left it"
@@ -90,7 +107,7 @@ def _in_counter_mode(core: Core, op: Op, mask: Mask | None, repeats: int, meant_
     origin = core.state.modes.counter_mode
     assert origin is not None
     if origin.is_inherited:
-        message = f"{_cause(origin)}, so {op} takes its mask as a count. Start the kernel with init_soc_state."
+        message = f"{_cause(origin)}, so {op} takes its mask as a count. Start the kernel with set_mask_norm."
         core.report("flag-leak", message, "warning", also=origin.site)
     return Extent(_as_count(mask), None, CounterMode(_cause(origin), repeats, meant_as_lanes))
 
@@ -104,12 +121,14 @@ def _check_setting(core: Core, op: Op, modes: Modes) -> None:
     setting = modes.mask_setting
     if setting is None:
         return
-    if setting.reset_by and (setting.is_narrow or setting.is_count or modes.counter_mode):
+    if not (setting.is_used or setting.reset_by):
+        core.set_modes(modes._replace(mask_setting=setting._replace(is_used=True)))
+    if setting.reset_by and (setting.is_narrow or setting.is_count or modes.counter_mode or modes.mask is not None):
         message = f"{op} relies on the mask that was set {setting.origin}, but {setting.reset_by} has overwritten it."
         core.report("field-range", f"{message} Set the mask, and its mode, again.", "warning", also=setting.origin.site)
     elif setting.origin.is_inherited and setting.is_narrow:
         message = f"{op} uses the mask that an earlier kernel left on this core, since this one has set none."
-        core.report("flag-leak", f"{message} Set it, or start the kernel with init_soc_state.", "warning")
+        core.report("flag-leak", f"{message} Set it, or start the kernel with reset_mask.", "warning")
 
 
 def _as_count(mask: Mask | None) -> int:

@@ -11,7 +11,7 @@ from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer, CrossFlag
 from ascsim.program.program import CoreProgram, Program
 from ascsim.program.ragged import Ragged
-from ascsim.recorder import modes, unit_flags
+from ascsim.recorder import modes, sync, unit_flags
 from ascsim.recorder.autosync import synchronise
 from ascsim.recorder.core import Core
 from ascsim.recorder.request import CoreModes, KernelType, Request, refuse_size
@@ -57,6 +57,8 @@ def _narrower_type(program: Program) -> KernelType | None:
 def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
     cores = [Core(shared, index) for index in range(len(shared.seats))]
     shared.turns.run(lambda index: _record_core(kernel, cores[index]))
+    if shared.is_mixed:
+        sync.report_lost_sets(cores[0])
     if (shared.request.auto_sync or shared.orders_all_pipes) and shared.vector_ratio:
         synchronise([core for core in cores if core.kind == "AIV"])
     if sum(len(core.ids) for core in cores) > shared.request.max_instructions:

@@ -45,6 +45,7 @@ class Shared:
         self.library_buffers: dict[object, Buffer] = {}
         self.findings: dict[tuple[Code, Severity, Site], Finding] = {}
         self.lost_writes: dict[Buffer, str] = {}
+        self.lost_sets: dict[Site, str | None] = {}  # why a cross-core set came to nothing, unless some core made it
         self.modes = dict(request.modes)  # as the last block on each core left them
         self.printed: list[str] = []
         self.orders_all_pipes = False  # whether the compiler is to add the flags that queues would

@@ -39,6 +39,7 @@ class MaskSetting(NamedTuple):
     origin: Origin
     is_count: bool | None  # None if the kernel has not shown which it means
     is_narrow: bool  # as a mask, it leaves lanes off
+    is_used: bool = False
     reset_by: str = ""  # the call that has since overwritten it
 
 

@@ -31,6 +31,17 @@ def drain(core: Core) -> None:
 def set_across(core: Core, flag_id: int, mode: int, pipe: PipeID) -> None:
     if _set(core, CrossFlag(_counter(core, flag_id, mode, pipe), mode), pipe):
         _check_mode(core, mode)
+        core.shared.lost_sets[core.site] = None
+    else:
+        message = f"an {core.kind} has no {PipeID(pipe).name}, so this flag is never set. Name the pipe that wrote."
+        core.shared.lost_sets.setdefault(core.site, message)
+
+
+def report_lost_sets(core: Core) -> None:
+    """Code that both kinds of core run may name a pipe that only one has, so this waits until all are recorded."""
+    for site, message in core.shared.lost_sets.items():
+        if message:
+            core.at(site).report("unsupported", message, "warning")
 
 
 def wait_across(core: Core, flag_id: int, mode: int = 2, pipe: PipeID = PipeID.PIPE_S) -> None:

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import ascsim
 from ascsim import lang as asc
-from tests.support import codes, message
+from tests.support import P, codes, message
 from tests.support.benches import assert_among, assert_clean, assert_only, drain, filled, on_cube
 
 Fix, Mmad = asc.FixpipeParamsV220, asc.MmadParams
@@ -109,3 +110,41 @@ def test_sums_are_added_at_one_pitch_to_what_an_mmad_began():
     assert_only(sums_of((64, True), (32, False)), "uninitialised-read", "the same m")
     assert_only(sums_of((64, False)), "uninitialised-read", "cmatrix_init_val")
     assert codes(sums_of((64, True), (64, False), (32, True), (32, False))) == []
+
+
+@pytest.mark.parametrize(("m", "n"), [(64, 16), (16, 64), (16, 32)])
+def test_fixpipe_may_not_read_on_into_an_older_result(m, n):
+    def tail(m, n):
+        def body(out, sums, a, b):
+            for side in (64, 16):
+                asc.mmad(sums, a, b, Mmad(side, side, 16))
+                drain()
+            asc.fixpipe(out, sums, Fix(n, m, 16, n))
+
+        return run(body, (m, n))[0]
+
+    assert_only(tail(m, n), "uninitialised-read", "16 x 16", "Lower m_size and n_size")
+    assert_clean(tail(16, 16))
+
+
+def test_the_unit_flag_keeps_a_result_until_its_fixpipe_comes():
+    def body(out, sums, a, b):
+        for m in (64, 16):
+            asc.mmad(sums, a, b, Mmad(m, 64, 16, 3))
+            asc.pipe_barrier(asc.PipeID.PIPE_M)
+        for row, m in ((0, 64), (64, 16)):
+            asc.fixpipe(out[row * 64], sums, Fix(64, m, m, 64, unit_flag=3))
+
+    result, c = run(body, (80, 64))
+    assert (result.findings, c.tolist()) == ((), (np.vstack([A, A[:16]]) @ B.T).tolist())
+
+
+def test_one_row_of_fractals_is_no_vector():
+    def kernel(m):
+        a, b = (asc.LocalTensor(asc.half, position, 0, 512) for position in (P.A2, P.B2))
+        for tile, rows in ((a, 1), (b, 16)):
+            asc.load_tile(tile, asc.LocalTensor(asc.half, P.A1, 0, 512), rows, 32, 16)
+        asc.mmad(asc.LocalTensor(asc.float32, P.CO1, 0, 256), a, b, Mmad(m, 16, 32))
+
+    assert_only(ascsim.launch(kernel, 1, checks="cheap"), "unsupported", "m = 2")
+    assert_clean(ascsim.launch(kernel, 2, checks="cheap"))

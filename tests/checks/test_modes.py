@@ -185,3 +185,32 @@ def test_an_atomic_store_reads_its_target(switch_on, role):
     assert_only(launch(role, False), "uninitialised-read", "atomic", "nothing has cleared")
     assert_clean(launch(role, True))
     assert_clean(launch("inout", False))
+
+
+def test_atomic_stores_of_two_kinds_race():
+    def by_core(*kinds):
+        return ascsim.launch(accumulate, filled(8), lambda: kinds[asc.get_block_idx()](), block_dim=2)
+
+    assert_only(by_core(asc.set_atomic_add, asc.set_atomic_max), "race", "AIV0", "AIV1")
+    assert_clean(by_core(asc.set_atomic_max, asc.set_atomic_max))
+
+
+def test_calls_may_share_the_mask_of_the_first_unless_the_kernel_meant_its_own():
+    def body(z, sets_its_own):
+        sets_its_own and asc.set_vector_mask(64)
+        asc.adds(z, z, 1, 8, 1, UNARY)
+        asc.adds(z, z, 1, 0, 1, UNARY, is_set_mask=False)
+
+    assert_only(on_vector(partial(body, sets_its_own=True), filled(64)), "field-range", "adds at", "overwritten")
+    assert_clean(on_vector(partial(body, sets_its_own=False), filled(64)))
+
+
+def test_counter_mode_needs_a_count():
+    def body(z, count):
+        asc.set_mask_count()
+        count and asc.set_vector_mask(count)
+        asc.adds(z, z, 1, 0, 1, UNARY, is_set_mask=False)
+        asc.set_mask_norm()
+
+    assert_only(on_vector(partial(body, count=None), filled(64)), "field-range", "count that is not set")
+    assert_clean(on_vector(partial(body, count=50), filled(64)))

@@ -4,7 +4,7 @@ import pytest
 
 import ascsim
 from ascsim import lang as asc
-from tests.support import floats, ub
+from tests.support import codes, floats, ub
 from tests.support.benches import A2, V310, V950, assert_among, assert_clean, assert_only, drain, filled, on_vector
 
 
@@ -65,6 +65,26 @@ def test_select_takes_the_top_of_ub(mode):
     assert_clean(select((184 << 10) - 256, mode))
     assert_clean(select(184 << 10, 0))
     assert_clean(select(247 << 10, mode, V950))
+
+
+def choose(tile):
+    asc.duplicate(tile, 0, 64)
+    asc.select(tile, tile.reinterpret_cast(asc.uint8)[224:], tile, 0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 8)
+
+
+@pytest.mark.parametrize("apart", ["in cores", "in stages", None])
+def test_the_top_of_ub_is_free_where_and_when_no_select_runs(apart):
+    def kernel():
+        pipe, whole, small = asc.TPipe(), asc.TBuf(), asc.TBuf()
+        if apart != "in cores" or asc.get_block_idx() == 0:
+            pipe.init_buffer(whole, 191 << 10)
+            asc.duplicate(whole.get(asc.float32), 0, 191 << 8)
+        apart == "in stages" and pipe.reset()
+        if apart != "in cores" or asc.get_block_idx() == 1:
+            pipe.init_buffer(small, 256)
+            choose(small.get(asc.float32))
+
+    assert codes(ascsim.launch(kernel, block_dim=2)) == ([] if apart else ["ub-overflow"])
 
 
 def test_two_selects_do_not_race_through_their_scratch():

@@ -81,6 +81,7 @@ def store_at(offset_of, slot, dtype):
         lambda cache, slot: cache + ((slot + 1) << 10),
         lambda cache, slot: cache[1024 * slot // 2 + 64],
         lambda cache, slot: cache[(slot * 1024).cast(asc.int64)],
+        lambda cache, slot: cache[divmod(abs(slot), 2)[0] * 2048],
     ],
 )
 @pytest.mark.parametrize("dtype", ["i4", "u4"])
@@ -99,6 +100,7 @@ def test_an_offset_that_overflows_the_type_it_was_read_in(offset_of, dtype):
         lambda cache, slot: cache[int(slot) * 1024],
         lambda cache, slot: cache[slot * 1024 - (slot - 1) * 1024],  # which wraps round and back
         lambda cache, slot: cache[2**32 + slot],
+        lambda cache, slot: cache[asc.ceildiv(slot.cast(asc.uint32), 3)],
         lambda cache, slot: cache[2**32] - slot,
     ],
 )

@@ -141,3 +141,35 @@ def test_the_310p_has_a_barrier_only_through_gm():
     assert codes(launch(z, ascsim.Placeholder(24, "int32", role="workspace"), True)) == ["uninitialised-read"]
     assert_clean(launch(z, np.zeros(24, "i4"), True))
     assert z[:, 0].tolist() == [0, 1, 2, 1, 2, 0]
+
+
+def test_the_core_that_skips_a_mixed_barrier_is_named_first():
+    def kernel():
+        if asc.ascend_is_aic() or asc.get_block_idx() != 3:
+            asc.sync_all(False)
+
+    assert "AIV3 never set it again. Have every core" in ascsim.launch(kernel, block_dim=2).findings[0].message
+
+
+def test_a_set_on_a_pipe_that_its_core_lacks_is_named():
+    assert_among(cube_tells_vector((3, 2, PIPE.PIPE_V), (3, 2), A2), "unsupported", "AIC has no PIPE_V")
+
+    def unguarded():
+        asc.cross_core_set_flag(3, 2, PIPE.PIPE_FIX)
+        asc.ascend_is_aiv() and asc.cross_core_wait_flag(3)
+
+    assert_clean(ascsim.launch(unguarded))
+
+
+def test_every_core_may_clear_the_counts_of_a_software_barrier():
+    def kernel(workspace, also_at):
+        counts, zeros = asc.GlobalTensor(workspace), ub(0, 24, asc.int32)
+        asc.duplicate(zeros, 0, 24)
+        drain()
+        asc.data_copy(counts, zeros, 24)
+        also_at and asc.data_copy(counts[also_at], zeros, 8)
+        asc.sync_all(counts, zeros)
+
+    launch = partial(ascsim.launch, kernel, ascsim.Placeholder(32, "int32", role="workspace"), chip=V310, block_dim=3)
+    assert_clean(launch(0))
+    assert_only(launch(24), "race", "32 bytes")

@@ -14,10 +14,11 @@ from ascsim.isa.cube import Product
 from ascsim.isa.write_out import is_under_unit_flag
 from ascsim.program.crosscore import COUNTER_LIMIT, Switchboard
 from ascsim.program.findings import Finding, finding_at
-from ascsim.program.instruction import CrossFlag, Instruction, Kind, Operand, Pipe
+from ascsim.program.instruction import SOFTWARE_ID, CrossFlag, Instruction, Kind, Operand, Pipe
 from ascsim.program.opcode import Trait
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
+from ascsim.program.site import Site
 from ascsim.program.timeline import Timeline
 
 DETECT = Loop(detect, "its race detector")
@@ -41,7 +42,7 @@ def check_races(program: Program, timeline: Timeline, auto_sync_unknown: bool = 
             progress.report("looking for races", done / rows)
         if stop < rows:
             cache.look(stop)
-    yield from judge.found.values()
+    yield from judge.findings()
     yield from cache.found.values()
     yield from _overruns(program, detector.order.overrun_by)
 
@@ -60,6 +61,15 @@ class _Judge:
     def __init__(self, program: Program, lenient: bool) -> None:
         self.program, self.lenient = program, lenient
         self.found: dict[object, Finding] = {}
+        self._barriers = {
+            i.site for i in program.instructions if isinstance(i.flag, CrossFlag) and i.flag.id >= SOFTWARE_ID
+        }
+        self._clearing: set[Site] = set()  # of the stores that meet a software barrier's counts
+
+    def findings(self) -> list[Finding]:
+        """Ascend C has every core clear all those counts, in no order."""
+        excused = {(site, site, False) for site in self._clearing}
+        return [finding for key, finding in self.found.items() if key not in excused]
 
     def hear(self, clash: Clash, use: Use) -> None:
         if clash.rival_number == NOBODY:
@@ -85,6 +95,9 @@ class _Judge:
         (core_a, row_a), (core_b, row_b) = sorted(sides)
         first, second = self.program.instruction(core_a, row_a), self.program.instruction(core_b, row_b)
         key = first.site, second.site, core_a == core_b
+        if core_a != core_b and not self._barriers.isdisjoint(key[:2]):
+            self._clearing |= {first.site, second.site}
+            return
         if key in self.found or _ordered_anyway(first, second, core_a == core_b, operand):
             return
         memory, nbytes = operand.buffer.memory, clash.nbytes
@@ -127,7 +140,7 @@ def _verb(instruction: Instruction, operand: Operand) -> str:
 
 def _ordered_anyway(first: Instruction, second: Instruction, same_core: bool, operand: Operand) -> bool:
     memory = operand.buffer.memory
-    if memory == "GM" and first.atomic and second.atomic:
+    if memory == "GM" and first.atomic and first.atomic == second.atomic:
         return True
     if not same_core or memory == "CMP":
         return same_core

@@ -1,12 +1,13 @@
 """Each Mmad lays its result out in L0C at a pitch of its own m. Whatever reads it must use that pitch."""
 
 from collections.abc import Iterable
+from itertools import dropwhile
 from typing import NamedTuple
 
 from ascsim.base.arith import align_up
 from ascsim.isa.cube import Product
 from ascsim.isa.write_out import ROW_BYTES, WriteOut
-from ascsim.program.findings import Finding, finding_at
+from ascsim.program.findings import Finding, Severity, finding_at
 from ascsim.program.instruction import Instruction
 from ascsim.program.program import Program
 from ascsim.program.site import Site
@@ -59,16 +60,37 @@ def _after(instruction: Instruction, layout: _Layout) -> _Layout:
 def _misreading(instruction: Instruction, layout: _Layout) -> Finding | None:
     is_mmad = isinstance(instruction.params, Product)
     read = instruction.dst if is_mmad else instruction.srcs[0]
-    sums = next((each for each in layout if read and each.address <= read.address < each.end), None)
-    if sums is None or sums.has_one_column:
+    assert read is not None
+    if not is_mmad and (trails := instruction.params.trails):  # the unit flag holds later Mmads back
+        layout = tuple(dropwhile(lambda sums: sums.mmad.params[:2] != trails[:2], layout))
+    if (sums := _newest_at(read.address, layout)) is None:
         return None
-    problem = _added_to(instruction, sums) if is_mmad else _written_out(instruction, sums)
+    problem = None if sums.has_one_column else (_added_to if is_mmad else _written_out)(instruction, sums)
+    if problem is None and not is_mmad:
+        problem = _left_over(instruction, sums, layout)
     if problem is None:
         return None
-    cause = f"but the mmad with m = {sums.mmad.params.m} left its result at a pitch of {sums.rows} rows"
+    m, n = sums.mmad.params[:2]
+    cause = f"but mmad left a result of {m} x {n} there, at a pitch of {sums.rows} rows"
     message = f"{problem[0]}, {cause}, so it takes other sums, or old ones. {problem[1]}"
-    return finding_at(
-        [instruction.site, sums.mmad.site], "uninitialised-read", message, "warning" if is_mmad else "error"
+    severity: Severity = "warning" if is_mmad else "error"
+    return finding_at([instruction.site, sums.mmad.site], "uninitialised-read", message, severity)
+
+
+def _newest_at(address: int, layout: _Layout) -> _Sums | None:
+    return next((sums for sums in layout if sums.address <= address < sums.end), None)
+
+
+def _left_over(fixpipe: Instruction, sums: _Sums, layout: _Layout) -> tuple[str, str] | None:
+    """It reads on into what remains of a larger result, which this one has overwritten."""
+    src = fixpipe.srcs[0]
+    beyond = _newest_at(last := src.address + src.pattern.extent[1] - 1, layout)
+    if last < sums.end or beyond is None or beyond.address >= sums.end:
+        return None
+    size = f"{last + 1 - sums.end:,} bytes"
+    return (
+        f"fixpipe reads {size} past the newest sums in '{src.buffer.label}'",
+        "Lower m_size and n_size to this tile's.",
     )
 
 

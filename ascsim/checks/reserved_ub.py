@@ -1,0 +1,75 @@
+"""Some routines take the top of UB as scratch, whatever the kernel keeps there."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ascsim.program.findings import Finding, finding_at
+from ascsim.program.instruction import Buffer, Instruction, Operand
+from ascsim.program.program import CoreProgram, Program
+
+
+class _Use(NamedTuple):
+    """Of one instruction on one core."""
+
+    instruction: Instruction
+    first_row: int
+    last_row: int
+
+
+def check_reserved_ub(program: Program) -> Iterator[Finding]:
+    takes = program.column(lambda i: i.scratch and i.scratch.buffer.kind == "library", bool)
+    for index in program.distinct_cores() if takes.any() else ():
+        core = program.cores[index]
+        numbers, firsts = np.unique(core.ids, return_index=True)
+        lasts = len(core.ids) - 1 - np.unique(core.ids[::-1], return_index=True)[1]
+        uses = [
+            _Use(program.instructions[n], first, last) for n, first, last in zip(numbers, firsts, lasts, strict=True)
+        ]
+        for place in np.flatnonzero(takes[numbers]):
+            yield from _in_the_way(uses[place], uses, core)
+
+
+def _in_the_way(taker: _Use, uses: list[_Use], core: CoreProgram) -> Iterator[Finding]:
+    scratch = taker.instruction.scratch
+    assert scratch is not None
+    reserved, written = scratch.buffer, scratch.address + scratch.pattern.nbytes
+    own = [(use, operand) for use in uses for operand, _ in use.instruction.accesses if _is_own(operand.buffer)]
+    within = [(use, operand) for use, operand in own if _meets(operand, reserved.address, reserved.end)]
+    hits = [(use, operand) for use, operand in within if _meets(operand, reserved.address, written)]
+    is_hit = _is_in_use([use for use, _ in hits], taker)
+    suspects = [operand.buffer for _, operand in (hits if is_hit else within)]
+    suspects += [buffer for buffer in core.buffers if _is_own(buffer) and buffer.end > reserved.address]
+    for buffer in suspects:
+        users = [use for use, operand in own if operand.buffer is buffer]
+        if is_hit or not users or _is_in_use(users, taker) or not _belongs_to_one_stage(buffer, core):
+            yield finding_at(
+                [taker.instruction.site, buffer.site],
+                "ub-overflow",
+                f"{taker.instruction.op} takes the top {reserved.nbytes:,} bytes of UB as scratch, and "
+                f"{'overwrites' if is_hit else 'may overwrite'} '{buffer.label}' ({buffer.nbytes:,} bytes at "
+                f"{buffer.address:,}). Keep all buffers below {reserved.address:,}.",
+                "error" if is_hit else "warning",
+            )
+            return
+
+
+def _is_own(buffer: Buffer) -> bool:
+    return buffer.memory == "UB" and buffer.kind != "library"
+
+
+def _meets(operand: Operand, start: int, end: int) -> bool:
+    low, high = operand.pattern.extent
+    return operand.address + low < end and start < operand.address + high
+
+
+def _is_in_use(uses: list[_Use], taker: _Use) -> bool:
+    """Whether they come both before and after it."""
+    return any(use.first_row <= taker.last_row for use in uses) and any(use.last_row >= taker.first_row for use in uses)
+
+
+def _belongs_to_one_stage(buffer: Buffer, core: CoreProgram) -> bool:
+    """Whether a TPipe or a pool has handed out some memory twice, and so has been reset."""
+    handed = [each for each in core.buffers if each.memory == "UB" and each.kind in ("queue", "tbuf")]
+    return buffer.kind != "static" and len({each.address for each in handed}) < len(handed)
