@@ -218,3 +218,10 @@ def check_rate_keys(keys: Iterable[str], known: Collection[str], where: str) -> 
     for key in keys:
         if key not in known:
             raise ScenarioError(f"{where}.vector_cycles.{key}: unknown key. {suggest(key, known)}")
+
+
+def family_of(chip: Chip) -> str:
+    """Whose instructions it has. A model that names an architecture of its own counts as the one it is most like."""
+    if chip.architecture in ("A2", "310P", "950"):
+        return chip.architecture
+    return "950" if chip.register_vector else "A2" if chip.split_cores else "310P"

@@ -7,7 +7,7 @@ from typing import Generic, Literal, TypeVar
 
 from attrs import evolve, frozen
 
-from ascsim.hardware.chip import Chip
+from ascsim.hardware.chip import Chip, family_of
 
 T = TypeVar("T")
 
@@ -109,8 +109,7 @@ _BY_NAME = {architecture.name: architecture for architecture in (A2, V310P, V950
 
 
 def architecture_of(chip: Chip) -> Architecture:
-    """A model that names an architecture of its own counts as the one that it is most like."""
-    return _BY_NAME.get(chip.architecture) or (V950 if chip.register_vector else A2 if chip.split_cores else V310P)
+    return _BY_NAME[family_of(chip)]
 
 
 class Each(Generic[T]):

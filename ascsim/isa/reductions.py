@@ -68,7 +68,7 @@ def _results_of_a_repeat(instruction: Instruction) -> int:
 
 
 def _encode_total(
-    fold: _Fold, call: Encoding, dst: Ref, src: Ref, scratch: Ref, extent: Extent, stride: int, with_index: bool
+    fold: _Fold, call: Encoding, dst: Ref, src: Ref, scratch: Ref | None, extent: Extent, stride: int, with_index: bool
 ) -> Instruction | None:
     repeats = extent.repeats
     sweep = Sweep.of(call, extent._replace(repeats=repeats and 1), src.dtype)
@@ -78,7 +78,11 @@ def _encode_total(
     if with_index and src.dtype.bits == 16 and source.pattern.extent[1] > src.dtype.nbytes(1 << 16):
         call.report("field-range", f"{call.op} keeps a {src.dtype} index in 16 bits, too few here. Split the call.")
     needed = _sum_scratch(sweep) if fold == "sum" else _extremum_scratch(sweep, with_index)
-    used = scratch._replace(dtype=src.dtype).elements(needed) if needed else None
+    if needed and scratch is None:
+        call.report(
+            "out-of-bounds", f"{call.op} has no scratch. Give shared_tmp_buffer {src.dtype.nbytes(needed):,} bytes."
+        )
+    used = scratch._replace(dtype=src.dtype).elements(needed) if needed and scratch else None
     return sweep.instruction(dst.elements(1 + with_index), source, scratch=used)
 
 

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from ascsim.base.dtypes import DataType
 from ascsim.hardware.chip import Chip
-from ascsim.isa.architecture import A2, V950, Architecture, Each, architecture_of
+from ascsim.isa.architecture import A2, V310P, V950, Architecture, Each, architecture_of
 from ascsim.program.instruction import Instruction, Memory
 from ascsim.program.opcode import Trait
 
@@ -54,7 +54,8 @@ class Types:
 
     def _listed(self, dtype: DataType, chip: Chip) -> list[str]:
         if not self.is_arithmetic:
-            return self.table[architecture_of(chip)].split()
+            is_added = dtype.name == "bf16" and "bf16" in chip.cast_types and architecture_of(chip) is V310P
+            return self.table[A2 if is_added else architecture_of(chip)].split()  # the first is for a what-if chip
         listed = self.table[_arithmetic_of(dtype, chip)].split()
         return [name for name in listed if name.removesuffix("*").partition(">")[0] in chip.vector_types]
 

@@ -95,7 +95,10 @@ def _checked_word(call: Encoding, dst: DataType, src: DataType, scales: Ref | No
     """It also checks that the mode, the types and the scales agree."""
     name = QuantModes(given.quant).name
     mode = QuantModes[name.removeprefix("V")]
-    scaled, fitting = mode >= QuantModes.DEQF16, _fitting_modes(call.architecture, src, dst)
+    fitting = _fitting_modes(call.architecture, src, dst)
+    if scales and mode in (QuantModes.NoQuant, QuantModes.DEQF16):  # `scales` is ours, and implies its mode
+        mode = next((each for each in fitting if each >= QuantModes.DEQF16), mode)
+    scaled = mode >= QuantModes.DEQF16
     if not fitting:
         call.report("unsupported", f"fixpipe on {call.chip.name} cannot turn {src} into {dst}. Convert it in UB.")
     elif mode not in fitting:

@@ -65,9 +65,9 @@ def _select_by_register(
 
 
 def _has_no_mask(*args: Any, **kwargs: Any) -> bool:
-    """The other forms have a mask or a count, and the repeat record no sooner than in the eighth place."""
-    is_named = "repeat_params" in kwargs and "mask" not in kwargs and "count" not in kwargs and len(args) < 6
-    return is_named or any(isinstance(arg, BinaryRepeatParams) for arg in args[:5])
+    """The other forms have four operands, and the repeat record no sooner than in the eighth place."""
+    operands = len(args) + len(kwargs.keys() & {"dst", "sel_mask", "src0", "src1"})
+    return (operands == 3 and "repeat_params" in kwargs) or any(isinstance(arg, BinaryRepeatParams) for arg in args[:5])
 
 
 @or_else(_select_by_register, _has_no_mask)

@@ -31,6 +31,10 @@ class Typed(int):
     def __divmod__(self, other: int) -> tuple[int, int]:
         return self // other, self % other
 
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        """NumPy gives only a plain int the type of the other operand."""
+        return getattr(ufunc, method)(*(int(each) if isinstance(each, Typed) else each for each in inputs), **options)
+
 
 class Wrapped(Typed):
     """One that the chip has got wrong."""

@@ -13,7 +13,7 @@ from ascsim.lang.names import name_here
 from ascsim.lang.queues import TQueBind
 from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import current, here
-from ascsim.recorder import events
+from ascsim.recorder import events, modes
 from ascsim.recorder.allocator import Allocator, Arena, Pool, Scratch
 from ascsim.recorder.core import whole
 from ascsim.recorder.positions import MEMORY_OF, TPosition
@@ -176,7 +176,9 @@ class LocalTensorAuto:
         count = index(whole(prod(shape) if isinstance(shape, Sequence) else shape))
         tracer.core.shared.orders_all_pipes = True
         if tracer.tpipe is None:
+            chosen = tracer.core.state.modes
             TPipe()._is_implied = True
+            modes.keep_chosen(tracer.core, chosen)  # the compiler puts that TPipe before everything else
         pipe, key = get_tpipe_ptr(), (tracer.spots.of(sys._getframe()), dtype.nbytes(count))
         if key not in pipe._automatic:
             pipe._automatic[key] = TBuf(name=name or name_here("tensor"))

@@ -91,7 +91,8 @@ def _full(op: Op) -> Callable[..., None]:
         """One result, in element 0. With `cal_index`, its position follows it."""
         if isinstance(repeat_time, bool):  # the count form, with cal_index by position
             cal_index, repeat_time = bool(repeat_time), None
-        refs, lanes = refs_of(op, (dst, src, shared_tmp_buffer)), as_mask(mask if count is None else count)
+        refs = *refs_of(op, (dst, src)), None if shared_tmp_buffer is None else refs_of(op, (shared_tmp_buffer,))[0]
+        lanes = as_mask(mask if count is None else count)
         vector.reduce(here(), op, refs, lanes, repeat_time, src_rep_stride, cal_index)
 
     return call

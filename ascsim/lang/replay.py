@@ -38,7 +38,7 @@ def replayable(body: F) -> F:
     def call(*args: Any, **kwargs: Any) -> Any:
         tracer = current()
         launch = tracer.core.shared
-        if launch.machine is not None:
+        if launch.machine is not None or not tracer.library.switch.is_on:
             return body(*args, **kwargs)
         known = launch.known
         # The site is part of the key, because what the body issues names it as a caller.

@@ -116,6 +116,9 @@ class GlobalTensor(GlobalAddress):
     def __call__(self, index: int) -> Any:
         return self.get_value(index)
 
+    def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
+        return self + offset
+
     @property
     def ref(self) -> Ref:
         return Ref(self.buffer, 0, self.dtype)
@@ -199,7 +202,7 @@ class LocalTensor:
             here().report("out-of-bounds", f"{message} It takes no more memory: enlarge the buffer.")
         if size != self.size:
             self.size = size
-            current().forget_takes()
+            current().stop_replaying()
 
     def get_phy_addr(self, offset: int = 0) -> int:
         return self[offset].ref.address

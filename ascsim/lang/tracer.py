@@ -8,7 +8,7 @@ from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attrs import field, frozen
+from attrs import define, field, frozen
 
 from ascsim.base.errors import KernelError
 from ascsim.lang.sites import Spot, Spots
@@ -16,6 +16,7 @@ from ascsim.program.instruction import Buffer
 from ascsim.program.site import NOWHERE
 from ascsim.recorder.core import Core
 from ascsim.recorder.recording import FrontEnd
+from ascsim.recorder.shared import StartAgain
 from ascsim.recorder.state import State
 
 if TYPE_CHECKING:
@@ -47,10 +48,16 @@ class Take(NamedTuple):
     returned: Any
 
 
+@define
+class Switch:
+    is_on: bool = True
+
+
 @frozen
 class Library:
     """What any core of a launch may replay."""
 
+    switch: Switch  # which lasts when the recording starts again
     takes: dict[object, Take] = field(factory=dict)
     moments: dict[object, Moment] = field(factory=dict)
     watchers: "dict[int, Watcher]" = field(factory=dict)  # by the id of each body's code
@@ -79,11 +86,11 @@ class Tracer:
         if self.anchors is not None:
             self.anchors[len(self.core.offsets)] = anchor
 
-    def forget_takes(self) -> None:
-        """Something has changed that replay takes to be constant."""
-        for remembered in (self.takes, self.library.takes, self.library.watchers, self.library.tokens):
-            remembered.clear()
-        self.spoiled += 1
+    def stop_replaying(self) -> None:
+        """Something has changed that replay takes to be constant, so what was replayed may be wrong already."""
+        was_on, self.library.switch.is_on = self.library.switch.is_on, False
+        if was_on and self.library.watchers:
+            raise StartAgain(self.core.shared.kernel_type)
 
     def claimed(self, buffer: Buffer) -> Buffer:
         if self.anchors is not None and buffer in self.core.buffers:
@@ -121,7 +128,8 @@ def spoil_replay() -> None:
 
 
 def front_end(kernel: Callable[[], object]) -> FrontEnd:
-    return lambda: partial(_run, kernel, Library())
+    switch = Switch()
+    return lambda: partial(_run, kernel, Library(switch))
 
 
 def _run(kernel: Callable[[], object], library: Library, core: Core) -> None:

@@ -31,5 +31,8 @@ class Unknown:
     __eq__ = __ne__ = _same  # type: ignore[assignment]
     __bool__ = __index__ = __int__ = __float__ = __hash__ = _refuse
 
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
     def __repr__(self) -> str:
         return f"<unknown value read {self.origin}>"

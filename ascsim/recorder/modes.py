@@ -16,6 +16,25 @@ def initialise(core: Core) -> None:
     core.set_modes(modes._replace(deq_scale=1.0) if core.architecture.tpipe_resets_deq_scale else modes)
 
 
+def keep_chosen(core: Core, before: Modes) -> None:
+    """Undo `initialise` for all that this kernel had set itself."""
+    now = core.state.modes
+
+    def is_inherited(origin: Origin | None) -> bool:
+        return origin is not None and origin.is_inherited
+
+    mask = now if is_inherited(before.mask_setting.origin if before.mask_setting else None) else before
+    core.set_modes(
+        now._replace(
+            mask=mask.mask,
+            mask_setting=mask.mask_setting,
+            counter_mode=(now if is_inherited(before.counter_mode) else before).counter_mode,
+            atomic=None if before.atomic and before.atomic.origin.is_inherited else before.atomic,
+            deq_scale=now.deq_scale if before.deq_scale is None else before.deq_scale,
+        )
+    )
+
+
 def report_leaks(core: Core) -> None:
     """A mask that a call sets for itself is left on by nearly every kernel, so only a chosen one counts."""
     modes, unless = core.state.modes, "" if core.architecture.tpipe_resets_mask else " and resets the mask itself"

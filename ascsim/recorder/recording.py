@@ -15,7 +15,7 @@ from ascsim.recorder import modes, sync, unit_flags
 from ascsim.recorder.autosync import synchronise
 from ascsim.recorder.core import Core
 from ascsim.recorder.request import CoreModes, KernelType, Request, refuse_size
-from ascsim.recorder.shared import OtherKernelType, Shared
+from ascsim.recorder.shared import Shared, StartAgain
 
 FrontEnd = Callable[[], Callable[[Core], object]]
 """Gives a function that runs the kernel on one core. It is asked again whenever the recording starts afresh."""
@@ -34,7 +34,7 @@ def record(front_end: FrontEnd, request: Request) -> Recording:
         shared = Shared(request, kernel_type, guessing)
         try:
             program = _record_cores(front_end(), shared)
-        except OtherKernelType as other:
+        except StartAgain as other:
             kernel_type = other.kernel_type
             continue
         except Exception:

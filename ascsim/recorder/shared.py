@@ -11,8 +11,8 @@ from ascsim.recorder.request import KernelType, Request
 from ascsim.recorder.turns import Turns
 
 
-class OtherKernelType(BaseException):  # not an Exception, so that no kernel catches it
-    """The guess at the kernel's type has proved wrong, and the recording must start again."""
+class StartAgain(BaseException):  # not an Exception, so that no kernel catches it
+    """A guess has proved wrong, such as that at the kernel's type, and the recording must start again."""
 
     def __init__(self, kernel_type: KernelType) -> None:
         self.kernel_type = kernel_type
@@ -61,4 +61,4 @@ class Shared:
     def guess(self, kernel_type: KernelType) -> None:
         """Start again as another type, unless it is declared or there is none wider left to try."""
         if self.guessing and self.request.chip.split_cores and self.kernel_type != KernelType.MIX_AIC_1_2:
-            raise OtherKernelType(kernel_type)
+            raise StartAgain(kernel_type)

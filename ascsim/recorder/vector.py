@@ -77,7 +77,13 @@ def brcb(core: Core, dst: Ref, src: Ref, repeats: int, strides: Strides) -> None
 
 
 def reduce(
-    core: Core, op: Op, refs: Refs, mask: Mask | None, repeats: int | None, stride: int, with_index: bool
+    core: Core,
+    op: Op,
+    refs: tuple[Ref | None, ...],
+    mask: Mask | None,
+    repeats: int | None,
+    stride: int,
+    with_index: bool,
 ) -> None:
     """`refs` are the target, the source and the scratch."""
     is_one_instruction = op is REDUCE_SUM and repeats is None and core.architecture.count_sum == "in sequence"

@@ -27,6 +27,8 @@ def test_the_scratch_of_a_reduction_must_hold_each_repeat(chip, call, extent, nb
         )
 
     assert_clean(reduce(max(nbytes, 32)))
+    without = on_vector(lambda z, x: call(z, x, None, *extent), filled(8), filled(4096), chip=chip)
+    assert codes(without) == ["out-of-bounds"] * bool(nbytes)
     if nbytes:
         assert_only(reduce(nbytes - 32), "out-of-bounds", f"shared_tmp_buffer {nbytes} bytes")
 

@@ -129,3 +129,9 @@ def test_a_typed_number_follows_both_python_and_c(types, start, steps):
         )
         in_c = c_type(in_c).value
     assert (number, hash(number), repr(number), on_chip(number)) == (plain, hash(plain), repr(plain), in_c)
+
+
+def test_numpy_treats_a_typed_number_as_a_plain_one():
+    three, counts = typed(3, asc.int32), np.full(2, 255, "u1")
+    counts += three
+    assert (counts[0], np.uint64(255) >> three, (three + np.float32(1e8)) - np.float32(1e8)) == (2, 31, 0)

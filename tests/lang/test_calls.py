@@ -90,6 +90,14 @@ def test_a_comparison_may_go_through_the_register():
     np.testing.assert_array_equal(z, np.where(np.arange(128) % 64 < 10, RAMP[:128], 9.5))
 
 
+def test_select_may_rely_on_the_mask_of_the_core():
+    def body(z, bits):
+        asc.select(z, bits, z, 5, asc.SelMode(1), repeat_times=1, repeat_params=BINARY, is_set_mask=False)
+
+    assert_clean(on_vector(body, z := filled(64), filled(32, 0, "u1")))
+    assert set(z) == {5}
+
+
 def test_the_pad_value_serves_copies_that_have_none():
     def kernel(x, z):
         asc.set_pad_value(7)
@@ -119,6 +127,18 @@ def test_automatic_tensors_are_placed_once_and_ordered():
     np.testing.assert_array_equal(z, 2 * RAMP)
     assert codes(ascsim.launch(double, RAMP, z, lambda address: ub(address, 64))) == ["race"]
     assert_clean(ascsim.launch(asc.jit(insert_sync=True)(double), RAMP, z, lambda address: ub(address, 64)))
+
+
+def test_the_first_automatic_tensor_resets_only_what_an_earlier_kernel_left():
+    def kernel(z, chooses):
+        chooses and asc.set_atomic_add()
+        asc.duplicate(tile := asc.LocalTensorAuto(asc.float32, 8), 1, 8)
+        asc.data_copy(asc.GlobalTensor(z), tile, 8)
+
+    device, z = ascsim.Device(), filled(8, 100)
+    device.launch(kernel, z, True)
+    assert z[0] == 101
+    assert (device.launch(kernel, z, False).findings, z[0]) == ((), 1)
 
 
 def test_pools_take_turns_at_the_same_memory():
@@ -155,12 +175,14 @@ def test_a_pipe_can_start_again_and_a_buffer_can_stand_for_a_queue():
 def test_set_size_is_seen_by_a_replayed_body():
     def timing(mark):
         fill = mark(lambda tile: asc.duplicate(tile, 0, tile.get_size()))
+        new_tile = mark(lambda: ub(0, 4096))
 
         def kernel(_):
-            tile = ub(0, 4096)
+            tiles = [new_tile() for _ in range(2)]
             for size in (4096, 4096, 64, 64, 2048):
-                tile.set_size(size)
-                fill(tile)
+                tiles[0].set_size(size)
+                for tile in tiles:
+                    fill(tile)
 
         return ascsim.launch(kernel, floats(1))
 

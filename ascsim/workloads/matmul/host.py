@@ -8,7 +8,7 @@ from attrs import asdict, fields_dict
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
+from ascsim.hardware.chip import Chip, family_of
 from ascsim.program.findings import Finding
 from ascsim.scheduling.grid import Grid
 from ascsim.scheduling.swat import SwatOutcome, balanced_height
@@ -134,7 +134,7 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
             raise ScenarioError(
                 "mapping.aiv_per_aic: with 0, Fixpipe dequantises, and it has only column scales. Use 1 or 2."
             )
-        if problem.output is asc.bfloat16 and not chip.register_vector:
+        if problem.output is asc.bfloat16 and family_of(chip) != "950":
             raise ScenarioError(
                 f"mapping.aiv_per_aic: with 0, Fixpipe dequantises, and on {chip.name} it cannot turn int32 into bf16. "
                 "Use 1 or 2."

@@ -10,7 +10,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
+from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
 from ascsim.workloads.rows.arithmetic import LANES
@@ -75,7 +75,7 @@ class Host:
             column_tiles[-2:] = (before, size - block), (start - block, rest + block)
 
         tiling = Tiling(
-            problem.rows, granule, rows, tuple(column_tiles), buffers, tail, chip.padded_copy, not chip.split_cores
+            problem.rows, granule, rows, tuple(column_tiles), buffers, tail, chip.padded_copy, family_of(chip) == "310P"
         )
         return Launch(
             row_kernel,

@@ -13,7 +13,7 @@ from ascsim.base.arith import align_down, align_up, ceildiv, chunks, share
 from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, Range
-from ascsim.hardware.chip import Chip
+from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads import gelu
 from ascsim.workloads.casting import nearest
 from ascsim.workloads.contract import Arrays, Launch, Placeholder
@@ -220,7 +220,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         work_type,
         work_tensors,
         chip.padded_copy,
-        chip.split_cores,
+        family_of(chip) != "310P",
     )
     declare(_per_tile(problem, tiling) * ceildiv(total, tile))
     spare = 0 if chip.padded_copy else 32
