@@ -76,7 +76,7 @@ def _repeat_bytes(instruction: Instruction, operand: Operand) -> int:
 
 
 def _holds_bits(instruction: Instruction, operand: Operand) -> bool:
-    is_selector = instruction.has(Trait.OPAQUE) and operand is instruction.srcs[-1]
+    is_selector = instruction.has(Trait.OPAQUE) and operand is instruction.srcs[-1] and len(instruction.srcs) > 1
     return is_selector or (instruction.has(Trait.WRITES_BITS) and operand is instruction.dst)
 
 

@@ -20,6 +20,9 @@ class Architecture:
 
     bias_unit_bytes: int  # of block_len and dst_stride, in a copy to the bias table
     l0a_order: Literal["Zz", "Nz"]  # whether the fractals of A run along k first, or down m
+    matrix_stride_rows: int  # of L0C, in one unit of Fixpipe's src_nd_stride
+    loads_fractals_by_column: bool  # so that LoadData's start_index counts source strides
+    fp32_nz_bytes_in_ub: int  # the width of a column in an ND to NZ copy
     shifts_before_quantising: bool  # whether bit 36 of Fixpipe's quantisation word counts
 
     atomic_add_types: tuple[str, ...]
@@ -52,6 +55,9 @@ A2 = Architecture(
     name="A2",
     bias_unit_bytes=64,
     l0a_order="Zz",
+    matrix_stride_rows=16,
+    loads_fractals_by_column=False,
+    fp32_nz_bytes_in_ub=64,
     shifts_before_quantising=True,
     atomic_add_types=_ATOMIC_TYPES,
     atomic_extremum_types=_ATOMIC_TYPES,
@@ -76,6 +82,7 @@ A2 = Architecture(
 V310P = evolve(
     A2,
     name="310P",
+    fp32_nz_bytes_in_ub=32,
     atomic_add_types=("int16", "fp16", "fp32"),
     atomic_extremum_types=(),
     tpipe_resets_mask=False,
@@ -91,6 +98,9 @@ V950 = evolve(
     name="950",
     bias_unit_bytes=32,
     l0a_order="Nz",
+    matrix_stride_rows=1,
+    loads_fractals_by_column=True,
+    fp32_nz_bytes_in_ub=32,
     shifts_before_quantising=False,
     flushes_atomic_lines=True,
     loops_in_software=True,

@@ -20,6 +20,7 @@ from ascsim.program.pattern import REPEAT_BYTES
 
 _ON_950 = f"{COUNTED_BYTES} {WORDS} {COUNTED_LONGS}"
 _COMPARED = Types(Each(f"int32 {FLOATS}", v310p=FLOATS, v950=f"{_ON_950} fp64*"), "Cast to fp32 first.")
+_INTO_REGISTER = Types(Each(FLOATS), "Give it a target in UB.")
 _SCRATCH_ELEMENTS = 32  # Select fills these with its scalar, or with the address of its bits
 
 REGISTER = Ref(Buffer("the compare register", "CMP", 0, REPEAT_BYTES // 8, "library"), 0, uint8)
@@ -67,7 +68,8 @@ def _whole_repeats(sweep: Sweep, count: int) -> Sweep:
 
 def _comparison_types(instruction: Instruction, chip: Chip) -> str | None:
     mode, is_int32 = instruction.params.mode, instruction.srcs[0].dtype is int32
-    problem = _COMPARED(instruction, chip)
+    assert instruction.dst is not None
+    problem = (_INTO_REGISTER if instruction.dst.buffer.memory == "CMP" else _COMPARED)(instruction, chip)
     if not problem and is_int32 and mode != CMPMODE.EQ and architecture_of(chip).compares_int32_for_equality_only:
         return f"{chip.name} compares int32 only for EQ, not {mode.name}. Cast to fp32 first."
     return problem
@@ -76,7 +78,7 @@ def _comparison_types(instruction: Instruction, chip: Chip) -> str | None:
 def _compare(run: Execution) -> None:
     first = run.srcs[0]
     second = run.read(run.srcs[1]) if len(run.srcs) > 1 else run.constant(first.dtype)
-    bits = np.unpackbits(run.read_bytes(run.dst), bitorder="little")
+    bits = np.zeros(8 * run.dst.pattern.nbytes, np.uint8)  # which masked lanes keep
     bits[lane_numbers(run.lanes)] = _COMPARISONS[run.params.mode](run.read(first), second)
     run.write_bytes(np.packbits(bits, bitorder="little"))
 

@@ -6,6 +6,7 @@ import numpy as np
 from attrs import evolve
 
 from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.dtypes import float32
 from ascsim.hardware.transfer_costs import converting_load
 from ascsim.isa.architecture import Each
 from ascsim.isa.costs import Move
@@ -119,14 +120,19 @@ class Nd2NzFields(NamedTuple):
 def _encode_nd2nz(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, given: Nd2NzFields) -> Instruction | None:
     size, matrices = src.dtype.nbytes, call.field("nd_num", given.matrices)
     rows, columns = call.field("n_value", given.rows), call.field("d_value", given.columns)
-    blocks = ceildiv(size(columns), BLOCK_BYTES)
+    width = call.architecture.fp32_nz_bytes_in_ub if dst.memory == "UB" and src.dtype is float32 else BLOCK_BYTES
+    if width != BLOCK_BYTES:
+        call.notes.append(
+            f"on {call.chip.name}, fp32 goes to UB in columns of {width // 4}, so rows are 2 blocks apart."
+        )
+    blocks = ceildiv(size(columns), width)
     source = strided(
         size(columns),
         (matrices, size(call.field("src_nd_matrix_stride", given.src_matrix_stride, matrices > 1))),
         (rows, size(call.field("src_d_value", given.src_pitch, rows > 1 or given.src_pitch != 0))),
     )
     target = strided(
-        BLOCK_BYTES,
+        min(width, align_up(size(columns), BLOCK_BYTES)),
         (matrices, size(call.field("dst_nz_matrix_stride", given.dst_matrix_stride, matrices > 1))),
         (blocks, call.field("dst_nz_c0_stride", given.dst_c0_stride, blocks > 1) * BLOCK_BYTES),
         (rows, call.field("dst_nz_n_stride", given.dst_row_stride, rows > 1) * BLOCK_BYTES),
@@ -140,10 +146,11 @@ def _encode_nd2nz(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, given: Nd2Nz
 def _nd2nz(run: Execution) -> None:
     (matrices, _), (blocks, _), (rows, _) = run.dst.pattern.loops
     data = run.read_bytes(run.srcs[0]).reshape(matrices, rows, -1)
-    padded = np.zeros((matrices, rows, blocks * BLOCK_BYTES), np.uint8)
+    width = run.dst.pattern.runs[0][1]
+    padded = np.zeros((matrices, rows, blocks * width), np.uint8)
     padded[..., : data.shape[-1]] = data
     run.spoil_scratch()
-    run.write_bytes(padded.reshape(matrices, rows, blocks, BLOCK_BYTES).transpose(0, 2, 1, 3))
+    run.write_bytes(padded.reshape(matrices, rows, blocks, width).transpose(0, 2, 1, 3))
 
 
 _NARROW = Each(f"{BYTES} {WORDS}", v310p=f"{BYTES} {WORDS_310P}", v950=f"bool {BYTES} {WORDS} {MX}")

@@ -77,6 +77,9 @@ def _encode_mmad(call: Encoding, dst: Ref, a: Ref, b: Ref, bias: Ref | None, giv
         return None
     if given.from_table and not given.from_zero and bias is None:
         call.report("unsupported", "cmatrix_source needs the bias tensor as an argument here.")
+    if given.from_zero and bias is not None:
+        message = "mmad has a bias, but cmatrix_init_val is True, which the library passes on: the bias may be lost."
+        call.report("unsupported", f"{message} ascsim adds it. Set cmatrix_init_val=False.", "warning")
     if not (m and n and k):
         return None
     product = Product(

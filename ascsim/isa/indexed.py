@@ -16,7 +16,7 @@ from ascsim.isa.types import BYTES, COUNTED_BYTES, LONGS, NOTHING, WORDS, WORDS_
 from ascsim.program.access import FRESH, Array
 from ascsim.program.instruction import Instruction, Operand
 from ascsim.program.opcode import Trait
-from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES, Ints, Pattern, contiguous, strided
+from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES, Ints, Pattern, contiguous, element_offsets, strided
 
 _ON_950 = f"{COUNTED_BYTES} {WORDS} {LONGS}"
 
@@ -87,8 +87,8 @@ def _encode_scatter(
 def checked_places(instruction: Instruction, offsets: Array, report: Reporter) -> Ints:
     """The element that each offset names, or -1 if it lies outside the buffer."""
     op, params, scatters = instruction.op, instruction.params, instruction.has(Trait.WRITES_BY_INDEX)
-    table = instruction.dst if scatters else instruction.srcs[0]
-    assert table is not None
+    assert instruction.dst is not None
+    table, ordered = (instruction.dst, instruction.srcs[0]) if scatters else (instruction.srcs[0], instruction.dst)
     size, offsets = table.dtype.sizeof(), offsets.view(np.int32).astype(np.int64)
     places = (offsets + params.base) // size
     outside = (places < 0) | (places >= params.reach // size)
@@ -108,6 +108,10 @@ def checked_places(instruction: Instruction, offsets: Array, report: Reporter) -
         )
     elif (large := offsets > params.most).any():
         report("field-range", f"{first(large)} pass the limit of {params.most:,} for {table.dtype}. Move the base.")
+    elif (
+        own := np.isin(table.address + places * size, element_offsets(ordered.pattern, size) + ordered.address)
+    ).any():
+        report("race", f"{first(own)} name bytes that are both its source and its target. Give each its own buffer.")
     elif scatters and len(np.unique(places)) < len(places):
         repeated = np.isin(np.arange(len(places)), np.unique(places, return_index=True)[1], invert=True)
         report(
@@ -245,6 +249,6 @@ GATHER_MASK = vector_op(
     params=Sieve,
     types=Types(Each(WORDS, v310p=WORDS_310P, v950=f"{BYTES} {WORDS}"), sources=1),
     fields={**stride_fields(8, 16), "repeat_times": Each(bits(16), v310p=bits(8)), "src1_repeat_stride": bits(8)},
-    overlap=Overlap.UNCHECKED,
+    overlap=Overlap.TRAILING,
     traits=frozenset({Trait.OPAQUE}),
 )

@@ -126,11 +126,11 @@ def _exact(values: Array) -> Array:
 
 
 def _divide(a: Array, b: Array) -> Array:
-    return np.asarray(np.trunc(a / b) if a.dtype.kind in "iu" else a / b)
+    return np.asarray((a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b)  # toward zero
 
 
 def _multiply_add(a: Array, b: Array, addend: Array) -> Array:
-    return np.asarray(_exact(a) * _exact(b) + _exact(addend))
+    return np.asarray(a * b + addend if a.dtype.kind in "iu" else _exact(a) * _exact(b) + _exact(addend))
 
 
 def _slow(name: str, operands: tuple[str, ...], function: Callable[..., Array], types: TypeRule) -> Op:

@@ -51,6 +51,9 @@ def _encode_load_data(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, given: L
         call.report("unsupported", message, "warning")
     if src.memory == "GM" and dst.memory != "L1" and not call.chip.gm_to_l0:
         call.report("unsupported", f"{call.chip.name} has no path from GM to {dst.memory}. Go through L1.")
+    if first and src.memory == "L1" and call.architecture.loads_fractals_by_column and (src_stride > 1 or transposed):
+        message = f"on {call.chip.name} the library scales start_index by src_stride, or drops it when it transposes."
+        call.report("unsupported", f"{message} ascsim does neither. Leave it at 0, and slice the source.", "warning")
     step = src_stride * FRACTAL_BYTES * (-1 if given.descending else 1)
     source = Pattern(((first * FRACTAL_BYTES, FRACTAL_BYTES),), ((count, step),))
     target = strided(FRACTAL_BYTES, (count, (1 + dst_gap) * FRACTAL_BYTES))

@@ -60,6 +60,8 @@ def _encode_shift(call: Encoding, refs: Refs, extent: Extent, record: Record, sh
         call.report("field-range", f"{call.op} on {refs[0].dtype} takes {allowed}, and this is {shift.places:,}.")
     if shift.rounds and not call.architecture.rounds_shifts:
         call.report("unsupported", f"{call.chip.name} has no round_en in {call.op}. Add half a unit first.")
+    elif shift.rounds and extent.repeats is None and record is None:
+        call.report("unsupported", f"{call.op} has round_en only in the form with a mask and repeats.")
     return encode(call, refs, extent, record, shift)
 
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.errors import KernelError
 from ascsim.hardware.chip import Chip
 from ascsim.isa.architecture import architecture_of
 from ascsim.isa.costs import Vector
@@ -70,11 +71,13 @@ def _results_of_a_repeat(instruction: Instruction) -> int:
 def _encode_total(
     fold: _Fold, call: Encoding, dst: Ref, src: Ref, scratch: Ref | None, extent: Extent, stride: int, with_index: bool
 ) -> Instruction | None:
+    if with_index and fold == "sum":
+        raise KernelError(f"{call.op} has no index. Leave out cal_index.")
     repeats = extent.repeats
     sweep = Sweep.of(call, extent._replace(repeats=repeats and 1), src.dtype)
     if repeats:  # the library loops, so the 8-bit limit does not apply
         sweep = sweep._replace(repeats=min(max(repeats, 0), 1 << 16))
-    source = sweep.operand(src, None if repeats is None else (1, stride))
+    source = sweep.operand(src, None if repeats is None and not extent.counter_mode else (1, stride))
     if with_index and src.dtype.bits == 16 and source.pattern.extent[1] > src.dtype.nbytes(1 << 16):
         call.report("field-range", f"{call.op} keeps a {src.dtype} index in 16 bits, too few here. Split the call.")
     needed = _sum_scratch(sweep) if fold == "sum" else _extremum_scratch(sweep, with_index)
@@ -144,7 +147,7 @@ def _total_sum(run: Execution, repeats: Array) -> Array:
     """The order of the additions shows in the low bits."""
     order = run.architecture.count_sum if run.lanes.counted else None
     if order == "by lanes if short" and len(repeats) <= _SHORT_SUM_REPEATS:
-        repeats = reduce(_add, repeats[:, None])
+        repeats = _tree_sum(repeats.T)[None]
     sums = _tree_sum(repeats)
     if order == "in sequence":
         return reduce(_add, sums[:, None])
@@ -186,7 +189,9 @@ def _total(fold: _Fold, run: Execution) -> None:
     if fold == "sum":
         return run.write(_total_sum(run, repeats))
     best = _best_lanes(fold, repeats.reshape(1, -1))
-    result = np.concatenate([repeats.reshape(-1)[best], _as_element(best, repeats)])
+    source, (repeat, lane) = run.srcs[0], divmod(best, run.lanes.width)
+    pitch = source.pattern.loops[0][1] // repeats.itemsize if source.pattern.loops else run.lanes.width
+    result = np.concatenate([repeats.reshape(-1)[best], _as_element(repeat * pitch + lane, repeats)])
     return run.write(result[: run.dst.pattern.nbytes // repeats.itemsize])
 
 
@@ -241,7 +246,7 @@ def _block(size: int) -> int:
 
 
 _WHOLE_SUMS = arithmetic(FLOATS, v950=f"{FLOATS} int32 uint32 int16>int32 uint16>uint32")
-_TOTAL_SUMS = arithmetic(FLOATS, v950=f"{FLOATS} {COUNTED_LONGS}")
+_TOTAL_SUMS = arithmetic(FLOATS, v950=f"{FLOATS} int32 uint32 {COUNTED_LONGS}")
 _TOTAL_EXTREMA = arithmetic(FLOATS, v950=f"{WORDS_310P} {COUNTED_LONGS}")
 
 WHOLE_REDUCE_SUM = _partial_op("whole_reduce_sum", "sum", _repeat, _WHOLE_SUMS, long_latency=True)

@@ -47,6 +47,8 @@ class Types:
             return None
         if f"{signature}*" in listed:
             return f"{chip.name} has {op} on {source} only in the count form. Give it a count, with no mask or repeats."
+        if wider := next((name for name in listed if name.startswith(f"{source}>")), None):
+            return f"{chip.name} has {op} on {source} only with a target of {wider.partition('>')[2]}."
         if not listed:
             return f"{chip.name} has no {op}. {self.advice}"
         names = ", ".join(name.removesuffix("*") for name in listed if ">" not in name)

@@ -73,9 +73,10 @@ def _encode(
 ) -> Instruction | None:
     size, n, m = dst.dtype.nbytes, call.field("n_size", given.n), call.field("m_size", given.m)
     matrices, columns = call.field("nd_num", given.matrices), ceildiv(n, 16)
+    unit = call.architecture.matrix_stride_rows * ROW_BYTES
     source = strided(
         m * ROW_BYTES,
-        (matrices, call.field("src_nd_stride", given.src_matrix_stride, matrices > 1) * 16 * ROW_BYTES),
+        (matrices, call.field("src_nd_stride", given.src_matrix_stride, matrices > 1) * unit),
         (columns, call.field("src_stride", given.src_rows, columns > 1) * ROW_BYTES),
     )
     target = strided(
@@ -185,8 +186,8 @@ FIXPIPE = Op(
         "src_stride": bits(16),
         "dst_stride": Field(2**32 - 1, low=1),
         "nd_num": bits(16),
-        "src_nd_stride": Field(512, "Write matrix by matrix."),
-        "dst_nd_stride": Each(bits(16, "Write matrix by matrix."), v950=bits(32)),
+        "src_nd_stride": Each(Field(512, "Write matrix by matrix."), v950=bits(16)),
+        "dst_nd_stride": bits(16, "Write matrix by matrix."),
     },
     overlap=Overlap.DISTINCT,
     traits=frozenset({Trait.CONVERTS}),

@@ -61,6 +61,8 @@ def data_copy_pad(
     pad_params: DataCopyPadExtParams | DataCopyPadParams | None = None,
 ) -> None:
     """Copy bursts of any byte length. In UB, every burst starts on a 32-byte block."""
+    if not isinstance(data_copy_params, DataCopyParams):
+        raise KernelError("data_copy_pad has no count form. Give it DataCopyExtParams(1, the length in bytes).")
     padding = pad_params or DataCopyPadParams()
     pads = Pads(padding.is_pad, padding.left_padding, padding.right_padding)
     wide_fields = isinstance(data_copy_params, DataCopyExtParams)

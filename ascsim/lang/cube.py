@@ -18,6 +18,8 @@ def load_data(dst: LocalTensor, src: Tensor, params: LoadData2DParams) -> None:
 
 def load_data_with_transpose(dst: LocalTensor, src: LocalTensor, params: LoadData2dTransposeParams) -> None:
     """Move squares from L1 to L0, each transposed: 16 x 16 elements, or 32 x 32 of an 8-bit type."""
+    if not isinstance(params, LoadData2dTransposeParams):
+        raise KernelError(f"load_data_with_transpose takes LoadData2dTransposeParams, not {type(params).__name__}")
     issue_copy(loads.LOAD_DATA_WITH_TRANSPOSE, dst, src, loads.SquareFields(*params.values()))
 
 

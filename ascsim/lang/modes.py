@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ascsim.base.dtypes import DataType, as_dtype, float32
 from ascsim.base.errors import KernelError
 from ascsim.isa import lanes
@@ -23,7 +25,7 @@ Mask = int | Sequence[int]
 def as_mask(mask: Any) -> lanes.Mask | None:
     if type(mask) is int:
         return mask
-    plain: lanes.Mask | None = whole(tuple(mask) if isinstance(mask, list) else mask)
+    plain: lanes.Mask | None = whole(tuple(mask) if isinstance(mask, list | np.ndarray) else mask)
     return plain
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ascsim.base.errors import KernelError
 from ascsim.isa import reductions
 from ascsim.isa.enums import ReduceOrder
 from ascsim.isa.op import Op
@@ -28,6 +29,8 @@ def _whole(op: Op, default: ReduceOrder) -> Callable[..., None]:
         """One result per repeat. `dst_rep_stride` counts results."""
         if isinstance(order, bool):  # the sum has no order, so its last argument is is_set_mask
             order, is_set_mask = default, order
+        elif order != default and op is reductions.WHOLE_REDUCE_SUM:
+            raise KernelError(f"{op} has no index, and so no order. Leave it out.")
         core = here()
         span = extent(core, op, as_mask(mask), repeat_time, is_set_mask)
         core.issue(op, (dst.ref, src.ref, span, dst_rep_stride, (src_blk_stride, src_rep_stride), order))

@@ -37,8 +37,13 @@ class Machine:
                 return self.gm[operand.buffer], offset
             return self.memory(core, operand.buffer), operand.address
 
-        with np.errstate(all="ignore"):
-            return op_of(instruction).meaning(Execution(instruction, scalar, locate, self._architecture, report))
+        try:
+            with np.errstate(all="ignore"):
+                return op_of(instruction).meaning(Execution(instruction, scalar, locate, self._architecture, report))
+        except (ValueError, IndexError, TypeError):
+            if op_of(instruction).types(instruction, self._chip):  # it has no meaning, and will get its finding
+                return None
+            raise
 
     def memory(self, core: int, buffer: Buffer) -> Array:
         """The one that a buffer lies in. It grows to hold an overflow, so that such a kernel still computes."""

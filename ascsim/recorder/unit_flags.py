@@ -74,7 +74,8 @@ def _raise(core: Core, flags: UnitFlags, handover: Handover) -> UnitFlags:
 
 
 def fixpipe(core: Core, dst: Ref, src: Ref, gm: InGm | None, scales: Ref | None, fields: FixpipeFields) -> None:
-    wanted = fields.unit_flag in (UNIT_HOLD, UNIT_PASS) and _blocks_read(src.address, whole(fields))
+    unit = core.architecture.matrix_stride_rows
+    wanted = fields.unit_flag in (UNIT_HOLD, UNIT_PASS) and _blocks_read(src.address, whole(fields), unit)
     if not wanted:
         copy(core, FIXPIPE, dst, src, gm, (scales, None, fields))
         return
@@ -134,11 +135,11 @@ def _blocks(address: int, nbytes: int) -> int:
 
 
 @lru_cache(maxsize=1024)
-def _blocks_read(address: int, fields: FixpipeFields) -> int:
+def _blocks_read(address: int, fields: FixpipeFields, matrix_stride_rows: int) -> int:
     blocks = 0
     for matrix in range(min(fields.matrices, _MOST_BLOCKS) if fields.m > 0 else 0):
         for column in range(min(ceildiv(fields.n, 16), _MOST_BLOCKS)):
-            row = matrix * fields.src_matrix_stride * 16 + column * fields.src_rows
+            row = matrix * fields.src_matrix_stride * matrix_stride_rows + column * fields.src_rows
             blocks |= _blocks(address + row * ROW_BYTES, fields.m * ROW_BYTES)
     return blocks
 

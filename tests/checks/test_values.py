@@ -135,3 +135,11 @@ def test_numpy_treats_a_typed_number_as_a_plain_one():
     three, counts = typed(3, asc.int32), np.full(2, 255, "u1")
     counts += three
     assert (counts[0], np.uint64(255) >> three, (three + np.float32(1e8)) - np.float32(1e8)) == (2, 31, 0)
+
+
+def test_a_gather_may_not_read_its_own_target():
+    def gather(start):
+        return on_vector(lambda z, at: asc.gather(z[start:], z, at, 0, 8), filled(64), OFFSETS[::-1].copy())
+
+    assert_only(gather(0), "race", "both its source and its target")
+    assert_clean(gather(8))

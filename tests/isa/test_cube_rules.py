@@ -1,5 +1,7 @@
 """Layouts, units and quantisation on the cube, against NumPy and values worked out by hand."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -125,3 +127,27 @@ def test_rows_of_a_result_may_not_meet_in_gm():
         asc.fixpipe(out, sums, Fix(32, 32, 32, 16))
 
     assert_among(on_cube(body, A, B, filled(1024)), "race", "more than once")
+
+
+@pytest.mark.parametrize(("chip", "stride"), [(A2, 1), (V950, 16)])
+def test_the_unit_of_the_stride_between_matrices_in_l0c(chip, stride):
+    def body(out, sums, left, right):
+        asc.mmad(sums, left, right, asc.MmadParams(32, 32, 64))
+        drain()
+        asc.fixpipe(out, sums, Fix(32, 16, 32, 32, nd_num=2, src_nd_stride=stride, dst_nd_stride=512))
+
+    assert_clean(on_cube(body, A, B, c := filled((32, 32)), chip, a_down_first=chip == V950))
+    np.testing.assert_array_equal(c, A @ B.T)
+
+
+def test_what_the_library_and_the_reference_disagree_on_is_a_warning():
+    def kernel(first, from_zero):
+        a, b, table = (asc.LocalTensor(asc.float32, position, 0, 256) for position in (P.A2, P.B2, P.C2))
+        asc.load_data(b, asc.LocalTensor(asc.float32, P.B1, 0, 4096), asc.LoadData2DParams(first, 2, 2))
+        params = asc.MmadParams(16, 16, 8, cmatrix_init_val=from_zero)
+        asc.mmad(asc.LocalTensor(asc.float32, P.CO1, 0, 256), a, b, table, params)
+
+    launch = partial(ascsim.launch, kernel, checks="cheap")
+    assert_only(launch(1, False, chip=V950), "unsupported", "start_index", severity="warning")
+    assert_only(launch(0, True, chip=V950), "unsupported", "bias may be lost", severity="warning")
+    assert_clean(launch(1, False, chip=A2))

@@ -8,7 +8,7 @@ import ascsim
 from ascsim import lang as asc
 from ascsim.base.dtypes import as_dtype
 from ascsim.isa import op_of
-from tests.support import codes, floats, ub
+from tests.support import codes, floats, message, ub
 from tests.support.benches import A2, CHIPS, UNARY, V310, V950, assert_clean, assert_only, filled, on_vector
 
 SHORT = {"i8": "int8", "u8": "uint8", "i16": "int16", "u16": "uint16", "i32": "int32", "u32": "uint32"}
@@ -59,6 +59,7 @@ LEGAL = {
     "transpose": (lambda d, a, b, bits: asc.transpose(d, a), *["i16 u16 f16"] * 3),
     "block_reduce_sum": (by_repeats(asc.block_reduce_sum, 1, 32), F, F, F),
     "pair_reduce_sum": (by_repeats(asc.pair_reduce_sum, 1, 32), F, F, F),
+    "reduce_sum": (lambda d, a, b, bits: asc.reduce_sum(d, a, b, 256), F, F, f"{F} i32 u32 i64 u64"),
     "whole_reduce_max": (by_repeats(asc.whole_reduce_max, 32, 1), F, F, W),
 }
 
@@ -192,3 +193,16 @@ def test_only_the_plain_copy_goes_from_ub_to_ub(how):
     call = asc.data_copy if isinstance(how, asc.Nd2NzParams) else asc.data_copy_pad
     assert_only(ascsim.launch(lambda: call(ub(0, 8), ub(64, 8), how), checks="cheap"), "unsupported", "from UB to UB")
     assert_clean(ascsim.launch(lambda x: call(ub(0, 8), asc.GlobalTensor(x), how), floats(8)))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda z, x: asc.copy(z, x, 64, 1, asc.CopyRepeatParams()),
+        lambda z, x: asc.transpose(z, x),
+        lambda z, x: asc.whole_reduce_max(z, x, 64, 1, 1, 1, 8),
+        lambda z, x: asc.bitwise_and(z.reinterpret_cast(asc.uint16), z.reinterpret_cast(asc.uint16), x, 64),
+    ],
+)
+def test_types_that_cannot_be_computed_together_are_a_finding_and_no_exception(call):
+    assert "mixes" in message(on_vector(call, filled(256, 0, "f2"), filled(256)), "unsupported")

@@ -5,7 +5,7 @@ import pytest
 
 import ascsim
 from ascsim import lang as asc
-from tests.support import codes, floats, ub
+from tests.support import codes, ub
 from tests.support.benches import (
     A2,
     BINARY,
@@ -39,7 +39,7 @@ def test_a_counted_comparison_runs_only_whole_repeats(chip, call):
 
 @pytest.mark.parametrize(("chip", "lanes"), [(A2, 64), (V310, 64), (V950, 5)])
 def test_only_the_950_compares_under_a_mask(chip, lanes):
-    bits = filled(32, 0, "u1")
+    bits = np.pad(filled(8, 0xAA, "u1"), (0, 24))
     assert_clean(
         on_vector(lambda m, a, b: asc.compare(m, a, b, LT, 5, 1, BINARY), bits, filled(64), filled(64, 1), chip=chip)
     )
@@ -83,7 +83,13 @@ def test_fp16_saturates_in_arithmetic_as_it_does_in_casts():
 # In fp16, 2048 + 1 is 2048 again, so only a tree keeps the two ones.
 @pytest.mark.parametrize(
     ("chip", "extent", "total"),
-    [(A2, (128, 4, 8), 2050), (A2, (512,), 2048), (V310, (512,), 2050), (V950, (128, 4, 8), 2050)],
+    [
+        (A2, (128, 4, 8), 2050),
+        (A2, (512,), 2048),
+        (V310, (512,), 2050),
+        (V950, (512,), 2050),
+        (V950, (128, 4, 8), 2050),
+    ],
 )
 def test_the_order_in_which_repeats_are_summed(chip, extent, total):
     x, z = filled(512, 0, "f2"), filled(16, 0, "f2")
@@ -170,6 +176,12 @@ OVERLAPS = {
         "error",
         lambda z, x: asc.axpy(z, halves(x), 1, 64),
     ),
+    "gather_mask ahead": (
+        lambda z, x: asc.gather_mask(z[64:], z, 7, False, 0, asc.GatherMaskParams(1, 2, 8)),
+        "just written",
+        "error",
+        lambda z, x: asc.gather_mask(z, z, 1, False, 0, asc.GatherMaskParams(1, 8, 8)),
+    ),
     "brcb": (lambda z, x: asc.brcb(z, z, 1), "may share none", "error", lambda z, x: asc.brcb(z, z[64:], 1)),
     "a reduction ahead": (
         lambda z, x: asc.whole_reduce_sum(z[64:], z, 64, 2, 1, 1, 8),
@@ -224,10 +236,47 @@ def test_a_gather_base_must_not_split_an_element():
 
 
 def test_the_fields_of_nd_to_nz():
-    def load(matrix_stride, block_stride):
-        params = asc.Nd2NzParams(2, 16, 16, matrix_stride, 16, block_stride, 1, 256)
-        return ascsim.launch(lambda x: asc.data_copy(ub(0, 512), asc.GlobalTensor(x), params), floats(1 << 17))
+    halves_in_gm = ascsim.Placeholder(1 << 17, "fp16")
 
-    assert_among(load(65_536, 16), "field-range", "src_nd_matrix_stride", "65,535")
-    assert_only(load(65_535, 8), "race", "more than once")
-    assert_clean(load(65_535, 16))
+    def load(matrix_stride, block_stride):
+        params = asc.Nd2NzParams(2, 8, 32, matrix_stride, 32, block_stride, 1, 256)
+        return ascsim.launch(lambda x: asc.data_copy(ub(0, 512, asc.half), asc.GlobalTensor(x), params), halves_in_gm)
+
+    assert_among(load(65_536, 8), "field-range", "src_nd_matrix_stride", "65,535")
+    assert_only(load(65_535, 4), "race", "more than once")
+    assert_clean(load(65_535, 8))
+
+
+@pytest.mark.parametrize(("chip", "width"), [(A2, 16), (V950, 8)])
+def test_the_width_of_fp32_columns_in_ub(chip, width):
+    def kernel(x, z):
+        asc.data_copy(ub(0, 64), asc.GlobalTensor(x), asc.Nd2NzParams(1, 2, 32, 0, 32, width // 4, width // 8, 0))
+        drain()
+        asc.data_copy(asc.GlobalTensor(z), ub(0, 64), 64)
+
+    x, z = np.arange(64, dtype="f4"), filled(64)
+    assert_clean(ascsim.launch(kernel, x, z, chip=chip))
+    np.testing.assert_array_equal(z, x.reshape(2, -1, width).transpose(1, 0, 2).ravel())
+
+
+def test_the_index_of_a_maximum_is_its_place_in_memory():
+    z, x = filled(8), filled(256)
+    x[130] = 5
+    assert_clean(on_vector(lambda z, x, tmp: asc.reduce_max(z, x, tmp, 64, 2, 16, True), z, x, filled(64)))
+    assert (z[0], z.view("u4")[1]) == (5, 130)
+
+
+def test_the_950_sums_a_count_at_its_repeat_stride():
+    def body(z, x):
+        asc.set_mask_count()
+        asc.reduce_sum(z, x, None, 128, 1, 16)
+        asc.set_mask_norm()
+
+    assert_clean(on_vector(body, z := filled(8), np.arange(256, dtype="f4"), chip=V950))
+    assert z[0] == sum(range(64)) + sum(range(128, 192))
+
+
+def test_long_integers_are_exact():
+    x, z = np.array([2**60 + 3, -7, 7, 0]), filled(4, 1, "i8")
+    on_vector(lambda z, x, y: (asc.axpy(z, x, 2, 4), asc.div(x, x, y, 4)), z, x, np.array([1, 2, -2, 1]), chip=V950)
+    assert (x.tolist(), z[0]) == ([2**60 + 3, -3, -3, 0], 2**61 + 7)

@@ -21,7 +21,7 @@ RAMP = np.arange(256, dtype="f4")
         (lambda z: asc.shift_left(z, z, 4, 16), "i4", -3, -48),
         (lambda z: asc.shift_right(z, z, 1, 16), "u2", 0xAAAA, 0x5555),
         (lambda z: asc.shift_right(z, z, 2, 16), "i4", -7, -2),
-        (lambda z: asc.shift_right(z, z, 2, 16, round_en=True), "i4", 6, 2),
+        (lambda z: asc.shift_right(z, z, 2, 16, 1, asc.UnaryRepeatParams(), round_en=True), "i4", 6, 2),
         (lambda z: asc.bitwise_not(z, z, 16), "u2", 0x00FF, 0xFF00),
     ],
 )
