@@ -18,7 +18,7 @@ class Field:
     def __init__(self, dtype: DataType, default: Any = None, name: str | None = None, enum: str | None = None) -> None:
         self.dtype, self.default = as_dtype(dtype), default
 
-    def stored(self, value: Any, title: str) -> Any:
+    def _stored(self, value: Any, title: str) -> Any:
         if isinstance(value, Unknown):
             return value
         kept = from_scalar(value, self.dtype).item() if isinstance(value, Real) else None
@@ -33,7 +33,7 @@ class StructField:
     def __init__(self, struct_cls: type["Struct"], default: "Struct | None" = None, name: str | None = None) -> None:
         self.struct_cls, self.default = struct_cls, default
 
-    def stored(self, value: Any, title: str) -> "Struct":
+    def _stored(self, value: Any, title: str) -> "Struct":
         if value is None:
             return self.struct_cls()
         if not isinstance(value, self.struct_cls):
@@ -61,7 +61,7 @@ class Struct:
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in self._members:
             raise KernelError(f"{type(self).__name__} has no field '{name}'. {suggest(name, self._members)}")
-        vars(self)[name] = self._members[name].stored(value, f"{type(self).__name__}.{name}")
+        vars(self)[name] = self._members[name]._stored(value, f"{type(self).__name__}.{name}")
 
     def create_local(self) -> Self:
         return deepcopy(self)

@@ -148,3 +148,30 @@ def test_one_row_of_fractals_is_no_vector():
 
     assert_only(ascsim.launch(kernel, 1, checks="cheap"), "unsupported", "m = 2")
     assert_clean(ascsim.launch(kernel, 2, checks="cheap"))
+
+
+def test_fixpipe_may_take_some_columns_and_rows_but_no_more_than_there_are():
+    def part(first_row, params):
+        def body(out, sums, a, b):
+            asc.mmad(sums, a, b, Mmad(32, 64, 16))
+            drain()
+            asc.fixpipe(out, sums[16 * first_row], params)
+
+        return run(body, (params.m_size, 32))[0]
+
+    assert_clean(part(0, Fix(32, 32, 64, 32)))
+    assert_clean(part(16, Fix(32, 16, 32, 32)))
+    assert_only(part(16, Fix(32, 32, 32, 32)), "uninitialised-read", "reads 32 rows", "Lower m_size")
+
+
+def test_only_the_last_mmad_of_a_sum_may_hand_it_over():
+    def two_steps(first_flag):
+        def body(out, sums, a, b):
+            asc.mmad(sums, a, b, Mmad(64, 64, 16, first_flag))
+            asc.mmad(sums, a, b, Mmad(64, 64, 16, 3, cmatrix_init_val=False))
+            asc.fixpipe(out, sums, Fix(64, 64, 64, 64, unit_flag=3))
+
+        return run(body)[0]
+
+    assert_among(two_steps(3), "race", "unfinished", "unit_flag 2")
+    assert_clean(two_steps(2))

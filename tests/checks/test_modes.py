@@ -214,3 +214,8 @@ def test_counter_mode_needs_a_count():
 
     assert_only(on_vector(partial(body, count=None), filled(64)), "field-range", "count that is not set")
     assert_clean(on_vector(partial(body, count=50), filled(64)))
+
+
+def test_an_array_that_is_only_added_to_need_not_be_covered():
+    assert_clean(ascsim.launch(accumulate, filled(16), asc.set_atomic_add))
+    assert_only(ascsim.launch(accumulate, filled(16), lambda: None), "unwritten-output")

@@ -15,7 +15,7 @@ from ascsim.cli import main
 from tests.support import cli, grouped, rgdr, written
 
 # The manual does not name these, although they have no underscore.
-INTERNAL = {"attach", "over", "ref", "anchor", "bypass", "summary", "figures", "owners"}
+INTERNAL = {"attach", "over", "ref", "anchor", "bypass", "version", "summary", "figures", "owners"}
 # Tables whose keys are data, such as the names of pipes or of a workload's choices.
 KEYED_BY_DATA = {"stalls", "by_resource", "by_cause", "by_line", "outputs", "summary", "chips", "skipped", "value"}
 MEASURED = [

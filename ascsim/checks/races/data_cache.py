@@ -44,13 +44,6 @@ class _Access(NamedTuple):
         return self.core * LANES + (ISSUE if self.is_cached else self.instruction.pipe)
 
 
-class _Stay:
-    """Of a line in one core's cache."""
-
-    def __init__(self, clock: Clocks) -> None:
-        self.clock, self.dirty = clock, 0  # what was known as it was fetched, and the bytes stored since
-
-
 class CacheWatch:
     """It looks in on the detector at each row that touches a line which is both cached and shared."""
 
@@ -60,7 +53,7 @@ class CacheWatch:
         for access in _contested(program):
             self._accesses[access.core, access.row].append(access)
         self._writes: defaultdict[_Line, dict[tuple[int, int], _Access]] = defaultdict(dict)  # the last of each sort
-        self._stays: dict[tuple[int, _Line], _Stay] = {}
+        self._fetched: dict[tuple[int, _Line], Clocks] = {}  # what a core knew as it last fetched a line
         self.found: dict[object, Finding] = {}
 
     def stops(self) -> list[int]:
@@ -87,17 +80,16 @@ class CacheWatch:
 
     def _through_cache(self, access: _Access, clock: Clocks) -> None:
         if access.row == access.fill:
-            self._stays[access.core, access.line] = _Stay(clock.copy())
-        stay = self._stays[access.core, access.line]
+            self._fetched[access.core, access.line] = clock.copy()
+        at_fetch = self._fetched[access.core, access.line]
         for write in self._writes[access.line].values():
-            if write.lane == access.lane or self._has_landed(write, access, stay.clock):
+            if write.lane == access.lane or self._has_landed(write, access, at_fetch):
                 continue
             has_landed_since = self._has_landed(write, access, clock)
             if access.writes:
                 self._overwritten(write, access, is_too_old=has_landed_since or not write.is_cached)
-            elif write.bits & access.bits & ~stay.dirty:
+            elif write.bits & access.bits:
                 (self._unflushed if write.is_cached and not has_landed_since else self._stale)(write, access)
-        stay.dirty |= access.bits * access.writes
 
     def _has_landed(self, write: _Access, other: _Access, clock: Clocks) -> bool:
         """Whether the holder of a clock, on the core of `other`, knows that a write is in GM."""
