@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from ascsim.base.dtypes import float16, float32, int32
 from ascsim.isa import op_of
 from ascsim.isa.op import Overlap
 from ascsim.isa.shuffles import Transposition
-from ascsim.program.access import Array
 from ascsim.program.findings import Finding, Severity, finding_at
 from ascsim.program.instruction import Instruction, Operand
 from ascsim.program.opcode import Trait
@@ -18,7 +17,10 @@ from ascsim.program.pattern import Ints, Pattern, element_offsets
 from ascsim.program.program import Program
 
 _MOST_BYTES = 1 << 20  # an operand that is longer has left UB, which has its own finding
-_APART = "Write to another buffer."
+_JUST_WRITTEN = "that it has itself just written"
+_IN_PART = "that another lane writes. Within a repeat, a source and the target may coincide exactly, but not in part"
+
+_Problem = tuple[str, Severity]
 
 
 def check_overlap(program: Program) -> Iterator[Finding]:
@@ -80,44 +82,47 @@ def _holds_bits(instruction: Instruction, operand: Operand) -> bool:
     return is_selector or (instruction.has(Trait.WRITES_BITS) and operand is instruction.dst)
 
 
-def _problem(instruction: Instruction, place: int, dst: Operand) -> tuple[str, Severity] | None:
-    op, src, rule = instruction.op, instruction.srcs[place], op_of(instruction).overlap
-    if rule is not Overlap.NONE and src[1:] == dst[1:] and not dst.pattern.loops:
+def _problem(instruction: Instruction, place: int, dst: Operand) -> _Problem | None:
+    src, rule = instruction.srcs[place], op_of(instruction).overlap
+    if rule is not Overlap.NONE and src[1:] == dst[1:] and _repeats_lie_apart(dst.pattern):
         return None
-    read, written = element_offsets(src.pattern, 1) + src.address - dst.address, element_offsets(dst.pattern, 1)
-    shared, last_reads, first_writes = np.intersect1d(read[::-1], written, return_indices=True)
-    reads, writes = _Visits.of(instruction, src, len(read) - 1 - last_reads), _Visits.of(instruction, dst, first_writes)
-    is_lanewise = rule in (Overlap.EXACT, Overlap.ACCUMULATING) and not _holds_bits(instruction, src)
+    reads, writes = _shared(instruction, src, dst)
     converts = src.dtype.bits != dst.dtype.bits
+    if rule is Overlap.NONE or (converts and dst in instruction.srcs):
+        return _error(instruction, src, len(reads.lanes), "that it also writes, and may share none")
+    if rule is Overlap.TRAILING or _holds_bits(instruction, src):
+        return _error(instruction, src, np.count_nonzero(reads.repeats > writes.repeats), _JUST_WRITTEN)
+    if converts:
+        return _error(instruction, src, np.count_nonzero(reads.lanes > writes.lanes), _JUST_WRITTEN)
+    if late := np.count_nonzero(reads.repeats > writes.repeats):
+        accumulates = _stands_still(src) or _stands_still(dst)
+        return _accumulation(instruction, place) if accumulates else _error(instruction, src, late, _JUST_WRITTEN)
+    shifted = np.count_nonzero((reads.repeats == writes.repeats) & (reads.lanes != writes.lanes))
+    return _error(instruction, src, shifted, _IN_PART)
 
-    def of(wrong: Array) -> str:
-        return f"{np.count_nonzero(wrong):,} bytes of '{src.buffer.label}'"
 
-    if len(shared) and (rule is Overlap.NONE or (converts and dst in instruction.srcs)):
-        return (
-            f"{op} reads and writes {len(shared):,} bytes of '{src.buffer.label}', and may share none. {_APART}",
-            "error",
-        )
-    late = reads.lanes > writes.lanes if is_lanewise and converts else reads.repeats > writes.repeats
-    if late.any() and is_lanewise and not converts and (_stands_still(src) or _stands_still(dst)):
-        return _accumulation(instruction, place)
-    if late.any():
-        return f"{op} reads {of(late)} that it has itself just written. {_APART}", "error"
-    if (
-        is_lanewise
-        and not converts
-        and (shifted := (reads.repeats == writes.repeats) & (reads.lanes != writes.lanes)).any()
-    ):
-        rule_text = "Within a repeat, a source and the target may coincide exactly, but not in part."
-        return f"{op} reads {of(shifted)} in one lane, and writes them in another. {rule_text} {_APART}", "error"
-    return None
+def _shared(instruction: Instruction, src: Operand, dst: Operand) -> tuple[_Visits, _Visits]:
+    """The last read and the first write of each byte that both have."""
+    read, written = element_offsets(src.pattern, 1) + src.address - dst.address, element_offsets(dst.pattern, 1)
+    _, from_the_end, writes = np.intersect1d(read[::-1], written, return_indices=True)
+    return _Visits.of(instruction, src, len(read) - 1 - from_the_end), _Visits.of(instruction, dst, writes)
+
+
+def _error(instruction: Instruction, src: Operand, nbytes: SupportsIndex, how: str) -> _Problem | None:
+    message = f"{instruction.op} reads {nbytes:,} bytes of '{src.buffer.label}' {how}. Write to another buffer."
+    return (message, "error") if nbytes else None
+
+
+def _repeats_lie_apart(pattern: Pattern) -> bool:
+    low, high = Pattern(pattern.runs).extent
+    return all(count == 1 or stride >= high - low for count, stride in pattern.loops)
 
 
 def _stands_still(operand: Operand) -> bool:
     return any(count > 1 and stride == 0 for count, stride in operand.pattern.loops)
 
 
-def _accumulation(instruction: Instruction, place: int) -> tuple[str, Severity] | None:
+def _accumulation(instruction: Instruction, place: int) -> _Problem | None:
     """A repeat reads the result of the one before."""
     src, can_accumulate = instruction.srcs[place], op_of(instruction).overlap is Overlap.ACCUMULATING
     if can_accumulate and place == 1 and src.dtype in (float16, float32, int32):

@@ -14,6 +14,7 @@ from ascsim.isa.lanewise import vector_op
 from ascsim.isa.op import Encoding, Overlap, Ref, bits
 from ascsim.isa.types import BYTES, COUNTED_BYTES, LONGS, NOTHING, WORDS, WORDS_310P, Types
 from ascsim.program.access import FRESH, Array
+from ascsim.program.findings import Code
 from ascsim.program.instruction import Instruction, Operand
 from ascsim.program.opcode import Trait
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES, Ints, Pattern, contiguous, element_offsets, strided
@@ -92,31 +93,24 @@ def checked_places(instruction: Instruction, offsets: Array, report: Reporter) -
     size, offsets = table.dtype.sizeof(), offsets.view(np.int32).astype(np.int64)
     places = (offsets + params.base) // size
     outside = (places < 0) | (places >= params.reach // size)
-
-    def first(wrong: Array) -> str:
-        lane, share = int(wrong.argmax()), f"{np.count_nonzero(wrong):,} of the {len(wrong):,}"
-        return f"{share} offsets of {op}, first {offsets[lane]:,} in lane {lane:,},"
-
-    if outside.any():
-        room = f"'{table.buffer.label}', which has {params.reach - params.base:,} bytes from the base"
-        report(
-            "out-of-bounds", f"{first(outside)} point outside {room}. Offsets count bytes: check or clamp the indices."
-        )
-    elif (split := offsets % size > 0).any():
-        report(
-            "misaligned", f"{first(split)} split a {table.dtype} element. They count bytes: multiply each by {size}."
-        )
-    elif (large := offsets > params.most).any():
-        report("field-range", f"{first(large)} pass the limit of {params.most:,} for {table.dtype}. Move the base.")
-    elif (
-        own := np.isin(table.address + places * size, element_offsets(ordered.pattern, size) + ordered.address)
-    ).any():
-        report("race", f"{first(own)} name bytes that are both its source and its target. Give each its own buffer.")
-    elif scatters and len(np.unique(places)) < len(places):
+    own = np.isin(table.address + places * size, element_offsets(ordered.pattern, size) + ordered.address)
+    room = f"'{table.buffer.label}', which has {params.reach - params.base:,} bytes from the base"
+    faults: list[tuple[Code, Array, str]] = [
+        ("out-of-bounds", outside, f"point outside {room}. Offsets count bytes: check or clamp the indices."),
+        ("misaligned", offsets % size > 0, f"split a {table.dtype} element. They count bytes: multiply by {size}."),
+        ("field-range", offsets > params.most, f"pass the limit of {params.most:,} for {table.dtype}. Move the base."),
+        ("race", own, "name bytes that are both its source and its target. Give each its own buffer."),
+    ]
+    if scatters:
         repeated = np.isin(np.arange(len(places)), np.unique(places, return_index=True)[1], invert=True)
-        report(
-            "race", f"{first(repeated)} repeat an earlier one, and which lane wins is undefined. Make them distinct."
+        faults.append(
+            ("race", repeated, "repeat an earlier one, and which lane wins is undefined. Make them distinct.")
         )
+    for code, wrong, problem in faults:
+        if wrong.any():
+            lane, share = int(wrong.argmax()), f"{np.count_nonzero(wrong):,} of the {len(wrong):,}"
+            report(code, f"{share} offsets of {op}, first {offsets[lane]:,} in lane {lane:,}, {problem}")
+            break
     return np.where(outside, -1, places)
 
 

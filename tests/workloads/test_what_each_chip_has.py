@@ -26,6 +26,7 @@ WITH_BF16 = {"cast_types": [*ascsim.load_chip("310P3").cast_types, "bf16"]}
         SOFTMAX | {"hardware": {"split_cores": True}},
         scenario("rms_norm", "310P3", rows=20, cols=100, dtype="bf16") | {"hardware": WITH_BF16},
         matmul(n=24, bias=True),
+        matmul(**TO_BF16) | {"hardware": {"register_vector": True}},
         matmul("950PR", {"aiv_per_aic": 0}, **TO_BF16),
         matmul("950PR", {"aiv_per_aic": 0}, **TO_BF16) | {"hardware": {"register_vector": False}},
     ],

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascsim.isa import op_of
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Instruction, Operand
 from ascsim.program.opcode import Trait
@@ -39,11 +38,10 @@ def cure(program: Program, read: Read) -> str:
         return f"Note that {noted.note}" if noted is reader else f"At {noted.site}, {noted.note}"
     if lost := program.lost_writes.get(read.src.buffer):
         return lost
-    if read.src == reader.dst and read.src is reader.srcs[-1] and not earlier:
-        if isinstance(reader.params, Product):
-            return "With cmatrix_init_val=False it adds to L0C, so give the first mmad of a result True."
-        if len(reader.srcs) == sum(role != "scalar" for role in op_of(reader).operands):
-            return f"{reader.op} also reads its target, so set that with duplicate first."
+    if isinstance(reader.params, Product) and memory == "L0C":
+        return "With cmatrix_init_val=False it adds to L0C, so give the first mmad of a result True."
+    if read.src is reader.dst:
+        return f"{reader.op} also reads its target, so set all of that with duplicate first."
     if earlier:
         in_bytes = ", for a padded copy takes its length in bytes" * earlier[0].has(Trait.PADS_BURSTS)
         advice = _BY_MEMORY.get(memory, f"Read less, or check its count, mask and strides{in_bytes}.")

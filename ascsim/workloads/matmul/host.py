@@ -92,7 +92,17 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
     grouped = isinstance(problem, GroupedMatmul)
     hint = problem.expected_rows if isinstance(problem, GroupedMatmul) else 0
     as_950 = chip.vendor_tilings == "950"
-    host = tiling.Host(problem, mapping, Platform.of(chip), layout.a.rows, layout.a.k, len(layout.groups), hint, as_950)
+    host = tiling.Host(
+        problem,
+        mapping,
+        Platform.of(chip),
+        layout.a.rows,
+        layout.a.k,
+        len(layout.groups),
+        hint,
+        as_950,
+        family_of(chip) == "950",
+    )
     wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
     for key, granule in (("base_m", 16), ("base_n", 16), ("base_k", host.k_granule)):
         if wanted.get(key, 0) % granule:

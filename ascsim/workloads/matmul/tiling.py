@@ -29,6 +29,7 @@ class Host:
     groups: int
     hint: int
     as_950: bool  # whether to choose as the 950's operators do
+    fixpipe_makes_bf16: bool  # from int32
 
     @property
     def cores(self) -> int:
@@ -284,9 +285,8 @@ def ours(host: Host) -> Choices:
     )
     base_k = wanted.base_k or min(host.deepest_step(base_m, base_n), 256, align_up(max(host.k, 1), host.k_granule))
     # Where Fixpipe can apply the scales by itself, no vector core is needed.
-    in_fixpipe = (
-        problem.dequant == "per_channel" and not problem.activation and (problem.output.name == "fp16" or host.as_950)
-    )
+    can_convert = problem.output.name == "fp16" or (host.as_950 and host.fixpipe_makes_bf16)
+    in_fixpipe = problem.dequant == "per_channel" and not problem.activation and can_convert
     room = platform.l1_bytes // host.l1_slots - 4 * base_n * (problem.bias + bool(problem.dequant))
     fits = max(1, min(room // sum(host.step_bytes(base_m, base_n, base_k)), KIB // host.nbytes(base_k)))
     step = min(1 << fits.bit_length() - 1, ceildiv(max(host.k, 1), base_k))
