@@ -9,7 +9,7 @@ from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from ascsim.isa.scalar import SCALAR_OPS
-from ascsim.lang.tracer import current, here
+from ascsim.lang.tracer import current, here, running_core
 from ascsim.recorder.core import Core
 from ascsim.recorder.request import KernelType
 
@@ -37,8 +37,8 @@ class Kernel:
         update_wrapper(self, function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self._insert_sync:
-            current().core.shared.orders_all_pipes = True
+        if self._insert_sync and (core := running_core()):  # the host may call it too
+            core.shared.orders_all_pipes = True
         return self.function(*args, **kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:

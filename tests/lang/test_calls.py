@@ -129,6 +129,10 @@ def test_automatic_tensors_are_placed_once_and_ordered():
     assert_clean(ascsim.launch(asc.jit(insert_sync=True)(double), RAMP, z, lambda address: ub(address, 64)))
 
 
+def test_the_host_may_call_a_function_that_asks_for_ordering():
+    assert asc.jit(insert_sync=True)(lambda n: n + 1)(1) == 2
+
+
 def test_the_first_automatic_tensor_resets_only_what_an_earlier_kernel_left():
     def kernel(z, chooses):
         chooses and asc.set_atomic_add()
