@@ -35,7 +35,7 @@ def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
 
 def _on_chip(instruction: Instruction, operand: Operand, writes: bool, chip: Chip) -> Iterator[Finding]:
     buffer, verb = operand.buffer, "writes" if writes else "reads"
-    low, high = (operand.address + edge for edge in operand.pattern.extent)
+    low, high = operand.span
     capacity = chip.capacity(buffer.memory)
     if low < buffer.address or (buffer.is_sized and high > buffer.end):
         side = f"{high - buffer.end:,} bytes past the end" if high > buffer.end else "before the start"

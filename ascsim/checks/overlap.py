@@ -51,8 +51,7 @@ def _meets_itself(pattern: Pattern) -> bool:
 
 
 def _may_clash(src: Operand, dst: Operand) -> bool:
-    (low, high), (first, last), shift = src.pattern.extent, dst.pattern.extent, src.address - dst.address
-    if src.buffer.memory != dst.buffer.memory or high + shift <= first or last <= low + shift:
+    if src.buffer.memory != dst.buffer.memory or not src.meets(*dst.span):
         return False
     return max(src.pattern.nbytes, dst.pattern.nbytes) <= _MOST_BYTES
 

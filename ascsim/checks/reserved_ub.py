@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascsim.program.findings import Finding, finding_at
-from ascsim.program.instruction import Buffer, Instruction, Operand
+from ascsim.program.instruction import Buffer, Instruction
 from ascsim.program.program import CoreProgram, Program
 
 
@@ -34,10 +34,10 @@ def check_reserved_ub(program: Program) -> Iterator[Finding]:
 def _in_the_way(taker: _Use, uses: list[_Use], core: CoreProgram) -> Iterator[Finding]:
     scratch = taker.instruction.scratch
     assert scratch is not None
-    reserved, written = scratch.buffer, scratch.address + scratch.pattern.nbytes
+    reserved = scratch.buffer
     own = [(use, operand) for use in uses for operand, _ in use.instruction.accesses if _is_own(operand.buffer)]
-    within = [(use, operand) for use, operand in own if _meets(operand, reserved.address, reserved.end)]
-    hits = [(use, operand) for use, operand in within if _meets(operand, reserved.address, written)]
+    within = [(use, operand) for use, operand in own if operand.meets(reserved.address, reserved.end)]
+    hits = [(use, operand) for use, operand in within if operand.meets(*scratch.span)]
     is_hit = _is_in_use([use for use, _ in hits], taker)
     suspects = [operand.buffer for _, operand in (hits if is_hit else within)]
     suspects += [buffer for buffer in core.buffers if _is_own(buffer) and buffer.end > reserved.address]
@@ -57,11 +57,6 @@ def _in_the_way(taker: _Use, uses: list[_Use], core: CoreProgram) -> Iterator[Fi
 
 def _is_own(buffer: Buffer) -> bool:
     return buffer.memory == "UB" and buffer.kind != "library"
-
-
-def _meets(operand: Operand, start: int, end: int) -> bool:
-    low, high = operand.pattern.extent
-    return operand.address + low < end and start < operand.address + high
 
 
 def _is_in_use(uses: list[_Use], taker: _Use) -> bool:

@@ -66,7 +66,7 @@ def _table(call: Encoding, table: Table) -> tuple[Operand, Gathering]:
     if table.base % size:
         message = f"the base of {call.op} is {table.base:,} bytes, which splits a {ref.dtype} element."
         call.report("misaligned", f"{message} It counts bytes, so multiply an index by {size}.")
-    end = ref.buffer.end if ref.buffer.is_sized else call.chip.ub_bytes
+    end = ref.buffer.end_within(call.chip.ub_bytes)
     most = (size << 16) - 1 if call.architecture.indexes_narrow_types_in_16_bits and size < 4 else 2**32 - 1
     return ref.elements(max(table.size, 1)), Gathering(table.base, end - ref.address, most)
 

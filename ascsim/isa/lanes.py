@@ -144,9 +144,14 @@ def _count(call: Encoding, extent: Extent, width: int) -> int:
     return count if fits else 0
 
 
+def lane_bits(words: tuple[int, ...], width: int) -> int:
+    """A mask's words as one number, with a bit for each of so many lanes."""
+    return sum((word % 2**64) << (64 * i) for i, word in enumerate(words)) % (1 << width)
+
+
 def _runs(call: Encoding, mask: Mask | None, width: int) -> tuple[tuple[int, int], ...]:
     if isinstance(mask, tuple):
-        lanes = sum((word % 2**64) << (64 * i) for i, word in enumerate(mask)) % (1 << width)
+        lanes = lane_bits(mask, width)
         return tuple((run.start(), len(run[0])) for run in re.finditer("1+", f"{lanes:b}"[::-1]))
     if mask is not None and not 0 <= mask <= width:
         call.report("field-range", f"the mask is {mask:,}, but a repeat has {width} lanes here. Use more repeats.")

@@ -133,8 +133,6 @@ def _at(core: Core, address: int, dtype: DataType) -> Ref:
     """In the newest buffer that holds the address."""
     spoil_replay()
     for buffer in reversed(core.buffers):
-        if buffer.memory == "UB" and buffer.address <= address < (
-            buffer.end if buffer.is_sized else core.chip.ub_bytes
-        ):
+        if buffer.memory == "UB" and buffer.address <= address < buffer.end_within(core.chip.ub_bytes):
             return Ref(buffer, address, dtype)
     raise KernelError(f"trans_data_to_5hd lists the address {address:,}, which lies in no buffer of UB")

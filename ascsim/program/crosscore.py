@@ -57,9 +57,8 @@ class Switchboard(Generic[T]):
             everyone = tuple(i for i, other in enumerate(self._cores) if other.kind == core.kind)
             return Route(everyone, everyone, flag.id)
         if flag.mode == SOFTWARE_MODE and flag.id >= SOFTWARE_ID:
-            taking_part = tuple(i for i, other in enumerate(self._cores) if other.kind == "AIV")[
-                : flag.id - SOFTWARE_ID
-            ]
+            vector_cores = tuple(i for i, other in enumerate(self._cores) if other.kind == "AIV")
+            taking_part = vector_cores[: flag.id - SOFTWARE_ID]
             return Route(taking_part, taking_part, flag.id)
         team = [i for i, other in enumerate(self._cores) if other.block == core.block]
         cube = tuple(i for i in team if self._cores[i].kind == "AIC")

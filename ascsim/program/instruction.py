@@ -95,6 +95,10 @@ class Buffer:
         """A tensor at a fixed address need not say how long it is."""
         return self.nbytes > 0 or self.kind != "static"
 
+    def end_within(self, capacity: int) -> int:
+        """One with no size reaches to the end of its memory."""
+        return self.end if self.is_sized else capacity
+
     @property
     def label(self) -> str:
         return self.name if self.slots == 1 else f"{self.name}[{self.slot}]"
@@ -107,6 +111,17 @@ class Operand(NamedTuple):
     address: int
     dtype: DataType
     pattern: Pattern
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The address of its first byte, and one past its last."""
+        low, high = self.pattern.extent
+        return self.address + low, self.address + high
+
+    def meets(self, start: int, end: int) -> bool:
+        """Whether its span has any of these addresses."""
+        low, high = self.span
+        return low < end and start < high
 
 
 class Lanes(NamedTuple):

@@ -1,7 +1,7 @@
 """The core's mask and mask mode: what a vector call covers under them, and how it leaves them."""
 
 from ascsim.base.errors import KernelError
-from ascsim.isa.lanes import CounterMode, Extent, Mask
+from ascsim.isa.lanes import CounterMode, Extent, Mask, lane_bits
 from ascsim.isa.op import Op
 from ascsim.recorder.core import Core
 from ascsim.recorder.state import MaskSetting, Modes, Origin
@@ -22,9 +22,7 @@ def set_mask(core: Core, mask: Mask | None, is_count: bool | None = None, lanes:
 
 
 def is_narrow(mask: Mask, lanes: int) -> bool:
-    if not isinstance(mask, tuple):
-        return mask < lanes
-    return ~sum((word % 2**64) << (64 * i) for i, word in enumerate(mask)) % (1 << lanes) != 0
+    return (lane_bits(mask, lanes).bit_count() if isinstance(mask, tuple) else mask) < lanes
 
 
 def extent(core: Core, op: Op, mask: Mask | None, repeats: int | None, sets_mask: bool = True) -> Extent:

@@ -52,13 +52,13 @@ def _known(core: Core, tensor: Buffer, offset: int, dtype: DataType) -> Any:
 def copied_in(core: Core, operand: Operand) -> Array | None:
     """Elements of UB are known if their last writer copied them all from a known tensor."""
     wanted, offsets = element_offsets(operand.pattern, 1) + operand.address, reversed(core.offsets)
-    low, high = int(wanted.min()), int(wanted.max())
+    span = operand.span
     for number in reversed(core.ids):
         writer = core.shared.instructions[number]
         offset, dst = next(offsets) if writer.gm else 0, writer.dst
-        if writer.scratch and _may_meet(writer.scratch, low, high):
+        if writer.scratch and writer.scratch.meets(*span):
             return None
-        if dst is None or operand.buffer.memory != dst.buffer.memory or not _may_meet(dst, low, high):
+        if dst is None or operand.buffer.memory != dst.buffer.memory or not dst.meets(*span):
             continue
         places = _places_written(dst, wanted)
         if (places < 0).all():
@@ -70,10 +70,6 @@ def copied_in(core: Core, operand: Operand) -> Array | None:
         inside = (offset + within >= 0) & (offset + within < len(data))
         return np.where(inside, data.take(offset + within, mode="clip"), np.uint8(FRESH)).view(operand.dtype.numpy)
     return None
-
-
-def _may_meet(operand: Operand, low: int, high: int) -> bool:
-    return operand.address <= high and low < operand.address + operand.pattern.extent[1]
 
 
 def _places_written(dst: Operand, addresses: Ints) -> Ints:

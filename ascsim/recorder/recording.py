@@ -90,8 +90,8 @@ def _record_core(kernel: Callable[[Core], object], core: Core) -> None:
     try:
         if shared.request.framework:
             modes.initialise(core)
-        if shared.request.framework and core.kind == shared.seats[0].kind:
-            core.issue(TPIPE)
+            if core.kind == shared.seats[0].kind:
+                core.issue(TPIPE)
         kernel(core)
         if core.close_tpipe:
             core.close_tpipe()

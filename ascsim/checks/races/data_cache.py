@@ -83,7 +83,9 @@ class CacheWatch:
             self._fetched[access.core, access.line] = clock.copy()
         at_fetch = self._fetched[access.core, access.line]
         for write in self._writes[access.line].values():
-            if write.lane == access.lane or self._has_landed(write, access, at_fetch):
+            if write.lane == access.lane or (write.instruction.site, access.instruction.site) in self.found:
+                continue
+            if self._has_landed(write, access, at_fetch):
                 continue
             has_landed_since = self._has_landed(write, access, clock)
             if access.writes:

@@ -54,10 +54,7 @@ def cure(program: Program, read: Read) -> str:
 
 def meet(dst: Operand, src: Operand) -> bool:
     """Whether they lie in one buffer, or else have bytes between their ends in common."""
-    (low, high), (first, last), shift = src.pattern.extent, dst.pattern.extent, src.address - dst.address
-    return dst.buffer is src.buffer or (
-        dst.buffer.memory == src.buffer.memory and low + shift < last and first < high + shift
-    )
+    return dst.buffer is src.buffer or (dst.buffer.memory == src.buffer.memory and dst.meets(*src.span))
 
 
 def _distinct(program: Program, core: CoreProgram, rows: Ints) -> list[Instruction]:

@@ -84,7 +84,7 @@ def _newest_at(address: int, layout: _Layout) -> _Sums | None:
 def _left_over(fixpipe: Instruction, sums: _Sums, layout: _Layout) -> tuple[str, str] | None:
     """It reads on into what remains of a larger result, which this one has overwritten."""
     src = fixpipe.srcs[0]
-    beyond = _newest_at(last := src.address + src.pattern.extent[1] - 1, layout)
+    beyond = _newest_at(last := src.span[1] - 1, layout)
     if last < sums.end or beyond is None or beyond.address >= sums.end:
         return None
     size = f"{last + 1 - sums.end:,} bytes"

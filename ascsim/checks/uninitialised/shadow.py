@@ -23,6 +23,7 @@ from ascsim.program.site import Site
 
 _CLEAN, _FRESH, _FIRST_MARK = 0, 1, 2
 _MAX_SHADOW_BYTES = 1 << 24
+_READ_WHOLE = "L0A", "L0B", "L0C", "BT"  # so no unwritten byte there is mere padding
 
 _Source = Buffer | Literal["filler", "scratch"]
 """Of bad data: a buffer with unwritten bytes, or what an instruction makes up itself."""
@@ -32,7 +33,7 @@ def _extents(program: Program) -> dict[str, int]:
     extents: dict[str, int] = {}
     for instruction in program.instructions:
         for operand, _ in instruction.accesses:
-            end = max(operand.buffer.end, operand.address + operand.pattern.extent[1])
+            end = max(operand.buffer.end, operand.span[1])
             extents[operand.buffer.memory] = min(max(extents.get(operand.buffer.memory, 0), end), _MAX_SHADOW_BYTES)
     extents.pop("GM", None)
     return extents
@@ -102,7 +103,7 @@ class Shadow:
         marks, later = self._carried(core, row), state
         for target, own in self._written(self.program.instructions[core.ids[row]], marks):
             memory, weights = self.memories[target.buffer.memory], self.weights[target.buffer.memory]
-            span = slice(*(max(0, target.address + edge) for edge in target.pattern.extent))
+            span = slice(*(max(0, edge) for edge in target.span))
             before = memory[span].copy()
             put(memory, target.address, target.pattern, own)
             if not np.array_equal(before, memory[span]):
@@ -127,13 +128,8 @@ class Shadow:
                 continue
             opaque = instruction.has(Trait.OPAQUE) or src.buffer.memory != "UB"
             untouched = (marks if opaque else memory[src.buffer.address : src.buffer.end]) == _FRESH
-            whole_fractals = src.buffer.memory in (
-                "L0A",
-                "L0B",
-                "L0C",
-                "BT",
-            )  # so no unwritten byte there is mere padding
-            if (untouched.all() and (marks == _FRESH).all()) or (leaves and not opaque) or whole_fractals:
+            is_read_whole = src.buffer.memory in _READ_WHOLE
+            if (untouched.all() and (marks == _FRESH).all()) or (leaves and not opaque) or is_read_whole:
                 self._report(_read(core, row, src, marks), marks)
             elif dst is not None and not opaque:
                 if (mark := self._mark(instruction, src.buffer)) not in self.reads and (marks == _FRESH).any():
