@@ -69,7 +69,7 @@ def unpack(data: Array, dtype: DataType) -> Array:
 def pack(values: Array) -> Array:
     """The bytes of a contiguous array, as they lie in the chip's memory."""
     data = values.reshape(-1).view(np.uint8)
-    if values.dtype.name.startswith("float4"):
+    if values.dtype.name.startswith(("float4", "int4")):
         packed = data[0::2] & 15
         packed[: len(data) // 2] |= data[1::2] << 4
         return packed
