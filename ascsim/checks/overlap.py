@@ -17,6 +17,7 @@ from ascsim.program.pattern import Ints, Pattern, element_offsets
 from ascsim.program.program import Program
 
 _MOST_BYTES = 1 << 20  # an operand that is longer has left UB, which has its own finding
+_ANY = "that it also writes, and may share none"
 _JUST_WRITTEN = "that it has itself just written"
 _IN_PART = "that another lane writes. Within a repeat, a source and the target may coincide exactly, but not in part"
 
@@ -64,7 +65,7 @@ class _Visits(NamedTuple):
 
     @classmethod
     def of(cls, instruction: Instruction, operand: Operand, places: Ints) -> "_Visits":
-        return cls(places // operand.dtype.sizeof(), places // _repeat_bytes(instruction, operand))
+        return cls(places * 8 // operand.dtype.bits, places // _repeat_bytes(instruction, operand))
 
 
 def _repeat_bytes(instruction: Instruction, operand: Operand) -> int:
@@ -83,12 +84,14 @@ def _holds_bits(instruction: Instruction, operand: Operand) -> bool:
 
 def _problem(instruction: Instruction, place: int, dst: Operand) -> _Problem | None:
     src, rule = instruction.srcs[place], op_of(instruction).overlap
-    if rule is not Overlap.NONE and src[1:] == dst[1:] and _repeats_lie_apart(dst.pattern):
+    if rule is Overlap.NONE:
+        return _error(instruction, src, len(_places(src, dst)[0]), _ANY)
+    if src[1:] == dst[1:] and _repeats_lie_apart(dst.pattern):
         return None
     reads, writes = _shared(instruction, src, dst)
     converts = src.dtype.bits != dst.dtype.bits
-    if rule is Overlap.NONE or (converts and dst in instruction.srcs):
-        return _error(instruction, src, len(reads.lanes), "that it also writes, and may share none")
+    if converts and dst in instruction.srcs:
+        return _error(instruction, src, len(reads.lanes), _ANY)
     if rule is Overlap.TRAILING or _holds_bits(instruction, src):
         return _error(instruction, src, np.count_nonzero(reads.repeats > writes.repeats), _JUST_WRITTEN)
     if converts:
@@ -101,10 +104,15 @@ def _problem(instruction: Instruction, place: int, dst: Operand) -> _Problem | N
 
 
 def _shared(instruction: Instruction, src: Operand, dst: Operand) -> tuple[_Visits, _Visits]:
+    reads, writes = _places(src, dst)
+    return _Visits.of(instruction, src, reads), _Visits.of(instruction, dst, writes)
+
+
+def _places(src: Operand, dst: Operand) -> tuple[Ints, Ints]:
     """The last read and the first write of each byte that both have."""
     read, written = element_offsets(src.pattern, 1) + src.address - dst.address, element_offsets(dst.pattern, 1)
     _, from_the_end, writes = np.intersect1d(read[::-1], written, return_indices=True)
-    return _Visits.of(instruction, src, len(read) - 1 - from_the_end), _Visits.of(instruction, dst, writes)
+    return len(read) - 1 - from_the_end, writes
 
 
 def _error(instruction: Instruction, src: Operand, nbytes: SupportsIndex, how: str) -> _Problem | None:

@@ -1,17 +1,23 @@
 """The instruction set: one Op for each instruction. Nothing outside this package matches on an instruction's name."""
 
 from ascsim.isa import (  # noqa: F401  (each enters its Ops in OPS)
+    block_gather,
     casts,
     comparisons,
+    compound,
     copies,
     cube,
+    dequantise,
     indexed,
     lanewise,
     loads,
     logic,
     reductions,
     scalar,
+    selections,
     shuffles,
+    sorting,
+    stand_ins,
     sync,
     write_out,
 )

@@ -17,16 +17,18 @@ _NONE, _DIRECTED = "NONE", "FLOOR CEIL ROUND TRUNC"
 _ROUNDED = f"RINT {_DIRECTED}"
 _EITHER, _ALL = f"{_ROUNDED} NONE", f"{_ROUNDED} NONE ODD"
 _ONLY_950 = Each("", v950=_NONE)
+_UNLISTED = {"int4"}  # the table alone decides on these, whatever the chip's `cast_types` say
 
 # Where the reference and the library differ, this follows the library. The 310P's goes from fp32 to int32, not to
 # int64, and the 950's takes CAST_NONE wherever A2's does.
 _MODES: dict[str, dict[str, Each[str]]] = {
+    "int4": {"fp16": Each(_NONE, v310p=""), "bf16": _ONLY_950, "int16": _ONLY_950},
     "int8": {"fp16": Each(_NONE), "int16": _ONLY_950, "int32": _ONLY_950},
     "uint8": {"fp16": Each(_NONE), "uint16": _ONLY_950, "uint32": _ONLY_950},
     "int16": {
         "fp16": Each(_EITHER, v310p=_NONE),
         "fp32": Each(_NONE, v310p=""),
-        **dict.fromkeys(["uint8", "int32", "uint32"], _ONLY_950),
+        **dict.fromkeys(["uint8", "int32", "uint32", "int4"], _ONLY_950),
     },
     "uint16": dict.fromkeys(["uint8", "uint32"], _ONLY_950),
     "int32": {
@@ -44,6 +46,7 @@ _MODES: dict[str, dict[str, Each[str]]] = {
         "int16": Each(_ROUNDED, v310p="RINT"),
         "int32": Each(_ROUNDED),
         **dict.fromkeys(["int8", "uint8"], Each(_EITHER, v310p=f"{_DIRECTED} NONE")),
+        "int4": Each(_EITHER, v310p=_NONE),
     },
     "bf16": {"fp32": Each(_NONE, v310p=""), "fp16": Each("", v950=_ROUNDED), "int32": Each(_ROUNDED, v310p="")},
     "fp32": {
@@ -66,16 +69,17 @@ def is_scaled(source: DataType, target: DataType) -> bool:
 def _modes(source: str, target: str, chip: Chip) -> list[str]:
     """A what-if chip has the 950's casts with `direct_casts`, and for a type that it adds to `cast_types`."""
     own = architecture_of(chip)
-    is_added = not all(any(row[own] for row in _MODES.get(name, {}).values()) for name in (source, target))
+    listed = {source, target} - _UNLISTED
+    is_added = not all(any(row[own] for row in _MODES.get(name, {}).values()) for name in listed)
     column = V950 if chip.direct_casts or is_added else A2 if own is V950 else own
     row = _MODES.get(source, {}).get(target)
-    return row[column].split() if row and {source, target} <= set(chip.cast_types) else []
+    return row[column].split() if row and listed <= set(chip.cast_types) else []
 
 
 def _cast_types(instruction: Instruction, chip: Chip) -> str | None:
     assert instruction.dst is not None
     source, target = instruction.srcs[0].dtype.name, instruction.dst.dtype.name
-    if lacking := [name for name in (source, target) if name not in chip.cast_types]:
+    if lacking := [name for name in (source, target) if name not in {*chip.cast_types, *_UNLISTED}]:
         return f"{chip.name} has no casts for {lacking[0]}."
     mode, modes = instruction.params.mode.name, [f"CAST_{name}" for name in _modes(source, target, chip)]
     if mode in modes:
@@ -84,7 +88,8 @@ def _cast_types(instruction: Instruction, chip: Chip) -> str | None:
         stand_in = "CAST_NONE" if mode == "CAST_RINT" else "CAST_RINT" if mode == "CAST_NONE" else None
         cure = f"Use {stand_in}, which gives the nearest value too." if stand_in in modes else "Use one of those."
         return f"{chip.name} has no {mode} from {source} to {target}, only {', '.join(modes)}. {cure}"
-    steps = [via for via in _MODES.get(source, ()) if _modes(source, via, chip) and _modes(via, target, chip)]
+    vias = [via for via in _MODES.get(source, ()) if via not in _UNLISTED]
+    steps = [via for via in vias if _modes(source, via, chip) and _modes(via, target, chip)]
     cure = f" Go through {steps[0]}." if steps and source != target else ""
     return f"{chip.name} cannot cast {source} to {target} in one step.{cure}"
 

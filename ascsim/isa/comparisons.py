@@ -23,6 +23,7 @@ _COMPARED = Types(Each(f"int32 {FLOATS}", v310p=FLOATS, v950=f"{_ON_950} fp64*")
 _INTO_REGISTER = Types(Each(FLOATS), "Give it a target in UB.")
 _SCRATCH_ELEMENTS = 32  # Select fills these with its scalar, or with the address of its bits
 
+REGISTER_BYTES = 16  # that a kernel can set and get
 REGISTER = Ref(Buffer("the compare register", "CMP", 0, REPEAT_BYTES // 8, "library"), 0, uint8)
 
 
@@ -51,7 +52,8 @@ def _encode_comparison(
         sweep = _whole_repeats(sweep, sweep.elements)
     strides = record and (1, *record[1:])  # it has no use for those of the target
     _, *srcs = operands_of(sweep, refs, strides)
-    return sweep.instruction(sweep.bit_mask(bits, sweep.repeats), *srcs, params=params)
+    target = bits.elements(REGISTER_BYTES) if bits == REGISTER else sweep.bit_mask(bits, sweep.repeats)
+    return sweep.instruction(target, *srcs, params=params)
 
 
 def _whole_repeats(sweep: Sweep, count: int) -> Sweep:
@@ -96,6 +98,11 @@ COMPARE = _comparison("compare", BINARY)
 COMPARE_SCALAR = _comparison("compare_scalar", WITH_SCALAR)
 
 
+def check_selector(call: Encoding, selector: Ref) -> None:
+    if selector.dtype.is_float:
+        call.report("unsupported", f"sel_mask holds bits, so it must be an unsigned integer, not {selector.dtype}.")
+
+
 def _encode_select(
     call: Encoding, refs: Refs, extent: Extent, record: Record, selector: Ref, mode: SelMode
 ) -> Instruction | None:
@@ -105,8 +112,7 @@ def _encode_select(
             "a scalar, which needs VSEL_TENSOR_SCALAR_MODE" if has_scalar else "a tensor. Use VSEL_TENSOR_TENSOR_MODE"
         )
         call.report("unsupported", f"select has the mode {SelMode(mode).name}, but src1 is {right}.")
-    if selector.dtype.is_float:
-        call.report("unsupported", f"sel_mask holds bits, so it must be an unsigned integer, not {selector.dtype}.")
+    check_selector(call, selector)
     sweep, reuses_bits = sweep_of(call, extent, refs), mode == SelMode.VSEL_CMPMASK_SPR
     bits = sweep.bit_mask(selector, 1 if reuses_bits else sweep.repeats)
     scratch = None

@@ -20,7 +20,7 @@ from ascsim.program.opcode import Trait
 from ascsim.program.pattern import BLOCK_BYTES, strided
 
 _BIAS_ROW_BYTES = 64
-_PLAIN_310P = f"bool {BYTES} {WORDS_310P} {LONGS} fp64"
+_PLAIN_310P = f"bool {BYTES} {WORDS_310P} {LONGS} fp64 int4"
 _PLAIN = f"{_PLAIN_310P} bf16"
 _ANYTHING = Each(_PLAIN, v310p=_PLAIN_310P, v950=f"{_PLAIN} {MX}")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascsim.base.arith import ceildiv
-from ascsim.base.dtypes import DataType
+from ascsim.base.dtypes import DataType, int4
 from ascsim.isa.op import Encoding, Fields, Ref, bits
 from ascsim.program.instruction import Instruction, Kind, Lanes, Operand, Pipe
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES, Ints, Pattern, contiguous, expand
@@ -62,9 +62,22 @@ class Sweep(NamedTuple):
         if extent.note:
             call.notes.append(extent.note)
         if extent.repeats is None:
-            return cls.counted(call, width, _count(call, extent, width))
-        repeats = call.field("the number of repeats", extent.repeats)
-        return cls(call, width, _runs(call, extent.mask, width), repeats, None)
+            sweep = cls.counted(call, width, _count(call, extent, width))
+        else:
+            repeats = call.field("the number of repeats", extent.repeats)
+            sweep = cls(call, width, _runs(call, extent.mask, width), repeats, None)
+        return sweep._in_pairs() if int4 in dtypes else sweep
+
+    def _in_pairs(self) -> "Sweep":
+        """Two lanes of int4 share a byte, and the chip writes no less than that."""
+        if not any(number % 2 for run in (*self.runs, (self.elements or 0,)) for number in run):
+            return self
+        message = f"{self.call.op} covers half a byte of int4. Give it an even count, or a mask of whole pairs."
+        self.call.report("field-range", message)
+        if self.elements is not None:
+            return self.counted(self.call, self.width, self.elements // 2 * 2)
+        edges = [(first + first % 2, (first + count) // 2 * 2) for first, count in self.runs]
+        return self._replace(runs=tuple((first, end - first) for first, end in edges if end > first))
 
     @classmethod
     def counted(cls, call: Encoding, width: int, count: int) -> "Sweep":
@@ -76,15 +89,15 @@ class Sweep(NamedTuple):
 
     def operand(self, ref: Ref, strides: Strides | None) -> Operand:
         """With no `strides` it is contiguous."""
-        size = ref.dtype.sizeof()
-        dense = 1, self.width * size // BLOCK_BYTES
-        if self.elements is not None and strides in (None, dense):
-            return ref.shaped(contiguous(self.elements * size))
+        lane_width = 4 if ref.dtype is int4 else 8 * ref.dtype.sizeof()  # in bits; a lane of mxfp4 is a pair
+        dense = 1, self.width * lane_width // 8 // BLOCK_BYTES
+        limit = None if self.elements is None else self.elements * lane_width // 8
+        if limit is not None and strides in (None, dense):
+            return ref.shaped(contiguous(limit))
         block, repeat = strides or dense
         block = self.call.field("a block stride", block)
         repeat = self.call.field("a repeat stride", repeat)
-        limit = None if self.elements is None else self.elements * size
-        return ref.shaped(Pattern(self._byte_runs(size, block), ((self.repeats, repeat * BLOCK_BYTES),), limit))
+        return ref.shaped(Pattern(self._byte_runs(lane_width, block), ((self.repeats, repeat * BLOCK_BYTES),), limit))
 
     def target(self, ref: Ref, strides: Strides | None) -> Operand:
         """The operand that it writes."""
@@ -94,10 +107,10 @@ class Sweep(NamedTuple):
             self.call.report("field-range", message)
         return self.operand(ref, strides)
 
-    def _byte_runs(self, size: int, block_stride: int) -> tuple[tuple[int, int], ...]:
+    def _byte_runs(self, lane_width: int, block_stride: int) -> tuple[tuple[int, int], ...]:
         runs: list[tuple[int, int]] = []
         for first, count in self.runs:
-            start, end = first * size, (first + count) * size
+            start, end = first * lane_width // 8, (first + count) * lane_width // 8
             while start < end:
                 length = min(end, (start // BLOCK_BYTES + 1) * BLOCK_BYTES) - start
                 offset = start // BLOCK_BYTES * block_stride * BLOCK_BYTES + start % BLOCK_BYTES

@@ -43,6 +43,9 @@ Record = tuple[int, ...] | None
 
 
 def operands_of(sweep: Sweep, refs: Refs, record: Record) -> list[Operand]:
+    """A tensor in the place of the scalar gives its first element."""
+    if sweep.call.op.operands[len(refs) - 1 :] == ("scalar",):
+        return [*operands_of(sweep, refs[:-1], record), refs[-1].elements(1)]
     half = len(record or ()) // 2
     if record and half < len(refs):
         raise KernelError(f"{sweep.call.op} has two sources, so it takes BinaryRepeatParams")
@@ -67,18 +70,21 @@ def _encode_reading_dst(call: Encoding, refs: Refs, extent: Extent, record: Reco
 
 
 def apply(function: Callable[..., Array], takes_scalar: bool, run: Execution) -> None:
-    extra = [run.constant(run.srcs[0].dtype)] if takes_scalar else []
+    tensors, extra = list(run.srcs), []
+    if takes_scalar:
+        is_element = len(tensors) > 1 and tensors[-1] is not run.dst
+        extra = [run.read(tensors.pop()).copy() if is_element else run.constant(tensors[0].dtype)]
 
     def compute(dst: Operand, srcs: list[Operand]) -> None:
         values = [*map(run.read, srcs), *extra]
         run.write(saturated(function(*values).astype(dst.dtype.numpy, copy=False), *values), dst)
 
-    if not any(_stands_still(o) and o.address == run.dst.address for o in (run.dst, *run.srcs)):
-        compute(run.dst, list(run.srcs))
+    if not any(_stands_still(o) and o.address == run.dst.address for o in (run.dst, *tensors)):
+        compute(run.dst, tensors)
         return
     # The repeats share bytes with the target, which is how a sum is accumulated: each must see the one before.
     for repeat in range(run.lanes.repeats):
-        compute(_one_repeat(run.dst, repeat), [_one_repeat(src, repeat) for src in run.srcs])
+        compute(_one_repeat(run.dst, repeat), [_one_repeat(src, repeat) for src in tensors])
 
 
 def _stands_still(operand: Operand) -> bool:
@@ -129,7 +135,7 @@ def _divide(a: Array, b: Array) -> Array:
     return np.asarray((a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b)  # toward zero
 
 
-def _multiply_add(a: Array, b: Array, addend: Array) -> Array:
+def multiply_add(a: Array, b: Array, addend: Array) -> Array:
     return np.asarray(a * b + addend if a.dtype.kind in "iu" else _exact(a) * _exact(b) + _exact(addend))
 
 
@@ -151,11 +157,11 @@ MUL = _accumulating("mul", function=np.multiply, types=arithmetic(NUMBERS, v950=
 MAX = _accumulating("max", function=np.maximum)
 MIN = _accumulating("min", function=np.minimum)
 DIV = _slow("div", BINARY, _divide, _floats(f"int16 uint16 int32 uint32 {COUNTED_LONGS}"))
-MUL_ADD_DST = lanewise("mul_add_dst", BINARY, _multiply_add, _floats(COUNTED_LONGS, _WIDENING), reads_dst=True)
+MUL_ADD_DST = lanewise("mul_add_dst", BINARY, multiply_add, _floats(COUNTED_LONGS, _WIDENING), reads_dst=True)
 FUSED_MUL_ADD = lanewise(
     "fused_mul_add",
     BINARY,
-    lambda a, b, dst: _multiply_add(a, dst, b),
+    lambda a, b, dst: multiply_add(a, dst, b),
     _floats(f"bf16 {COUNTED_LONGS}"),
     reads_dst=True,
 )
@@ -167,7 +173,7 @@ MINS = lanewise("mins", WITH_SCALAR, np.minimum, _ANY_SIGNED)
 AXPY = lanewise(
     "axpy",
     WITH_SCALAR,
-    lambda a, dst, s: _multiply_add(a, s, dst),
+    lambda a, dst, s: multiply_add(a, s, dst),
     _floats(f"bf16 {COUNTED_LONGS}", _WIDENING),
     reads_dst=True,
 )
@@ -183,7 +189,8 @@ RELU = lanewise("relu", UNARY, lambda a: np.maximum(a, np.zeros(1, a.dtype)), _f
 
 
 def _duplicate(run: Execution) -> None:
-    run.write(run.constant(run.dst.dtype).repeat(run.lanes.active))
+    value = run.read(run.srcs[0]) if run.srcs else run.constant(run.dst.dtype)
+    run.write(value.repeat(run.lanes.active))
 
 
 DUPLICATE = vector_op(

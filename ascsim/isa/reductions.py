@@ -31,6 +31,13 @@ class Groups(NamedTuple):
     order: ReduceOrder
 
 
+class Extremum(NamedTuple):
+    """Over all repeats. The chip keeps it in a register too."""
+
+    value: float
+    lane: int
+
+
 def _result_bytes(order: ReduceOrder, size: int) -> int:
     return {ReduceOrder.ORDER_ONLY_VALUE: size, ReduceOrder.ORDER_ONLY_INDEX: 4}.get(order, 2 * size)
 
@@ -166,12 +173,13 @@ def _as_element(lanes: Array, like: Array) -> Array:
     return lanes.astype(f"u{like.itemsize}").view(like.dtype)
 
 
-def _partial(fold: _Fold, run: Execution) -> None:
+def _partial(fold: _Fold, run: Execution) -> Extremum | None:
     groups, active = _spread(run, fold, run.params.group)
     if run.lanes.counted or not run.architecture.fills_masked_groups:
         groups = groups[active]
     if fold == "sum":
-        return run.write(_tree_sum(groups.astype(run.dst.dtype.numpy)))
+        run.write(_tree_sum(groups.astype(run.dst.dtype.numpy)))
+        return None
     lanes = _best_lanes(fold, groups)
     value, index = groups[np.arange(len(groups)), lanes], _as_element(lanes, groups)
     columns = {
@@ -180,19 +188,26 @@ def _partial(fold: _Fold, run: Execution) -> None:
         ReduceOrder.ORDER_ONLY_VALUE: [value],
         ReduceOrder.ORDER_ONLY_INDEX: [lanes.astype(np.uint32)],
     }
-    return run.write_bytes(pack(np.stack(columns[run.params.order], axis=1)))
+    run.write_bytes(pack(np.stack(columns[run.params.order], axis=1)))
+    if run.params.group < run.lanes.width:
+        return None
+    repeat = int(_best_lanes(fold, value[None])[0])
+    return Extremum(value[repeat].item(), repeat * run.lanes.width + int(lanes[repeat]))
 
 
-def _total(fold: _Fold, run: Execution) -> None:
+def _total(fold: _Fold, run: Execution) -> Extremum | float:
     repeats, _ = _spread(run, fold, run.lanes.width)
     run.spoil_scratch()
     if fold == "sum":
-        return run.write(_total_sum(run, repeats))
+        total = _total_sum(run, repeats)
+        run.write(total)
+        return float(total[0])
     best = _best_lanes(fold, repeats.reshape(1, -1))
     source, (repeat, lane) = run.srcs[0], divmod(best, run.lanes.width)
     pitch = source.pattern.loops[0][1] // repeats.itemsize if source.pattern.loops else run.lanes.width
     result = np.concatenate([repeats.reshape(-1)[best], _as_element(repeat * pitch + lane, repeats)])
-    return run.write(result[: run.dst.pattern.nbytes // repeats.itemsize])
+    run.write(result[: run.dst.pattern.nbytes // repeats.itemsize])
+    return Extremum(result[0].item(), int(best[0]))
 
 
 _FIELDS = {**stride_fields(16, 16), "dst_rep_stride": bits(16)}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ascsim.base.dtypes import DataType
+from ascsim.base.dtypes import DataType, int4, int8
 from ascsim.isa.enums import RoundMode
 from ascsim.program.access import Array
 
@@ -22,6 +22,10 @@ def from_scalar(value: Any, dtype: DataType) -> Array:
 
 
 def convert(values: Array, dtype: DataType, mode: RoundMode = RoundMode.CAST_RINT) -> Array:
+    if values.dtype.name == int4.numpy_name:  # NumPy knows no limits for it
+        values = values.astype(np.int8)
+    if dtype is int4:
+        return convert(values, int8, mode).clip(-8, 7).astype(dtype.numpy)
     if values.dtype == dtype.numpy and dtype.is_float and mode != RoundMode.CAST_NONE:  # rounds to a whole number
         return _to_whole(values.astype(np.float64), mode).astype(dtype.numpy)
     if dtype.is_float:

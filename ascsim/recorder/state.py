@@ -4,9 +4,12 @@ from typing import Literal, NamedTuple, TypeVar
 
 from ascsim.base.dtypes import DataType
 from ascsim.isa.cube import MmadShape
+from ascsim.isa.img2col import FeatureMap, Repeats
 from ascsim.isa.lanes import Mask
+from ascsim.isa.op import Ref
 from ascsim.program.instruction import Atomic, Buffer, Flag, Pipe
 from ascsim.program.site import Site
+from ascsim.recorder.vector_registers import VectorRegisters
 
 T = TypeVar("T")
 
@@ -75,6 +78,29 @@ class UnitFlags(NamedTuple):
     awaited: tuple[Blocks, ...] = ()  # by a Fixpipe that was issued before any Mmad raised them
 
 
+class Matrices(NamedTuple):
+    """How many a Fixpipe turns into rows, and how far apart they lie."""
+
+    number: int
+    src_stride: int
+    dst_stride: int
+
+
+class CubeRegisters(NamedTuple):
+    """None stands for one that this kernel has not set."""
+
+    feature_maps: tuple[FeatureMap | None, ...] = (None, None)  # left and right
+    padding_bits: int = 0
+    repeats: Repeats = Repeats()
+    library_repeats: Repeats = Repeats()  # where the library keeps a copy, to which each load adds a dst_stride
+    boundary: int = 0
+    uses_hf32: bool = False
+    hf32_ties_to_zero: bool = False
+    matrices: Matrices | None = None
+    quant_word: int | None = None
+    quant_words: Ref | None = None
+
+
 class Modes(NamedTuple):
     mask: Mask | None = None
     mask_setting: MaskSetting | None = None
@@ -82,10 +108,12 @@ class Modes(NamedTuple):
     atomic: AtomicSetting | None = None
     deq_scale: float | None = None
     pad_value: float | None = None
+    vector_registers: VectorRegisters = VectorRegisters()
     has_compared: bool = False  # into the compare register, which no Select has loaded since
     fused: bool = False  # inside a vector function
     unit_flags: UnitFlags = UnitFlags()
     holds_known_values: bool = False  # whether a tensor that a timing-only run can read was ever copied in
+    cube: CubeRegisters = CubeRegisters()
 
 
 class Slot(NamedTuple):

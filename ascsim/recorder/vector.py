@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from ascsim.isa.block_gather import GATHERB
 from ascsim.isa.casts import CAST, is_scaled
 from ascsim.isa.comparisons import COMPARE, REGISTER, SELECT, Comparison
-from ascsim.isa.enums import SelMode
+from ascsim.isa.compound import ADD_DEQ_RELU
+from ascsim.isa.enums import ReduceOrder, SelMode
 from ascsim.isa.indexed import GATHER_MASK, SieveFields, Table, checked_places
 from ascsim.isa.lanes import Mask, Strides
 from ascsim.isa.lanewise import COPY, Record, Refs
@@ -12,22 +14,25 @@ from ascsim.isa.op import Op, Ref
 from ascsim.isa.reductions import REDUCE_SUM
 from ascsim.isa.shuffles import BRCB
 from ascsim.program.opcode import Trait
-from ascsim.recorder import masks, reads
+from ascsim.recorder import masks, readings, reads
 from ascsim.recorder.core import Core
+
+Span = tuple[Mask | None, int | None, bool]
+"""The mask or count, the repeats (None in the count form), and whether the call sets the mask."""
 
 
 def lanewise(
     core: Core,
     op: Op,
     refs: Refs,
-    span: tuple[Mask | None, int | None, bool],
+    span: Span,
     record: Record,
     more: tuple[Any, ...] = (),
     scalar: Any = None,
 ) -> None:
-    """`span` is the mask or count, the repeats, and whether the call sets the mask. `more` is for the Op's encoder."""
+    """`more` is for the Op's encoder."""
     extent = (masks.comparison_extent if Trait.WRITES_BITS in op.traits else masks.extent)(core, op, *span)
-    if op is CAST and is_scaled(refs[1].dtype, refs[0].dtype):
+    if op is ADD_DEQ_RELU or (op is CAST and is_scaled(refs[1].dtype, refs[0].dtype)):
         scalar = _deq_scale(core)
     elif op is SELECT and core.state.modes.has_compared:
         core.set_modes(core.state.modes._replace(has_compared=False))
@@ -53,8 +58,10 @@ def select_by_register(core: Core, refs: Refs, repeats: int, record: Record) -> 
     )
 
 
-def copy(core: Core, refs: Refs, mask: Mask | None, repeats: int, record: Record, sets_mask: bool) -> None:
+def copy(core: Core, refs: Refs, mask: Mask | None, repeats: int | None, record: Record, sets_mask: bool) -> None:
     """Unlike other calls, in counter mode it still repeats, and the mask counts the elements of one repeat."""
+    if repeats is None and not core.architecture.loops_in_software:
+        core.report("unsupported", f"{core.chip.name} has no count form of copy. Give it a mask and repeats.")
     rows = repeats if core.state.modes.counter_mode else None
     core.issue(COPY, (refs, masks.extent(core, COPY, mask, repeats, sets_mask), record, rows))
 
@@ -84,11 +91,27 @@ def reduce(
     repeats: int | None,
     stride: int,
     with_index: bool,
+    sets_mask: bool = True,
 ) -> None:
     """`refs` are the target, the source and the scratch."""
     is_one_instruction = op is REDUCE_SUM and repeats is None and core.architecture.count_sum == "in sequence"
-    extent = (masks.extent if is_one_instruction else masks.routine_extent)(core, op, mask, repeats)
-    core.issue(op, (*refs, extent, stride, with_index))
+    if is_one_instruction:  # the only form that heeds `sets_mask`
+        extent = masks.extent(core, op, mask, repeats, sets_mask)
+    else:
+        extent = masks.routine_extent(core, op, mask, repeats)
+    readings.keep_reduced(core, core.issue(op, (*refs, extent, stride, with_index)))
+
+
+def reduce_groups(
+    core: Core, op: Op, dst: Ref, src: Ref, span: Span, dst_stride: int, src_strides: Strides, order: ReduceOrder
+) -> None:
+    """A reduction over each pair, block or repeat."""
+    args = dst, src, masks.extent(core, op, *span), dst_stride, src_strides, order
+    readings.keep_reduced(core, core.issue(op, args))
+
+
+def gather_blocks(core: Core, dst: Ref, src: Ref, offsets: Ref, repeats: int, strides: Strides) -> None:
+    core.issue(GATHERB, (dst, src, offsets, repeats, strides))
 
 
 def by_offsets(

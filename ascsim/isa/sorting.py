@@ -1,0 +1,144 @@
+"""Sort32 and MrgSort. Both order records of 8 bytes, a score and then a 32-bit index, by falling score."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ascsim.base.arith import ceildiv
+from ascsim.base.dtypes import DataType
+from ascsim.isa.architecture import Each
+from ascsim.isa.costs import Vector
+from ascsim.isa.execution import Execution
+from ascsim.isa.lanes import Sweep
+from ascsim.isa.lanewise import Refs, vector_op
+from ascsim.isa.op import Encoding, Overlap, Ref, bits
+from ascsim.isa.types import FLOATS, NOTHING, Types
+from ascsim.program.access import Array
+from ascsim.program.instruction import Instruction
+from ascsim.program.opcode import Trait
+from ascsim.program.pattern import contiguous, strided
+
+RECORD_BYTES, SORTED_RECORDS, MERGED_LISTS = 8, 32, 4
+_LONGEST_LIST = 4095
+_SCORES, _ADVICE = Each(FLOATS, v310p=NOTHING), "It sorts fp16 and fp32, on A2 and the 950."
+
+
+def _sweep(call: Encoding, records: int) -> Sweep:
+    """The unit puts out two records in the time of one plain repeat."""
+    return Sweep(call, 2, ((0, 2),), ceildiv(records, 2), None)
+
+
+def _scores(records: Array, dtype: DataType) -> Array:
+    return np.ascontiguousarray(records[..., : dtype.sizeof()]).view(dtype.numpy)[..., 0].astype(np.float32)
+
+
+def _falling(scores: Array) -> Array:
+    """The order of each row. Of equal scores the earlier comes first."""
+    return np.argsort(-scores, axis=1, kind="stable")
+
+
+def _encode_sort(call: Encoding, dst: Ref, scores: Ref, indices: Ref, repeats: int) -> Instruction | None:
+    count = SORTED_RECORDS * call.field("repeat_time", repeats)
+    if indices.dtype.bits != 32:
+        call.report("unsupported", f"the indices of {call.op} are uint32, not {indices.dtype}. Use reinterpret_cast.")
+    target = dst.shaped(contiguous(RECORD_BYTES * count))
+    return _sweep(call, count).instruction(target, scores.elements(count), indices.shaped(contiguous(4 * count)))
+
+
+def _sort(run: Execution) -> None:
+    scores, indices = (run.read_bytes(src).reshape(run.lanes.active, -1) for src in run.srcs)
+    records = np.zeros((len(scores), RECORD_BYTES), np.uint8)
+    records[:, : scores.shape[1]], records[:, 4:] = scores, indices
+    rows = records.reshape(-1, SORTED_RECORDS, RECORD_BYTES)
+    run.write_bytes(np.take_along_axis(rows, _falling(_scores(rows, run.srcs[0].dtype))[..., None], axis=1))
+
+
+SORT32 = vector_op(
+    "sort32",
+    ("dst", "scores", "indices"),
+    encode=_encode_sort,
+    meaning=_sort,
+    cost=Vector("copy"),
+    types=Types(_SCORES, _ADVICE, sources=1),
+    fields={"repeat_time": bits(8)},
+    overlap=Overlap.UNCHECKED,
+    traits=frozenset({Trait.OPAQUE}),
+)
+
+
+class MergeFields(NamedTuple):
+    lengths: tuple[int, ...]  # of the four lists, in records
+    suspends: bool  # as soon as one list is used up
+    valid_bits: int
+    repeats: int
+
+
+class Merging(NamedTuple):
+    lengths: tuple[int, ...]  # 0 for a list that takes no part, and so is no operand
+    suspends: bool
+
+
+def _lengths(call: Encoding, given: MergeFields) -> tuple[int, ...]:
+    if given.valid_bits not in (0b11, 0b111, 0b1111):
+        message = (
+            f"valid_bit is {given.valid_bits}, and {call.op} takes 3, 7 or 15: the first two, three or four lists."
+        )
+        call.report("field-range", f"{message} Copy a single list with data_copy.")
+    lengths = tuple(
+        call.field("an element length", length) if given.valid_bits >> place & 1 else 0
+        for place, length in enumerate(given.lengths)
+    )
+    if max(lengths) > _LONGEST_LIST:
+        message = f"a list has {max(lengths):,} records, and Ascend C promises {call.op} up to {_LONGEST_LIST:,}."
+        call.report("field-range", f"{message} Merge it in parts, with if_exhausted_suspension.", "warning")
+    return lengths
+
+
+def _encode_merge(call: Encoding, dst: Ref, lists: Refs, given: MergeFields) -> Instruction | None:
+    lengths, repeats = _lengths(call, given), call.field("repeat_times", given.repeats)
+    if repeats > 1 and (given.suspends or len(set(lengths)) > 1):
+        note = f"{call.op} repeats only over four lists of one length, with no suspension, so it runs once. Loop."
+        call.report("field-range", note, "warning")
+        call.notes.append(note)
+        repeats = 1
+    step = RECORD_BYTES * sum(lengths)
+    srcs = [ref.shaped(strided(RECORD_BYTES * n, (repeats, step))) for ref, n in zip(lists, lengths, strict=True) if n]
+    nbytes = repeats * step
+    if given.suspends and dst.buffer.is_sized:  # it may stop before it fills the target
+        nbytes = min(nbytes, max(dst.buffer.end - dst.address, RECORD_BYTES))
+    params = Merging(lengths, bool(given.suspends))
+    return _sweep(call, repeats * sum(lengths)).instruction(dst.shaped(contiguous(nbytes)), *srcs, params=params)
+
+
+def _merged_order(lists: list[Array], dtype: DataType) -> Array:
+    """The unit compares only the heads, so a record of a list that is out of order waits for the lowest before it."""
+    return _falling(np.concatenate([np.minimum.accumulate(_scores(each, dtype), axis=1) for each in lists], axis=1))
+
+
+def _merge(run: Execution) -> tuple[int, ...]:
+    """Returns how many records it took from each list."""
+    lists = [run.read_bytes(src).reshape(src.pattern.loops[0][0], -1, RECORD_BYTES) for src in run.srcs]
+    order, ends = _merged_order(lists, run.srcs[0].dtype), np.cumsum(run.params.lengths)
+    if run.params.suspends:
+        order = order[:, : np.isin(order[0], ends - 1).argmax() + 1]
+    records = np.take_along_axis(np.concatenate(lists, axis=1), order[..., None], axis=1)
+    if records.nbytes > run.dst.pattern.nbytes:
+        room = f"'{run.dst.buffer.label}' has room for {run.dst.pattern.nbytes // RECORD_BYTES:,}"
+        run.report("out-of-bounds", f"mrg_sort puts out {order.size:,} records, and {room}. Enlarge it.")
+    run.write_bytes(records, run.dst._replace(pattern=contiguous(records.nbytes)))
+    return tuple(np.bincount(np.searchsorted(ends, order[0], side="right"), minlength=MERGED_LISTS).tolist())
+
+
+MRG_SORT = vector_op(
+    "mrg_sort",
+    ("dst", "sort_list"),
+    encode=_encode_merge,
+    meaning=_merge,
+    cost=Vector("copy"),
+    params=Merging,
+    types=Types(_SCORES, _ADVICE),
+    fields={"repeat_times": bits(8), "an element length": bits(16)},
+    overlap=Overlap.NONE,
+    src_alignment=lambda _: RECORD_BYTES,
+    traits=frozenset({Trait.OPAQUE}),
+)
