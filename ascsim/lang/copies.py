@@ -1,5 +1,6 @@
 """Moving data to and from GM. A copy's "strides" are gaps, from the end of one burst to the start of the next."""
 
+from collections.abc import Sequence
 from types import NoneType
 from typing import Any
 
@@ -9,8 +10,11 @@ from ascsim.isa.enums import CacheLine, DcciDst
 from ascsim.isa.op import Op, Ref
 from ascsim.lang.params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams, Nd2NzParams
 from ascsim.lang.tensors import GlobalTensor, LocalTensor
-from ascsim.lang.tracer import current, here
+from ascsim.lang.tracer import current, here, spoil_replay
+from ascsim.lang.vector_params import Nz2NdParamsFull, SliceInfo
+from ascsim.library import strided_copies
 from ascsim.recorder import data_cache, moves
+from ascsim.recorder.core import whole
 
 Tensor = LocalTensor | GlobalTensor
 
@@ -34,20 +38,39 @@ def _bursts(params: DataCopyParams) -> Bursts:
     return Bursts(params.block_count, params.block_len, params.src_stride, params.dst_stride)
 
 
+def _copy_in_parts(dst: Tensor, src: Tensor, how: Any, src_slice_info: Any, dim_value: int | None) -> None:
+    spoil_replay()  # which follows one access to GM for each call
+    if isinstance(how, Nz2NdParamsFull):
+        strided_copies.copy_nz_to_nd(here(), *sides(dst, src), strided_copies.Nz2NdFields(*whole(how.values())))
+        return
+    if not all(isinstance(infos, Sequence) for infos in (how, src_slice_info)):
+        raise KernelError("a copy of slices takes a list of SliceInfo for the target, and one for the source")
+    target, source = ([strided_copies.Slice(*whole(i.values())) for i in infos] for infos in (how, src_slice_info))
+    strided_copies.copy_slices(here(), *sides(dst, src), target[:dim_value], source[:dim_value])
+
+
 def data_copy(
     dst: Tensor,
     src: Tensor,
-    count: int | DataCopyParams | Nd2NzParams | None = None,
+    count: int | DataCopyParams | Nd2NzParams | Nz2NdParamsFull | Sequence[SliceInfo] | None = None,
+    src_slice_info: Sequence[SliceInfo] | None = None,
+    dim_value: int | None = None,
     *,
     repeat_params: DataCopyParams | Nd2NzParams | None = None,
-    intri_params: DataCopyParams | Nd2NzParams | None = None,
+    intri_params: DataCopyParams | Nd2NzParams | Nz2NdParamsFull | None = None,
 ) -> None:
-    """Copy `count` elements, rounded down to 32 bytes, or the bursts that a parameter record describes."""
+    """Copy `count` elements, rounded down to 32 bytes, or the bursts that a parameter record describes.
+
+    `data_copy(dst, src, dst_slice_info, src_slice_info, dim_value)` copies slices, given innermost first.
+    """
     how = count if count is not None else repeat_params or intri_params
     if how is None:
         raise KernelError("data_copy needs a count, a DataCopyParams or an Nd2NzParams")
     if isinstance(how, Nd2NzParams):
         issue_copy(ND2NZ, dst, src, Nd2NzFields(*how.values()))
+        return
+    if src_slice_info is not None or isinstance(how, Nz2NdParamsFull | list):
+        _copy_in_parts(dst, src, how, src_slice_info, dim_value)
         return
     target, source, gm = sides(dst, src)
     args = (_bursts(how) if isinstance(how, DataCopyParams) else how,)

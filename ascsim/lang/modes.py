@@ -8,12 +8,15 @@ import numpy as np
 from ascsim.base.dtypes import DataType, as_dtype, float32
 from ascsim.base.errors import KernelError
 from ascsim.isa import lanes
+from ascsim.isa.dequantise import Dequantiser
 from ascsim.lang.enums import MaskMode
+from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import current, here
 from ascsim.lang.unknown import Unknown
+from ascsim.lang.vector_params import VdeqInfo
 from ascsim.program.instruction import Atomic
 from ascsim.program.pattern import REPEAT_BYTES
-from ascsim.recorder import masks
+from ascsim.recorder import dequantise, masks
 from ascsim.recorder.core import whole
 from ascsim.recorder.modes import initialise
 from ascsim.recorder.positions import TPosition
@@ -89,9 +92,19 @@ def _register(value: Any) -> Any:
     return 1 if isinstance(value, Unknown) else value
 
 
-def set_deq_scale(scale: float) -> None:
-    """Set the fp16 factor of later casts from int32 to fp16."""
-    _change(deq_scale=_register(scale))
+def set_deq_scale(scale: float | LocalTensor, offset: int | VdeqInfo | None = None, sign_mode: bool = True) -> None:
+    """Set the fp16 factor of later casts from int32 to fp16.
+
+    `set_deq_scale(scale, offset, sign_mode)` and `set_deq_scale(vdeq, vdeq_info)` serve cast_deq from int16.
+    """
+    if isinstance(scale, LocalTensor) and isinstance(offset, VdeqInfo):
+        dequantise.set_dequantisers(here(), scale.ref, list(map(Dequantiser, *offset.values())))
+    elif isinstance(scale, LocalTensor) or isinstance(offset, VdeqInfo):
+        raise KernelError("set_deq_scale takes numbers, or else a tensor and a VdeqInfo")
+    elif offset is None:
+        _change(deq_scale=_register(scale))
+    else:
+        dequantise.set_dequantiser(here(), Dequantiser(scale, offset, sign_mode))
 
 
 def set_pad_value(padding_value: float, pos: TPosition | None = None) -> None:

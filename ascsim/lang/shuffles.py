@@ -6,16 +6,20 @@ from typing import Any
 from ascsim.base.dtypes import DataType, float16, uint64
 from ascsim.base.errors import KernelError, UnknownValueError
 from ascsim.isa import indexed, shuffles
+from ascsim.isa.block_gather import GATHERB
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.shuffles import LISTED_BLOCKS
 from ascsim.lang.enums import GatherMaskMode
 from ascsim.lang.integers import typed
 from ascsim.lang.modes import Mask, as_mask
+from ascsim.lang.overloads import or_else
 from ascsim.lang.params import BrcbRepeatParams, GatherMaskParams, TransDataTo5HDParams
 from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import current, here, spoil_replay
 from ascsim.lang.unknown import Unknown
 from ascsim.lang.vector import refs_of
+from ascsim.lang.vector_params import GatherRepeatParams, TransposeParamsExt
+from ascsim.library import transpose as transposes
 from ascsim.recorder import reads, vector
 from ascsim.recorder.core import Core, whole
 
@@ -70,6 +74,18 @@ def scatter(
     _by_offsets(indexed.SCATTER, (src, dst, dst_offset), dst_base, lanes, repeat_times, src_rep_stride)
 
 
+def gatherb(
+    dst: LocalTensor,
+    src: LocalTensor,
+    offset: LocalTensor,
+    repeat_time: int,
+    repeat_params: GatherRepeatParams | None = None,
+) -> None:
+    """Each repeat fills 8 blocks of dst, with those that lie `offset[i]` bytes into src."""
+    target, table, offsets = refs_of(GATHERB, (dst, src, offset))
+    vector.gather_blocks(here(), target, table, offsets, repeat_time, (repeat_params or GatherRepeatParams()).values())
+
+
 def gather_mask(
     dst: LocalTensor,
     src0: LocalTensor,
@@ -90,8 +106,23 @@ def gather_mask(
     return Unknown(f"from gather_mask at {core.site}") if kept is None else typed(kept, uint64)
 
 
+def _transpose_by_record(
+    dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, params: TransposeParamsExt
+) -> None:
+    target, source, scratch = refs_of(shuffles.TRANSPOSE, (dst, src, shared_tmp_buffer))
+    transposes.transpose(here(), target, source, scratch, transposes.TransposeFields(*params.values()))
+
+
+def _has_record(*args: Any, **kwargs: Any) -> bool:
+    return any(isinstance(arg, TransposeParamsExt) for arg in (*args, *kwargs.values()))
+
+
+@or_else(_transpose_by_record, _has_record)
 def transpose(dst: LocalTensor, src: LocalTensor, rows: int = 16, columns: int = 16) -> None:
-    """Transpose a packed matrix. Sizes other than 16 x 16 are ours, and stand for TransDataTo5HD."""
+    """Transpose a packed matrix. Sizes other than 16 x 16 are ours, and stand for TransDataTo5HD.
+
+    `transpose(dst, src, shared_tmp_buffer, params)` also goes between NCHW and NHWC.
+    """
     here().issue(shuffles.TRANSPOSE, (dst.ref, src.ref, rows, columns))
 
 

@@ -1,0 +1,167 @@
+"""Broadcast of a vector or a matrix. On A2 it issues the library's instructions, and elsewhere one that stands in."""
+
+from math import prod
+from typing import NamedTuple
+
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.dtypes import float16, uint16
+from ascsim.base.errors import KernelError
+from ascsim.isa.architecture import A2
+from ascsim.isa.casts import CAST, Rounding
+from ascsim.isa.enums import RoundMode
+from ascsim.isa.indexed import GATHER_MASK, SieveFields
+from ascsim.isa.lanes import Extent
+from ascsim.isa.lanewise import COPY, DUPLICATE
+from ascsim.isa.logic import BITWISE_OR
+from ascsim.isa.op import Ref
+from ascsim.isa.scalar import GET_VALUE
+from ascsim.isa.shuffles import BRCB
+from ascsim.isa.stand_ins import BROADCAST
+from ascsim.library.routine import (
+    BLOCKS_IN_A_REPEAT,
+    MOST_REPEATS,
+    Room,
+    Routine,
+    at,
+    counted,
+    per_block,
+    pieces,
+    viewed,
+)
+from ascsim.program.instruction import Pipe
+from ascsim.program.pattern import BLOCK_BYTES
+from ascsim.recorder import readings
+from ascsim.recorder.core import Core
+
+Shape = tuple[int, ...]
+_EVERY_LANE = 7  # GatherMask's pattern
+_HALVES_IN_A_BLOCK = 16
+
+
+class _Growth(NamedTuple):
+    """The target is `rows` x `columns`. The source has one column if `axis` is 1, and else one row."""
+
+    rows: int
+    columns: int
+    axis: int
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def source_size(self) -> int:
+        return self.rows if self.axis else self.columns
+
+
+def broadcast(core: Core, dst: Ref, src: Ref, dst_shape: Shape, src_shape: Shape, axis: int, scratch: Room) -> None:
+    growth = _growth(dst_shape, src_shape, axis)
+    if not growth.size:
+        return
+    with Routine(core, BROADCAST.name) as routine:
+        if core.architecture is not A2:
+            core.issue(BROADCAST, (dst, src, *growth))
+            routine.barrier()
+        elif dst.dtype.bits == 8:
+            _through_halves(routine, dst, src, growth, scratch)
+        else:
+            _spread(routine, dst, src, growth, scratch._replace(ref=viewed(scratch.ref, dst.dtype)))
+
+
+def _growth(dst_shape: Shape, src_shape: Shape, axis: int) -> _Growth:
+    if len(dst_shape) != len(src_shape) or len(dst_shape) not in (1, 2) or axis not in (0, 1):
+        raise KernelError("broadcast takes two shapes of 1 dimension or of 2, and an axis of 0 or 1")
+    if min(*dst_shape, *src_shape) < 0:
+        raise KernelError(f"broadcast takes no negative sizes, and its shapes are {dst_shape} and {src_shape}")
+    if prod(src_shape) == prod(dst_shape):
+        return _Growth(1, prod(dst_shape), 0)
+    if prod(src_shape) == 1:
+        return _Growth(1, prod(dst_shape), 1)
+    if len(dst_shape) == 1 or src_shape[axis] != 1 or src_shape[1 - axis] != dst_shape[1 - axis]:
+        raise KernelError(f"broadcast along axis {axis} cannot make {dst_shape} of {src_shape}. That axis must be 1.")
+    return _Growth(dst_shape[0], dst_shape[1], axis)
+
+
+def _through_halves(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: Room) -> None:
+    source = viewed(scratch.ref, float16)
+    target = at(source, align_up(growth.source_size, _HALVES_IN_A_BLOCK))
+    rest, exactly = at(target, align_up(growth.size, _HALVES_IN_A_BLOCK)), Rounding(RoundMode.CAST_NONE)
+    routine.lanewise(CAST, (source, src), counted(growth.source_size), None, exactly)
+    routine.barrier()
+    _spread(routine, target, source, growth, Room(rest, scratch.nbytes - (rest.address - source.address)))
+    routine.lanewise(CAST, (dst, target), counted(growth.size), None, exactly)
+    routine.barrier()
+
+
+def _spread(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: Room) -> None:
+    if growth.source_size == growth.size:
+        routine.lanewise(COPY, (dst, src), counted(growth.size), None, None)
+        routine.barrier()
+    elif growth.source_size == 1:
+        _one_element(routine, dst, src, growth.size)
+    elif growth.axis:
+        _along_rows(routine, dst, src, growth, scratch)
+    else:
+        _down_columns(routine, dst, src, growth, scratch.ref)
+
+
+def _one_element(routine: Routine, dst: Ref, src: Ref, count: int) -> None:
+    readings.hand_over(routine.core, Pipe.V, Pipe.S)
+    value = routine.core.issue(GET_VALUE, (src,))
+    readings.hand_over(routine.core, Pipe.S, Pipe.V)
+    routine.lanewise(DUPLICATE, (dst,), counted(count), scalar=value)
+    routine.barrier()
+
+
+def _along_rows(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: Room) -> None:
+    """As many rows at a time as the scratch holds. Ragged rows are built there at a padded pitch, and then packed."""
+    block, columns = per_block(dst), growth.columns
+    least = BLOCK_BYTES * (block + (align_up(columns, block) if columns % block else 0))  # for a block of the source
+    if scratch.nbytes < least:
+        message = f"broadcast needs {least:,} bytes of scratch here, and has {max(scratch.nbytes, 0):,}."
+        routine.core.report("out-of-bounds", f"{message} Enlarge shared_tmp_buffer, or leave more of UB free.")
+    for first, rows in pieces(growth.rows, max(scratch.nbytes // least, 1) * block):
+        _to_blocks(routine, scratch.ref, at(src, first), rows)
+        target = at(dst, first * columns)
+        padded = at(scratch.ref, rows * block) if columns % block else target
+        _blocks_to_rows(routine, padded, scratch.ref, rows, align_up(columns, block))
+        if columns % block:
+            fields = SieveFields(1, rows, ceildiv(columns, block), 0)
+            routine.core.issue(GATHER_MASK, (target, padded, _EVERY_LANE, columns, fields))
+            routine.barrier()
+
+
+def _to_blocks(routine: Routine, dst: Ref, src: Ref, count: int) -> None:
+    most = MOST_REPEATS - (dst.dtype.bits == 16)  # so that each piece of the source starts on a block
+    for first, repeats in pieces(ceildiv(count, BLOCKS_IN_A_REPEAT), most):
+        done = first * BLOCKS_IN_A_REPEAT
+        routine.core.issue(BRCB, (at(dst, done * per_block(dst)), at(src, done), repeats, (1, BLOCKS_IN_A_REPEAT)))
+    routine.barrier()
+
+
+def _blocks_to_rows(routine: Routine, dst: Ref, src: Ref, rows: int, pitch: int) -> None:
+    block = per_block(dst)
+    for first, repeats in pieces(rows):
+        refs = at(dst, first * pitch), at(src, first * block)
+        routine.lanewise(COPY, refs, counted(pitch), (1, 0, pitch // block, 1), repeats)
+    routine.barrier()
+
+
+def _down_columns(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: Ref) -> None:
+    """An Or with zeros copies any type. A repeat puts one block of the source into eight rows."""
+    blocks, ragged = divmod(growth.columns, per_block(dst))
+    if ragged:
+        message = f"along axis 0, broadcast needs rows of whole blocks, and {growth.columns:,} elements are not."
+        routine.core.report("misaligned", f"{message} Pad them to a multiple of {per_block(dst)}.")
+        return
+    dst, src, zeros = (viewed(ref, uint16) for ref in (dst, src, scratch))
+    pitch = blocks * _HALVES_IN_A_BLOCK
+    routine.lanewise(DUPLICATE, (zeros,), counted(_HALVES_IN_A_BLOCK), scalar=0)
+    routine.barrier()
+    for first, rows in pieces(growth.rows, BLOCKS_IN_A_REPEAT if blocks < MOST_REPEATS else 1):
+        refs = at(dst, first * pitch), src, zeros
+        if blocks < MOST_REPEATS:
+            routine.lanewise(BITWISE_OR, refs, Extent(rows * _HALVES_IN_A_BLOCK, blocks), (blocks, 0, 0, 1, 1, 0))
+        else:
+            routine.lanewise(BITWISE_OR, refs, counted(pitch), (1, 1, 0, 8, 8, 0))
+    routine.barrier()
