@@ -33,7 +33,7 @@ def _gather_blocks(run: Execution) -> None:
         first = f"first {offsets[split.argmax()]:,}"
         run.report("misaligned", f"offsets of gatherb, {first}, split a block. They count bytes: multiply by 32.")
     size = table.dtype.sizeof()
-    of_lanes = np.add.outer(offsets, np.arange(0, BLOCK_BYTES, size, np.uint32)).ravel()
+    of_lanes = np.add.outer(offsets, np.arange(0, BLOCK_BYTES, size, dtype=np.uint32)).ravel()
     places = checked_places(run.instruction, of_lanes, run.report)
     reached = table._replace(pattern=contiguous(max(run.params.reach // size, 1) * size))
     values = run.read_bytes(reached).reshape(-1, size)[places]

@@ -1,0 +1,79 @@
+"""Broadcast against NumPy, with no help from auto-sync."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+import ascsim
+from ascsim import lang as asc
+from ascsim.lang import adv
+from tests.support import ub
+from tests.support.benches import A2, CHIPS, assert_clean, assert_only, filled, on_vector
+
+strictly = partial(ascsim.launch, auto_sync=False)
+
+
+def spread(dst_shape, src_shape, dtype, chip=A2, scratch_bytes=1 << 15):
+    count, size = np.prod(src_shape), np.prod(dst_shape)
+    src, dst = (np.arange(count + -count % 32) % 101).astype(dtype), filled(size + 32 + -size % 32, 111, dtype)
+
+    def body(source, target):
+        adv.broadcast(target, source, dst_shape, src_shape, ub(1 << 17, scratch_bytes, asc.uint8))
+
+    result = on_vector(body, src, dst, chip=chip, run=strictly)
+    np.testing.assert_array_equal(dst[:size], np.broadcast_to(src[:count].reshape(src_shape), dst_shape).ravel())
+    assert (dst[size:] == 111).all()
+    return result
+
+
+def work(result):
+    program = result.plan.program
+    names = [program.instructions[number].op.name for number in program.cores[0].ids]
+    return [name for name in names if name not in ("data_copy", "pipe_barrier")]
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("dtype", ["f4", "f2", "i1"])
+@pytest.mark.parametrize(
+    ("dst_shape", "src_shape"),
+    [((70,), (1,)), ((70,), (70,)), ((5, 32), (5, 1)), ((19, 21), (19, 1)), ((300, 16), (300, 1)), ((11, 32), (1, 32))],
+)
+def test_it_repeats_the_source_and_writes_nothing_else(chip, dtype, dst_shape, src_shape):
+    assert_clean(spread(dst_shape, src_shape, dtype, chip))
+
+
+def test_long_rows_and_many_rows_pass_the_fields_of_one_instruction():
+    assert_clean(spread((3, 2048), (1, 2048), "f4"))
+    assert_clean(spread((2100, 8), (2100, 1), "f4", scratch_bytes=3 << 14))
+
+
+def test_a_small_scratch_takes_the_rows_in_turns():
+    assert work(spread((20, 16), (20, 1), "f4")) == ["brcb", "copy"]
+    assert work(spread((20, 16), (20, 1), "f4", scratch_bytes=256)) == ["brcb", "copy"] * 3
+    assert work(spread((20, 9), (20, 1), "f4", scratch_bytes=768)) == ["brcb", "copy", "gather_mask"] * 3
+
+
+def test_with_no_scratch_it_takes_the_spare_ub_and_leaves_normal_mode():
+    def kernel():
+        pipe, buffer = asc.TPipe(), asc.TBuf(asc.TPosition.VECCALC)
+        pipe.init_buffer(buffer, 4096)
+        tile = buffer.get(asc.float32)
+        asc.duplicate(tile, 1, 8)
+        asc.set_mask_count()
+        adv.broadcast(tile[64], tile, (8, 64), (8, 1))
+
+    assert_clean(ascsim.launch(kernel))
+
+
+def test_what_it_cannot_do_is_reported():
+    def run(dst_shape, src_shape, scratch=4096):
+        def body(x, y):
+            adv.broadcast(y, x, dst_shape, src_shape, ub(1 << 17, scratch, asc.uint8))
+
+        return on_vector(body, filled(64), filled(512))
+
+    assert_only(run((4, 9), (1, 9)), "misaligned", "multiple of 8")
+    assert_only(run((8, 8), (8, 1), 128), "out-of-bounds", "needs 256 bytes of scratch")
+    with pytest.raises(ascsim.KernelError, match="cannot make"):
+        run((8, 8), (2, 1))
