@@ -23,7 +23,7 @@ def _fractals_as_vectors(program: Program) -> Iterator[Finding]:
     otherwise_loaded = {i.dst.buffer for i in program.instructions if i.dst and not isinstance(i.params, Tile)}
     tiles = {i.dst.buffer: i.site for i in program.instructions if i.dst and i.dst.buffer not in otherwise_loaded}
     for instruction in program.instructions:
-        if isinstance(instruction.params, Product) and instruction.params.m == 1:
+        if isinstance(instruction.params, Product) and instruction.params.is_gemv:
             a = instruction.srcs[0]
             if a.buffer in tiles and a.pattern.nbytes > BLOCK_BYTES:
                 message = (

@@ -167,6 +167,8 @@ class Chip(Displayable):
             "MXA": self.l0a_bytes // 16,
             "MXB": self.l0b_bytes // 16,
             "CMP": 32,  # a bit for each lane of a repeat
+            "FB": 32 << 10,  # all that its register can address, since the published sizes disagree
+            "IDX": self.l0b_bytes // 4,
         }[memory]
 
     def us(self, cycles: float) -> float:

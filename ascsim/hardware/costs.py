@@ -24,8 +24,14 @@ class Cost(NamedTuple):
 
 
 def mte1_cost(dst: Operand, chip: Chip) -> tuple[float, float]:
-    """(occupancy, latency) of a move out of L1."""
-    rates = {"L0A": chip.l0a_bytes_per_cycle, "MXA": chip.l0a_bytes_per_cycle, "BT": chip.bias_bytes_per_cycle}
+    """(occupancy, latency) of a move out of L1, or of a fill."""
+    rates = {
+        "L0A": chip.l0a_bytes_per_cycle,
+        "MXA": chip.l0a_bytes_per_cycle,
+        "BT": chip.bias_bytes_per_cycle,
+        "FB": chip.bias_bytes_per_cycle,
+        "L1": chip.load_l1_bytes_per_cycle,
+    }
     rate = rates.get(dst.buffer.memory, chip.l0b_bytes_per_cycle)
     return chip.mte1_cycles + dst.pattern.nbytes / rate, chip.mte1_latency_cycles
 

@@ -21,7 +21,11 @@ class Architecture:
     bias_unit_bytes: int  # of block_len and dst_stride, in a copy to the bias table
     l0a_order: Literal["Zz", "Nz"]  # whether the fractals of A run along k first, or down m
     matrix_stride_rows: int  # of L0C, in one unit of Fixpipe's src_nd_stride
-    loads_fractals_by_column: bool  # so that LoadData's start_index counts source strides
+    loads_fractals_by_column: bool  # so that LoadData's start_index counts source strides, and img2col has a dst_stride
+    has_gemv_switch: bool
+    hf32_mantissa_bits: int
+    fixpipe_has_all_layouts: bool  # columns to GM, and any layout or type to L1
+    counts_nz_stride_in_elements: bool  # Fixpipe's dst_stride, which is otherwise in blocks
     fp32_nz_bytes_in_ub: int  # the width of a column in an ND to NZ copy
     shifts_before_quantising: bool  # whether bit 36 of Fixpipe's quantisation word counts
 
@@ -32,6 +36,7 @@ class Architecture:
     loops_in_software: bool  # so that the count forms neither read nor change the core's mask
     tpipe_resets_mask: bool
     tpipe_resets_deq_scale: bool
+    tpipe_resets_hf32: bool
 
     compare_obeys_mask: bool
     compares_int32_for_equality_only: bool
@@ -57,6 +62,10 @@ A2 = Architecture(
     l0a_order="Zz",
     matrix_stride_rows=16,
     loads_fractals_by_column=False,
+    has_gemv_switch=False,
+    hf32_mantissa_bits=11,
+    fixpipe_has_all_layouts=False,
+    counts_nz_stride_in_elements=False,
     fp32_nz_bytes_in_ub=64,
     shifts_before_quantising=True,
     atomic_add_types=_ATOMIC_TYPES,
@@ -65,6 +74,7 @@ A2 = Architecture(
     loops_in_software=False,
     tpipe_resets_mask=True,
     tpipe_resets_deq_scale=False,
+    tpipe_resets_hf32=False,
     compare_obeys_mask=False,
     compares_int32_for_equality_only=True,
     counts_32_bit_logic_in_halves=True,
@@ -100,11 +110,16 @@ V950 = evolve(
     l0a_order="Nz",
     matrix_stride_rows=1,
     loads_fractals_by_column=True,
+    has_gemv_switch=True,
+    hf32_mantissa_bits=10,
+    fixpipe_has_all_layouts=True,
+    counts_nz_stride_in_elements=True,
     fp32_nz_bytes_in_ub=32,
     shifts_before_quantising=False,
     flushes_atomic_lines=True,
     loops_in_software=True,
     tpipe_resets_deq_scale=True,
+    tpipe_resets_hf32=True,
     compare_obeys_mask=True,
     compares_int32_for_equality_only=False,
     counts_32_bit_logic_in_halves=False,

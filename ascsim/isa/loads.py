@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.dtypes import DataType
 from ascsim.hardware import transfer_costs
 from ascsim.hardware.fractals import FRACTAL_BYTES, c0, scale_bytes
 from ascsim.isa.architecture import Each
@@ -34,7 +35,7 @@ class LoadDataFields(NamedTuple):
     sid: int
     dst_gap: int
     transposed: bool
-    descending: bool
+    descending: bool = False
 
 
 def _encode_load_data(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, given: LoadDataFields) -> Instruction | None:
@@ -51,13 +52,31 @@ def _encode_load_data(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, given: L
         call.report("unsupported", message, "warning")
     if src.memory == "GM" and dst.memory != "L1" and not call.chip.gm_to_l0:
         call.report("unsupported", f"{call.chip.name} has no path from GM to {dst.memory}. Go through L1.")
-    if first and src.memory == "L1" and call.architecture.loads_fractals_by_column and (src_stride > 1 or transposed):
-        message = f"on {call.chip.name} the library scales start_index by src_stride, or drops it when it transposes."
-        call.report("unsupported", f"{message} ascsim does neither. Leave it at 0, and slice the source.", "warning")
+    if call.architecture.loads_fractals_by_column:
+        first = _first_by_column(call, dst, src, LoadDataFields(first, count, src_stride, 0, dst_gap, transposed))
     step = src_stride * FRACTAL_BYTES * (-1 if given.descending else 1)
     source = Pattern(((first * FRACTAL_BYTES, FRACTAL_BYTES),), ((count, step),))
     target = strided(FRACTAL_BYTES, (count, (1 + dst_gap) * FRACTAL_BYTES))
     return move(call, dst.shaped(target), src.shaped(source), gm, Fractals(transposed))
+
+
+def _first_by_column(call: Encoding, dst: Ref, src: Ref, given: LoadDataFields) -> int:
+    """The fractal at which the load starts, once the library has turned its record into a LoadData2DParamsV2."""
+
+    def warn(habit: str, cure: str = "ascsim follows the reference instead. Use LoadData2DParamsV2.") -> None:
+        call.report("unsupported", f"on {call.chip.name} the library {habit}. {cure}", "warning")
+
+    if src.memory == "GM":
+        if given.src_stride != 1 and dst.memory == "L1":
+            warn(f"moves src_stride fractals in each repeat from GM, which here is {given.src_stride}")
+        return given.first
+    if given.dst_gap and given.repeats > 1 and given.transposed and dst.memory == "L0A":
+        warn("drops dst_gap when it transposes to L0A")
+    first = 0 if given.transposed and dst.memory == "L0B" else given.first * (given.src_stride or 1)
+    if first != given.first:
+        habit = "scales start_index by src_stride, or drops it when it transposes to L0B"
+        warn(f"{habit}, so this starts at fractal {first}", "Leave it at 0, and slice the source.")
+    return first
 
 
 def _load_data(run: Execution) -> None:
@@ -65,6 +84,8 @@ def _load_data(run: Execution) -> None:
     run.write_bytes(pack(values.reshape(-1, 16, 16).transpose(0, 2, 1).copy() if run.params.transposed else values))
 
 
+_PLAIN = f"{BYTES} {WORDS}"
+_WITH_MX = f"{_PLAIN} mxfp8 mxfp4"  # MX data by its later parameter records
 LOAD_DATA = _copy_op(
     "load_data",
     encode=_encode_load_data,
@@ -72,10 +93,10 @@ LOAD_DATA = _copy_op(
     cost=Move(),
     params=Fractals,
     types=Paths(
-        dict.fromkeys(
-            [("GM", "L1"), ("GM", "L0A"), ("GM", "L0B"), ("L1", "L0A"), ("L1", "L0B")],
-            Each(f"{BYTES} {WORDS}", v950=f"{BYTES} {WORDS} mxfp8 mxfp4"),  # MX data by its later parameter records
-        ),
+        {
+            **dict.fromkeys([("GM", "L1"), ("GM", "L0A"), ("GM", "L0B")], Each(_PLAIN, v950=_WITH_MX)),
+            **dict.fromkeys([("L1", "L0A"), ("L1", "L0B")], Each(f"int4 {_PLAIN}", v310p=_PLAIN, v950=_WITH_MX)),
+        },
         "Use data_copy.",
     ),
     fields=_FIELDS,
@@ -91,9 +112,13 @@ class SquareFields(NamedTuple):
     descending: bool
 
 
+def fractals_in_square(dtype: DataType) -> int:
+    return {4: 4, 16: 1}.get(dtype.bits, 2)
+
+
 def _encode_squares(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, given: SquareFields) -> Instruction | None:
-    """Each repeat transposes a square: one fractal of a 16-bit type, and two of the others."""
-    parts = 1 if src.dtype.bits == 16 else 2
+    """Each repeat transposes a square: one fractal of a 16-bit type, four of int4, and two of the others."""
+    parts = fractals_in_square(src.dtype)
     first, count = call.field("start_index", given.first), call.field("repeat_times", given.repeats)
     square, step = parts * FRACTAL_BYTES, call.field("src_stride", given.src_stride) * (-1 if given.descending else 1)
     target = strided(
@@ -105,7 +130,7 @@ def _encode_squares(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, given: Squ
     return move(call, dst.shaped(target), src.shaped(source), gm)
 
 
-def _transpose_squares(run: Execution) -> None:
+def transpose_squares(run: Execution) -> None:
     values = run.read(run.srcs[0])
     if values.itemsize == 4:  # its two fractals lie side by side, and those of 8-bit types one above the other
         values = values.reshape(-1, 2, 2, 8, 8).transpose(0, 2, 1, 4, 3)
@@ -115,14 +140,17 @@ def _transpose_squares(run: Execution) -> None:
     run.write_bytes(pack(np.ascontiguousarray(values)))
 
 
-_SQUARES = f"{BYTES} fp16 bf16 int32 uint32 fp32"
+SQUARE_TYPES = f"{BYTES} fp16 bf16 int32 uint32 fp32"
 LOAD_DATA_WITH_TRANSPOSE = _copy_op(
     "load_data_with_transpose",
     encode=_encode_squares,
-    meaning=_transpose_squares,
+    meaning=transpose_squares,
     cost=Move(),
     types=Paths(
-        {("L1", "L0A"): Each(_SQUARES, v310p=NOTHING, v950=NOTHING), ("L1", "L0B"): Each(_SQUARES, v310p=NOTHING)},
+        {
+            ("L1", "L0A"): Each(SQUARE_TYPES, v310p=NOTHING, v950=NOTHING),
+            ("L1", "L0B"): Each(f"int4 {SQUARE_TYPES}", v310p=NOTHING, v950=SQUARE_TYPES),
+        },
         "Use load_data with if_transpose, or load_tile.",
     ),
     fields=_FIELDS,

@@ -28,7 +28,10 @@ _PATHS = {
     ("L1", "MXA"): Pipe.MTE1,
     ("L1", "MXB"): Pipe.MTE1,
     ("L1", "BT"): Pipe.MTE1,
+    ("L1", "IDX"): Pipe.MTE1,
+    ("L1", "FB"): Pipe.FIX,
     ("L0C", "GM"): Pipe.FIX,
+    ("L0C", "L1"): Pipe.FIX,
 }
 COPY_PIPES = Pipe.MTE2, Pipe.MTE3, Pipe.MTE1, Pipe.V
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}

@@ -1,4 +1,4 @@
-"""Fixpipe, which writes L0C out to GM, and quantises it on the way."""
+"""Fixpipe, which writes L0C out to GM or L1, and quantises it on the way."""
 
 from functools import partial
 from typing import NamedTuple
@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import DataType, float32, int8, int64, uint64
 from ascsim.hardware import transfer_costs
 from ascsim.hardware.chip import Chip
-from ascsim.hardware.costs import mmad_cycles
+from ascsim.hardware.costs import Cost, mmad_cycles
 from ascsim.isa.architecture import Architecture, Each
 from ascsim.isa.costs import Move
 from ascsim.isa.cube import MmadShape, Product, checked_unit_flag
@@ -20,12 +19,18 @@ from ascsim.isa.moves import GmAccess, move, store
 from ascsim.isa.op import Encoding, Field, Op, Overlap, Ref, bits
 from ascsim.isa.rounding import convert
 from ascsim.isa.types import NOTHING
+from ascsim.isa.write_out_layouts import (
+    CO2Layout,
+    FixpipeFields,
+    arranged,
+    checked_fields,
+    fractal_width,
+    source_pattern,
+    target_pattern,
+)
 from ascsim.program.access import Array, pack
-from ascsim.program.instruction import Instruction, Operand, Pipe
+from ascsim.program.instruction import Instruction, Kind, Operand, Pipe
 from ascsim.program.opcode import Trait
-from ascsim.program.pattern import strided
-
-ROW_BYTES = 64  # in L0C: 16 sums
 
 # Source>target. A mode with a V before its name converts the same types, with a word for each column.
 _CONVERSIONS = {
@@ -51,45 +56,34 @@ class WriteOut(NamedTuple):
     relu: bool
     unit_flag: int
     trails: MmadShape | None  # under the unit flag, the Mmad that it cannot overtake
-
-
-class FixpipeFields(NamedTuple):
-    n: int
-    m: int
-    src_rows: int
-    dst_pitch: int
-    quant: QuantModes
-    deq_scalar: int
-    matrices: int
-    src_matrix_stride: int
-    dst_matrix_stride: int
-    relu: bool
-    unit_flag: int
-    splits_channels: bool
+    layout: CO2Layout = CO2Layout.ROW_MAJOR
+    fractal_width: int = 16  # of an NZ target, in elements
 
 
 def _encode(
     call: Encoding, dst: Ref, src: Ref, gm: GmAccess, scales: Ref | None, trails: MmadShape | None, given: FixpipeFields
 ) -> Instruction | None:
-    size, n, m = dst.dtype.nbytes, call.field("n_size", given.n), call.field("m_size", given.m)
-    matrices, columns = call.field("nd_num", given.matrices), ceildiv(n, 16)
-    unit = call.architecture.matrix_stride_rows * ROW_BYTES
-    source = strided(
-        m * ROW_BYTES,
-        (matrices, call.field("src_nd_stride", given.src_matrix_stride, matrices > 1) * unit),
-        (columns, call.field("src_stride", given.src_rows, columns > 1) * ROW_BYTES),
-    )
-    target = strided(
-        size(n),
-        (matrices, size(call.field("dst_nd_stride", given.dst_matrix_stride, matrices > 1))),
-        (m, size(call.field("dst_stride", given.dst_pitch, m > 1))),
-    )
-    if given.splits_channels:
-        call.report("unsupported", "is_channel_split is for an NZ target, and this fixpipe writes rows. Leave it off.")
+    if not _has_path(call, dst, src):
+        return None
+    given = checked_fields(call, dst, src, given)
     word = _checked_word(call, dst.dtype, src.dtype, scales, given)
-    params = WriteOut(word, given.relu, checked_unit_flag(call, given.unit_flag), trails)
-    instruction = move(call, dst.shaped(target), src.shaped(source), gm, params)
-    return evolve(instruction, srcs=(*instruction.srcs, scales.elements(n))) if instruction and scales else instruction
+    unit_flag, width = checked_unit_flag(call, given.unit_flag), fractal_width(dst.dtype, given)
+    params = WriteOut(word, given.relu, unit_flag, trails, CO2Layout(given.layout), width)
+    target, source = dst.shaped(target_pattern(call, dst.dtype, given)), src.shaped(source_pattern(call, given))
+    instruction = move(call, target, source, gm, params) if dst.dtype.bits >= 8 else None
+    if instruction and scales:
+        return evolve(instruction, srcs=(*instruction.srcs, scales.elements(given.n)))
+    return instruction
+
+
+def _has_path(call: Encoding, dst: Ref, src: Ref) -> bool:
+    if src.memory != "L0C" or dst.memory not in ("GM", "L1"):
+        cure = " UB is in another core, so write to GM and copy from there." * (dst.memory == "UB")
+        call.report("unsupported", f"fixpipe from {src.memory} to {dst.memory} is not a path that ascsim models.{cure}")
+        return False
+    if dst.memory == "L1" and dst.dtype.bits == 32 and not call.architecture.fixpipe_has_all_layouts:
+        call.report("unsupported", f"fixpipe on {call.chip.name} cannot write {dst.dtype} to L1. Narrow it on the way.")
+    return True
 
 
 def _checked_word(call: Encoding, dst: DataType, src: DataType, scales: Ref | None, given: FixpipeFields) -> int | None:
@@ -109,11 +103,20 @@ def _checked_word(call: Encoding, dst: DataType, src: DataType, scales: Ref | No
         call.report("unsupported", f"fixpipe has scales, but quant_pre={name} applies none. Drop one of the two.")
     elif name.startswith("V") and not scales:
         call.report("unsupported", f"quant_pre={name} needs a tensor of scales. Pass it, or use {mode.name}.")
-    elif scales and (scales.memory != "L1" or scales.dtype not in (float32, uint64, int64)):
+    elif scales and (scales.memory not in ("L1", "FB") or scales.dtype not in (float32, uint64, int64)):
         call.report("unsupported", f"scales are uint64 words or fp32 in L1, not {scales.dtype} in {scales.memory}.")
     elif scaled and not scales:
         _check_word(call, given.deq_scalar, dst)
     return int(given.deq_scalar) % 2**64 if scaled and not scales else None
+
+
+def takes_words(mode: int) -> bool:
+    """Whether a mode needs a quantisation word for each column."""
+    return QuantModes(mode).name.startswith("V")
+
+
+def takes_one_word(mode: int) -> bool:
+    return mode >= QuantModes.DEQF16 and not takes_words(mode)
 
 
 def _fitting_modes(architecture: Architecture, src: DataType, dst: DataType) -> list[QuantModes]:
@@ -131,16 +134,18 @@ def _check_word(call: Encoding, word: int, dst: DataType) -> None:
 
 
 def _fixpipe(run: Execution) -> None:
-    (matrices, _), (m, _) = run.dst.pattern.loops
-    n = run.dst.pattern.runs[0][1] // run.dst.dtype.sizeof()
-    values = run.read(run.srcs[0]).reshape(matrices, -1, m, 16).transpose(0, 2, 1, 3).reshape(matrices, m, -1)[..., :n]
+    (matrices, _), (columns, _) = run.srcs[0].pattern.loops
+    sums = run.read(run.srcs[0]).reshape(matrices, columns, -1, 16).transpose(0, 2, 1, 3)
+    m = sums.shape[1]
+    values = sums.reshape(matrices, m, -1)[..., : run.dst.pattern.nbytes // run.dst.dtype.nbytes(matrices * m)]
     if run.params.relu:
         values = np.maximum(values, 0)
     if len(run.srcs) > 1:
         values = _quantised(run, values, _words(run, run.srcs[1]))
     elif run.params.scale_bits is not None:
         values = _quantised(run, values, np.array([run.params.scale_bits], np.uint64).view(np.int64))
-    store(run, pack(np.ascontiguousarray(convert(np.ascontiguousarray(values), run.dst.dtype, RoundMode.CAST_NONE))))
+    values = np.ascontiguousarray(arranged(values, run.params.layout, run.params.fractal_width))
+    store(run, pack(np.ascontiguousarray(convert(values, run.dst.dtype, RoundMode.CAST_NONE))))
 
 
 def _words(run: Execution, scales: Operand) -> Array:
@@ -165,10 +170,23 @@ def _quantised(run: Execution, sums: Array, words: Array) -> Array:
     return np.asarray(whole.clip(-128 * signed, 255 - 128 * signed).astype(np.int16).astype(run.dst.dtype.numpy))
 
 
+def _trailed_cycles(instruction: Instruction, chip: Chip) -> float:
+    trails: MmadShape | None = instruction.params.trails
+    return mmad_cycles(*trails, chip) if trails else 0
+
+
 class _WritingOut(Move):
+    def price(self, instruction: Instruction, chip: Chip) -> Cost:
+        if instruction.kind == Kind.TRANSFER:
+            return super().price(instruction, chip)
+        assert instruction.dst is not None
+        # Towards L1, 8-bit results come no faster than 16-bit ones.
+        nbytes = max(instruction.dst.pattern.nbytes, instruction.srcs[0].pattern.nbytes // 2)
+        cycles = max(nbytes / chip.fixpipe_bytes_per_cycle, _trailed_cycles(instruction, chip))
+        return Cost(chip.scalar_call_cycles, cycles, chip.fixpipe_latency_cycles)
+
     def price_transfer(self, instruction: Instruction, offset: int, chip: Chip) -> transfer_costs.TransferCost:
-        trails: MmadShape | None = instruction.params.trails
-        path = partial(transfer_costs.write_out, at_least=mmad_cycles(*trails, chip) if trails else 0)
+        path = partial(transfer_costs.write_out, at_least=_trailed_cycles(instruction, chip))
         return transfer_costs.write_cost(instruction, offset, chip, path)
 
 
@@ -183,11 +201,13 @@ FIXPIPE = Op(
     fields={
         "n_size": bits(12),
         "m_size": Each(Field(8192), v950=bits(16)),
+        "the m_size of an NZ target": bits(16),
         "src_stride": bits(16),
+        "src_nz_c0_stride": Field(65535, low=1),
         "dst_stride": Field(2**32 - 1, low=1),
         "nd_num": bits(16),
         "src_nd_stride": Each(Field(512, "Write matrix by matrix."), v950=bits(16)),
-        "dst_nd_stride": bits(16, "Write matrix by matrix."),
+        "dst_nd_stride": Each(bits(16, "Write matrix by matrix."), v950=bits(32)),
     },
     overlap=Overlap.DISTINCT,
     traits=frozenset({Trait.CONVERTS}),

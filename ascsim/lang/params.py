@@ -138,6 +138,9 @@ class MmadParams(Params):
     unit_flag: int = 0
     cmatrix_source: bool = False
     cmatrix_init_val: bool = True
+    is_bias: bool = False
+    k_direction_align: bool = False
+    disable_gemv: bool = False
 
 
 @define

@@ -10,7 +10,10 @@ _CURE = "before the end. The next kernel on this core starts in that state, unle
 
 def initialise(core: Core) -> None:
     """InitSocState, which a TPipe calls as it is made or reset."""
-    modes = core.state.modes._replace(atomic=None)
+    cube = core.state.modes.cube._replace(padding_bits=0, boundary=0)
+    if core.architecture.tpipe_resets_hf32:
+        cube = cube._replace(uses_hf32=False, hf32_ties_to_zero=False)
+    modes = core.state.modes._replace(atomic=None, cube=cube)
     if core.architecture.tpipe_resets_mask:
         modes = modes._replace(mask=None, mask_setting=None, counter_mode=None)
     core.set_modes(modes._replace(deq_scale=1.0) if core.architecture.tpipe_resets_deq_scale else modes)
@@ -31,6 +34,7 @@ def keep_chosen(core: Core, before: Modes) -> None:
             counter_mode=(now if is_inherited(before.counter_mode) else before).counter_mode,
             atomic=None if before.atomic and before.atomic.origin.is_inherited else before.atomic,
             deq_scale=now.deq_scale if before.deq_scale is None else before.deq_scale,
+            cube=before.cube,
         )
     )
 

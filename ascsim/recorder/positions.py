@@ -20,6 +20,9 @@ class TPosition(IntEnum):
     VECIN = 9
     VECOUT = 10
     VECCALC = 11
+    SPM = 12
+    TSCM = 13
+    C2PIPE2GM = 14
 
 
 MEMORY_OF: dict[TPosition, Memory] = {
@@ -35,6 +38,9 @@ MEMORY_OF: dict[TPosition, Memory] = {
     TPosition.VECIN: "UB",
     TPosition.VECOUT: "UB",
     TPosition.VECCALC: "UB",
+    TPosition.SPM: "L1",
+    TPosition.TSCM: "L1",
+    TPosition.C2PIPE2GM: "FB",
 }
 
 # GetQueEvt in Ascend C's library (asc-devkit)
@@ -50,6 +56,7 @@ _EVENTS: dict[tuple[Memory, Memory], Event] = {
     ("L1", "L0A"): (Pipe.MTE1, Pipe.M),
     ("L1", "L0B"): (Pipe.MTE1, Pipe.M),
     ("L1", "BT"): (Pipe.MTE1, Pipe.M),
+    ("L1", "FB"): (Pipe.MTE1, Pipe.FIX),
     ("L0A", "L0C"): (Pipe.M, Pipe.V),
     ("L0B", "L0C"): (Pipe.M, Pipe.V),
     ("L0C", "GM"): (Pipe.M, Pipe.FIX),
@@ -60,6 +67,7 @@ _ENDS = {
     TPosition.A2: (TPosition.A1, TPosition.A2),
     TPosition.B2: (TPosition.B1, TPosition.B2),
     TPosition.C2: (TPosition.C1, TPosition.C2),
+    TPosition.C2PIPE2GM: (TPosition.B1, TPosition.C2PIPE2GM),
     TPosition.CO1: (TPosition.CO1, TPosition.CO2),
     TPosition.VECOUT: (TPosition.VECOUT, TPosition.GM),
     TPosition.VECCALC: (TPosition.VECCALC, TPosition.VECCALC),

@@ -7,16 +7,20 @@ before it. Each wait becomes a flag between the two pipes, and one that nothing 
 
 from contextlib import nullcontext
 from functools import lru_cache
+from typing import Any
 
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.isa.cube import MMAD, UNIT_HOLD, UNIT_PASS, MmadFields
-from ascsim.isa.op import Ref
+from ascsim.base.dtypes import float32
+from ascsim.isa.cube import MMAD, UNIT_HOLD, UNIT_PASS, Hf32, MmadFields, MmadShape, Product
+from ascsim.isa.op import Op, Ref
+from ascsim.isa.sparse import MMAD_WITH_SPARSE
 from ascsim.isa.sync import UNIT_FLAG
-from ascsim.isa.write_out import FIXPIPE, ROW_BYTES, FixpipeFields
+from ascsim.isa.write_out import FIXPIPE, takes_one_word
+from ascsim.isa.write_out_layouts import ROW_BYTES, CO2Layout, FixpipeFields, as_taken
 from ascsim.program.instruction import UNIT_FLAG_ID, Flag, Kind, Pipe
 from ascsim.recorder.core import Core, whole
 from ascsim.recorder.moves import InGm, copy
-from ascsim.recorder.state import Blocks, Handover, UnitFlags
+from ascsim.recorder.state import Blocks, Handover, Matrices, UnitFlags
 
 _BLOCK_BYTES, _MOST_BLOCKS = 512, 4096
 _FIRST_HALVES = int("01" * (_MOST_BLOCKS // 2), 2)  # of the 16 x 16 fractals
@@ -25,18 +29,41 @@ _AHEAD = 1  # added to an address, for the flag of a call that is issued before 
 
 
 def mmad(core: Core, dst: Ref, a: Ref, b: Ref, bias: Ref | None, fields: MmadFields) -> None:
-    if fields.unit_flag not in (UNIT_HOLD, UNIT_PASS) or min(fields[:3]) <= 0:
-        core.issue(MMAD, (dst, a, b, bias, fields))
-        return
-    flags, (m, n, k) = core.state.modes.unit_flags, whole(fields[:3])
+    cube = core.state.modes.cube
+    hf32: Hf32 | None = None
+    if cube.uses_hf32 and a.dtype is float32:
+        hf32 = "ties to zero" if cube.hf32_ties_to_zero else "ties to even"
+    if _is_flagged(fields):
+        product = whole(fields).product(bias is not None, hf32)
+        _hand_over(core, MMAD, (dst, a, b, bias, fields, hf32), product, product.timed_as(a.dtype))
+    else:
+        core.issue(MMAD, (dst, a, b, bias, fields, hf32))
+
+
+def mmad_with_sparse(core: Core, dst: Ref, a: Ref, b: Ref, fields: MmadFields) -> None:
+    fields = fields._replace(is_bias=False)  # which the library does not pass on here
+    if _is_flagged(fields):
+        product = whole(fields).product(False, None)._replace(is_sparse=True)
+        _hand_over(core, MMAD_WITH_SPARSE, (dst, a, b, fields), product, product.timed_as(a.dtype))
+    else:
+        core.issue(MMAD_WITH_SPARSE, (dst, a, b, fields))
+
+
+def _is_flagged(fields: MmadFields) -> bool:
+    return fields.unit_flag in (UNIT_HOLD, UNIT_PASS) and min(fields[:3]) > 0
+
+
+def _hand_over(core: Core, op: Op, args: tuple[Any, ...], product: Product, shape: MmadShape) -> None:
+    """Issue an Mmad with the flags around it. The first of its `args` is its target."""
+    flags, dst, m, n = core.state.modes.unit_flags, args[0], product.m, product.n
     blocks = _blocks(dst.address, 4 * align_up(m, 16) * align_up(n, 16))
     if flags.handovers:
-        adds = not (fields.from_zero or bias)
+        adds = product.start == "dst"
         held = [_wait_for(core, each, adds) if each.owed & blocks else each for each in flags.handovers if each.owed]
         flags = flags._replace(handovers=tuple(held))
-    if fields.unit_flag == UNIT_PASS:
-        flags = _raise(core, flags, Handover(dst.address, (m, n, k, a.dtype), core.site, blocks, blocks))
-    core.issue(MMAD, (dst, a, b, bias, fields))
+    if product.unit_flag == UNIT_PASS:
+        flags = _raise(core, flags, Handover(dst.address, shape, core.site, blocks, blocks))
+    core.issue(op, args)
     for drained in flags.draining:
         if drained.bits & blocks:
             _flag(core, Kind.WAIT, _DOWN, drained.address)
@@ -74,7 +101,8 @@ def _raise(core: Core, flags: UnitFlags, handover: Handover) -> UnitFlags:
 
 
 def fixpipe(core: Core, dst: Ref, src: Ref, gm: InGm | None, scales: Ref | None, fields: FixpipeFields) -> None:
-    unit = core.architecture.matrix_stride_rows
+    fields, unit = as_taken(fields, dst.memory, core.architecture), core.architecture.matrix_stride_rows
+    _overwrite_registers(core, fields)
     wanted = fields.unit_flag in (UNIT_HOLD, UNIT_PASS) and _blocks_read(src.address, whole(fields), unit)
     if not wanted:
         copy(core, FIXPIPE, dst, src, gm, (scales, None, fields))
@@ -99,6 +127,28 @@ def fixpipe(core: Core, dst: Ref, src: Ref, gm: InGm | None, scales: Ref | None,
         for place, each in enumerate(flags.handovers)
     ]
     _update(core, flags._replace(handovers=tuple(each for each in handovers if each.raised)))
+
+
+def _overwrite_registers(core: Core, fields: FixpipeFields) -> None:
+    """The library's Fixpipe goes through the registers that a kernel may have set for DataCopy."""
+    modes = core.state.modes
+    cube = modes.cube
+    if cube.matrices is not None and fields.layout != CO2Layout.NZ:
+        cube = cube._replace(matrices=Matrices(fields.matrices, fields.src_matrix_stride, fields.dst_matrix_stride))
+    if cube.quant_word is not None and takes_one_word(fields.quant):
+        cube = cube._replace(quant_word=fields.deq_scalar)
+    if cube is not modes.cube:
+        core.set_modes(modes._replace(cube=cube))
+
+
+def lower_all(core: Core) -> None:
+    """Give up the results that no Fixpipe has taken."""
+    flags = core.state.modes.unit_flags
+    for handover in flags.handovers:
+        if not handover.is_seen:
+            _flag(core, Kind.WAIT, _UP, handover.address)
+        _read(core, handover, handover.raised)
+    _update(core, flags._replace(handovers=()))
 
 
 def _read(core: Core, handover: Handover, lowered: int) -> Handover:

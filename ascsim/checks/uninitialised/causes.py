@@ -15,6 +15,8 @@ _BY_MEMORY = {
     "L0B": "mmad reads whole fractals of k x n, so load all of them, or lower k or n.",
     "L0C": "Lower m_size or n_size to what mmad computed, and read where it wrote.",
     "BT": "Copy all n elements of the bias into the table.",
+    "FB": "Copy a quantisation word for each of the n columns into the fixpipe buffer.",
+    "IDX": "Load this tile with load_data_with_sparse, which brings its indices.",
     "MXA": "Load the scales of this tile with load_scales.",
     "MXB": "Load the scales of this tile with load_scales.",
 }

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ascsim.base.arith import align_up
 from ascsim.isa.cube import Product
-from ascsim.isa.write_out import ROW_BYTES, WriteOut
+from ascsim.isa.write_out import WriteOut
+from ascsim.isa.write_out_layouts import ROW_BYTES
 from ascsim.program.findings import Finding, Severity, finding_at
 from ascsim.program.instruction import Instruction
 from ascsim.program.program import Program
@@ -95,7 +96,7 @@ def _left_over(fixpipe: Instruction, sums: _Sums, layout: _Layout) -> tuple[str,
 
 
 def _added_to(mmad: Instruction, sums: _Sums) -> tuple[str, str] | None:
-    m, n, _, start, _ = mmad.params
+    m, n, start = mmad.params.m, mmad.params.n, mmad.params.start
     if start != "dst" or n <= 16 or align_up(m, 16) == sums.rows:
         return None
     return f"mmad adds to L0C with m = {m}", "Give every mmad of one result the same m."

@@ -23,7 +23,7 @@ from ascsim.program.site import Site
 
 _CLEAN, _FRESH, _FIRST_MARK = 0, 1, 2
 _MAX_SHADOW_BYTES = 1 << 24
-_READ_WHOLE = "L0A", "L0B", "L0C", "BT"  # so no unwritten byte there is mere padding
+_READ_WHOLE = "L0A", "L0B", "L0C", "BT", "FB", "IDX"  # so no unwritten byte there is mere padding
 
 _Source = Buffer | Literal["filler", "scratch"]
 """Of bad data: a buffer with unwritten bytes, or what an instruction makes up itself."""
