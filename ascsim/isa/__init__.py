@@ -12,6 +12,7 @@ from ascsim.isa import (  # noqa: F401  (each enters its Ops in OPS)
     lanewise,
     loads,
     logic,
+    proposals,
     reductions,
     scalar,
     selections,

@@ -1,5 +1,7 @@
 """Sort32 and MrgSort. Both order records of 8 bytes, a score and then a 32-bit index, by falling score."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,25 +13,36 @@ from ascsim.isa.costs import Vector
 from ascsim.isa.execution import Execution
 from ascsim.isa.lanes import Sweep
 from ascsim.isa.lanewise import Refs, vector_op
-from ascsim.isa.op import Encoding, Overlap, Ref, bits
+from ascsim.isa.op import Encoding, Op, Overlap, Ref, bits
 from ascsim.isa.types import FLOATS, NOTHING, Types
 from ascsim.program.access import Array
 from ascsim.program.instruction import Instruction
 from ascsim.program.opcode import Trait
-from ascsim.program.pattern import contiguous, strided
+from ascsim.program.pattern import BLOCK_BYTES, contiguous, strided
 
 RECORD_BYTES, SORTED_RECORDS, MERGED_LISTS = 8, 32, 4
 _LONGEST_LIST = 4095
-_SCORES, _ADVICE = Each(FLOATS, v310p=NOTHING), "It sorts fp16 and fp32, on A2 and the 950."
+_SCORES, _ADVICE = Each(FLOATS, v310p=NOTHING), "It sorts fp16 and fp32, on A2 and the 950. The 310P sorts proposals."
 
 
-def _sweep(call: Encoding, records: int) -> Sweep:
+class Layout(NamedTuple):
+    """Of a record."""
+
+    nbytes: int
+    score_offset: int
+
+    def scores(self, records: Array, dtype: DataType) -> Array:
+        own = records[..., self.score_offset : self.score_offset + dtype.sizeof()]
+        return np.ascontiguousarray(own).view(dtype.numpy)[..., 0].astype(np.float32)
+
+
+_LayoutOf = Callable[[int], Layout]  # from the bytes in a score
+_PAIRS = Layout(RECORD_BYTES, 0)
+
+
+def by_records(call: Encoding, records: int) -> Sweep:
     """The unit puts out two records in the time of one plain repeat."""
     return Sweep(call, 2, ((0, 2),), ceildiv(records, 2), None)
-
-
-def _scores(records: Array, dtype: DataType) -> Array:
-    return np.ascontiguousarray(records[..., : dtype.sizeof()]).view(dtype.numpy)[..., 0].astype(np.float32)
 
 
 def _falling(scores: Array) -> Array:
@@ -37,20 +50,24 @@ def _falling(scores: Array) -> Array:
     return np.argsort(-scores, axis=1, kind="stable")
 
 
+def write_sorted(run: Execution, rows: Array, layout: Layout) -> None:
+    order = _falling(layout.scores(rows, run.srcs[0].dtype))
+    run.write_bytes(np.take_along_axis(rows, order[..., None], axis=1))
+
+
 def _encode_sort(call: Encoding, dst: Ref, scores: Ref, indices: Ref, repeats: int) -> Instruction | None:
     count = SORTED_RECORDS * call.field("repeat_time", repeats)
     if indices.dtype.bits != 32:
         call.report("unsupported", f"the indices of {call.op} are uint32, not {indices.dtype}. Use reinterpret_cast.")
     target = dst.shaped(contiguous(RECORD_BYTES * count))
-    return _sweep(call, count).instruction(target, scores.elements(count), indices.shaped(contiguous(4 * count)))
+    return by_records(call, count).instruction(target, scores.elements(count), indices.shaped(contiguous(4 * count)))
 
 
 def _sort(run: Execution) -> None:
     scores, indices = (run.read_bytes(src).reshape(run.lanes.active, -1) for src in run.srcs)
     records = np.zeros((len(scores), RECORD_BYTES), np.uint8)
     records[:, : scores.shape[1]], records[:, 4:] = scores, indices
-    rows = records.reshape(-1, SORTED_RECORDS, RECORD_BYTES)
-    run.write_bytes(np.take_along_axis(rows, _falling(_scores(rows, run.srcs[0].dtype))[..., None], axis=1))
+    write_sorted(run, records.reshape(-1, SORTED_RECORDS, RECORD_BYTES), _PAIRS)
 
 
 SORT32 = vector_op(
@@ -94,51 +111,60 @@ def _lengths(call: Encoding, given: MergeFields) -> tuple[int, ...]:
     return lengths
 
 
-def _encode_merge(call: Encoding, dst: Ref, lists: Refs, given: MergeFields) -> Instruction | None:
+def _encode_merge(
+    layout_of: _LayoutOf, call: Encoding, dst: Ref, lists: Refs, given: MergeFields
+) -> Instruction | None:
     lengths, repeats = _lengths(call, given), call.field("repeat_times", given.repeats)
     if repeats > 1 and (given.suspends or len(set(lengths)) > 1):
         note = f"{call.op} repeats only over four lists of one length, with no suspension, so it runs once. Loop."
         call.report("field-range", note, "warning")
         call.notes.append(note)
         repeats = 1
-    step = RECORD_BYTES * sum(lengths)
-    srcs = [ref.shaped(strided(RECORD_BYTES * n, (repeats, step))) for ref, n in zip(lists, lengths, strict=True) if n]
+    size = layout_of(dst.dtype.sizeof()).nbytes
+    step = size * sum(lengths)
+    srcs = [ref.shaped(strided(size * n, (repeats, step))) for ref, n in zip(lists, lengths, strict=True) if n]
     nbytes = repeats * step
     if given.suspends and dst.buffer.is_sized:  # it may stop before it fills the target
-        nbytes = min(nbytes, max(dst.buffer.end - dst.address, RECORD_BYTES))
+        nbytes = min(nbytes, max(dst.buffer.end - dst.address, size))
     params = Merging(lengths, bool(given.suspends))
-    return _sweep(call, repeats * sum(lengths)).instruction(dst.shaped(contiguous(nbytes)), *srcs, params=params)
+    return by_records(call, repeats * sum(lengths)).instruction(dst.shaped(contiguous(nbytes)), *srcs, params=params)
 
 
-def _merged_order(lists: list[Array], dtype: DataType) -> Array:
-    """The unit compares only the heads, so a record of a list that is out of order waits for the lowest before it."""
-    return _falling(np.concatenate([np.minimum.accumulate(_scores(each, dtype), axis=1) for each in lists], axis=1))
-
-
-def _merge(run: Execution) -> tuple[int, ...]:
+def _merge(layout_of: _LayoutOf, run: Execution) -> tuple[int, ...]:
     """Returns how many records it took from each list."""
-    lists = [run.read_bytes(src).reshape(src.pattern.loops[0][0], -1, RECORD_BYTES) for src in run.srcs]
-    order, ends = _merged_order(lists, run.srcs[0].dtype), np.cumsum(run.params.lengths)
+    layout, ends = layout_of(run.dst.dtype.sizeof()), np.cumsum(run.params.lengths)
+    lists = [run.read_bytes(src).reshape(src.pattern.loops[0][0], -1, layout.nbytes) for src in run.srcs]
+    # The unit compares only the heads, so a record that is out of order in its list waits for the lowest before it.
+    keys = [np.minimum.accumulate(layout.scores(each, run.dst.dtype), axis=1) for each in lists]
+    order = _falling(np.concatenate(keys, axis=1))
     if run.params.suspends:
         order = order[:, : np.isin(order[0], ends - 1).argmax() + 1]
     records = np.take_along_axis(np.concatenate(lists, axis=1), order[..., None], axis=1)
     if records.nbytes > run.dst.pattern.nbytes:
-        room = f"'{run.dst.buffer.label}' has room for {run.dst.pattern.nbytes // RECORD_BYTES:,}"
-        run.report("out-of-bounds", f"mrg_sort puts out {order.size:,} records, and {room}. Enlarge it.")
+        room = f"'{run.dst.buffer.label}' has room for {run.dst.pattern.nbytes // layout.nbytes:,}"
+        run.report("out-of-bounds", f"{run.instruction.op} puts out {order.size:,} records, and {room}. Enlarge it.")
     run.write_bytes(records, run.dst._replace(pattern=contiguous(records.nbytes)))
     return tuple(np.bincount(np.searchsorted(ends, order[0], side="right"), minlength=MERGED_LISTS).tolist())
 
 
-MRG_SORT = vector_op(
-    "mrg_sort",
-    ("dst", "sort_list"),
-    encode=_encode_merge,
-    meaning=_merge,
-    cost=Vector("copy"),
-    params=Merging,
-    types=Types(_SCORES, _ADVICE),
-    fields={"repeat_times": bits(8), "an element length": bits(16)},
-    overlap=Overlap.NONE,
-    src_alignment=lambda _: RECORD_BYTES,
-    traits=frozenset({Trait.OPAQUE}),
-)
+def merge_op(name: str, layout_of: _LayoutOf, types: Types, length_bits: int) -> Op:
+    def record_bytes(instruction: Instruction) -> int:
+        return layout_of(instruction.srcs[0].dtype.sizeof()).nbytes
+
+    return vector_op(
+        name,
+        ("dst", "sort_list"),
+        encode=partial(_encode_merge, layout_of),
+        meaning=partial(_merge, layout_of),
+        cost=Vector("copy"),
+        params=Merging,
+        types=types,
+        fields={"repeat_times": bits(8), "an element length": bits(length_bits)},
+        overlap=Overlap.NONE,
+        src_alignment=record_bytes,
+        dst_alignment=lambda i: BLOCK_BYTES if record_bytes(i) == RECORD_BYTES else record_bytes(i),
+        traits=frozenset({Trait.OPAQUE}),
+    )
+
+
+MRG_SORT = merge_op("mrg_sort", lambda _: _PAIRS, Types(_SCORES, _ADVICE), length_bits=16)

@@ -1,65 +1,107 @@
-"""Sort and Extract, on records of a score and an index. Concat needs no routine: scores are sorted as they lie."""
+"""Concat, Sort and Extract. A record is a score and an index, or on the 310P a proposal that holds both."""
 
 from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import uint32
 from ascsim.isa.indexed import GATHER_MASK, SieveFields
 from ascsim.isa.op import Ref
+from ascsim.isa.proposals import LABEL, PROPOSAL_ELEMENTS, SCORE, SORTED_PROPOSALS, Y1
 from ascsim.isa.sorting import MERGED_LISTS, RECORD_BYTES, SORTED_RECORDS, MergeFields
-from ascsim.library.routine import BLOCKS_IN_A_REPEAT, Routine, at, viewed
+from ascsim.library.routine import BLOCKS_IN_A_REPEAT, MOST_REPEATS, Routine, at, viewed
 from ascsim.recorder import sorting
 from ascsim.recorder.core import Core
 
-_FIRST_OF_TWO, _SECOND_OF_TWO, _FIRST_OF_FOUR = 1, 2, 3  # GatherMask's patterns
+_FIRST_OF_TWO, _SECOND_OF_TWO, _FIRST_OF_FOUR, _SECOND_OF_FOUR = 1, 2, 3, 4  # GatherMask's patterns
 
 
-def sort_length(ref: Ref, records: int) -> int:
+def sort_length(core: Core, ref: Ref, records: int) -> int:
     """The elements of its type that so many records take."""
-    return records * RECORD_BYTES // ref.dtype.sizeof()
+    return records * (PROPOSAL_ELEMENTS if sorting.sorts_proposals(core) else RECORD_BYTES // ref.dtype.sizeof())
 
 
-def sort(core: Core, dst: Ref, scores: Ref, indices: Ref, scratch: Ref, repeats: int, is_full: bool) -> None:
-    """Each repeat sorts 32 scores. A full sort then merges them four lists at a time, through the scratch."""
-    sorting.sort32(core, dst, scores, indices, repeats)
-    if not is_full:
+def concat(core: Core, src: Ref, scratch: Ref, repeats: int) -> bool:
+    """Make scores ready for `sort`. Returns whether they are then in the scratch, or else still in `src`."""
+    if moves := sorting.sorts_proposals(core):
+        sorting.proposal_concat(core, viewed(scratch, src.dtype), src, repeats, SCORE)
+    return moves
+
+
+def sort(core: Core, dst: Ref, scores: Ref, indices: Ref | None, scratch: Ref, repeats: int, is_full: bool) -> None:
+    """Each repeat sorts 32 scores, or on the 310P 16, which may have no `indices`. A full sort then merges them."""
+    if sorting.sorts_proposals(core):
+        if indices:
+            _label(core, scores, viewed(indices, scores.dtype), dst, repeats)
+        sorting.rp_sort16(core, dst, scores, repeats)
+    elif indices:
+        sorting.sort32(core, dst, scores, indices, repeats)
+    else:
+        core.report("unsupported", f"on {core.chip.name}, sort needs indices. Make them with create_vec_index.")
+    if is_full and 0 < repeats <= MOST_REPEATS:  # any other number has had its finding
+        _merge_all(Routine(core, "sort"), dst, viewed(scratch, dst.dtype), repeats)
+
+
+def _label(core: Core, proposals: Ref, indices: Ref, scratch: Ref, repeats: int) -> None:
+    """In fp16 an index takes two elements: its low half goes to y1, and its high half to the label."""
+    if proposals.dtype.bits == 32:
+        sorting.proposal_concat(core, proposals, indices, repeats, LABEL)
+        Routine(core, "sort").barrier()
         return
-    routine, scratch = Routine(core, "sort"), viewed(scratch, dst.dtype)
-    total, length = repeats % 256 * SORTED_RECORDS, SORTED_RECORDS  # Sort32 has reported a count past its field
+    halves, fields = 2 * SORTED_PROPOSALS * repeats, SieveFields(1, 1, BLOCKS_IN_A_REPEAT, 0)
+    with Routine(core, "sort") as routine:
+        for pattern, place in ((_FIRST_OF_TWO, Y1), (_SECOND_OF_TWO, LABEL)):
+            core.issue(GATHER_MASK, (scratch, indices, pattern, halves, fields))
+            routine.barrier()
+            sorting.proposal_concat(core, proposals, scratch, repeats, place)
+            routine.barrier()
+
+
+def _merge_all(routine: Routine, dst: Ref, scratch: Ref, lists: int) -> None:
+    """Four lists at a time. Before each pass, and after the last, the library copies all to the scratch."""
+    first = length = SORTED_PROPOSALS if sorting.sorts_proposals(routine.core) else SORTED_RECORDS
+    total = lists * length
     while True:
         routine.barrier()
-        routine.copy(scratch, dst, sort_length(dst, total))
+        routine.copy(scratch, dst, sort_length(routine.core, dst, total))
         routine.barrier()
         if length >= total:
             return
-        _merge_pass(routine, dst, scratch, total, length)
+        groups = (ceildiv(total, length) - (length > first)) // MERGED_LISTS  # later, the last list may be short
+        _merge_pass(routine, dst, scratch, total, length, groups)
         length *= MERGED_LISTS
 
 
-def _merge_pass(routine: Routine, dst: Ref, src: Ref, total: int, length: int) -> None:
-    lists = ceildiv(total, length)
-    groups = (lists if length == SORTED_RECORDS else lists - 1) // MERGED_LISTS  # later, the last list may be short
+def _merge_pass(routine: Routine, dst: Ref, src: Ref, total: int, length: int, groups: int) -> None:
+    core, done = routine.core, groups * MERGED_LISTS * length
     if groups:
-        _merge(routine, dst, src, [length] * MERGED_LISTS, groups)
+        _merge(core, dst, src, [length] * MERGED_LISTS, groups)
     routine.barrier()
-    done = groups * MERGED_LISTS * length
     rest = [min(length, total - start) for start in range(done, total, length)]
-    dst, src = at(dst, sort_length(dst, done)), at(src, sort_length(src, done))
+    dst, src = (at(ref, sort_length(core, ref, done)) for ref in (dst, src))
     if len(rest) == 1:
-        routine.copy(dst, src, sort_length(dst, rest[0]))
+        routine.copy(dst, src, sort_length(core, dst, rest[0]))
     elif rest:
-        _merge(routine, dst, src, rest, 1)
+        _merge(core, dst, src, rest, 1)
 
 
-def _merge(routine: Routine, dst: Ref, src: Ref, lengths: list[int], repeats: int) -> None:
-    lists = tuple(at(src, sort_length(src, place * lengths[0])) for place in range(MERGED_LISTS))
-    padded = (*lengths, 0, 0)[:MERGED_LISTS]
-    sorting.merge(routine.core, dst, lists, MergeFields(padded, False, (1 << len(lengths)) - 1, repeats))
+def _merge(core: Core, dst: Ref, src: Ref, lengths: list[int], repeats: int) -> None:
+    lists = tuple(at(src, sort_length(core, src, place * lengths[0])) for place in range(MERGED_LISTS))
+    fields = MergeFields((*lengths, 0, 0)[:MERGED_LISTS], False, (1 << len(lengths)) - 1, repeats)
+    sorting.merge(core, sorting.own_merge(core), dst, lists, fields)
 
 
-def extract(core: Core, scores: Ref, indices: Ref, records: Ref, repeats: int) -> None:
-    """Each repeat parts 32 records."""
-    fields = SieveFields(1, repeats, BLOCKS_IN_A_REPEAT, 0)
+def extract(core: Core, scores: Ref, indices: Ref | None, records: Ref, repeats: int) -> None:
+    """Each repeat parts 32 records, or on the 310P 16. With no `indices` it takes only the scores."""
+    fields, is_narrow = SieveFields(1, repeats, BLOCKS_IN_A_REPEAT, 0), records.dtype.bits == 16
     with Routine(core, "extract") as routine:
-        pattern = _FIRST_OF_FOUR if records.dtype.bits == 16 else _FIRST_OF_TWO
-        core.issue(GATHER_MASK, (scores, records, pattern, None, fields))
+        if sorting.sorts_proposals(core):
+            sorting.proposal_extract(core, scores, records, repeats, SCORE)
+        else:
+            core.issue(GATHER_MASK, (scores, records, _FIRST_OF_FOUR if is_narrow else _FIRST_OF_TWO, None, fields))
+        if indices is None:
+            return
         routine.barrier()
-        core.issue(GATHER_MASK, (viewed(indices, uint32), viewed(records, uint32), _SECOND_OF_TWO, None, fields))
+        if not sorting.sorts_proposals(core):
+            core.issue(GATHER_MASK, (viewed(indices, uint32), viewed(records, uint32), _SECOND_OF_TWO, None, fields))
+        elif is_narrow:
+            core.issue(GATHER_MASK, (viewed(indices, records.dtype), records, _SECOND_OF_FOUR, None, fields))
+        else:
+            sorting.proposal_extract(core, viewed(indices, records.dtype), records, repeats, LABEL)

@@ -1,7 +1,9 @@
-"""Sort32 and MrgSort, which neither read nor change the core's mask."""
+"""Sorts and merges, which neither read nor change the core's mask."""
 
+from ascsim.isa.architecture import V310P
 from ascsim.isa.lanewise import Refs
-from ascsim.isa.op import Ref
+from ascsim.isa.op import Op, Ref
+from ascsim.isa.proposals import MRG_SORT4, PROPOSAL_CONCAT, PROPOSAL_EXTRACT, RP_SORT16
 from ascsim.isa.sorting import MERGED_LISTS, MRG_SORT, SORT32, MergeFields
 from ascsim.program.instruction import Pipe
 from ascsim.recorder import readings
@@ -12,9 +14,30 @@ def sort32(core: Core, dst: Ref, scores: Ref, indices: Ref, repeats: int) -> Non
     core.issue(SORT32, (dst, scores, indices, repeats))
 
 
-def merge(core: Core, dst: Ref, lists: Refs, fields: MergeFields) -> None:
+def proposal_concat(core: Core, dst: Ref, src: Ref, repeats: int, place: int) -> None:
+    core.issue(PROPOSAL_CONCAT, (dst, src, repeats, place))
+
+
+def proposal_extract(core: Core, dst: Ref, src: Ref, repeats: int, place: int) -> None:
+    core.issue(PROPOSAL_EXTRACT, (dst, src, repeats, place))
+
+
+def rp_sort16(core: Core, dst: Ref, src: Ref, repeats: int) -> None:
+    core.issue(RP_SORT16, (dst, src, repeats))
+
+
+def sorts_proposals(core: Core) -> bool:
+    return core.architecture is V310P
+
+
+def own_merge(core: Core) -> Op:
+    """The one that this chip has."""
+    return MRG_SORT4 if sorts_proposals(core) else MRG_SORT
+
+
+def merge(core: Core, op: Op, dst: Ref, lists: Refs, fields: MergeFields) -> None:
     """There are always four `lists`. Any tensor will do for one that takes no part."""
-    taken = core.issue(MRG_SORT, (dst, lists, fields))
+    taken = core.issue(op, (dst, lists, fields))
     readings.keep(core, has_suspended=bool(fields.suspends), merged=taken if fields.suspends else None)
 
 

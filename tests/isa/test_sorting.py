@@ -1,11 +1,19 @@
-"""Sort32 and MrgSort."""
+"""Sort32 and MrgSort, and the 310P's sorts of proposals."""
 
 import numpy as np
 import pytest
 
 import ascsim
 from ascsim import lang as asc
-from ascsim.lang.sorting import get_mrg_sort_result, mrg_sort, sort32
+from ascsim.lang.sorting import (
+    get_mrg_sort_result,
+    mrg_sort,
+    mrg_sort4,
+    proposal_concat,
+    proposal_extract,
+    rp_sort16,
+    sort32,
+)
 from ascsim.lang.unknown import Unknown
 from ascsim.lang.vector_params import MrgSort4Info, MrgSortSrcList
 from tests.support import PAPER, floats, ub
@@ -87,3 +95,18 @@ def test_misuse_is_reported():
     assert_only(merge(MrgSort4Info([2] * 4, False, 15), in_place=True), "race", "may share none")
     assert_among(merge(MrgSort4Info([2] * 4, False, 15), chip=V310), "unsupported", "no mrg_sort")
     assert_only(ascsim.launch(get_mrg_sort_result), "uninitialised-read", "if_exhausted_suspension")
+
+
+def test_proposals_keep_their_other_fields_as_they_are_sorted_and_merged():
+    def body(labels, scores):
+        lists, merged = ub(1 << 16, 256, asc.half), ub(1 << 17, 256, asc.half)
+        proposal_concat(lists, scores, 2, 4)
+        proposal_concat(lists, labels, 2, 5)
+        rp_sort16(lists, lists, 2)
+        mrg_sort4(merged, MrgSortSrcList(lists, lists[128]), MrgSort4Info([16, 16, 0, 0], False, 3))
+        proposal_extract(labels, merged, 2, 5)
+
+    labels, scores = np.arange(32, dtype="f2"), (np.arange(32) * 7 % 10).astype("f2")
+    assert_clean(on_vector(body, labels, scores, chip=V310))
+    np.testing.assert_array_equal(labels, np.argsort(-scores, kind="stable"))
+    assert_only(on_vector(body, labels, scores), "unsupported", "Elsewhere use sort32")

@@ -12,7 +12,7 @@ from ascsim.lang.vector import create_vec_index
 from ascsim.lang.vector_params import Nz2NdParamsFull, SliceInfo, TransposeParamsExt
 from ascsim.library.transpose import TransposeType
 from tests.support import ub
-from tests.support.benches import A2, CHIPS, V950, assert_clean, assert_only, drain, filled, on_vector
+from tests.support.benches import A2, CHIPS, V310, V950, assert_clean, assert_only, drain, filled, on_vector
 
 strictly = partial(ascsim.launch, auto_sync=False)
 each_chip = pytest.mark.parametrize("chip", CHIPS)
@@ -38,17 +38,19 @@ def test_an_index_counts_masked_lanes_too(chip, mask, lanes):
     np.testing.assert_array_equal(out, expected)
 
 
-@pytest.mark.parametrize(("chip", "dtype"), [(A2, "f4"), (V950, "f2")])
+@pytest.mark.parametrize(("chip", "dtype"), [(A2, "f4"), (V950, "f2"), (V310, "f4"), (V310, "f2")])
 @pytest.mark.parametrize("repeats", [1, 2, 4, 5, 13, 16, 17, 70])
 def test_a_full_sort_is_stable_and_extract_parts_its_records(chip, dtype, repeats):
-    count = 32 * repeats
+    count = (16 if chip == V310 else 32) * repeats
     scores = np.random.default_rng(0).integers(-99, 99, count).astype(dtype)
     values, indices = scores.copy(), np.arange(count, dtype="u4")
 
+    size = 8 * count if chip == V310 else 8 * count // scores.itemsize
+
     def body(x, order):
-        records, tmp = (ub(place << 15, count * 64 // x.dtype.bits, x.dtype) for place in (2, 3))
+        records, tmp, spare = (ub(40_000 * place, size, x.dtype) for place in (2, 3, 4))
         joined = tmp[0]
-        sorting.concat(joined, x, tmp, repeats)
+        sorting.concat(joined, x, spare, repeats)
         sorting.sort(records, joined, order, tmp, repeats, is_full_sort=True)
         sorting.extract(x, order, records, repeats)
 
