@@ -24,6 +24,7 @@ def _encode(call: Encoding, dst: Ref, src: Ref, offsets: Ref, repeats: int, stri
     listed = offsets._replace(dtype=uint32).elements(sweep.repeats * REPEAT_BYTES // BLOCK_BYTES)
     table = src.shaped(contiguous(max(reach - src.address, BLOCK_BYTES) if src.buffer.is_sized else BLOCK_BYTES))
     target = sweep.target(dst, (strides[0] or 1, strides[1]))
+    sweep = sweep._replace(repeats=2 * sweep.repeats)  # it runs at half the rate of a copy
     return sweep.instruction(target, table, listed, params=Gathering(0, reach - src.address))
 
 
@@ -46,7 +47,7 @@ GATHERB = vector_op(
     ("dst", "src", "offset"),
     encode=_encode,
     meaning=_gather_blocks,
-    cost=Vector("gather_mask"),
+    cost=Vector("copy"),
     params=Gathering,
     types=Types(Each("uint16 uint32", v310p=NOTHING, v950=f"{BYTES} {WORDS} {LONGS}"), sources=1),
     fields=stride_fields(8, 8),
