@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 _HOMES = {
     "api": ["Device", "Result", "launch", "plan", "run", "set_default_chip"],
-    "base.errors": ["AscsimError", "ContextError", "KernelError", "ScenarioError"],
+    "ascendc.kernel": ["load_kernel"],
+    "base.errors": ["AscsimError", "BuildError", "ContextError", "KernelError", "ScenarioError"],
     "hardware.chip": ["Chip"],
     "hardware.models": ["load_chip"],
     "program.findings": ["Finding"],
@@ -24,14 +25,15 @@ _HOMES = {
     "workloads.contract": ["Launch", "Placeholder", "Workload"],
 }
 __all__ = [
-    "AscsimError", "Chip", "ContextBuilder", "ContextError", "Device", "Finding", "KernelError", "Launch",
-    "Placeholder", "Plan", "Result", "Scenario", "ScenarioError", "TilingContext", "Workload", "compare", "launch",
-    "load_chip", "plan", "run", "set_default_chip", "sweep", "tune", "validate",
+    "AscsimError", "BuildError", "Chip", "ContextBuilder", "ContextError", "Device", "Finding", "KernelError",
+    "Launch", "Placeholder", "Plan", "Result", "Scenario", "ScenarioError", "TilingContext", "Workload", "compare",
+    "launch", "load_chip", "load_kernel", "plan", "run", "set_default_chip", "sweep", "tune", "validate",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from ascsim.api import Device, Result, launch, plan, run, set_default_chip
-    from ascsim.base.errors import AscsimError, ContextError, KernelError, ScenarioError
+    from ascsim.ascendc.kernel import load_kernel
+    from ascsim.base.errors import AscsimError, BuildError, ContextError, KernelError, ScenarioError
     from ascsim.hardware.chip import Chip
     from ascsim.hardware.models import load_chip
     from ascsim.program.findings import Finding

@@ -17,7 +17,7 @@ from ascsim.recorder.request import MAX_INSTRUCTIONS, KernelType
 from ascsim.runs.arguments import Arguments
 from ascsim.runs.gm import GlobalMemory
 from ascsim.runs.stages import Checks, Leftovers, Options, run_kernel
-from ascsim.workloads.contract import Launch
+from ascsim.workloads.contract import AutoSync, Launch
 
 Warmth = Literal["cold", "warm"]
 
@@ -32,6 +32,10 @@ def set_default_chip(chip: Chip | StrPath) -> None:
 
 def _chip(chip: Chip | StrPath | None, hardware: Mapping[str, Any] | None) -> Chip:
     return load_chip(_default_chip if chip is None else chip).override(hardware or {})
+
+
+def _auto_sync(given: object) -> AutoSync | None:
+    return None if given is None else cast(AutoSync, convert(AutoSync, given, "auto_sync"))
 
 
 def _parameters(kernel: object) -> Mapping[str, inspect.Parameter]:
@@ -66,7 +70,7 @@ class Device:
         block_dim: int = 1,
         l2: Warmth | None = None,
         kernel_type: KernelType | None = None,
-        auto_sync: bool | None = None,
+        auto_sync: AutoSync | None = None,
         checks: Checks = "all",
         max_instructions: int = MAX_INSTRUCTIONS,
         **kwargs: object,
@@ -78,7 +82,7 @@ class Device:
         for option in sorted(kwargs.keys() & {"chip", "hardware", "engine"} - _parameters(kernel).keys()):
             raise ScenarioError(f"{option}: is the same for every launch on a Device. Give it to ascsim.Device.")
         warmth, options = l2 and convert(Warmth, l2, "l2"), Options.of(checks, self._engine, max_instructions)
-        call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=auto_sync)
+        call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=_auto_sync(auto_sync))
         arguments = Arguments(kernel, args, kwargs, gm=self._gm)
         if arguments.outdated and all(tensor in arguments.contents for tensor in arguments.placeholders):
             warnings.warn(
@@ -110,7 +114,7 @@ def launch(
     hardware: Mapping[str, Any] | None = None,
     l2: Warmth = "cold",
     kernel_type: KernelType | None = None,
-    auto_sync: bool | None = None,
+    auto_sync: AutoSync | None = None,
     checks: Checks = "all",
     max_instructions: int = MAX_INSTRUCTIONS,
     engine: EngineChoice = _AUTO,
@@ -123,7 +127,7 @@ def launch(
     if _is_for_the_kernel(engine, _parameters(kernel)):
         kwargs["engine"], engine = engine, "auto"
     target, warm = _chip(chip, hardware), convert(Warmth, l2, "l2") == "warm"
-    call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=auto_sync)
+    call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=_auto_sync(auto_sync))
     options = Options.of(checks, engine, max_instructions)
     return as_result(run_kernel(call, Arguments(kernel, args, kwargs), target, options, warm)[0])
 

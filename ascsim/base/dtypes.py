@@ -62,8 +62,8 @@ mxfp8 = DataType("mxfp8", 8, "float8_e4m3fn")
 mxfp4 = DataType("mxfp4", 4, "float4_e2m1fn")
 mxscale = DataType("mxscale", 8, "float8_e8m0fnu")
 
-_ALL = [value for value in list(globals().values()) if isinstance(value, DataType)]
-_BY_NAME = {t.name: t for t in _ALL} | {t.numpy_name: t for t in _ALL} | {"half": float16, "float": float32}
+ALL_TYPES = [value for value in list(globals().values()) if isinstance(value, DataType)]
+_BY_NAME = {t.name: t for t in ALL_TYPES} | {t.numpy_name: t for t in ALL_TYPES} | {"half": float16, "float": float32}
 
 
 def as_dtype(value: object) -> DataType:
@@ -73,5 +73,5 @@ def as_dtype(value: object) -> DataType:
     name = value.__name__ if isinstance(value, type) else str(value)
     found = _BY_NAME.get(name.strip().lower().removeprefix("torch."))
     if found is None:
-        raise ScenarioError(f"unknown element type {brief(value)}. {suggest(name, (t.name for t in _ALL))}")
+        raise ScenarioError(f"unknown element type {brief(value)}. {suggest(name, (t.name for t in ALL_TYPES))}")
     return found

@@ -20,6 +20,10 @@ class KernelError(AscsimError):
     """The simulated kernel has an error finding, or uses the language in a way that means nothing."""
 
 
+class BuildError(AscsimError):
+    """C++ does not build, or calls something that ascsim lacks, or there is no compiler."""
+
+
 class UnknownValueError(KernelError):
     """A timing-only kernel depends on a value that was never computed."""
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _PLOTS = "occupancy", "queue_slots", "memory_map", "balance", "bandwidth", "roofline", "tile_map"
 
 
-def _view_options(body: Callable[..., Outcome]) -> Callable[..., Outcome]:
+def view_options(body: Callable[..., Outcome]) -> Callable[..., Outcome]:
     options = [
         click.option("--explain", is_flag=True, help="Simulate again with one thing changed at a time."),
         click.option("--timeline", metavar="F.png", help="Draw the timeline."),
@@ -52,7 +52,7 @@ def _view_options(body: Callable[..., Outcome]) -> Callable[..., Outcome]:
     return body
 
 
-class _Views:
+class Views:
     def __init__(self, options: dict[str, Any]) -> None:
         from ascsim.studies.grid import parse_values
 
@@ -101,14 +101,14 @@ class _Views:
 @click.option("--checks", type=click.Choice(["cheap", "all"]), help="`all` adds races and unwritten memory.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the inputs of --verify.")
 @engine_option
-@_view_options
+@view_options
 @limit_option
 def run(file: str, changes: Sequence[str], verify: bool, **options: Any) -> Outcome:
     """Simulate a scenario, and print the report."""
     from ascsim import api
 
     how = {key: options.pop(key) for key in ("checks", "seed", "engine", "max_instructions")}
-    scenario, views = load_scenario(file, changes), _Views(options)
+    scenario, views = load_scenario(file, changes), Views(options)
     return views.present(api.run(scenario, verify, **how))
 
 
@@ -126,13 +126,13 @@ def plan(file: str, changes: Sequence[str], max_instructions: int) -> Outcome:
 
 @command
 @click.argument("file")
-@_view_options
+@view_options
 def show(file: str, **options: Any) -> Outcome:
     """Open a result that `run --save` wrote, for any view."""
     from ascsim.api import Result
     from ascsim.reports.archive import blaming
 
-    views, result = _Views(options), Result.load(file)
+    views, result = Views(options), Result.load(file)
     with blaming(file):
         return views.present(result)
 

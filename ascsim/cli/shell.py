@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import inspect
 import json
 import os
 import sys
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from ascsim.base.code import is_installed
 from ascsim.base.errors import AscsimError, KernelError, ScenarioError
 from ascsim.base.garbage import rare_collections
 
@@ -56,13 +58,23 @@ class Outcome(NamedTuple):
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        passed: list[str] = []
+        if self.takes_program_arguments and "--" in args:
+            args, passed = args[: args.index("--")], args[args.index("--") + 1 :]
         as_json = "--json" in args
         try:
-            return super().parse_args(ctx, args)
+            rest = super().parse_args(ctx, args)
         except click.UsageError as error:
             if as_json:
                 click.echo(json.dumps({"error": error.format_message()}))
             raise
+        ctx.params |= {"program_arguments": passed} if self.takes_program_arguments else {}
+        return rest
+
+    @property
+    def takes_program_arguments(self) -> bool:
+        """Those after --."""
+        return self.callback is not None and "program_arguments" in inspect.signature(self.callback).parameters
 
 
 def command(body: Callable[..., Outcome]) -> click.Command:
@@ -117,6 +129,7 @@ def _explained(error: BaseException) -> str:
     if isinstance(error, KernelError):
         home = os.path.dirname(os.path.dirname(__file__))
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(home)]
+        frames = [frame for frame in frames if not is_installed(frame.filename)]
         notes = [*(f"  at {frame.filename}:{frame.lineno}" for frame in frames[-1:]), *notes]
     return "\n".join([f"error: {error}", *notes])
 

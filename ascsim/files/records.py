@@ -30,6 +30,10 @@ Positive = Annotated[int, Range(1)]
 Natural = Annotated[int, Range(0)]
 
 
+class Verbatim(dict[str, Any]):
+    """A table whose keys are the user's own names, and so keep their letter case."""
+
+
 def structure(cls: type[T], table: object, where: str) -> T:
     """An attrs class or dataclass from a table. `where` is the table's name in messages."""
     record: T = convert(cls, table, where)
@@ -165,8 +169,16 @@ _SCALARS: dict[Any, Callable[[Any], Any]] = {
 }
 
 
+def _verbatim(value: Any, _: Any) -> Verbatim:
+    if not isinstance(value, Mapping):
+        raise Unfit(f"must be a table of names and values, not {brief(value)}")
+    return Verbatim({str(key).strip(): item for key, item in value.items() if item is not None})
+
+
 def _hook(hint: Any) -> Hook:
     origin = get_origin(hint)
+    if hint is Verbatim:
+        return _verbatim
     if origin is Annotated:
         return _bounded
     if origin in (Union, UnionType):
@@ -201,6 +213,7 @@ def _name_of(function: object) -> str:
 
 _plain = BaseConverter()
 _plain.register_unstructure_hook(DataType, lambda dtype: dtype.name)
+_plain.register_unstructure_hook(Verbatim, lambda table: _plain.unstructure(dict(table)))
 _plain.register_unstructure_hook(tuple, lambda items: [_plain.unstructure(item) for item in items])
 _plain.register_unstructure_hook_func(lambda cls: isinstance(cls, type) and issubclass(cls, Callable), _name_of)  # type: ignore[arg-type]
 _plain.register_unstructure_hook(np.generic, lambda number: number.item())

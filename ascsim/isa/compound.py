@@ -46,7 +46,7 @@ def _then_cast(function: Callable[[Array, Array], Array], run: Execution) -> Non
 
 def _casting(name: str, rate: str, function: Callable[[Array, Array], Array], pairs: str) -> Op:
     types = arithmetic(pairs, v950=f"{pairs} int64>fp32 int64>int32")
-    return vector_op(name, BINARY, meaning=partial(_then_cast, function), cost=Vector(rate), types=types)
+    return vector_op(name, BINARY, meaning=partial(_then_cast, function), cost=Vector(rate), types=types, is_plain=True)
 
 
 _NARROWING = "fp16>int8 int16>int8 fp32>fp16"
@@ -77,4 +77,5 @@ ADD_DEQ_RELU = vector_op(
     meaning=_add_deq_relu,
     cost=Vector("add"),
     types=arithmetic("int32>fp16"),
+    is_plain=True,
 )

@@ -121,7 +121,7 @@ def lanewise(
     **rest: Any,
 ) -> Op:
     """`function` gets the sources as arrays, then the old target if it `reads_dst`, then any scalar."""
-    usual = {"encode": _encode_reading_dst} if reads_dst else {}
+    usual = {"is_plain": True} | ({"encode": _encode_reading_dst} if reads_dst else {})
     return vector_op(
         name, operands, meaning=partial(apply, function, "scalar" in operands), types=types, **usual | rest
     )

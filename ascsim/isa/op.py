@@ -71,6 +71,7 @@ class Op(Opcode):
     dst_alignment: Alignment | None = None  # by default, what is usual in the operand's memory
     src_alignment: Alignment | None = None
     traits: frozenset[Trait] = frozenset()
+    is_plain: bool = False  # a call is only its operands and its lanes, so a front end can generate it
 
     def __attrs_post_init__(self) -> None:
         if OPS.setdefault(self.name, self) is not self:

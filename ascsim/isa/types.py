@@ -54,6 +54,11 @@ class Types:
         names = ", ".join(name.removesuffix("*") for name in listed if ">" not in name)
         return f"{chip.name} has no {op} on {source}, only on {names}. {self.advice}"
 
+    @property
+    def converts(self) -> bool:
+        """Whether its target may have another type than its sources."""
+        return ">" in self.table[A2]
+
     def _listed(self, dtype: DataType, chip: Chip) -> list[str]:
         if not self.is_arithmetic:
             is_added = dtype.name == "bf16" and "bf16" in chip.cast_types and architecture_of(chip) is V310P

@@ -5,10 +5,10 @@ from typing import Any
 
 from ascsim.base.errors import KernelError, brief
 from ascsim.lang.integers import on_chip
-from ascsim.lang.showing import describe
 from ascsim.lang.tensors import GlobalTensor, LocalTensor
 from ascsim.lang.tracer import here, spoil_replay
 from ascsim.lang.unknown import Unknown
+from ascsim.recorder import showing
 from ascsim.recorder.core import whole
 
 _CONVERSION = re.compile(
@@ -47,12 +47,6 @@ def dump_tensor(tensor: LocalTensor | GlobalTensor, desc: int, dump_size: int) -
     """Print the first `dump_size` elements, under the number `desc`."""
     if not isinstance(tensor, LocalTensor | GlobalTensor):
         raise KernelError(f"dump_tensor takes a LocalTensor or a GlobalTensor, not {type(tensor).__name__}")
-    core, ref, count = here(), tensor.ref, whole(dump_size)
-    offset = tensor.offset if isinstance(tensor, GlobalTensor) else ref.address - ref.buffer.address
-    nbytes = ref.buffer.nbytes if ref.buffer.is_sized else core.chip.capacity(ref.memory) - ref.buffer.address
-    room = max(0, nbytes - offset) * 8 // ref.dtype.bits
-    if not 0 <= count <= room:
-        message = f"dump_tensor asks for {count:,} elements of '{ref.buffer.label}', which has {room:,} from there."
-        core.report("out-of-bounds", f"{message} Lower dump_size.", "warning")
-    text = describe(ref, offset, min(max(count, 0), room), shorten=False)
-    core.shared.printed.append(f"{core.kind}{core.number} dump_tensor {desc}: {text}\n")
+    spoil_replay()
+    offset = tensor.offset if isinstance(tensor, GlobalTensor) else None
+    showing.dump_tensor(here(), tensor.ref, offset, desc, whole(dump_size))

@@ -10,11 +10,10 @@ from ascsim.isa.scalar import SET_VALUE
 from ascsim.lang.enums import CacheMode
 from ascsim.lang.integers import Wrapped, typed
 from ascsim.lang.names import name_here
-from ascsim.lang.showing import describe
-from ascsim.lang.tracer import Anchor, current, here, spoil_replay
+from ascsim.lang.tracer import Anchor, current, here, running_core, spoil_replay
 from ascsim.lang.unknown import Unknown
 from ascsim.program.instruction import Buffer
-from ascsim.recorder import reads
+from ascsim.recorder import reads, showing
 from ascsim.recorder.core import Claim, Core, whole
 from ascsim.recorder.positions import MEMORY_OF, TPosition
 
@@ -33,6 +32,11 @@ def _elements(count: Any) -> int:
             "warning",
         )
     return index(whole(count))
+
+
+def _describe(tensor: Ref, offset: int, count: int) -> str:
+    spoil_replay()
+    return showing.describe(running_core(), tensor, offset, count)
 
 
 class _Place:
@@ -80,7 +84,7 @@ class GlobalAddress:
         if not hasattr(self, "buffer"):
             return "GlobalTensor(with no address yet)"
         count = max(0, self.end - self.offset) * 8 // self.dtype.bits
-        return f"{type(self).__name__}({describe(Ref(self.buffer, 0, self.dtype), self.offset, count)})"
+        return f"{type(self).__name__}({_describe(Ref(self.buffer, 0, self.dtype), self.offset, count)})"
 
 
 class GlobalTensor(GlobalAddress):
@@ -180,7 +184,7 @@ class LocalTensor:
         return hash(self.ref)
 
     def __repr__(self) -> str:
-        return f"LocalTensor({describe(self.ref, self.ref.address - self.ref.buffer.address, self.size)})"
+        return f"LocalTensor({_describe(self.ref, self.ref.address - self.ref.buffer.address, self.size)})"
 
     @property
     def dtype(self) -> DataType:

@@ -6,8 +6,8 @@ from ascsim.isa.scalar import DATA_CACHE_CLEAN_AND_INVALID, SCALAR_OPS
 from ascsim.recorder.core import Core
 
 
-def flush(core: Core, lines: CacheLine, towards: DcciDst, tensor: Ref, offset: int | None) -> None:
-    """`offset` is for a tensor in GM."""
+def flush(core: Core, lines: CacheLine, towards: DcciDst, tensor: Ref | None, offset: int | None) -> None:
+    """`offset` is for a tensor in GM. Only a single line needs a tensor."""
     if towards == DcciDst.CACHELINE_ATOMIC and not core.architecture.flushes_atomic_lines:
         core.report("unsupported", f"{core.chip.name} has no CACHELINE_ATOMIC. Use CACHELINE_OUT.")
     if towards == DcciDst.CACHELINE_UB or (offset is None and lines == CacheLine.SINGLE_CACHE_LINE):  # no line of GM

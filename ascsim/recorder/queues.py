@@ -107,6 +107,11 @@ class Queue:
         self._update(core, replaced(slots, index, _ALLOCATED), cursor, fifo[1:])
         return self.buffers[index]
 
+    def bring_forward(self, core: Core, buffer: Buffer) -> None:
+        """Make a buffer the next to be dequeued. In a queue of depth 0, the kernel names it."""
+        _, slots, cursor, fifo = self.state(core)
+        self._update(core, slots, cursor, tuple(sorted(fifo, key=lambda entry: self.buffers[entry[0]] is not buffer)))
+
     def free(self, core: Core, buffer: Buffer) -> None:
         _, slots, cursor, fifo = self.state(core)
         if self._is_held(core, slots, buffer, FREE_TENSOR):

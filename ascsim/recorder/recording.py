@@ -1,11 +1,13 @@
 """Runs a kernel once per core, and collects the Program."""
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
 from ascsim.base import progress
+from ascsim.base.errors import KernelError
 from ascsim.isa.scalar import TPIPE
 from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer, CrossFlag
@@ -25,6 +27,17 @@ class Recording(NamedTuple):
     program: Program
     gm: Mapping[Buffer, Array] | None  # what each tensor holds at the end, if values were computed
     modes: CoreModes  # that the next launch finds
+
+
+class CompiledKernel(ABC):
+    """A kernel that is not a Python function, and so brings its own front end."""
+
+    @abstractmethod
+    def record(self, args: Sequence[object], request: Request) -> Recording:
+        """Each tensor among the `args` is a Ref."""
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise KernelError("a compiled kernel cannot be called. Run it with ascsim.launch(kernel, ...).")
 
 
 def record(front_end: FrontEnd, request: Request) -> Recording:
@@ -96,7 +109,8 @@ def _record_core(kernel: Callable[[Core], object], core: Core) -> None:
         if core.close_tpipe:
             core.close_tpipe()
     except Exception as error:
-        error.add_note(f"The kernel was running on {core.kind}{core.number} (block {core.block}).")
+        if f"on {core.kind}{core.number}," not in str(error):
+            error.add_note(f"The kernel was running on {core.kind}{core.number} (block {core.block}).")
         raise
     modes.report_leaks(core)
     unit_flags.report_leaks(core)

@@ -43,8 +43,18 @@ class Turns:
     def wait(self, core: int, flag: CrossFlag) -> None:
         if self._interleaved:
             while self._signals[core, flag.id] <= 0 and not self._stalled:
-                parent = greenlet.getcurrent().parent
-                assert parent is not None
-                parent.switch()
+                _give_way()
             self._signals[core, flag.id] -= 1
             self._moves += 1
+
+    def pause(self) -> None:
+        """Let the others run, for a core that may be polling what they write."""
+        if self._interleaved:
+            self._moves += 1
+            _give_way()
+
+
+def _give_way() -> None:
+    parent = greenlet.getcurrent().parent
+    assert parent is not None
+    parent.switch()

@@ -58,6 +58,23 @@ def run_view(report: Report) -> Iterator[Block]:
     yield from explanation_view(report["explanation"] | {"critical_path": report["critical_path"]})
 
 
+def program_view(report: Report) -> Iterator[Block]:
+    """A launch that comes to the same as an earlier one is only counted."""
+    alike: dict[str, list[int]] = defaultdict(list)
+    for number, launch in enumerate(report["launches"], 1):
+        alike[repr([launch[key] for key in ("workload", "duration_us", "findings")])].append(number)
+    for first, *others in alike.values():
+        launch = report["launches"][first - 1]
+        again = f" (and {len(others):,} more like it)" if others else ""
+        yield from run_view(launch | {"workload": f"Launch {first}{again}: {launch['workload']}"})
+    for warning in report["warnings"]:
+        yield Paragraph(f"warning: {warning}", "warning")
+    count = len(report["launches"])
+    ending = "was stopped" if "error" in report else f"exited with {report['exit_code']}"
+    launches = f"{count:,} launch{'es' * (count != 1)}, of {report['duration_us']:,.2f} µs in all"
+    yield Paragraph(f"The program {ending} after {launches}. Time on the host is not simulated.")
+
+
 def explanation_view(report: Report) -> Iterator[Block]:
     path = report["critical_path"]
     columns = [

@@ -9,6 +9,7 @@ __all__ = ["as_frame", "as_html", "as_text"]
 _VIEWS = {
     "plan": run_view.plan_view,
     "run": run_view.run_view,
+    "program": run_view.program_view,
     "explanation": run_view.explanation_view,
     "examples": study_views.examples_view,
     "chips": study_views.chips_view,

@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 
 from ascsim.base.dtypes import as_dtype, bfloat16
 from ascsim.base.errors import KernelError, ScenarioError
+from ascsim.isa.op import Ref
+from ascsim.lang.tracer import front_end
+from ascsim.recorder.recording import CompiledKernel, Recording, record
+from ascsim.recorder.request import Request
 from ascsim.lang.structs import call_with_own_structs
 from ascsim.lang.tensors import GlobalAddress
 from ascsim.program.access import FRESH, Array, pack
@@ -38,8 +42,19 @@ class Arguments:
         names = _parameter_names(kernel, len(args))
         positional = [self._bind(name, arg) for name, arg in zip(names, args, strict=True)]
         named = {name: self._bind(name, arg) for name, arg in kwargs.items()}
-        self.call = partial(call_with_own_structs, kernel, *positional, **named)
+        self._kernel, self._positional, self._named = kernel, positional, named
         del self._filled  # `contents` has them now, and they may be large
+
+    def record(self, request: Request) -> Recording:
+        kernel, positional, named = self._kernel, self._positional, self._named
+        if not isinstance(kernel, CompiledKernel):
+            return record(front_end(partial(call_with_own_structs, kernel, *positional, **named)), request)
+        try:
+            args = inspect.signature(kernel).bind(*positional, **named).args if named else positional
+        except TypeError as error:
+            raise ScenarioError(f"the arguments do not fit {kernel!r}: {error}") from None
+        refs = [Ref(arg.buffer, 0, arg.dtype) if isinstance(arg, GlobalAddress) else arg for arg in args]
+        return kernel.record(refs, request)
 
     @property
     def tensors(self) -> tuple[Buffer, ...]:

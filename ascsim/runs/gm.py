@@ -46,6 +46,15 @@ class GlobalMemory:
     def placeholder_bytes(self, tensor: Placeholder, at_first: Array | None) -> Array | None:
         return self._contents.get(tensor, at_first)
 
+    def hold(self, tensor: Placeholder, data: Array | None, is_written: bool = False) -> None:
+        """The host gives a tensor its bytes, or takes them away."""
+        self._contents[tensor], address = data, self.address_of(tensor)
+        if is_written:
+            self._written.add((address, address + tensor.nbytes))
+
+    def is_written(self, tensor: Placeholder) -> bool:
+        return self.was_written(self.address_of(tensor), tensor.nbytes)
+
     def array_bytes(self, array: NDArray[Any]) -> Array | None:
         """None if a timing-only launch should have written to it, and the host has not done so since."""
         for key, (other, checksum) in list(self._outdated.items()):

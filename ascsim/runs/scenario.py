@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
+from unicodedata import normalize
 
 import numpy as np
 from attrs import Factory, evolve, field, frozen
@@ -199,16 +200,26 @@ def _copied(value: Any, depth: int = 0) -> Any:
     return value.copy() if isinstance(value, np.ndarray | set) else value
 
 
+def folded_path(dotted: str) -> str:
+    """A key within one of the mapping's tables stays as it is typed, since it may be a name in C++."""
+    parts = normalize("NFKC", dotted).split(".", 2)
+    is_own = len(parts) == 3 and fold(parts[0]) == "mapping"
+    return f"mapping.{fold(parts[1])}.{parts[2].strip()}" if is_own else fold(dotted)
+
+
 def _overridden(document: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    def assign(table: object, path: list[str], value: object, where: str) -> dict[str, Any]:
-        copy, key = folded_keys(table, where), path[0]
+    def assign(table: object, path: list[str], value: object, depth: int, where: str) -> dict[str, Any]:
+        is_own = depth >= 2 and isinstance(table, Mapping)
+        copy, key = dict(cast(Mapping[str, Any], table)) if is_own else folded_keys(table, where), path[0]
+        if key not in copy:
+            key = next((known for known in copy if fold(str(known)) == fold(key)), key)
         if len(path) > 1:
-            value = assign(copy.get(key, {}), path[1:], value, key)
+            value = assign(copy.get(key, {}), path[1:], value, depth + 1, key)
         return {**copy, key: value}
 
     result = dict(document)
     for dotted, value in overrides.items():
-        result = assign(result, fold(dotted).split(".", 4), _copied(value), "scenario")
+        result = assign(result, folded_path(dotted).split(".", 4), _copied(value), 0, "scenario")
     return result
 
 

@@ -17,9 +17,8 @@ from ascsim.files.records import Positive, convert, unstructure
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
 from ascsim.lang.kernel import Kernel
-from ascsim.lang.tracer import front_end
 from ascsim.program.findings import Finding, once_per_cause
-from ascsim.recorder.recording import Recording, record
+from ascsim.recorder.recording import Recording
 from ascsim.recorder.request import MAX_INSTRUCTIONS, CoreModes, Request
 from ascsim.runs import verification
 from ascsim.runs.arguments import Arguments, named_placeholders
@@ -150,7 +149,7 @@ def _request(call: Launch, arguments: Arguments, chip: Chip, values: bool, limit
 def _record(
     call: Launch, arguments: Arguments, chip: Chip, values: bool, limit: int, modes: CoreModes = FRESH_CHIP.modes
 ) -> tuple[Plan, Recording]:
-    recording = record(front_end(arguments.call), evolve(_request(call, arguments, chip, values, limit), modes=modes))
+    recording = arguments.record(evolve(_request(call, arguments, chip, values, limit), modes=modes))
     program = recording.program
     findings = [*call.findings, *run_checks(CHECKS, "recorded", Evidence(program, chip))]
     on_chip = chip.cube_cores if program.cores[0].kind == "AIC" else chip.vector_cores

@@ -98,6 +98,7 @@ class _Tally:
     got: NDArray[Any]
     dtype: DataType
     largest: float
+    tolerance: float
     compared: int = 0
     wrong: int = 0
     worst: float = 0
@@ -107,12 +108,13 @@ class _Tally:
         parts = slices(len(wanted), _CACHED_ELEMENTS)
         for part in parts:
             self.largest = np.abs(wanted[part]).max(initial=self.largest, where=np.isfinite(wanted[part]))
-        floor = _FP32_NOISE * self.largest + _FP16_SMALLEST * (self.dtype.name == "fp16")
+        floor = (_FP32_NOISE + self.tolerance) * self.largest + _FP16_SMALLEST * (self.dtype.name == "fp16")
         for part in parts:
             ours, right = got[part].astype(np.float64), wanted[part]
             with np.errstate(invalid="ignore"):
                 error = np.where(ours == right, 0, np.abs(ours - right))
-            allowed = _LAST_PLACE.get(self.dtype.name, 2.0**-3) * np.abs(right) + floor if self.dtype.is_float else 0
+            last_place = _LAST_PLACE.get(self.dtype.name, 2.0**-3) * np.abs(right)
+            allowed = last_place + floor if self.dtype.is_float else self.tolerance * self.largest
             self.wrong += len(error) - int(np.count_nonzero((error <= allowed) & np.isfinite(error)))
             self.worst = np.maximum(self.worst, error.max())
         self.compared += len(wanted)
@@ -137,7 +139,8 @@ def _compare(
             tensor = tensors[by_name[name]]
             if (given := prod(piece.shape)) != (size := prod(tensor.shape)):
                 raise ScenarioError(f"workload: the reference gives {given:,} values for '{name}', which has {size:,}")
-            tallies[name] = _Tally(_elements(tensor, results[by_name[name]]), tensor.dtype, largest.get(name, 0.0))
+            got = _elements(tensor, results[by_name[name]])
+            tallies[name] = _Tally(got, tensor.dtype, largest.get(name, 0.0), tensor.tolerance)
         tallies[name].add(piece)
     declared = {buffer.name for buffer in tensors if buffer.kind == "output"}
     if not declared <= tallies.keys() or (not tallies and any(buffer.kind == "argument" for buffer in tensors)):

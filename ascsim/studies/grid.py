@@ -10,8 +10,7 @@ import numpy as np
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.documents import parse_value
-from ascsim.files.text import fold
-from ascsim.runs.scenario import Scenario
+from ascsim.runs.scenario import Scenario, folded_path
 
 MAX_POINTS = 1_000_000
 Grid = dict[str, list[Any]]
@@ -34,7 +33,7 @@ def read_grid(scenario: Scenario, vary: Mapping[str, Any]) -> Grid:
         values = parse_values(key, given) if isinstance(given, str) else list(given)
         if not values:
             raise ScenarioError(f"{key}: has no values to try")
-        grid[fold(key)] = [v.tolist() if isinstance(v, np.generic | np.ndarray) else v for v in values]
+        grid[folded_path(key)] = [v.tolist() if isinstance(v, np.generic | np.ndarray) else v for v in values]
     if (points := prod(map(len, grid.values()))) > MAX_POINTS:
         raise ScenarioError(f"vary: {points:,} combinations are over the limit of {MAX_POINTS:,}. Take larger steps.")
     return grid

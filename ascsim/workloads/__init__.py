@@ -20,6 +20,7 @@ _PACKAGES = {
     **dict.fromkeys(["grouped_matmul", "matmul"], "matmul"),
     **dict.fromkeys(["rms_norm", "layer_norm", "softmax", "swiglu", "gelu_residual", "rope"], "rows"),
     **dict.fromkeys(["elementwise", "copy"], "streaming"),
+    "ascendc": "ascendc",
 }
 
 

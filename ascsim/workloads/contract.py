@@ -15,6 +15,7 @@ from ascsim.hardware.chip import Chip
 from ascsim.lang import KernelType
 from ascsim.program.findings import Finding
 
+AutoSync = bool | Literal["unknown"]
 Arrays = Mapping[str, NDArray[Any]]
 
 
@@ -29,6 +30,7 @@ class Placeholder:
 
     In a workload, `name` ties it to the reference, and `role` tells the checker what to expect. An index tensor
     carries `values`, which the kernel can read even in a timing-only run. `spare_bytes` may be read past its end.
+    Verification lets an output be off by `tolerance` times its largest value, beyond one unit in the last place.
     """
 
     shape: tuple[int, ...] = field(converter=_shape)
@@ -37,6 +39,7 @@ class Placeholder:
     role: Literal["input", "output", "inout", "workspace"] | None = field(default=None, kw_only=True)
     values: Any = field(default=None, kw_only=True)
     spare_bytes: int = field(default=0, kw_only=True)
+    tolerance: float = field(default=0, kw_only=True)
 
     @property
     def nbytes(self) -> int:
@@ -55,7 +58,7 @@ class Launch:
     schedule: Sequence[Sequence[Sequence[int]]] = field(default=(), kw_only=True)
     cores: int | None = field(default=None, kw_only=True)  # available to the kernel; by default all of the chip's
     kernel_type: KernelType | None = field(default=None, kw_only=True)
-    auto_sync: bool | Literal["unknown"] | None = field(default=None, kw_only=True)
+    auto_sync: AutoSync | None = field(default=None, kw_only=True)
     framework: bool = field(default=False, kw_only=True)  # pay for Ascend C's start-up, even with no TPipe
     findings: Sequence[Finding] = field(default=(), kw_only=True)
     skip_checks: Sequence[str] = field(default=(), kw_only=True)

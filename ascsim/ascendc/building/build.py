@@ -1,0 +1,174 @@
+"""Builds a project for one architecture.
+
+It is always preprocessed, which is quick. The result names the build in the cache, so any change to any file counts.
+"""
+
+import re
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ascsim.ascendc.building import diagnostics, dialect, specialisations
+from ascsim.ascendc.building.cache import folder_for, made
+from ascsim.ascendc.building.executable import PROGRAM, Executable
+from ascsim.ascendc.building.headers import INCLUDE, RUNTIME, include_folders
+from ascsim.ascendc.building.project import Project
+from ascsim.ascendc.building.text import Text
+from ascsim.ascendc.building.toolchain import Role, find_compiler
+from ascsim.base.errors import BuildError, ScenarioError
+from ascsim.files import inputs
+
+
+class _Target(NamedTuple):
+    arch: int
+    core: int
+    model: str
+
+
+TARGETS = {"A2": _Target(2201, 220, "C220"), "950": _Target(3510, 310, "C310"), "310P": _Target(2002, 200, "M200")}
+_CUBE_WORDS = re.compile(r"\b(?:Mmad\w*|LoadData\w*|Fixpipe|mad|A1|B1|L1|__cube__|__mix__|KERNEL_TYPE_\w*AIC_\w+)\b")
+
+
+def _macros(family: str, role: Role) -> list[str]:
+    """Those of the vendor's compiler. Its pass for the host does not know the chip."""
+    target, kind = TARGETS[family], "CUBE" if role == "AIC" else "VEC"
+    common = ["__CCE__", f"ASCSIM_ARCH={target.arch}"]
+    if role == "host":
+        return [*common, "__NPU_HOST__"]
+    own = [f"__NPU_ARCH__={target.arch}", f"__CCE_AICORE__={target.core}", f"__DAV_{target.model}__", "__NPU_DEVICE__"]
+    return [*common, *own, *([f"__DAV_{target.model}_{kind}__", f"__DAV_{kind}__"] if family != "310P" else [])]
+
+
+@cache
+def _runtime_sources() -> bytes:
+    return b"".join(path.read_bytes() for path in sorted([*RUNTIME.iterdir(), *INCLUDE.glob("ascsim/*.h")]))
+
+
+class Build:
+    def __init__(self, project: Project, family: str) -> None:
+        self.project, self.family, self._compiler = project, family, find_compiler()
+        self._launched: set[str] = set()
+        self._texts: dict[Role, list[Text]] = {}
+        self._executables: dict[Role, Executable] = {}
+
+    def texts(self, role: Role) -> list[Text]:
+        if role not in self._texts:
+            self._texts[role] = self._translated([self._preprocessed(file, role) for file in self.project.files], role)
+            for file in self._files(role):
+                inputs.note(file, inputs.digest_of(file))
+        return self._texts[role]
+
+    @cached_property
+    def tells_kinds_apart(self) -> bool:
+        """Whether the cube cores need a build of their own."""
+        if self.family == "310P":
+            return False
+        codes = [text.code.split() for text in self.texts("AIV")]
+        return any("g_coreType" in text.code for text in self.texts("AIV")) or codes != [
+            text.code.split() for text in self.texts("AIC")
+        ]
+
+    @cached_property
+    def mentions_cube(self) -> bool:
+        return self.family != "310P" and any(_CUBE_WORDS.search(text.code) for text in self.texts("AIC"))
+
+    @property
+    def may_be_mixed(self) -> bool:
+        return self.mentions_cube and self.tells_kinds_apart
+
+    @property
+    def is_cached(self) -> bool:
+        with suppress(BuildError):
+            return self._folder("AIV").is_dir()
+        return False
+
+    def executable(self, role: Role) -> Executable:
+        role = "AIV" if role == "AIC" and not self.tells_kinds_apart else role
+        if role not in self._executables or not self._executables[role].path.exists():
+            self._executables[role] = Executable(made(self._folder(role), partial(self._make, role)), self._files(role))
+        return self._executables[role]
+
+    def prepare(self, roles: Iterable[Role] = ()) -> None:
+        """Build for these and for the cores, side by side."""
+        wanted: list[Role] = [*roles, "AIV"]
+        wanted += ["AIC"] if self.may_be_mixed else []
+        for role in wanted:
+            self.texts(role)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(self.executable, wanted))
+
+    def _files(self, role: Role) -> set[str]:
+        return {file for text in self._texts[role] for file in text.files}
+
+    def _headers(self) -> list[str]:
+        return [f"-isystem{folder}" for folder in include_folders(self._launched)]
+
+    def _preprocessed(self, file: str, role: Role) -> Text:
+        project = self.project
+        defines = [*_macros(self.family, role), *(f"{name}={value}" for name, value in project.defines.items())]
+        options = [*(f"-D{each}" for each in defines), *(f"-I{folder}" for folder in project.include)]
+        arguments = [*self._compiler.options(role), *options, *self._headers(), "-include", "ascsim/prelude.h"]
+        done = self._compiler.run([*arguments, "-E", "-x", "c++", file], RUNTIME)
+        if done.returncode == 0:
+            return Text(done.stdout)
+        output = done.stderr.decode(errors="replace")
+        wanted = re.fullmatch(r"aclrtlaunch_(\w+)\.h", diagnostics.missing_header(output) or "")
+        if not wanted or wanted[1] in self._launched:
+            raise self._refusal(output)
+        self._launched.add(wanted[1])
+        return self._preprocessed(file, role)
+
+    def _translated(self, texts: list[Text], role: Role) -> list[Text]:
+        found = {name for text in texts for name in dialect.set_constants(text, self.project.constants)}
+        if role == "AIV" and (missing := self.project.constants.keys() - found):
+            found = {name for text in self.texts("AIC") for name in dialect.set_constants(text, self.project.constants)}
+            for name in sorted(missing - found):
+                cure = "Names are case-sensitive. For a macro, use `defines`."
+                raise ScenarioError(f"constants.{name}: the source defines no const or constexpr of that name. {cure}")
+        for text in texts:
+            dialect.translate(text, role == "host")
+            if self._compiler.family == "gcc":
+                specialisations.as_overloads(text)
+        if role != "host" and (instance := self.project.instance):
+            texts[0].insert(len(texts[0].text), f"static bool ascsim_chosen = ::ascsim::choose(&{instance});\n")
+        return texts
+
+    def _folder(self, role: Role) -> Path:
+        compiler, edited = self._compiler, [text.edited() for text in self.texts(role)]
+        return folder_for(compiler, compiler.options(role), self._runtime_folder(role), *edited)
+
+    def _runtime_folder(self, role: Role) -> Path:
+        return folder_for(self._compiler, self._compiler.options(), role == "host", _runtime_sources(), include_folders())
+
+    def _make(self, role: Role, folder: Path) -> None:
+        with ThreadPoolExecutor(2) as pool:
+            runtime = pool.submit(made, self._runtime_folder(role), partial(self._make_runtime, role))
+            objects = list(pool.map(partial(self._compiled, role, folder), range(len(self.project.files))))
+        linking = [*self._compiler.link_options(role), *objects, runtime.result() / "runtime.o", "-o", PROGRAM]
+        if (done := self._compiler.run(linking, folder)).returncode:
+            raise diagnostics.link_error(done.stderr.decode(errors="replace"))
+        for each in objects:
+            each.unlink()
+        if role != "host":
+            Executable(folder, self._files(role)).describe()
+
+    def _make_runtime(self, role: Role, folder: Path) -> None:
+        source = RUNTIME / ("host.cpp" if role == "host" else "device.cpp")
+        self._compile([*self._compiler.options(), *self._headers(), "-fno-exceptions", source], folder / "runtime.o")
+
+    def _compiled(self, role: Role, folder: Path, place: int) -> Path:
+        source = folder / f"{place}.ii"
+        source.write_bytes(self._texts[role][place].edited())
+        self._compile([*self._compiler.options(role), source], source.with_suffix(".o"))
+        source.unlink()
+        return source.with_suffix(".o")
+
+    def _compile(self, arguments: list[str | Path], target: Path) -> None:
+        if (done := self._compiler.run([*arguments, "-c", "-o", target], target.parent)).returncode:
+            raise self._refusal(done.stderr.decode(errors="replace"))
+
+    def _refusal(self, output: str) -> BuildError:
+        return diagnostics.compile_error(output, include_folders(self._launched), self._compiler.family == "gcc")

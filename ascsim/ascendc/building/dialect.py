@@ -1,0 +1,99 @@
+"""Turns the vendor's dialect into C++. It works on preprocessed text, so macros and headers are no obstacle."""
+
+import re
+from collections.abc import Mapping
+
+from ascsim.ascendc.building.text import Text, split_at_commas
+
+_QUALIFIER = re.compile(r"__(?:global|vector|cube)__\b|__mix__\s*\([^)]*\)")
+_SIDES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host|aicore|host)\s*\](?=\s*[\w:~])")
+_CALLED = re.compile(r"(\w+)\s*(?:<[^;{()]*>\s*)?\(")
+_NOT_NAMES = "__attribute__", "__mix__", "__launch_bounds__", "alignas"
+_TYPE_WORDS = re.compile(r"u?int\d+_t|size_t|int|long|short|char|float|double|bool|half|unsigned|const|__restrict_*")
+_MIXED = {"0,1": "MIX_AIV_1_0", "1,0": "MIX_AIC_1_0", "1,1": "MIX_AIC_1_1", "1,2": "MIX_AIC_1_2"}
+
+
+def translate(text: Text, is_host: bool) -> None:
+    for found in (*_QUALIFIER.finditer(text.code), *_SIDES.finditer(text.code)):
+        text.replace(*found.span(), " ")
+        if found[0] == "__global__":
+            _wrap_kernel(text, found.end(), is_host)
+    for found in re.finditer(r"<<<([^;]*?)>>>\s*\(", text.code):
+        if not text.code[: found.start()].rstrip().endswith("operator"):
+            text.replace(found.start(), found.end() - 1, "")
+            text.insert(text.closing(found.end() - 1) + 1, f", ::ascsim::start({text.one_line(*found.span(1))})")
+    if not is_host and (found := find_main(text)):  # it stays, unused, to instantiate the kernels that it launches
+        text.replace(*found.span(), f"static {found[1]} ascsim_main")
+
+
+def find_main(text: Text) -> re.Match[str] | None:
+    return re.search(r"(int|int32_t|auto)\s+main(?=\s*\()", text.code)
+
+
+def _wrap_kernel(text: Text, place: int, is_host: bool) -> None:
+    """include/ascsim/entries.h says what the body becomes. The host only needs the arguments."""
+    code = text.code
+    while (head := _CALLED.search(code, place)) and head[1] in _NOT_NAMES:
+        place = text.closing(head.end() - 1)
+    if head is None:
+        return
+    close = text.closing(head.end() - 1)
+    body = re.compile(r"[{;]").search(code, close)
+    if body is None or body[0] == ";":
+        return
+    end = text.closing(body.start())
+    parameters = [each for each in split_at_commas(code[head.end() : close]) if each.strip() not in ("", "void")]
+    names = [_name_of(parameter) for parameter in parameters]
+    passed = [
+        f"{name}{'...' * ('...' in parameter)}" if name else f"::ascsim::unnamed<void({parameter})>()"
+        for name, parameter in zip(names, parameters, strict=True)
+    ]
+    kernel_type = _kernel_type(code[text.statement_start(head.start()) : head.start()], code[body.end() : end])
+    opening = (
+        "static constexpr const char *ascsim_function = __PRETTY_FUNCTION__; struct AscsimKernel { "
+        "static constexpr const char *ascsim_identity() { return ascsim_function; } "
+        f'static constexpr const char *ascsim_names() {{ return "{",".join([head[1], *names])}"; }} '
+        f"static constexpr int ascsim_type() {{ return {kernel_type}; }} "
+        f"static void ascsim_run({','.join(parameters)}) {{"
+    )
+    text.insert(body.end(), opening.replace("\n", " "))
+    if is_host:
+        text.replace(body.end(), end, "")
+    text.insert(end, f"}} }}; ::ascsim::enter<AscsimKernel>({', '.join(passed)}); ".replace("\n", " "))
+
+
+def _name_of(parameter: str) -> str:
+    found = re.search(r"[\w>*&.]\s*(?<![\w:])(\w+)\s*(?:\[[^\]]*\]\s*)?$", parameter.partition("=")[0])
+    return found[1] if found and not _TYPE_WORDS.fullmatch(found[1]) else ""
+
+
+def _kernel_type(head: str, body: str) -> str:
+    """An expression. A type for this tiling key comes before the default one, and both before a qualifier."""
+    if mixed := re.search(r"__mix__\s*\(([^)]*)\)", head):
+        name = _MIXED.get(re.sub(r"\s", "", mixed[1]), "MIX_AIC_1_2")
+    else:
+        name = "AIV_ONLY" if "__vector__" in head else "AIC_ONLY" if "__cube__" in head else ""
+    rules = re.findall(r"ascsim::task_type\(([^;]*),([^;,]*)\)\s*;", body)
+    choices = [f"({test}) ? int({chosen}) : " for test, chosen in sorted(rules, key=lambda rule: rule[0] == "true")]
+    return "".join(choices) + (f"int(KERNEL_TYPE_{name})" if name else "-1")
+
+
+def set_constants(text: Text, constants: Mapping[str, str]) -> set[str]:
+    """Give every definition of each constant its new value. Returns the names that have any."""
+    found = set()
+    for name, value in constants.items():
+        for definition in re.finditer(rf"{name}\s*(?:=(?!=)|(?=\{{))", text.code):
+            before = text.code[text.statement_start(definition.start()) : definition.start()]
+            is_declared = re.search(r"\bconst(expr)?\b.*[\s,]$", before, re.DOTALL) and not before.rstrip().endswith("=")
+            if is_declared and before.count("(") == before.count(")") and not re.search(r"\btemplate\b", before):
+                text.replace(definition.start(), _initialiser_end(text, definition.end()), f"{name} = {value}")
+                found.add(name)
+    return found
+
+
+def _initialiser_end(text: Text, place: int) -> int:
+    """A comma ends it only if another name is then defined, since it may be one in a template's arguments."""
+    for_next = re.compile(r"[;({\[]|,(?=\s*\w+\s*(?:=(?!=)|\{))")
+    while (mark := for_next.search(text.code, place)) and mark[0] not in ";,":
+        place = text.closing(mark.start()) + 1
+    return mark.start() if mark else place

@@ -1,0 +1,118 @@
+"""Where our headers are, and the ones that are generated from the instruction set and the recorder's tables."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from enum import IntEnum
+from functools import cache, partial
+from pathlib import Path
+
+from ascsim.ascendc import wire
+from ascsim.ascendc.building.cache import folder_for, made
+from ascsim.ascendc.building.records import RECORDS, struct_lines
+from ascsim.ascendc.calls.vector import PLAIN_OPS
+from ascsim.isa import enums, lanewise
+from ascsim.isa.op import Op
+from ascsim.isa.types import Types
+from ascsim.isa.write_out_layouts import CO2Layout
+from ascsim.library.transpose import TransposeType
+from ascsim.program.instruction import Pipe
+from ascsim.recorder.positions import TPosition
+from ascsim.recorder.request import KernelType
+
+INCLUDE, RUNTIME = Path(__file__).parents[1] / "include", Path(__file__).parents[1] / "runtime"
+
+KERNEL_TYPES = tuple(KernelType)
+"""By their numbers in C++. Those that follow are for chips whose cores are of one kind."""
+_SINGLE_KIND_TYPES = "AICORE", "VECTORCORE", "MIX_AICORE", "MIX_VECTOR_CORE"
+
+# The other names under which kernels include a part of the basic API.
+_PARTS = [
+    *(f"kernel_{part}.h" for part in "basic_intf vec_intf cube_intf common tensor tpipe type utils log event".split()),
+    *(f"kernel_operator_{part}intf.h" for part in ("", "list_tensor_", "block_sync_", "sys_var_", "dump_tensor_")),
+]
+_ALIASES = {
+    "kernel_operator.h": [
+        *(f"{folder}{part}" for folder in ("", "basic_api/") for part in _PARTS),
+        *("kernel_tiling/kernel_tiling.h", "utils/debug/asc_printf.h", "utils/debug/asc_assert.h"),
+    ],
+    "acl/acl.h": ["acl/acl_base.h", "acl/acl_rt.h"],
+    "opdev/fp16_t.h": ["opdev/bfloat16.h"],
+    "tiling/platform/platform_ascendc.h": ["platform/platform_ascendc.h", "tiling/tiling_api.h"],
+}
+_MACROS = {lanewise.UNARY: "UNARY", lanewise.BINARY: "BINARY", lanewise.WITH_SCALAR: "WITH_SCALAR"}
+_OLDER_NAMES = {"fused_mul_add_relu": ["MulAddRelu"]}
+_LACKING = 100  # and up: the members of an enumeration that only C++ has
+
+
+def _enum(head: str, members: Mapping[str, int], lacking: str = "") -> str:
+    numbers = {**members, **{name: _LACKING + place for place, name in enumerate(lacking.split())}}
+    return f"enum {head} {{ {', '.join(f'{name} = {int(number)}' for name, number in numbers.items())} }};"
+
+
+def _numbered(names: Iterable[str]) -> dict[str, int]:
+    return {name: number for number, name in enumerate(names)}
+
+
+def _scoped(enum: type[IntEnum], name: str = "", lacking: str = "") -> str:
+    return _enum(f"class {name or enum.__name__} : uint8_t", enum.__members__, lacking)
+
+
+def _enums() -> Iterator[str]:
+    yield "#include <cstdint>\nnamespace ascsim {"
+    for name in ("ON_CHIP_WINDOW", "GM_WINDOW", "WINDOWS_END", "GM_SLOT_BYTES", "MOST_TAKES", "PATIENCE_S", "VARIED"):
+        yield f"constexpr uint64_t {name} = {getattr(wire, name)};"
+    dtypes = [dtype.name.replace("bool", "boolean") if dtype else "none" for dtype in wire.DTYPES]
+    yield _enum("class DType : uint8_t", _numbered(dtypes))
+    yield from map(_scoped, (wire.Frame, wire.Fault, wire.Source))
+    yield "}"
+    yield _enum("pipe_t", enums.PipeID.__members__)
+    yield _enum("QuantMode_t", enums.QuantModes.__members__, "DEQS16 VDEQS16 REQ4 VREQ4 QF322S4_PRE VQF322S4_PRE")
+    kernel_types = [*(each.name for each in KERNEL_TYPES), *_SINGLE_KIND_TYPES]
+    yield _enum("KernelMetaType", _numbered(f"KERNEL_TYPE_{name}" for name in kernel_types))
+    yield "namespace AscendC {"
+    yield from map(_scoped, (enums.CMPMODE, enums.ReduceOrder, enums.CacheLine, enums.DcciDst, CO2Layout, TransposeType))
+    yield _scoped(enums.SelMode, "SELMODE")
+    yield _scoped(enums.RoundMode, lacking="CAST_HYBRID UNKNOWN")
+    positions = {**TPosition.__members__, "LCM": TPosition.VECCALC, "MAX": max(TPosition) + 1}
+    yield _enum("class TPosition : uint8_t", positions)
+    yield _enum("class HardEvent : uint8_t", {f"{a.name}_{b.name}": 8 * a + b for a in Pipe for b in Pipe}, "MAX")
+    yield "}"
+
+
+def _lanewise(op: Op) -> Iterator[str]:
+    converts = isinstance(op.types, Types) and op.types.converts
+    camel = op.name.removeprefix("bitwise_").title().replace("_", "")
+    for name in (camel, *_OLDER_NAMES.get(op.name, ())):
+        types = "ASCSIM_TWO_TYPES, U" if converts else "ASCSIM_ONE_TYPE, T"
+        yield f'ASCSIM_{_MACROS[op.operands]}({name}, "{op.name}", {types})'
+        if op.operands == lanewise.WITH_SCALAR and not converts:
+            yield f"ASCSIM_SPELT_TWICE({name})"
+
+
+@cache
+def _generated() -> dict[str, str]:
+    lines = {
+        "ascsim/generated/enums.h": list(_enums()),
+        "ascsim/generated/records.h": [
+            '#include "ascsim/constants.h"\nnamespace AscendC {',
+            *(line for record in RECORDS for line in struct_lines(record)),
+            "}",
+        ],
+        "ascsim/generated/lanewise.h": [line for op in PLAIN_OPS for line in _lanewise(op)],
+        **{alias: [f'#include "{header}"'] for header, aliases in _ALIASES.items() for alias in aliases},
+    }
+    return {name: "\n".join(["#pragma once", *text, ""]) for name, text in lines.items()}
+
+
+def _write(files: Mapping[str, str], folder: Path) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
+
+
+def include_folders(launched: Iterable[str] = ()) -> list[Path]:
+    """`launched` are the kernels that a program wants an aclrtlaunch_NAME.h for."""
+    launchers = {
+        f"aclrtlaunch_{kernel}.h": f'#pragma once\n#include "acl/acl.h"\nASCSIM_LAUNCHER({kernel})\n'
+        for kernel in sorted(launched)
+    }
+    return [INCLUDE, *(made(folder_for(files), partial(_write, files)) for files in (_generated(), launchers) if files)]

@@ -1,0 +1,87 @@
+"""Finding a C++ compiler, and the options that it needs."""
+
+import importlib.util
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from attrs import frozen
+
+from ascsim.base.errors import BuildError
+
+Role = Literal["host", "AIV", "AIC"]
+
+_INSTALL = "Install clang or g++ (`apt install clang`), or `pip install ziglang`, which is ascsim's `ziglang` extra."
+
+# Without merging like calls, or dropping a frame or a fault, so that each call and crash has its own line.
+_ALWAYS = (
+    "-std=c++17 -w -gdwarf-4 -fno-pie -fno-omit-frame-pointer -fno-optimize-sibling-calls -ffunction-sections "
+    "-fdata-sections -fno-strict-aliasing -fwrapv -ffp-contract=off -fno-delete-null-pointer-checks -fno-finite-loops "
+    "-fno-stack-protector"
+)
+_GCC = "-g1 -fpermissive -fmax-errors=1 -Wno-narrowing -fno-diagnostics-show-caret -ftrack-macro-expansion=0"
+_CLANG = (
+    "-gline-tables-only -ferror-limit=1 -Wno-c++11-narrowing -Wno-register -fno-caret-diagnostics -fbracket-depth=1024 "
+    "-fno-spell-checking -mno-omit-leaf-frame-pointer -fno-sanitize=undefined"
+)
+# runtime/pointers.h says what the sanitizer is for.
+_KERNELS = "-O1 -fsanitize=thread,integer-divide-by-zero,return -fno-builtin"
+_GCC_KERNELS = "--param=tsan-instrument-func-entry-exit=0"
+_CLANG_KERNELS = "-fno-sanitize-trap=all -fno-vectorize -fno-slp-vectorize " + " ".join(
+    f"-mllvm -{option}"
+    for option in (
+        "tsan-instrument-func-entry-exit=0 tsan-instrument-atomics=0 tsan-instrument-read-before-write "
+        "enable-tail-merge=false simplifycfg-sink-common=false simplifycfg-hoist-common=false"
+    ).split()
+)
+
+
+@frozen
+class Compiler:
+    command: tuple[str, ...]
+    family: Literal["clang", "gcc", "zig"]
+    version: str
+
+    def options(self, role: Role | None = None) -> list[str]:
+        """With no `role`, they are for our own runtime."""
+        is_gcc = self.family == "gcc"
+        own = "-O2" if role in (None, "host") else f"{_KERNELS} {_GCC_KERNELS if is_gcc else _CLANG_KERNELS}"
+        return f"{_ALWAYS} {_GCC if is_gcc else _CLANG} {own}".split()
+
+    def link_options(self, role: Role) -> list[str]:
+        wrapped = ["abort"] if role == "host" else ["abort", "exit", "memcpy", "memmove", "memset"]
+        return ["-no-pie", "-pthread", "-Wl,--gc-sections", *(f"-Wl,--wrap={name}" for name in wrapped)]
+
+    def run(self, arguments: Sequence[str | Path], folder: Path) -> subprocess.CompletedProcess[bytes]:
+        command = [*self.command, *map(str, arguments)]
+        environment = os.environ | {"LC_ALL": "C"}
+        return subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, cwd=folder, env=environment)
+
+
+def find_compiler() -> Compiler:
+    """The one that ASCSIM_CXX names, or else clang, on which the vendor's is built, or g++, or zig."""
+    if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
+        raise BuildError("ascsim runs C++ only on Linux, on x86-64 or AArch64. Use WSL, a container or a Linux server.")
+    asked = os.environ.get("ASCSIM_CXX")
+    for name in [asked] if asked else ["clang++", "g++", "ziglang"]:
+        if name == "ziglang" and importlib.util.find_spec(name):
+            return _identified((sys.executable, "-m", name, "c++"))
+        if path := shutil.which(name):
+            return _identified((os.path.abspath(path),))
+    lacking = f"ASCSIM_CXX names '{asked}', which is not a program here" if asked else "there is no C++ compiler here"
+    raise BuildError(f"{lacking}. {_INSTALL}")
+
+
+@cache
+def _identified(command: tuple[str, ...]) -> Compiler:
+    try:
+        version = subprocess.run([*command, "--version"], capture_output=True, text=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise BuildError(f"{command[0]} does not work as a C++ compiler: {error}. {_INSTALL}") from None
+    return Compiler(command, "zig" if "ziglang" in command else "clang" if "clang" in version else "gcc", version)

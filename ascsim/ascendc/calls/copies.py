@@ -1,0 +1,48 @@
+"""DataCopy and DataCopyPad."""
+
+from typing import Any
+
+from ascsim.ascendc.calls.bench import Bench, Tensor, handles, lacking, sides
+from ascsim.base.dtypes import int4, int8
+from ascsim.isa.copies import ND2NZ, Bursts, Nd2NzFields, Pads, plain_copy
+from ascsim.isa.fixpipe_buffer import LOAD_FIXPIPE_BUFFER
+from ascsim.library import strided_copies
+from ascsim.recorder import moves
+
+Fields = tuple[int, ...]
+
+
+@handles()
+def data_copy(bench: Bench, dst: Tensor, src: Tensor, how: int | Fields) -> None:
+    target, source, gm = sides(dst, src)
+    op = LOAD_FIXPIPE_BUFFER if target.memory == "FB" else plain_copy(target, source)
+    moves.copy(bench.core, op, target, source, gm, (Bursts(*how) if isinstance(how, tuple) else how,))
+
+
+@handles()
+def nd2nz(bench: Bench, dst: Tensor, src: Tensor, fields: Fields) -> None:
+    target, source, gm = sides(dst, src)
+    if source.dtype is int4:  # whose sizes the library takes in bytes
+        target, source = target._replace(dtype=int8), source._replace(dtype=int8)
+    moves.copy(bench.core, ND2NZ, target, source, gm, (Nd2NzFields(*fields),))
+
+
+@handles()
+def data_copy_pad(
+    bench: Bench, dst: Tensor, src: Tensor, is_compact: int, bursts: Fields, is_wide: bool, pads: tuple[Any, ...] = ()
+) -> None:
+    if is_compact:
+        raise lacking("DataCopyPad with PaddingMode::Compact")
+    value = pads[3] if pads else 0
+    moves.padded_copy(bench.core, *sides(dst, src), Bursts(*bursts[:4]), is_wide, Pads(*pads[:3]), value)
+
+
+@handles()
+def copy_slices(bench: Bench, dst: Tensor, src: Tensor, dims: int, *slices: tuple[Fields, ...]) -> None:
+    targets, sources = ([strided_copies.Slice(*fields) for fields in side[:dims]] for side in slices)
+    strided_copies.copy_slices(bench.core, *sides(dst, src), targets, sources)
+
+
+@handles()
+def copy_nz_to_nd(bench: Bench, dst: Tensor, src: Tensor, fields: Fields) -> None:
+    strided_copies.copy_nz_to_nd(bench.core, *sides(dst, src), strided_copies.Nz2NdFields(*fields))

@@ -1,0 +1,68 @@
+"""Sorting, and the routines of the library."""
+
+from typing import Any
+
+from ascsim.ascendc.calls.bench import Bench, handles, member
+from ascsim.ascendc.calls.pipe import spare_ub
+from ascsim.base.dtypes import uint8
+from ascsim.isa.lanes import Mask
+from ascsim.isa.lanewise import Refs
+from ascsim.isa.op import Ref
+from ascsim.isa.proposals import MRG_SORT4
+from ascsim.isa.sorting import MRG_SORT, MergeFields
+from ascsim.isa.stand_ins import Fold
+from ascsim.library import broadcast, reduce, sort, transpose, vec_index
+from ascsim.library.routine import Room
+from ascsim.recorder import sorting
+
+Shape = tuple[int, ...]
+
+for _name, _routine in {
+    "sort32": sorting.sort32,
+    "rp_sort16": sorting.rp_sort16,
+    "proposal_concat": sorting.proposal_concat,
+    "proposal_extract": sorting.proposal_extract,
+    "concat": sort.concat,
+    "sort": sort.sort,
+    "extract": sort.extract,
+}.items():
+    handles(_name)(lambda bench, *args, routine=_routine: routine(bench.core, *args))
+
+
+@handles()
+def merge(bench: Bench, of_proposals: bool, dst: Ref, lists: Refs, fields: tuple[Any, ...]) -> None:
+    sorting.merge(bench.core, MRG_SORT4 if of_proposals else MRG_SORT, dst, lists, MergeFields(*fields))
+
+
+@handles()
+def create_vec_index(bench: Bench, dst: Ref, first: Any, mask: Mask, repeats: int | None, *strides: int) -> None:
+    vec_index.create_vec_index(bench.core, dst, first, mask, repeats, (strides[0], strides[1]))
+
+
+@handles()
+def transpose_images(bench: Bench, dst: Ref, src: Ref, scratch: Ref, fields: tuple[Any, ...]) -> None:
+    transpose.transpose(bench.core, dst, src, scratch, transpose.TransposeFields(*fields))
+
+
+def _room(bench: Bench, scratch: Ref | None, nbytes: int) -> Room:
+    if scratch is not None:
+        return Room(scratch, nbytes)
+    spare = spare_ub(bench)
+    return Room(Ref(spare, spare.address, uint8), spare.nbytes)
+
+
+@handles("broadcast")
+def broadcast_along(
+    bench: Bench, dst: Ref, src: Ref, dst_shape: Shape, src_shape: Shape, axis: int, scratch: Ref | None, nbytes: int
+) -> None:
+    broadcast.broadcast(bench.core, dst, src, dst_shape, src_shape, axis, _room(bench, scratch, nbytes))
+
+
+@handles()
+def reduce_matrix(
+    bench: Bench, fold: int, pattern: int, dst: Ref, src: Ref, scratch: Ref | None, shape: Shape, *flags: bool
+) -> None:
+    is_padded, reuses_source = flags
+    room = src if reuses_source else _room(bench, scratch, 0).ref
+    along = member(reduce.ReducePattern, pattern)
+    reduce.reduce(bench.core, Fold(fold), along, dst, src, room, shape, is_padded, reuses_source)

@@ -1,0 +1,108 @@
+"""The core's modes, its data cache and clock, and what a kernel prints."""
+
+from typing import Any, get_args
+
+from ascsim.ascendc.calls.bench import Bench, Effect, Gm, Tensor, dtype_numbered, handles, lacking, member
+from ascsim.base.errors import KernelError
+from ascsim.isa.enums import CacheLine, DcciDst
+from ascsim.isa.lanes import Mask
+from ascsim.isa.scalar import SCALAR_OPS
+from ascsim.program.instruction import Atomic
+from ascsim.program.pattern import REPEAT_BYTES
+from ascsim.recorder import data_cache, masks, modes, showing
+from ascsim.recorder.state import AtomicSetting, Origin
+
+
+def _change(bench: Bench, **changes: Any) -> None:
+    bench.core.set_modes(bench.core.state.modes._replace(**changes))
+
+
+def _register(bench: Bench, value: float) -> float:
+    """A timing-only run needs to know only that it is set."""
+    return value if bench.core.shared.machine else 1
+
+
+@handles()
+def init_soc_state(bench: Bench) -> None:
+    modes.initialise(bench.core)
+
+
+@handles()
+def scalar_ops(bench: Bench) -> None:
+    bench.core.issue(SCALAR_OPS, (1,))
+
+
+@handles()
+def set_counter_mode(bench: Bench, is_on: bool) -> None:
+    masks.set_counter_mode(bench.core, is_on)
+
+
+@handles()
+def set_mask(bench: Bench, mask: Mask | None, is_count: int | None, size: int) -> None:
+    masks.set_mask(bench.core, mask, True if is_count else None, REPEAT_BYTES // size)
+
+
+@handles()
+def set_atomic(bench: Bench, how: int, dtype: int) -> None:
+    _change(bench, atomic=AtomicSetting(get_args(Atomic)[how], dtype_numbered(dtype), Origin(bench.core.site)))
+
+
+@handles()
+def set_atomic_type(bench: Bench, dtype: int) -> None:
+    """The type is also what switches the mode on."""
+    atomic = bench.core.state.modes.atomic
+    set_atomic(bench, get_args(Atomic).index(atomic.how) if atomic else 0, dtype)
+
+
+@handles()
+def set_atomic_none(bench: Bench) -> None:
+    _change(bench, atomic=None)
+
+
+@handles()
+def set_deq_scale(bench: Bench, scale: float) -> None:
+    _change(bench, deq_scale=_register(bench, scale))
+
+
+@handles()
+def set_pad_value(bench: Bench, value: float) -> None:
+    _change(bench, pad_value=_register(bench, value))
+
+
+@handles()
+def flush_cache(bench: Bench, lines: int, towards: int, tensor: Tensor | None) -> None:
+    ref, offset = (tensor.ref, tensor.offset) if isinstance(tensor, Gm) else (tensor, None)
+    data_cache.flush(bench.core, member(CacheLine, lines), member(DcciDst, towards), ref, offset)
+
+
+@handles(effect=Effect.EACH_TIME)
+def get_system_cycle(bench: Bench) -> int:
+    message = (
+        "GetSystemCycle gives the number of instructions so far, and not a time, because a kernel runs before it is "
+        "timed. Read times from the report, or from events on the host."
+    )
+    bench.core.report("unsupported", message, "warning")
+    scalar_ops(bench)
+    return len(bench.core.ids)
+
+
+@handles("print", Effect.EACH_TIME)
+def print_text(bench: Bench, text: str) -> None:
+    bench.core.shared.printed.append(text)
+
+
+@handles(effect=Effect.EACH_TIME)
+def dump_tensor(bench: Bench, tensor: Tensor, label: int, count: int) -> None:
+    ref, offset = (tensor.ref, tensor.offset) if isinstance(tensor, Gm) else (tensor, None)
+    showing.dump_tensor(bench.core, ref, offset, label, count)
+
+
+@handles()
+def assertion_fails(bench: Bench, text: str) -> None:
+    condition, _, detail = text.strip().partition("\n")
+    raise KernelError(f"the assertion `{condition}` fails{f' ({detail})' * bool(detail)}")
+
+
+@handles()
+def lacks(bench: Bench, name: str) -> None:
+    raise lacking(name)

@@ -1,0 +1,78 @@
+// DataCopy and DataCopyPad. The recorder knows which paths each chip has, so these take any pair of tensors.
+#pragma once
+
+#include "ascsim/tensors.h"
+#include "ascsim/generated/records.h"
+
+#define ASCSIM_COPY template <class T, class U = T, template <class> class Dst, template <class> class Src>
+
+namespace AscendC {
+
+ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<T>& src, uint32_t count) {
+    ascsim::call("data_copy", dst, src, count);
+}
+
+ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<U>& src, const DataCopyParams& bursts) {
+    ascsim::call("data_copy", dst, src, bursts);
+}
+
+// The extra parameters matter only on the paths of a 310P's cube unit.
+ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<U>& src, const DataCopyParams& bursts,
+                          const DataCopyEnhancedParams&) {
+    ascsim::call("data_copy", dst, src, bursts);
+}
+
+template <class T, bool SMALL_C0 = false, template <class> class Src>
+void DataCopy(const LocalTensor<T>& dst, const Src<T>& src, const Nd2NzParams& params) {
+    static_assert(!SMALL_C0, "ascsim does not have DataCopy with enableSmallC0");
+    ascsim::call("nd2nz", dst, src, params);
+}
+
+template <class T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& params) {
+    ascsim::call("copy_nz_to_nd", dst, src, params);
+}
+
+// A slice that gives no size of its own has that of the tensor's ShapeInfo.
+ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<T>& src, const SliceInfo dstSlices[], const SliceInfo srcSlices[],
+                          uint32_t dims = 1) {
+    SliceInfo slices[2][K_MAX_DIM];
+    const ShapeInfo shapes[] = {dst.GetShapeInfo(), src.GetShapeInfo()};
+    for (uint32_t i = 0; i < 2 * dims && dims <= K_MAX_DIM; ++i) {
+        SliceInfo& slice = slices[i % 2][i / 2] = (i % 2 ? srcSlices : dstSlices)[i / 2];
+        if (!slice.shapeValue && i / 2 < shapes[i % 2].shapeDim) slice.shapeValue = shapes[i % 2].shape[i / 2];
+    }
+    ascsim::call("copy_slices", dst, src, dims, slices[0], slices[1]);
+}
+
+template <class T, PaddingMode MODE = PaddingMode::Normal>
+void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& bursts,
+                 const DataCopyPadExtParams<ascsim::Given<T>>& pads) {
+    ascsim::call("data_copy_pad", dst, src, MODE, bursts, true, pads);
+}
+
+// Here the padding value is the bits of an element.
+template <class T, PaddingMode MODE = PaddingMode::Normal>
+void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& bursts,
+                 const DataCopyPadParams& pads) {
+    const DataCopyPadExtParams<T> typed(pads.isPad, pads.leftPadding, pads.rightPadding,
+                                        ascsim::from_bits<T>(pads.paddingValue));
+    ascsim::call("data_copy_pad", dst, src, MODE, bursts, false, typed);
+}
+
+template <class T, PaddingMode MODE = PaddingMode::Normal>
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& bursts) {
+    ascsim::call("data_copy_pad", dst, src, MODE, bursts, true);
+}
+
+template <class T, PaddingMode MODE = PaddingMode::Normal>
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& bursts) {
+    ascsim::call("data_copy_pad", dst, src, MODE, bursts, false);
+}
+
+template <class T, TPosition = TPosition::MAX>
+void SetPadValue(T value) {
+    ascsim::call("set_pad_value", ascsim::Scalar<T>{value});
+}
+
+}  // namespace AscendC

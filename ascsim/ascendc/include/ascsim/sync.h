@@ -1,0 +1,68 @@
+// Flags and barriers, within a core and between cores.
+#pragma once
+
+#include "ascsim/tensors.h"
+
+inline void set_flag(pipe_t source, pipe_t target, int64_t id) { ascsim::call("set_flag", source, target, id); }
+inline void wait_flag(pipe_t source, pipe_t target, int64_t id) { ascsim::call("wait_flag", source, target, id); }
+inline void pipe_barrier(pipe_t pipe) { ascsim::call("pipe_barrier", pipe); }
+
+namespace ascsim {
+constexpr pipe_t source_of(AscendC::HardEvent event) { return pipe_t(int(event) / 8); }
+constexpr pipe_t target_of(AscendC::HardEvent event) { return pipe_t(int(event) % 8); }
+}  // namespace ascsim
+
+namespace AscendC {
+
+// Between a pipe and itself, the library makes a set into a barrier.
+template <HardEvent EVENT>
+void SetFlag(int32_t id) {
+    constexpr pipe_t source = ascsim::source_of(EVENT), target = ascsim::target_of(EVENT);
+    source == target ? pipe_barrier(source) : set_flag(source, target, id);
+}
+
+template <HardEvent EVENT>
+void WaitFlag(int32_t id) {
+    constexpr pipe_t source = ascsim::source_of(EVENT), target = ascsim::target_of(EVENT);
+    if (source != target) wait_flag(source, target, id);
+}
+
+template <pipe_t PIPE>
+void PipeBarrier() {
+    pipe_barrier(PIPE);
+}
+
+template <pipe_t SOURCE, pipe_t TARGET>
+class TQueSync {
+public:
+    void SetFlag(TEventID id) { set_flag(SOURCE, TARGET, id); }
+    void WaitFlag(TEventID id) { wait_flag(SOURCE, TARGET, id); }
+};
+
+template <uint8_t MODE, pipe_t PIPE>
+void CrossCoreSetFlag(uint16_t id) {
+    ascsim::call("set_across", id, MODE, PIPE);
+}
+
+template <uint8_t MODE = 0, pipe_t PIPE = PIPE_S>
+void CrossCoreWaitFlag(uint16_t id) {
+    ascsim::call("wait_across", id, MODE, PIPE);
+}
+
+template <pipe_t PIPE>
+void NotifyEvent(uint16_t id) {
+    CrossCoreSetFlag<2, PIPE>(id);
+}
+inline void WaitEvent(uint16_t id) { CrossCoreWaitFlag(id); }
+
+template <bool VECTOR_CORES_ONLY = true>
+void SyncAll() {
+    ascsim::call("sync_all", VECTOR_CORES_ONLY);
+}
+
+template <bool VECTOR_CORES_ONLY = true>
+void SyncAll(const GlobalTensor<int32_t>& counts, const LocalTensor<int32_t>& staging, int32_t cores = 0) {
+    ascsim::call("software_sync_all", counts, staging, cores);
+}
+
+}  // namespace AscendC

@@ -1,0 +1,78 @@
+"""The command that runs a whole C++ program."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ascsim.base.errors import ScenarioError
+from ascsim.cli.running import Views, view_options
+from ascsim.cli.shell import FAULTY_KERNEL, Outcome, assignments, command, engine_option, limit_option
+
+if TYPE_CHECKING:
+    from ascsim.api.programs import Execution
+
+_AUTO_SYNC = {"on": True, "off": False, "unknown": "unknown"}
+_NOT_COMPUTED = "it read results that --timing-only never computed, so its own checks and its exit code mean nothing."
+
+
+@command
+@click.argument("files", nargs=-1, required=True)
+@click.option("--chip", default="910B1", metavar="NAME", help="A chip, or a model file (910B1).")
+@click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro.")
+@click.option("-I", "include", multiple=True, metavar="DIR", help="Look for headers there too.")
+@click.option("--constant", "constants", multiple=True, metavar="NAME=VALUE", help="Give a constexpr another value.")
+@click.option("--timing-only", is_flag=True, help="Compute no values, for huge tensors.")
+@click.option(
+    "--auto-sync",
+    type=click.Choice(list(_AUTO_SYNC)),
+    default="on",
+    help="As --cce-auto-sync. With `unknown`, a race that it would cure is a warning.",
+)
+@click.option("--checks", type=click.Choice(["cheap", "all"]), default="all", help="`cheap` skips races and unwritten memory.")
+@click.option("--launch", type=click.IntRange(1), metavar="N", help="The launch for the views; by default the longest.")
+@engine_option
+@view_options
+@limit_option
+def exec(files: Sequence[str], program_arguments: Sequence[str], **options: Any) -> Outcome:
+    """Build and run an Ascend C program that has main(), and report each launch.
+
+    What follows -- is for the program.
+    """
+    from ascsim.api import Device
+    from ascsim.api.programs import execute
+    from ascsim.ascendc.building.project import Project
+
+    if scripts := [file for file in files if file.endswith(".py")]:
+        raise ScenarioError(f"{scripts[0]}: exec takes C++. Run a Python kernel with python.")
+    defines = {name: value if equals else "1" for name, equals, value in (d.partition("=") for d in options["defines"])}
+    project = Project.of(files, options["include"], defines, assignments("--constant", options["constants"]))
+    views, device = Views(options), Device(options["chip"], engine=options["engine"])
+    how = {key: options[key] for key in ("checks", "max_instructions")} | {"auto_sync": _AUTO_SYNC[options["auto_sync"]]}
+    return _outcome(execute(project, program_arguments, device, options["timing_only"], **how), views, options["launch"])
+
+
+def _outcome(execution: "Execution", views: Views, number: int | None) -> Outcome:
+    from ascsim.base.displayable import SCHEMA
+
+    launches, notes = execution.launches, list[str]()
+    reports = [result.to_dict() for result in launches]
+    warnings = [*execution.warnings, *[_NOT_COMPUTED] * execution.has_read_unknown]
+    shown = number - 1 if number else max(range(len(launches)), key=lambda i: launches[i].duration_us, default=0)
+    if shown < len(launches):
+        presented = views.present(launches[shown])
+        reports[shown], notes = dict(presented.report), list(presented.notes)
+    elif number or any([*views.files, *views.pictures]):
+        warnings.append(f"no view is written, because the program made {len(launches)} launches.")
+    report = {
+        "schema": SCHEMA,
+        "exit_code": execution.exit_code,
+        "stdout": execution.stdout,
+        "duration_us": sum(result.duration_us for result in launches),
+        "launches": reports,
+        "warnings": warnings,
+        **({"error": execution.error} if execution.error else {}),
+    }
+    has_failed = execution.error or (execution.exit_code and not execution.has_read_unknown)
+    status = FAULTY_KERNEL * bool(has_failed or any(result.errors for result in launches))
+    return Outcome("program", report, status, [*notes, f"error: {execution.error}" if execution.error else ""])
