@@ -147,8 +147,12 @@ class Summary:
 
     def cube_macs_per_cycle(self) -> int:
         """The peak of one cube core, for the type that the kernel multiplies."""
-        types = [i.srcs[0].dtype for i in self.program.instructions if isinstance(i.params, Product)]
-        return 256 * max((cube_depth(dtype, self.chip) for dtype in types), default=16)
+        depths = []
+        for instruction in self.program.instructions:
+            if isinstance(instruction.params, Product):  # HF32 and sparse operands get through k at other rates
+                *_, k, dtype = instruction.params._replace(k=2).timed_as(instruction.srcs[0].dtype)
+                depths.append(cube_depth(dtype, self.chip) * 2 // k)
+        return 256 * max(depths, default=16)
 
     def efficiency(self) -> dict[str, float | None]:
         """None where the kernel does not use the unit."""

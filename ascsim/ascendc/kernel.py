@@ -47,7 +47,9 @@ class CppKernel(CompiledKernel):
         entry, addresses = chosen_entry(build, self._name), Addresses[Buffer]()
         for tensor in request.tensors:
             addresses.allocate(tensor, tensor.nbytes)
-        return record_entry(Call(build, entry.identity, packed(entry, args, addresses, request.contents), addresses), request)
+        return record_entry(
+            Call(build, entry.identity, packed(entry, args, addresses, request.contents), addresses), request
+        )
 
     def __repr__(self) -> str:
         return f"<C++ kernel {self.entry.identity}>"

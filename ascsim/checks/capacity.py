@@ -6,11 +6,12 @@ from typing import Any
 from attrs import frozen
 
 from ascsim.base.arith import align_down
+from ascsim.checks.views import judged_buffers
 from ascsim.hardware.chip import Chip
 from ascsim.program.findings import Code, Finding, finding_at
 from ascsim.program.instruction import Buffer, Memory
 from ascsim.program.pattern import BLOCK_BYTES
-from ascsim.program.program import CoreProgram, Program
+from ascsim.program.program import Program
 
 _MEMORIES: tuple[Memory, ...] = ("UB", "L1", "L0A", "L0B", "L0C", "BT")
 
@@ -47,7 +48,7 @@ class MemoryMap:
 
 def memory_maps(program: Program, chip: Chip) -> dict[Memory, MemoryMap]:
     """The bias table is listed only if it is used."""
-    cores = {core.buffers: core for core in program.cores}.values()
+    cores = judged_buffers(program, chip)
     maps = {
         memory: max((_map(core, memory, chip.capacity(memory)) for core in cores), key=lambda m: m.needed_bytes)
         for memory in _MEMORIES
@@ -55,8 +56,8 @@ def memory_maps(program: Program, chip: Chip) -> dict[Memory, MemoryMap]:
     return {memory: found for memory, found in maps.items() if memory != "BT" or found.buffers}
 
 
-def _map(core: CoreProgram, memory: Memory, capacity: int) -> MemoryMap:
-    buffers = [b for b in core.buffers if b.memory == memory and b.kind != "library"]
+def _map(core: tuple[Buffer, ...], memory: Memory, capacity: int) -> MemoryMap:
+    buffers = [b for b in core if b.memory == memory and b.kind != "library"]
     carved = {buffer.parent for buffer in buffers}
     shown = {(b.address, b.nbytes, b.label): b for b in buffers if b not in carved or b.end > capacity}
     return MemoryMap(memory, capacity, tuple(sorted(shown.values(), key=lambda b: (b.address, -b.nbytes))))
@@ -66,8 +67,8 @@ def check_capacity(program: Program, chip: Chip) -> Iterator[Finding]:
     for found in memory_maps(program, chip).values():
         if found.overflow_bytes:
             yield _overflow(found)
-    for core in {core.buffers: core for core in program.cores}.values():
-        for view in core.buffers:
+    for core in judged_buffers(program, chip):
+        for view in core:
             if view.parent and view.end <= chip.capacity(view.memory):
                 yield from _stray_view(view, view.parent, core)
 
@@ -92,10 +93,10 @@ def _overflow(found: MemoryMap) -> Finding:
     return finding_at([buffer.site for buffer in past[:12]], overflow_code(found.memory), message)
 
 
-def _stray_view(view: Buffer, parent: Buffer, core: CoreProgram) -> Iterator[Finding]:
+def _stray_view(view: Buffer, parent: Buffer, core: tuple[Buffer, ...]) -> Iterator[Finding]:
     if parent.address <= view.address and view.end <= parent.end:
         return
-    others = [b for b in core.buffers if b.kind in ("queue", "tbuf") and b.memory == view.memory and b is not parent]
+    others = [b for b in core if b.kind in ("queue", "tbuf") and b.memory == view.memory and b is not parent]
     victim = next((b for b in others if b.address < view.end and view.address < b.end), None)
     yield finding_at(
         [view.site, parent.site],

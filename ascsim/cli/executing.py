@@ -29,7 +29,9 @@ _NOT_COMPUTED = "it read results that --timing-only never computed, so its own c
     default="on",
     help="As --cce-auto-sync. With `unknown`, a race that it would cure is a warning.",
 )
-@click.option("--checks", type=click.Choice(["cheap", "all"]), default="all", help="`cheap` skips races and unwritten memory.")
+@click.option(
+    "--checks", type=click.Choice(["cheap", "all"]), default="all", help="`cheap` skips races and unwritten memory."
+)
 @click.option("--launch", type=click.IntRange(1), metavar="N", help="The launch for the views; by default the longest.")
 @engine_option
 @view_options
@@ -48,8 +50,12 @@ def exec(files: Sequence[str], program_arguments: Sequence[str], **options: Any)
     defines = {name: value if equals else "1" for name, equals, value in (d.partition("=") for d in options["defines"])}
     project = Project.of(files, options["include"], defines, assignments("--constant", options["constants"]))
     views, device = Views(options), Device(options["chip"], engine=options["engine"])
-    how = {key: options[key] for key in ("checks", "max_instructions")} | {"auto_sync": _AUTO_SYNC[options["auto_sync"]]}
-    return _outcome(execute(project, program_arguments, device, options["timing_only"], **how), views, options["launch"])
+    how = {key: options[key] for key in ("checks", "max_instructions")} | {
+        "auto_sync": _AUTO_SYNC[options["auto_sync"]]
+    }
+    return _outcome(
+        execute(project, program_arguments, device, options["timing_only"], **how), views, options["launch"]
+    )
 
 
 def _outcome(execution: "Execution", views: Views, number: int | None) -> Outcome:

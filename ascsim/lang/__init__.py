@@ -10,6 +10,7 @@ from ascsim.base.dtypes import (
     bfloat16,
     float16,
     float32,
+    int4,
     int8,
     int16,
     int32,
@@ -22,12 +23,62 @@ from ascsim.base.dtypes import (
     uint32,
     uint64,
 )
+from ascsim.isa import compound as _compound
 from ascsim.isa import lanewise as _ops
 from ascsim.isa import logic as _logic
 from ascsim.isa.enums import CMPMODE, CacheLine, DcciDst, PipeID, QuantModes, ReduceOrder, RoundMode, SelMode
-from ascsim.lang.comparisons import compare, compare_scalar, select
+from ascsim.isa.write_out_layouts import CO2Layout
+from ascsim.lang import adv
+from ascsim.lang.comparisons import compare, compare_scalar, get_cmp_mask, select, set_cmp_mask
 from ascsim.lang.copies import data_cache_clean_and_invalid, data_copy, data_copy_pad
-from ascsim.lang.cube import copy_scales, fixpipe, load_data, load_data_with_transpose, load_scales, load_tile, mmad
+from ascsim.lang.cube import (
+    copy_out,
+    copy_scales,
+    fill,
+    fixpipe,
+    load_data,
+    load_data_with_sparse,
+    load_data_with_stride,
+    load_data_with_transpose,
+    load_fixpipe_buffer,
+    load_scales,
+    load_tile,
+    mmad,
+    mmad_with_sparse,
+)
+from ascsim.lang.cube_params import (
+    CFG_COLUMN_MAJOR,
+    CFG_NZ,
+    CFG_ROW_MAJOR,
+    DataCopyCO12DstParams,
+    FixpipeConfig,
+    FixpipeParamsArch3510,
+    FmatrixMode,
+    HF32Mode,
+    HF32TransMode,
+    InitConstValueParams,
+    IsResetLoad3dConfig,
+    LoadData2DParamsV2,
+    LoadData2dTransposeParamsV2,
+    LoadData3DParamsV2,
+    LoadData3DParamsV2Pro,
+    LoadDataRepeatParam,
+    LoadDataRepeatParamWithStride,
+    Nz2DnParams,
+    Nz2NdParams,
+)
+from ascsim.lang.cube_registers import (
+    set_fix_pipe_config,
+    set_fixpipe_nz2nd_flag,
+    set_fixpipe_pre_quant_flag,
+    set_fmatrix,
+    set_hf32_mode,
+    set_hf32_trans_mode,
+    set_load_data_boundary,
+    set_load_data_padding_value,
+    set_load_data_repeat,
+    set_load_data_repeat_with_stride,
+)
 from ascsim.lang.enums import CacheMode, GatherMaskMode, HardEvent, MaskMode
 from ascsim.lang.kernel import (
     ConstExpr,
@@ -37,6 +88,7 @@ from ascsim.lang.kernel import (
     get_block_num,
     get_sub_block_idx,
     get_sub_block_num,
+    get_system_cycle,
     get_task_ratio,
     jit,
     scalar_ops,
@@ -79,21 +131,46 @@ from ascsim.lang.reductions import (
     block_reduce_max,
     block_reduce_min,
     block_reduce_sum,
+    get_acc_val,
+    get_reduce_max_min_count,
     pair_reduce_sum,
     reduce_max,
     reduce_min,
     reduce_sum,
+    repeat_reduce_sum,
     whole_reduce_max,
     whole_reduce_min,
     whole_reduce_sum,
 )
 from ascsim.lang.replay import SameOnAllCores, replayable
-from ascsim.lang.shuffles import brcb, gather, gather_mask, scatter, trans_data_to_5hd, transpose
+from ascsim.lang.shuffles import brcb, gather, gather_mask, gatherb, scatter, trans_data_to_5hd, transpose
+from ascsim.lang.sorting import (
+    concat,
+    extract,
+    get_mrg_sort_result,
+    mrg_sort,
+    mrg_sort4,
+    proposal_concat,
+    proposal_extract,
+    rp_sort16,
+    sort,
+    sort32,
+)
 from ascsim.lang.structs import Field, Struct, StructField
 from ascsim.lang.sync import cross_core_set_flag, cross_core_wait_flag, pipe_barrier, set_flag, sync_all, wait_flag
-from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalMemAllocator, LocalTensor
 from ascsim.lang.vector import call_for as _call_for
-from ascsim.lang.vector import cast, copy, duplicate, shift_left, shift_right
+from ascsim.lang.vector import cast, cast_deq, copy, create_vec_index, duplicate, shift_left, shift_right
+from ascsim.lang.vector_params import (
+    GatherRepeatParams,
+    MrgSort4Info,
+    MrgSortSrcList,
+    Nz2NdParamsFull,
+    SliceInfo,
+    TransposeParamsExt,
+    VdeqInfo,
+)
+from ascsim.library.transpose import TransposeType
 from ascsim.recorder.positions import TPosition
 from ascsim.recorder.request import KernelType
 
@@ -121,32 +198,52 @@ rsqrt = _call_for(_ops.RSQRT)
 reciprocal = _call_for(_ops.RECIPROCAL)
 abs = _call_for(_ops.ABS)
 relu = _call_for(_ops.RELU)
+add_relu = _call_for(_compound.ADD_RELU)
+sub_relu = _call_for(_compound.SUB_RELU)
+fused_mul_add_relu = _call_for(_compound.FUSED_MUL_ADD_RELU)
+add_relu_cast = _call_for(_compound.ADD_RELU_CAST)
+sub_relu_cast = _call_for(_compound.SUB_RELU_CAST)
+mul_cast = _call_for(_compound.MUL_CAST)
+add_deq_relu = _call_for(_compound.ADD_DEQ_RELU)
 
 half = float16
 range = static_range = builtins.range
 
 # abs, max, min and range are public too, but a star import must not hide Python's own.
 __all__ = [
-    "CMPMODE", "BinaryRepeatParams", "BrcbRepeatParams", "CacheLine", "CacheMode", "ConstExpr", "CopyRepeatParams",
-    "DataCopyExtParams", "DataCopyPadExtParams", "DataCopyPadParams", "DataCopyParams", "DataType", "DcciDst",
-    "Field", "FixpipeParamsV220", "GatherMaskMode", "GatherMaskParams", "GlobalAddress", "GlobalTensor", "HardEvent",
-    "KernelType", "LoadData2DParams", "LoadData2dTransposeParams", "LocalTensor", "LocalTensorAuto", "MaskMode",
-    "MmadParams", "Nd2NzParams", "PipeID", "QuantModes", "ReduceOrder", "RoundMode", "SameOnAllCores", "SelMode",
+    "CFG_COLUMN_MAJOR", "CFG_NZ", "CFG_ROW_MAJOR", "CMPMODE", "BinaryRepeatParams", "BrcbRepeatParams", "CO2Layout",
+    "CacheLine", "CacheMode", "ConstExpr", "CopyRepeatParams", "DataCopyCO12DstParams", "DataCopyExtParams",
+    "DataCopyPadExtParams", "DataCopyPadParams", "DataCopyParams", "DataType", "DcciDst", "Field", "FixpipeConfig",
+    "FixpipeParamsArch3510", "FixpipeParamsV220", "FmatrixMode", "GatherMaskMode", "GatherMaskParams",
+    "GatherRepeatParams", "GlobalAddress", "GlobalTensor", "HF32Mode", "HF32TransMode", "HardEvent",
+    "InitConstValueParams", "IsResetLoad3dConfig", "KernelType", "LoadData2DParams", "LoadData2DParamsV2",
+    "LoadData2dTransposeParams", "LoadData2dTransposeParamsV2", "LoadData3DParamsV2", "LoadData3DParamsV2Pro",
+    "LoadDataRepeatParam", "LoadDataRepeatParamWithStride", "LocalMemAllocator", "LocalTensor", "LocalTensorAuto",
+    "MaskMode", "MmadParams", "MrgSort4Info", "MrgSortSrcList", "Nd2NzParams", "Nz2DnParams", "Nz2NdParams",
+    "Nz2NdParamsFull", "PipeID", "QuantModes", "ReduceOrder", "RoundMode", "SameOnAllCores", "SelMode", "SliceInfo",
     "Struct", "StructField", "TBuf", "TBufPool", "TPipe", "TPosition", "TQue", "TQueBind", "TransDataTo5HDParams",
-    "UnaryRepeatParams", "add", "adds", "ascend_is_aic", "ascend_is_aiv", "axpy", "bfloat16", "bitwise_and",
-    "bitwise_not", "bitwise_or", "block_reduce_max", "block_reduce_min", "block_reduce_sum", "brcb", "cast",
-    "ceildiv", "compare", "compare_scalar", "copy", "copy_scales", "cross_core_set_flag", "cross_core_wait_flag",
-    "data_cache_clean_and_invalid", "data_copy", "data_copy_pad", "div", "dump_tensor", "duplicate", "exp", "fixpipe",
-    "float16", "float32", "fused_mul_add", "gather", "gather_mask", "get_block_idx", "get_block_num",
-    "get_sub_block_idx", "get_sub_block_num", "get_task_ratio", "get_tpipe_ptr", "half", "init_soc_state", "int8",
-    "int16", "int32", "int64", "jit", "leaky_relu", "ln", "load_data", "load_data_with_transpose", "load_scales",
-    "load_tile", "maxs", "mins", "mmad", "mul", "mul_add_dst", "muls", "mxfp4", "mxfp8", "mxscale", "pair_reduce_sum",
-    "pipe_barrier", "pop_stack_buffer", "printf", "reciprocal", "reduce_max", "reduce_min", "reduce_sum", "relu",
-    "replayable", "reset_mask", "rsqrt", "scalar_ops", "scatter", "select", "set_atomic_add", "set_atomic_max",
-    "set_atomic_min", "set_atomic_none", "set_deq_scale", "set_flag", "set_mask_count", "set_mask_norm",
-    "set_pad_value", "set_vector_mask", "shift_left", "shift_right", "sqrt", "static_range", "sub", "sync_all",
-    "trans_data_to_5hd", "transpose", "uint8", "uint16", "uint32", "uint64", "vector_function", "wait_flag",
-    "whole_reduce_max", "whole_reduce_min", "whole_reduce_sum",
+    "TransposeParamsExt", "TransposeType", "UnaryRepeatParams", "VdeqInfo", "add", "add_deq_relu", "add_relu",
+    "add_relu_cast", "adds", "adv", "ascend_is_aic", "ascend_is_aiv", "axpy", "bfloat16", "bitwise_and", "bitwise_not",
+    "bitwise_or", "block_reduce_max", "block_reduce_min", "block_reduce_sum", "brcb", "cast", "cast_deq", "ceildiv",
+    "compare", "compare_scalar", "concat", "copy", "copy_out", "copy_scales", "create_vec_index",
+    "cross_core_set_flag", "cross_core_wait_flag", "data_cache_clean_and_invalid", "data_copy", "data_copy_pad", "div",
+    "dump_tensor", "duplicate", "exp", "extract", "fill", "fixpipe", "float16", "float32", "fused_mul_add",
+    "fused_mul_add_relu", "gather", "gather_mask", "gatherb", "get_acc_val", "get_block_idx", "get_block_num",
+    "get_cmp_mask", "get_mrg_sort_result", "get_reduce_max_min_count", "get_sub_block_idx", "get_sub_block_num",
+    "get_system_cycle", "get_task_ratio", "get_tpipe_ptr", "half", "init_soc_state", "int4", "int8", "int16", "int32",
+    "int64", "jit", "leaky_relu", "ln", "load_data", "load_data_with_sparse", "load_data_with_stride",
+    "load_data_with_transpose", "load_fixpipe_buffer", "load_scales", "load_tile", "maxs", "mins", "mmad",
+    "mmad_with_sparse", "mrg_sort", "mrg_sort4", "mul", "mul_add_dst", "mul_cast", "muls", "mxfp4", "mxfp8", "mxscale",
+    "pair_reduce_sum", "pipe_barrier", "pop_stack_buffer", "printf", "proposal_concat", "proposal_extract",
+    "reciprocal", "reduce_max", "reduce_min", "reduce_sum", "relu", "repeat_reduce_sum", "replayable", "reset_mask",
+    "rp_sort16", "rsqrt", "scalar_ops", "scatter", "select", "set_atomic_add", "set_atomic_max", "set_atomic_min",
+    "set_atomic_none", "set_cmp_mask", "set_deq_scale", "set_fix_pipe_config", "set_fixpipe_nz2nd_flag",
+    "set_fixpipe_pre_quant_flag", "set_flag", "set_fmatrix", "set_hf32_mode", "set_hf32_trans_mode",
+    "set_load_data_boundary", "set_load_data_padding_value", "set_load_data_repeat",
+    "set_load_data_repeat_with_stride", "set_mask_count", "set_mask_norm", "set_pad_value", "set_vector_mask",
+    "shift_left", "shift_right", "sort", "sort32", "sqrt", "static_range", "sub", "sub_relu", "sub_relu_cast",
+    "sync_all", "trans_data_to_5hd", "transpose", "uint8", "uint16", "uint32", "uint64", "vector_function",
+    "wait_flag", "whole_reduce_max", "whole_reduce_min", "whole_reduce_sum",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

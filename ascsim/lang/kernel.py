@@ -9,7 +9,8 @@ from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from ascsim.isa.scalar import SCALAR_OPS
-from ascsim.lang.tracer import current, here, running_core
+from ascsim.lang.tracer import current, here, running_core, spoil_replay
+from ascsim.recorder import clock
 from ascsim.recorder.core import Core
 from ascsim.recorder.request import KernelType
 
@@ -107,6 +108,12 @@ def get_sub_block_num() -> int:
 
 
 get_task_ratio = get_sub_block_num
+
+
+def get_system_cycle() -> int:
+    """A count of instructions, not a time. It draws a warning."""
+    spoil_replay()
+    return clock.system_cycle(here())
 
 
 def ascend_is_aic() -> bool:

@@ -226,5 +226,20 @@ class LocalTensor:
         here().issue(SET_VALUE, (self[index].ref,), None, value)
 
 
+class LocalMemAllocator:
+    """Lays tensors end to end in the memory of one position, from address 0. It needs no TPipe."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
+        self._pos, self._head = pos, 0
+
+    def alloc(self, dtype: DataType, tile_size: int, *, name: str | None = None) -> LocalTensor:
+        tensor = LocalTensor(dtype, self._pos, self._head, tile_size, name=name)
+        self._head += tensor.get_length()
+        return tensor
+
+    def get_cur_addr(self) -> int:
+        return self._head
+
+
 def _unknown(buffer: Buffer, core: Core) -> Unknown:
     return Unknown(f"from '{buffer.label}' at {core.site}")

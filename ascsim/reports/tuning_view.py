@@ -1,6 +1,6 @@
 """The tuner's answer, and how to carry it to a real kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import tomli_w
 
@@ -44,8 +44,10 @@ def tuning_view(report: Report) -> Iterator[Block]:
     lines = [
         tomli_w.dumps({key: value}) if not isinstance(value, list) else f"{key} = {value}\n"
         for key, value in best["mapping"].items()
+        if not isinstance(value, Mapping)
     ]
-    yield Code("[mapping]\n" + "".join(lines))
+    tables = {key: value for key, value in best["mapping"].items() if isinstance(value, Mapping) and value}
+    yield Code("[mapping]\n" + "".join(lines) + (f"\n{tomli_w.dumps({'mapping': tables})}" if tables else ""))
 
 
 def _ranking(report: Report) -> Iterator[Block]:

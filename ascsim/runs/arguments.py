@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from ascsim.base.dtypes import as_dtype, bfloat16
 from ascsim.base.errors import KernelError, ScenarioError
 from ascsim.isa.op import Ref
-from ascsim.lang.tracer import front_end
-from ascsim.recorder.recording import CompiledKernel, Recording, record
-from ascsim.recorder.request import Request
 from ascsim.lang.structs import call_with_own_structs
 from ascsim.lang.tensors import GlobalAddress
+from ascsim.lang.tracer import front_end
 from ascsim.program.access import FRESH, Array, pack
 from ascsim.program.instruction import Buffer, BufferKind
+from ascsim.recorder.recording import CompiledKernel, Recording, record
+from ascsim.recorder.request import Request
 from ascsim.runs.gm import GlobalMemory
 from ascsim.workloads.contract import Arrays, Launch, Placeholder
 

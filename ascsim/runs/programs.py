@@ -39,7 +39,9 @@ Launcher = Callable[[CompiledKernel, Sequence[Placeholder], int], float]
 class _Launch(CompiledKernel):
     """Its parameters are all the program's tensors, since a struct or a list may point to any."""
 
-    def __init__(self, build: Build, entry: Entry, data: bytes, addresses: Addresses[Placeholder], names: list[str]) -> None:
+    def __init__(
+        self, build: Build, entry: Entry, data: bytes, addresses: Addresses[Placeholder], names: list[str]
+    ) -> None:
         self._build, self._entry, self._data, self._addresses = build, entry, data, addresses
         self.__name__ = entry.name
         self.__signature__ = inspect.Signature([inspect.Parameter(n, inspect.Parameter.POSITIONAL_ONLY) for n in names])
@@ -94,7 +96,9 @@ class Runtime:
     def _free(self, call: HostCall, address: int, *_: int) -> int:
         tensor = self._addresses.owner(address)
         if tensor is None or self._addresses.bases[tensor] != address:
-            return self._warn(call, "aclrtFree gets no pointer from aclrtMalloc, or one twice.") if address else _INVALID
+            return (
+                self._warn(call, "aclrtFree gets no pointer from aclrtMalloc, or one twice.") if address else _INVALID
+            )
         self._addresses.free(tensor)
         self._gm.hold(tensor, None)
         del self._names[tensor]
@@ -165,7 +169,9 @@ class Runtime:
                 struct.pack_into("<Q", data, offset, NO_TENSOR)
         tensors = list(self._addresses.bases)
         distinct = _distinct([names.get(tensor) or self._names[tensor] for tensor in tensors])
-        self._clock_us += self._launcher(_Launch(self._build, entry, bytes(data), self._addresses, distinct), tensors, blocks)
+        self._clock_us += self._launcher(
+            _Launch(self._build, entry, bytes(data), self._addresses, distinct), tensors, blocks
+        )
         return _OK
 
 

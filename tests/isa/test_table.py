@@ -15,7 +15,9 @@ from ascsim.isa.costs import Vector
 from ascsim.isa.op import no_values
 from ascsim.lang.vector import call_for
 from ascsim.program.instruction import Pipe
+from tests.isa.cube_bench import later_cube_calls
 from tests.isa.test_meanings import X, compute
+from tests.isa.test_rarer_ops import every_rarer_vector_call
 from tests.support import PAPER, ROOT, E, P, codes, floats, grouped, matmul, sync, ub
 
 ARCHITECTURES = {chip.architecture: chip for chip in map(ascsim.load_chip, chip_names())}
@@ -80,7 +82,9 @@ def samples():
     found = {}
     for name, chip in ARCHITECTURES.items():
         found[name] = [ascsim.launch(every_vector_call, floats(64), chip=chip, checks="cheap")]
+        found[name].append(ascsim.launch(every_rarer_vector_call, chip=chip, checks="cheap"))
         if chip.split_cores:
+            found[name].append(ascsim.launch(later_cube_calls, chip=chip, checks="cheap"))
             found[name] += [ascsim.launch(loads_from_l1, chip=chip), ascsim.run(matmul(chip))]
         if "mxfp8" in chip.cube_k_per_cycle:
             found[name].append(ascsim.run(grouped(chip, dtype="mxfp8", trans_b=True)))

@@ -141,13 +141,21 @@ class Build:
         return folder_for(compiler, compiler.options(role), self._runtime_folder(role), *edited)
 
     def _runtime_folder(self, role: Role) -> Path:
-        return folder_for(self._compiler, self._compiler.options(), role == "host", _runtime_sources(), include_folders())
+        return folder_for(
+            self._compiler, self._compiler.options(), role == "host", _runtime_sources(), include_folders()
+        )
 
     def _make(self, role: Role, folder: Path) -> None:
         with ThreadPoolExecutor(2) as pool:
             runtime = pool.submit(made, self._runtime_folder(role), partial(self._make_runtime, role))
             objects = list(pool.map(partial(self._compiled, role, folder), range(len(self.project.files))))
-        linking = [*self._compiler.link_options(role), *objects, runtime.result() / "runtime.o", "-o", PROGRAM]
+        linking: list[str | Path] = [
+            *self._compiler.link_options(role),
+            *objects,
+            runtime.result() / "runtime.o",
+            "-o",
+            PROGRAM,
+        ]
         if (done := self._compiler.run(linking, folder)).returncode:
             raise diagnostics.link_error(done.stderr.decode(errors="replace"))
         for each in objects:

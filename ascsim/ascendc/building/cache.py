@@ -1,4 +1,4 @@
-"""The folder of finished builds. Each is a folder named after all that went into it, which appears whole or not at all."""
+"""The folder of finished builds. Each is named after all that went into it, and appears whole or not at all."""
 
 import hashlib
 import os

@@ -35,7 +35,9 @@ def compile_error(output: str, ours: Sequence[Path], is_gcc: bool) -> BuildError
     """`ours` are the folders of our headers."""
     error = _ERROR.search(output)
     if error is None:
-        return BuildError(f"the compiler failed: {output.strip()[-600:] or 'it was killed, perhaps for lack of memory'}")
+        return BuildError(
+            f"the compiler failed: {output.strip()[-600:] or 'it was killed, perhaps for lack of memory'}"
+        )
     folders = (*map(str, ours), "/usr/")
     places = [(os.path.normpath(found[1]), int(found[2])) for found in (error, *_PLACE.finditer(output))]
     file, number = next((place for place in places if not place[0].startswith(folders)), places[0])
@@ -55,7 +57,9 @@ def _explained(message: str, line: str, output: str, is_gcc: bool) -> str:
         written = re.search(rf"(?:\w+::)*\b{name}\b(?:::\w+)*", line)
         return _undeclared(written[0] if written else name, message, later)
     if (found := _UNMATCHED.search(message)) and "/ascendc/include/" in output:
-        return f"ascsim has no form of {found[1]} that takes these arguments. {later or f'Check their types. {_LISTED}'}"
+        return (
+            f"ascsim has no form of {found[1]} that takes these arguments. {later or f'Check their types. {_LISTED}'}"
+        )
     if "redefinition" in message and re.search(r"__(gm|ubuf|cbuf|ca|cb|cc|local_mem)__", line):
         return f"{message}. A host compiler cannot tell pointers apart by address space, so give these two names."
     if is_gcc and "explicit specialization in non-namespace scope" in message:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ascsim.ascendc.building.text import Text, split_at_commas
 
-_QUALIFIER = re.compile(r"__(?:global|vector|cube)__\b|__mix__\s*\([^)]*\)")
+_QUALIFIER = re.compile(r"__(?:global|vector|cube|aicore|host)__\b|__mix__\s*\([^)]*\)")
 _SIDES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host|aicore|host)\s*\](?=\s*[\w:~])")
 _CALLED = re.compile(r"(\w+)\s*(?:<[^;{()]*>\s*)?\(")
+_BLOCK = re.compile(r"[{;]")
 _NOT_NAMES = "__attribute__", "__mix__", "__launch_bounds__", "alignas"
 _TYPE_WORDS = re.compile(r"u?int\d+_t|size_t|int|long|short|char|float|double|bool|half|unsigned|const|__restrict_*")
 _MIXED = {"0,1": "MIX_AIV_1_0", "1,0": "MIX_AIC_1_0", "1,1": "MIX_AIC_1_1", "1,2": "MIX_AIC_1_2"}
@@ -18,48 +20,74 @@ def translate(text: Text, is_host: bool) -> None:
         text.replace(*found.span(), " ")
         if found[0] == "__global__":
             _wrap_kernel(text, found.end(), is_host)
+        elif is_host and re.fullmatch(r"\W*_*aicore_*\W*", found[0]):
+            _drop_body(text, found.end())
     for found in re.finditer(r"<<<([^;]*?)>>>\s*\(", text.code):
         if not text.code[: found.start()].rstrip().endswith("operator"):
             text.replace(found.start(), found.end() - 1, "")
             text.insert(text.closing(found.end() - 1) + 1, f", ::ascsim::start({text.one_line(*found.span(1))})")
-    if not is_host and (found := find_main(text)):  # it stays, unused, to instantiate the kernels that it launches
-        text.replace(*found.span(), f"static {found[1]} ascsim_main")
+    if not is_host and (main := find_main(text)):  # it stays, unused, to instantiate the kernels that it launches
+        text.replace(*main.span(), f"static {main[1]} ascsim_main")
 
 
 def find_main(text: Text) -> re.Match[str] | None:
     return re.search(r"(int|int32_t|auto)\s+main(?=\s*\()", text.code)
 
 
+class _Function(NamedTuple):
+    head: str  # all before its name
+    name: str
+    parameters: str
+    start: int  # of its body, within the braces
+    end: int
+
+
+def _function_at(text: Text, place: int) -> _Function | None:
+    """The one whose declaration has a qualifier that ends here, unless it has no body."""
+    code, start = text.code, text.statement_start(place)
+    while (called := _CALLED.search(code, place)) and called[1] in _NOT_NAMES:
+        place = text.closing(called.end() - 1)
+    if called is None or _BLOCK.search(code, place, called.start()):
+        return None
+    close = text.closing(called.end() - 1)
+    body = _BLOCK.search(code, close)
+    while body and body[0] == "{" and re.search(r"(?<!:):(?!:).*[\w>]\s*$", code[close : body.start()], re.DOTALL):
+        body = _BLOCK.search(code, text.closing(body.start()) + 1)  # that was a member's initialiser
+    if body is None or body[0] == ";":
+        return None
+    head, parameters = code[start : called.start()], code[called.end() : close]
+    return _Function(head, called[1], parameters, body.end(), text.closing(body.start()))
+
+
+def _drop_body(text: Text, place: int) -> None:
+    """The host's pass lacks the chip's macros, so it may not make sense of a function that is only for the cores."""
+    function = _function_at(text, place)
+    if function and not re.search(r"\b(__global__|__host__|constexpr|auto)\b", function.head):
+        text.replace(function.start, function.end, "::ascsim::only_for_cores();")
+
+
 def _wrap_kernel(text: Text, place: int, is_host: bool) -> None:
     """include/ascsim/entries.h says what the body becomes. The host only needs the arguments."""
-    code = text.code
-    while (head := _CALLED.search(code, place)) and head[1] in _NOT_NAMES:
-        place = text.closing(head.end() - 1)
-    if head is None:
+    if (kernel := _function_at(text, place)) is None:
         return
-    close = text.closing(head.end() - 1)
-    body = re.compile(r"[{;]").search(code, close)
-    if body is None or body[0] == ";":
-        return
-    end = text.closing(body.start())
-    parameters = [each for each in split_at_commas(code[head.end() : close]) if each.strip() not in ("", "void")]
+    parameters = [each for each in split_at_commas(kernel.parameters) if each.strip() not in ("", "void")]
     names = [_name_of(parameter) for parameter in parameters]
     passed = [
         f"{name}{'...' * ('...' in parameter)}" if name else f"::ascsim::unnamed<void({parameter})>()"
         for name, parameter in zip(names, parameters, strict=True)
     ]
-    kernel_type = _kernel_type(code[text.statement_start(head.start()) : head.start()], code[body.end() : end])
+    kernel_type = _kernel_type(kernel.head, text.code[kernel.start : kernel.end])
     opening = (
         "static constexpr const char *ascsim_function = __PRETTY_FUNCTION__; struct AscsimKernel { "
         "static constexpr const char *ascsim_identity() { return ascsim_function; } "
-        f'static constexpr const char *ascsim_names() {{ return "{",".join([head[1], *names])}"; }} '
+        f'static constexpr const char *ascsim_names() {{ return "{",".join([kernel.name, *names])}"; }} '
         f"static constexpr int ascsim_type() {{ return {kernel_type}; }} "
         f"static void ascsim_run({','.join(parameters)}) {{"
     )
-    text.insert(body.end(), opening.replace("\n", " "))
+    text.insert(kernel.start, opening.replace("\n", " "))
     if is_host:
-        text.replace(body.end(), end, "")
-    text.insert(end, f"}} }}; ::ascsim::enter<AscsimKernel>({', '.join(passed)}); ".replace("\n", " "))
+        text.replace(kernel.start, kernel.end, "")
+    text.insert(kernel.end, f"}} }}; ::ascsim::enter<AscsimKernel>({', '.join(passed)}); ".replace("\n", " "))
 
 
 def _name_of(parameter: str) -> str:
@@ -84,7 +112,9 @@ def set_constants(text: Text, constants: Mapping[str, str]) -> set[str]:
     for name, value in constants.items():
         for definition in re.finditer(rf"{name}\s*(?:=(?!=)|(?=\{{))", text.code):
             before = text.code[text.statement_start(definition.start()) : definition.start()]
-            is_declared = re.search(r"\bconst(expr)?\b.*[\s,]$", before, re.DOTALL) and not before.rstrip().endswith("=")
+            is_declared = re.search(r"\bconst(expr)?\b.*[\s,]$", before, re.DOTALL) and not before.rstrip().endswith(
+                "="
+            )
             if is_declared and before.count("(") == before.count(")") and not re.search(r"\btemplate\b", before):
                 text.replace(definition.start(), _initialiser_end(text, definition.end()), f"{name} = {value}")
                 found.add(name)

@@ -48,9 +48,18 @@ class Executable:
         with ours, theirs, ours.makefile("rb") as stream:
             quiet = subprocess.DEVNULL
             try:
-                subprocess.run([self.path, "list"], stdin=theirs, stdout=quiet, stderr=quiet, check=True, timeout=_PATIENCE_S)
+                subprocess.run(
+                    [self.path, "list"],
+                    stdin=theirs.fileno(),
+                    stdout=quiet,
+                    stderr=quiet,
+                    check=True,
+                    timeout=_PATIENCE_S,
+                )
             except subprocess.SubprocessError:
-                raise BuildError("the constructor of a global variable crashes or hangs, before any kernel runs") from None
+                raise BuildError(
+                    "the constructor of a global variable crashes or hangs, before any kernel runs"
+                ) from None
             theirs.close()
             self.path.with_name("kernels").write_bytes(stream.read())
         self.path.with_name("lines.json").write_text(json.dumps(read_lines(self.path, self._files)))
@@ -64,7 +73,6 @@ class Executable:
     def entries(self) -> list[Entry]:
         rows = self.path.with_name("kernels").read_text("utf-8", "replace").splitlines()
         return [_entry(number, *row.split("\t")) for number, row in enumerate(rows)]
-
 
     def entry(self, identity: str) -> Entry:
         for entry in self.entries:

@@ -25,8 +25,9 @@ KERNEL_TYPES = tuple(KernelType)
 _SINGLE_KIND_TYPES = "AICORE", "VECTORCORE", "MIX_AICORE", "MIX_VECTOR_CORE"
 
 # The other names under which kernels include a part of the basic API.
+_TOPICS = "basic_intf vec_intf cube_intf common tensor tpipe type utils log event"
 _PARTS = [
-    *(f"kernel_{part}.h" for part in "basic_intf vec_intf cube_intf common tensor tpipe type utils log event".split()),
+    *(f"kernel_{topic}.h" for topic in _TOPICS.split()),
     *(f"kernel_operator_{part}intf.h" for part in ("", "list_tensor_", "block_sync_", "sys_var_", "dump_tensor_")),
 ]
 _ALIASES = {
@@ -69,7 +70,9 @@ def _enums() -> Iterator[str]:
     kernel_types = [*(each.name for each in KERNEL_TYPES), *_SINGLE_KIND_TYPES]
     yield _enum("KernelMetaType", _numbered(f"KERNEL_TYPE_{name}" for name in kernel_types))
     yield "namespace AscendC {"
-    yield from map(_scoped, (enums.CMPMODE, enums.ReduceOrder, enums.CacheLine, enums.DcciDst, CO2Layout, TransposeType))
+    yield from map(
+        _scoped, (enums.CMPMODE, enums.ReduceOrder, enums.CacheLine, enums.DcciDst, CO2Layout, TransposeType)
+    )
     yield _scoped(enums.SelMode, "SELMODE")
     yield _scoped(enums.RoundMode, lacking="CAST_HYBRID UNKNOWN")
     positions = {**TPosition.__members__, "LCM": TPosition.VECCALC, "MAX": max(TPosition) + 1}

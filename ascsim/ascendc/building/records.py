@@ -20,9 +20,7 @@ _SQUARES = "u16 startIndex, u8 repeatTimes, u16 srcStride, u16 dstGap, u16 dstFr
 
 # `w16` and `w32` are unsigned fields of that width, which the 950 has wider.
 RECORDS = (
-    Record(
-        "UnaryRepeatParams", "u16 dstBlkStride=1, u16 srcBlkStride=1, u8 dstRepStride=8, u8 srcRepStride=8"
-    ),
+    Record("UnaryRepeatParams", "u16 dstBlkStride=1, u16 srcBlkStride=1, u8 dstRepStride=8, u8 srcRepStride=8"),
     Record(
         "BinaryRepeatParams",
         "u8 dstBlkStride=1, u8 src0BlkStride=1, u8 src1BlkStride=1, u8 dstRepStride=8, u8 src0RepStride=8, "
@@ -90,7 +88,9 @@ RECORDS = (
     Record("LoadDataRepeatParam", "u16 repeatStride, u8 repeatTime=1, u8 repeatMode"),
     Record("LoadDataRepeatParamWithStride", "u16 repeatStride, u8 repeatTime=1, u8 repeatMode, u16 dstStride"),
     Record(
-        "InitConstValueParams<T>", "u16 repeatTimes, u16 blockNum, u16 dstGap, T initValue", (4, "repeatTimes initValue")
+        "InitConstValueParams<T>",
+        "u16 repeatTimes, u16 blockNum, u16 dstGap, T initValue",
+        (4, "repeatTimes initValue"),
     ),
     Record(
         "MmadParams",

@@ -53,7 +53,7 @@ class Text:
 
     def edited(self) -> bytes:
         """An edit within an earlier one is dropped."""
-        parts, done = [], 0
+        parts, done = list[str](), 0
         for start, end, new in sorted(self._edits, key=lambda edit: (edit[0], edit[1] > edit[0], -edit[1])):
             if start >= done:
                 parts += self.text[done:start], new

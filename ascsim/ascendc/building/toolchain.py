@@ -33,12 +33,10 @@ _CLANG = (
 # runtime/pointers.h says what the sanitizer is for.
 _KERNELS = "-O1 -fsanitize=thread,integer-divide-by-zero,return -fno-builtin"
 _GCC_KERNELS = "--param=tsan-instrument-func-entry-exit=0"
-_CLANG_KERNELS = "-fno-sanitize-trap=all -fno-vectorize -fno-slp-vectorize " + " ".join(
-    f"-mllvm -{option}"
-    for option in (
-        "tsan-instrument-func-entry-exit=0 tsan-instrument-atomics=0 tsan-instrument-read-before-write "
-        "enable-tail-merge=false simplifycfg-sink-common=false simplifycfg-hoist-common=false"
-    ).split()
+_CLANG_KERNELS = (
+    "-fno-sanitize-trap=all -fno-vectorize -fno-slp-vectorize -mllvm -tsan-instrument-func-entry-exit=0 "
+    "-mllvm -tsan-instrument-atomics=0 -mllvm -tsan-instrument-read-before-write -mllvm -enable-tail-merge=false "
+    "-mllvm -simplifycfg-sink-common=false -mllvm -simplifycfg-hoist-common=false"
 )
 
 

@@ -9,7 +9,7 @@ from ascsim.isa.lanes import Mask
 from ascsim.isa.scalar import SCALAR_OPS
 from ascsim.program.instruction import Atomic
 from ascsim.program.pattern import REPEAT_BYTES
-from ascsim.recorder import data_cache, masks, modes, showing
+from ascsim.recorder import clock, data_cache, masks, modes, showing
 from ascsim.recorder.state import AtomicSetting, Origin
 
 
@@ -77,13 +77,7 @@ def flush_cache(bench: Bench, lines: int, towards: int, tensor: Tensor | None) -
 
 @handles(effect=Effect.EACH_TIME)
 def get_system_cycle(bench: Bench) -> int:
-    message = (
-        "GetSystemCycle gives the number of instructions so far, and not a time, because a kernel runs before it is "
-        "timed. Read times from the report, or from events on the host."
-    )
-    bench.core.report("unsupported", message, "warning")
-    scalar_ops(bench)
-    return len(bench.core.ids)
+    return clock.system_cycle(bench.core)
 
 
 @handles("print", Effect.EACH_TIME)

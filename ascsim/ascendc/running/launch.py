@@ -6,7 +6,7 @@ it again with others. If any of those gives another Program, the kernel depends 
 
 import io
 from collections.abc import Callable
-from contextlib import ExitStack, redirect_stdout, suppress
+from contextlib import ExitStack, redirect_stdout
 from functools import partial
 
 import numpy as np

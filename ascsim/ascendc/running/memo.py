@@ -52,7 +52,10 @@ class Memo:
     def repeat(self, core: Core, hits: bytes) -> tuple[int, list[Take]]:
         """Record the calls of a HITS frame. Returns their number, and the distinct ones, with the latest last."""
         count = int.from_bytes(hits[:8], "little")
-        addresses, numbers = np.frombuffer(hits, np.int64, count, 8), np.frombuffer(hits, np.int32, offset=8 + 8 * count)
+        addresses, numbers = (
+            np.frombuffer(hits, np.int64, count, 8),
+            np.frombuffer(hits, np.int32, offset=8 + 8 * count),
+        )
         if len(numbers) <= _FEW:
             takes = [self.takes[number] for number in numbers.tolist()]
             ids, in_gm = array("i", b"".join(take.ids for take in takes)), (each for each in takes if each.has_address)
@@ -64,7 +67,9 @@ class Memo:
         return len(numbers), takes
 
     def _expanded(self, numbers: np.ndarray, addresses: np.ndarray) -> tuple["array[int]", list[int]]:
-        first_id, id_count, first_offset, offset_count, has_address = np.frombuffer(self._table, np.int64).reshape(-1, 5).T
+        first_id, id_count, first_offset, offset_count, has_address = (
+            np.frombuffer(self._table, np.int64).reshape(-1, 5).T
+        )
         ids = np.frombuffer(self._ids, np.int32)[expand(first_id[numbers], id_count[numbers])]
         in_gm = numbers[has_address[numbers] > 0]
         offsets = np.frombuffer(self._offsets, np.int64)[expand(first_offset[in_gm], offset_count[in_gm])]

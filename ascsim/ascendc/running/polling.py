@@ -12,7 +12,7 @@ class _Read(NamedTuple):
     value: object
     trail: int
     lap: int  # stands for the calls since the read before
-    count: int  # of laps that were alike
+    laps: int  # that were alike
 
 
 class Polls:
@@ -23,8 +23,8 @@ class Polls:
     def note(self, call: tuple[bytes, int], value: object, source: str) -> None:
         last = self._reads.get(call)
         lap = self.trail - last.trail if last else 0
-        count = last.count + 1 if last and (value, lap) == (last.value, last.lap) else 0
-        if last and last.count >= _BEFORE_A_PAUSE and lap == last.lap and value != last.value:
+        count = last.laps + 1 if last and (value, lap) == (last.value, last.lap) else 0
+        if last and last.laps >= _BEFORE_A_PAUSE and lap == last.lap and value != last.value:
             message = (
                 f"this loop polls {source} until another core changes it. ascsim does not time that wait, or take it "
                 "to order the cores. Use SyncAll or a cross-core flag, if the time matters."

@@ -34,7 +34,9 @@ class Server:
         self._channels: set[Channel] = set()
         with theirs:
             quiet = subprocess.DEVNULL
-            self._process = subprocess.Popen([program], stdin=theirs, stdout=quiet, stderr=quiet, process_group=0)
+            self._process = subprocess.Popen(
+                [program], stdin=theirs.fileno(), stdout=quiet, stderr=quiet, process_group=0
+            )
 
     def open_core(self, start: Start, arguments: bytes) -> Channel:
         ours, theirs = socket.socketpair()

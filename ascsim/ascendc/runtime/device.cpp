@@ -239,10 +239,10 @@ uint64_t host_call(const Request&) noexcept { return is_core ? (send_fault(Fault
 
 }  // namespace ascsim
 
-#define ASCSIM_HOOKS(bytes)                                                                  \
-    void __tsan_read##bytes(void* at) { ascsim::before_load(at, bytes); }                    \
-    void __tsan_unaligned_read##bytes(void* at) { ascsim::before_load(at, bytes); }          \
-    void __tsan_write##bytes(void* at) { ascsim::before_store(at, bytes); }                  \
+#define ASCSIM_HOOKS(bytes)                                                         \
+    void __tsan_read##bytes(void* at) { ascsim::before_load(at, bytes); }           \
+    void __tsan_unaligned_read##bytes(void* at) { ascsim::before_load(at, bytes); } \
+    void __tsan_write##bytes(void* at) { ascsim::before_store(at, bytes); }         \
     void __tsan_unaligned_write##bytes(void* at) { ascsim::before_store(at, bytes); }
 
 extern "C" {

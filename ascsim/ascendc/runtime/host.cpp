@@ -63,6 +63,7 @@ void kernel_called(const Entry& entry, const char* arguments, size_t bytes) noex
     memcpy(pending.arguments, arguments, pending.bytes = bytes);
 }
 
+void only_for_cores() noexcept { send_fault(Fault::DEVICE_CALL); }
 Reply send(const Message&, bool) noexcept { send_fault(Fault::DEVICE_CALL); }
 bool fetch(const void*, size_t, void*) noexcept { send_fault(Fault::DEVICE_CALL); }
 uint64_t value_of(Reply, const void*, size_t) noexcept { send_fault(Fault::DEVICE_CALL); }

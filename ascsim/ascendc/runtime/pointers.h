@@ -30,7 +30,8 @@ public:
         char* const waiting = stored_;
         stored_ = nullptr;
         map(at, bytes);
-        for_pieces(at, bytes, [](char* piece, auto zero) { *reinterpret_cast<decltype(zero)*>(piece) = load(piece, zero); });
+        for_pieces(at, bytes,
+                   [](char* piece, auto zero) { *reinterpret_cast<decltype(zero)*>(piece) = load(piece, zero); });
         stored_ = waiting;
     }
 

@@ -37,9 +37,15 @@ def space_of(scenarios: Sequence[Scenario], vary: Mapping[str, Any] | None) -> G
     return {key.removeprefix("mapping."): values for key, values in grid.items()}
 
 
+def with_inner_keys(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """And the keys of its tables, spelt as a space spells them: `args.tile`."""
+    tables = {name: table for name, table in mapping.items() if isinstance(table, Mapping)}
+    return {**mapping, **{f"{name}.{key}": value for name, table in tables.items() for key, value in table.items()}}
+
+
 def opening(space: Grid, baseline: Mapping[str, Any]) -> list[Choices]:
     """The candidate nearest to the baseline's mapping, and then those one step from it in one key, key after key."""
-    centre = {key: _nearest(values, baseline.get(key)) for key, values in space.items()}
+    centre = {key: _nearest(values, with_inner_keys(baseline).get(key)) for key, values in space.items()}
     steps = [[centre | {key: value} for value in _neighbours(values, centre[key])] for key, values in space.items()]
     return [centre, *(choices for turn in zip_longest(*steps) for choices in turn if choices)]
 

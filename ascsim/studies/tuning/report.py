@@ -9,7 +9,7 @@ from ascsim.base.displayable import SCHEMA
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import unstructure
 from ascsim.hardware.accuracy import is_within_error
-from ascsim.studies.tuning.candidates import fair_count
+from ascsim.studies.tuning.candidates import fair_count, with_inner_keys
 from ascsim.studies.tuning.changes import Changes
 from ascsim.studies.tuning.trials import Description, Rejection
 from ascsim.studies.tuning.tuner import Fate, Tuner
@@ -80,10 +80,10 @@ def _entry(tuner: Tuner, described: Description | None, chosen: Iterable[str] = 
         written = tuner.bench.scenarios[0].to_dict()["mapping"]
         return {"mapping": written, "choices": {}, "duration_us": None, "bottleneck": None}
     us, baseline_us = sum(described.durations_us), tuner.baseline and tuner.baseline.us
-    gain = 1 - us / baseline_us if baseline_us else None
+    gain, keys = 1 - us / baseline_us if baseline_us else None, with_inner_keys(described.mapping)
     return {
         "mapping": described.mapping,
-        "choices": {key: described.mapping[key] for key in (*tuner.space, *chosen) if key in described.mapping},
+        "choices": {key: keys[key] for key in (*tuner.space, *chosen) if key in keys},
         "duration_us": us,
         "durations_us": described.durations_us,
         "gain": gain,

@@ -10,7 +10,7 @@ from ascsim.base import progress
 from ascsim.studies.grid import Grid
 from ascsim.studies.tuning.bench import Bench, Finalist, finalist
 from ascsim.studies.tuning.budget import Budget
-from ascsim.studies.tuning.candidates import Choices, candidates, fair_count, opening
+from ascsim.studies.tuning.candidates import Choices, candidates, fair_count, opening, with_inner_keys
 from ascsim.studies.tuning.changes import Baseline, Changes, differing, fewest_changes
 from ascsim.studies.tuning.search import Search, Seen
 from ascsim.studies.tuning.trials import SMALL_ROWS, Outcome, Rejection, Trial
@@ -70,7 +70,8 @@ class Tuner:
     def _baseline(self) -> Baseline:
         usable = finalist({}, self.baseline)
         mapping = self.baseline.description.mapping if self.baseline and self.baseline.description else self.mapping
-        return Baseline(self.bench.scenarios[0].to_dict()["mapping"], mapping, usable.us if usable else inf)
+        written = self.bench.scenarios[0].to_dict()["mapping"]
+        return Baseline(with_inner_keys(written), with_inner_keys(mapping), usable.us if usable else inf)
 
     @property
     def _deadline(self) -> float:

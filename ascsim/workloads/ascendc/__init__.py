@@ -6,6 +6,12 @@ from ascsim.workloads.contract import Workload
 
 WORKLOADS = {
     "ascendc": Workload(
-        "ascendc", KernelProblem, launch, mapping=KernelMapping, reference=expected, inputs=check_verifiable, read=with_folder
+        "ascendc",
+        KernelProblem,
+        launch,
+        mapping=KernelMapping,
+        reference=expected,
+        inputs=check_verifiable,
+        read=with_folder,
     )
 }

@@ -67,7 +67,9 @@ def expected(problem: KernelProblem, inputs: Arrays) -> Arrays:
     modules = _modules(problem)
     function = _reference(problem, modules)
     parameters = inspect.signature(function).parameters
-    needed = [name for name, each in parameters.items() if each.default is each.empty and each.kind <= each.KEYWORD_ONLY]
+    needed = [
+        name for name, each in parameters.items() if each.default is each.empty and each.kind <= each.KEYWORD_ONLY
+    ]
     needed = [name for name in needed if parameters[name].kind != inspect.Parameter.VAR_POSITIONAL]
     with modules.in_force():
         if set(needed) <= inputs.keys():
@@ -84,5 +86,7 @@ def expected(problem: KernelProblem, inputs: Arrays) -> Arrays:
 def _only_output(problem: KernelProblem) -> str:
     outputs = [arg.name for arg in problem.args if isinstance(arg, TensorArgument) and arg.role in ("output", "inout")]
     if len(outputs) != 1 or outputs[0] is None:
-        raise ScenarioError("problem.reference: unless there is one named output, it must return a dict of them by name")
+        raise ScenarioError(
+            "problem.reference: unless there is one named output, it must return a dict of them by name"
+        )
     return outputs[0]

@@ -20,13 +20,44 @@ constexpr aclError ACL_ERROR_FAILURE = 500000, ACL_ERROR_REPEAT_INITIALIZE = 100
 constexpr uint32_t ACL_EVENT_SYNC = 1, ACL_EVENT_CAPTURE_STREAM_PROGRESS = 2, ACL_EVENT_TIME_LINE = 8;
 
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
-enum aclrtMemcpyKind { ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEFAULT };
+enum aclrtMemcpyKind {
+    ACL_MEMCPY_HOST_TO_HOST,
+    ACL_MEMCPY_HOST_TO_DEVICE,
+    ACL_MEMCPY_DEVICE_TO_HOST,
+    ACL_MEMCPY_DEVICE_TO_DEVICE,
+    ACL_MEMCPY_DEFAULT
+};
 enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
 enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
-enum aclrtDevAttr { ACL_DEV_ATTR_AICORE_CORE_NUM = 101, ACL_DEV_ATTR_CUBE_CORE_NUM, ACL_DEV_ATTR_VECTOR_CORE_NUM = 201 };
+enum aclrtDevAttr {
+    ACL_DEV_ATTR_AICORE_CORE_NUM = 101,
+    ACL_DEV_ATTR_CUBE_CORE_NUM,
+    ACL_DEV_ATTR_VECTOR_CORE_NUM = 201
+};
 enum aclDeviceInfo { ACL_DEVICE_INFO_AI_CORE_NUM, ACL_DEVICE_INFO_VECTOR_CORE_NUM, ACL_DEVICE_INFO_L2_SIZE };
-enum aclFormat { ACL_FORMAT_UNDEFINED = -1, ACL_FORMAT_NCHW, ACL_FORMAT_NHWC, ACL_FORMAT_ND, ACL_FORMAT_FRACTAL_NZ = 29 };
-enum aclDataType { ACL_DT_UNDEFINED = -1, ACL_FLOAT, ACL_FLOAT16, ACL_INT8, ACL_INT32, ACL_UINT8, ACL_INT16 = 6, ACL_UINT16, ACL_UINT32, ACL_INT64, ACL_UINT64, ACL_DOUBLE, ACL_BOOL, ACL_BF16 = 27 };
+enum aclFormat {
+    ACL_FORMAT_UNDEFINED = -1,
+    ACL_FORMAT_NCHW,
+    ACL_FORMAT_NHWC,
+    ACL_FORMAT_ND,
+    ACL_FORMAT_FRACTAL_NZ = 29
+};
+enum aclDataType {
+    ACL_DT_UNDEFINED = -1,
+    ACL_FLOAT,
+    ACL_FLOAT16,
+    ACL_INT8,
+    ACL_INT32,
+    ACL_UINT8,
+    ACL_INT16 = 6,
+    ACL_UINT16,
+    ACL_UINT32,
+    ACL_INT64,
+    ACL_UINT64,
+    ACL_DOUBLE,
+    ACL_BOOL,
+    ACL_BF16 = 27
+};
 
 namespace ascsim {
 
@@ -68,7 +99,9 @@ inline aclError aclrtGetLastError(aclrtLastErrLevel) { return ACL_SUCCESS; }
 inline const char* aclGetRecentErrMsg() { return ""; }
 inline aclError aclrtGetHardwareSyncAddr(void** address) { return ascsim::give(address, &ascsim::any_handle); }
 
-inline aclError aclrtCreateContext(aclrtContext* context, int32_t) { return ascsim::give(context, &ascsim::any_handle); }
+inline aclError aclrtCreateContext(aclrtContext* context, int32_t) {
+    return ascsim::give(context, &ascsim::any_handle);
+}
 inline aclError aclrtGetCurrentContext(aclrtContext* context) { return aclrtCreateContext(context, 0); }
 inline aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
 inline aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
@@ -85,7 +118,8 @@ inline const char* aclrtGetSocName() {
 }
 
 inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* value) {
-    return ascsim::give(value, ascsim::chip_figure(attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? "vector_cores" : "cube_cores"));
+    return ascsim::give(value,
+                        ascsim::chip_figure(attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? "vector_cores" : "cube_cores"));
 }
 
 inline aclError aclGetDeviceCapability(uint32_t, aclDeviceInfo info, int64_t* value) {
@@ -94,7 +128,8 @@ inline aclError aclGetDeviceCapability(uint32_t, aclDeviceInfo info, int64_t* va
 }
 
 inline aclError aclrtMallocHost(void** pointer, size_t bytes) {
-    return pointer && bytes ? (*pointer = calloc(1, bytes)) ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC : ACL_ERROR_INVALID_PARAM;
+    return pointer && bytes ? (*pointer = calloc(1, bytes)) ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC
+                            : ACL_ERROR_INVALID_PARAM;
 }
 
 inline aclError aclrtFreeHost(void* pointer) {
@@ -127,7 +162,8 @@ inline aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t byte
     return ACL_SUCCESS;
 }
 
-inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind, aclrtStream, ASCSIM_LINE) {
+inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind,
+                                 aclrtStream, ASCSIM_LINE) {
     return aclrtMemcpy(dst, room, src, bytes, kind, line);
 }
 

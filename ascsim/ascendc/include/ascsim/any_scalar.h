@@ -47,20 +47,22 @@ Repeated<Strides> covering(bool sets_mask, Mask mask, int64_t repeats, const Str
               class T, class First>                                                                                  \
     void Name(const LocalTensor<T>& dst, const First& first, const LocalTensor<T>& second, PARAMETERS) {             \
         ascsim::sort_out<CONFIG.scalarTensorIndex>(first, second, [&](bool, const auto& scalar, const auto& src) {   \
-            ascsim::call("with_any_scalar", ascsim::Text{op}, ascsim::covering(SETS_MASK, __VA_ARGS__), scalar, dst, src); \
+            ascsim::call("with_any_scalar", ascsim::Text{op}, ascsim::covering(SETS_MASK, __VA_ARGS__), scalar, dst, \
+                         src);                                                                                       \
         });                                                                                                          \
     }
 
-#define ASCSIM_COMPARE_FORM(Name, op, PARAMETERS, ...)                                                               \
-    template <class = BinaryDefaultType, class = BinaryDefaultType, bool SETS_MASK = true,                           \
-              const BinaryConfig& CONFIG = DEFAULT_BINARY_CONFIG, class U, class T, class First>                     \
+#define ASCSIM_COMPARE_FORM(Name, op, PARAMETERS, ...)                                                                 \
+    template <class = BinaryDefaultType, class = BinaryDefaultType, bool SETS_MASK = true,                             \
+              const BinaryConfig& CONFIG = DEFAULT_BINARY_CONFIG, class U, class T, class First>                       \
     void Name(const LocalTensor<U>& dst, const First& first, const LocalTensor<T>& second, CMPMODE mode, PARAMETERS) { \
-        ascsim::sort_out<CONFIG.scalarTensorIndex>(first, second, [&](bool isFirst, const auto& scalar, const auto& src) { \
-            ascsim::call(op, ascsim::covering(SETS_MASK, __VA_ARGS__), mode, isFirst, scalar, dst, src);             \
-        });                                                                                                          \
+        ascsim::sort_out<CONFIG.scalarTensorIndex>(                                                                    \
+            first, second, [&](bool isFirst, const auto& scalar, const auto& src) {                                    \
+                ascsim::call(op, ascsim::covering(SETS_MASK, __VA_ARGS__), mode, isFirst, scalar, dst, src);           \
+            });                                                                                                        \
     }
 
-#define ASCSIM_REPEATS ascsim::Mask mask, int64_t repeats, const UnaryRepeatParams& strides
+#define ASCSIM_REPEATS ascsim::Mask mask, int64_t repeats, const UnaryRepeatParams &strides
 #define ASCSIM_BOTH_FORMS(FORM, Name, op) \
     FORM(Name, op, int64_t count, count)  \
     FORM(Name, op, ASCSIM_REPEATS, mask, repeats, strides)
@@ -89,7 +91,8 @@ template <class = BinaryDefaultType, class = BinaryDefaultType, bool SETS_MASK =
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const First& first, const LocalTensor<T>& second,
             SELMODE, ascsim::Mask mask, int64_t repeats, const BinaryRepeatParams& strides) {
     ascsim::sort_out<CONFIG.scalarTensorIndex>(first, second, [&](bool isFirst, const auto& scalar, const auto& src) {
-        ascsim::call("select_any_scalar", ascsim::Binary{mask, repeats, SETS_MASK, strides}, bits, isFirst, scalar, dst, src);
+        ascsim::call("select_any_scalar", ascsim::Binary{mask, repeats, SETS_MASK, strides}, bits, isFirst, scalar, dst,
+                     src);
     });
 }
 

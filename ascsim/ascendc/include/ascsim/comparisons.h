@@ -3,17 +3,17 @@
 
 #include "ascsim/vector.h"
 
-#define ASCSIM_COMPARE_SCALAR(Name)                                                                             \
-    template <class T, class U, bool SETS_MASK = true>                                                          \
-    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, ascsim::Given<T> scalar, CMPMODE mode,      \
-              int64_t count) {                                                                                  \
-        ascsim::call("compare_scalar", ascsim::Counted{count}, mode, dst, src, ascsim::Scalar<T>{scalar});      \
-    }                                                                                                           \
-    template <class T, class U, bool SETS_MASK = true>                                                          \
-    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, ascsim::Given<T> scalar, CMPMODE mode,      \
-              ascsim::Mask mask, int64_t repeats, const UnaryRepeatParams& strides) {                           \
-        ascsim::call("compare_scalar", ascsim::Unary{mask, repeats, SETS_MASK, strides}, mode, dst, src,        \
-                     ascsim::Scalar<T>{scalar});                                                                \
+#define ASCSIM_COMPARE_SCALAR(Name)                                                                        \
+    template <class T, class U, bool SETS_MASK = true>                                                     \
+    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, ascsim::Given<T> scalar, CMPMODE mode, \
+              int64_t count) {                                                                             \
+        ascsim::call("compare_scalar", ascsim::Counted{count}, mode, dst, src, ascsim::Scalar<T>{scalar}); \
+    }                                                                                                      \
+    template <class T, class U, bool SETS_MASK = true>                                                     \
+    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, ascsim::Given<T> scalar, CMPMODE mode, \
+              ascsim::Mask mask, int64_t repeats, const UnaryRepeatParams& strides) {                      \
+        ascsim::call("compare_scalar", ascsim::Unary{mask, repeats, SETS_MASK, strides}, mode, dst, src,   \
+                     ascsim::Scalar<T>{scalar});                                                           \
     }
 
 namespace AscendC {

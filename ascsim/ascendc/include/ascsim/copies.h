@@ -34,8 +34,8 @@ void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2Nd
 }
 
 // A slice that gives no size of its own has that of the tensor's ShapeInfo.
-ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<T>& src, const SliceInfo dstSlices[], const SliceInfo srcSlices[],
-                          uint32_t dims = 1) {
+ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<T>& src, const SliceInfo dstSlices[],
+                          const SliceInfo srcSlices[], uint32_t dims = 1) {
     SliceInfo slices[2][K_MAX_DIM];
     const ShapeInfo shapes[] = {dst.GetShapeInfo(), src.GetShapeInfo()};
     for (uint32_t i = 0; i < 2 * dims && dims <= K_MAX_DIM; ++i) {

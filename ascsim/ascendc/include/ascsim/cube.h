@@ -42,12 +42,14 @@ void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadDa
 }
 
 template <class T>
-void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2dTransposeParams& params) {
+void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                           const LoadData2dTransposeParams& params) {
     ascsim::call("load_data_with_transpose", dst, src, params);
 }
 
 template <class T>
-void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2dTransposeParamsV2& params) {
+void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                           const LoadData2dTransposeParamsV2& params) {
     ascsim::call("load_data_with_transpose_v2", dst, src, params);
 }
 
@@ -92,7 +94,9 @@ void Load3DSetPaddingCal(T value) {
 
 inline void SetLoadDataBoundary(uint32_t address) { ascsim::call("set_boundary", address); }
 inline void SetLoadDataRepeat(const LoadDataRepeatParam& params) { ascsim::call("set_repeats", params, false); }
-inline void SetLoadDataRepeatWithStride(const LoadDataRepeatParamWithStride& params) { ascsim::call("set_repeats", params, true); }
+inline void SetLoadDataRepeatWithStride(const LoadDataRepeatParamWithStride& params) {
+    ascsim::call("set_repeats", params, true);
+}
 
 template <class T, class U, class S>
 void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<S>& b, const MmadParams& params) {
@@ -106,7 +110,8 @@ void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<
 }
 
 template <class T, class U>
-void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b, const MmadParams& params) {
+void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b,
+                    const MmadParams& params) {
     ascsim::call("mmad_with_sparse", dst, a, b, params);
 }
 
@@ -171,9 +176,11 @@ struct WriteOut {
         }
     }
 
-    void put_with(Message& message, int64_t matrices, int64_t src_stride, int64_t dst_stride, int64_t row_stride) const {
+    void put_with(Message& message, int64_t matrices, int64_t src_stride, int64_t dst_stride,
+                  int64_t row_stride) const {
         message.record(given.nSize, given.mSize, given.srcStride, given.dstStride, given.quantPre, given.deqScalar,
-                       matrices, src_stride, dst_stride, given.reluEn, given.unitFlag, given.isChannelSplit, layout, row_stride);
+                       matrices, src_stride, dst_stride, given.reluEn, given.unitFlag, given.isChannelSplit, layout,
+                       row_stride);
     }
 };
 

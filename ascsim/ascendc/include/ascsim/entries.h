@@ -62,7 +62,8 @@ struct Registered {
     }
 
     static constexpr Parameter parameters[] = {parameter_of<Types>()..., {}};
-    static inline Entry entry = {Kernel::ascsim_identity(), Kernel::ascsim_names(), Kernel::ascsim_type(), parameters, run, nullptr};
+    static inline Entry entry = {
+        Kernel::ascsim_identity(), Kernel::ascsim_names(), Kernel::ascsim_type(), parameters, run, nullptr};
     static inline const bool is_listed = (entry.next = entries, entries = &entry);
 };
 
@@ -129,14 +130,16 @@ typename Unnamed<Function>::Type unnamed() {
     return {};
 }
 
+[[noreturn]] void only_for_cores() noexcept;
+
 constexpr void task_type(bool, int) {}  // dialect.py reads its arguments
 
 }  // namespace ascsim
 
 // The vendor's build makes one such function for each kernel. Here the header aclrtlaunch_NAME.h is generated too.
 #define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel
-#define ASCSIM_LAUNCHER(kernel)                                                          \
-    template <class... Types>                                                            \
+#define ASCSIM_LAUNCHER(kernel)                                                              \
+    template <class... Types>                                                                \
     uint32_t aclrtlaunch_##kernel(uint32_t blocks, void* /* stream */, Types... arguments) { \
-        return ascsim::start_by_name(#kernel, blocks, arguments...);                     \
+        return ascsim::start_by_name(#kernel, blocks, arguments...);                         \
     }

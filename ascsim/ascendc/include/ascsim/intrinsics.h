@@ -26,7 +26,8 @@ AscendC::GlobalTensor<T> global_at(const T* pointer) {
 
 // The elements that a copy moves, if its pointer does not say.
 template <class T, class Otherwise = uint8_t>
-using Moved = std::conditional_t<sizeof(std::conditional_t<std::is_void_v<T>, char[3], T>) == sizeof(Otherwise), T, Otherwise>;
+using Moved =
+    std::conditional_t<sizeof(std::conditional_t<std::is_void_v<T>, char[3], T>) == sizeof(Otherwise), T, Otherwise>;
 
 }  // namespace ascsim
 
@@ -44,58 +45,64 @@ inline void set_deqscale(half scale) { AscendC::SetDeqScale(scale); }
 inline void set_nd_para(uint64_t word) { AscendC::SetFixpipeNz2ndFlag(word, word >> 16, word >> 32 & 0xffff); }
 inline void set_ffts_base_addr(uint64_t address) { AscendC::SetSyncBaseAddr(address); }
 inline void wait_flag_dev(int64_t id) { AscendC::CrossCoreWaitFlag(id); }
-inline void ffts_cross_core_sync(pipe_t pipe, uint64_t word) { ascsim::call("set_across", word >> 8 & 15, word >> 4 & 3, pipe); }
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t word) {
+    ascsim::call("set_across", word >> 8 & 15, word >> 4 & 3, pipe);
+}
 
 #define ASCSIM_UNARY_STRIDES uint16_t dstBlock, uint16_t srcBlock, uint8_t dstRepeat, uint8_t srcRepeat
-#define ASCSIM_UNARY_SPAN ascsim::Unary{0, repeats, false, {dstBlock, srcBlock, dstRepeat, srcRepeat}}
+#define ASCSIM_UNARY_SPAN                                               \
+    ascsim::Unary {                                                     \
+        0, repeats, false, { dstBlock, srcBlock, dstRepeat, srcRepeat } \
+    }
 #define ASCSIM_BINARY_STRIDES \
     uint8_t dstBlock, uint8_t src0Block, uint8_t src1Block, uint8_t dstRepeat, uint8_t src0Repeat, uint8_t src1Repeat
-#define ASCSIM_BINARY_RECORD AscendC::BinaryRepeatParams(dstBlock, src0Block, src1Block, dstRepeat, src0Repeat, src1Repeat)
+#define ASCSIM_BINARY_RECORD \
+    AscendC::BinaryRepeatParams(dstBlock, src0Block, src1Block, dstRepeat, src0Repeat, src1Repeat)
 
-#define ASCSIM_RAW_UNARY(name, op, ...)                                                                        \
-    template <class T, class U>                                                                                \
-    void name(T* dst, U* src, int64_t repeats, ASCSIM_UNARY_STRIDES) {                                         \
-        ascsim::call(op, ASCSIM_UNARY_SPAN, ascsim::tensor_at(dst), ascsim::tensor_at(src), ##__VA_ARGS__);    \
+#define ASCSIM_RAW_UNARY(name, op, ...)                                                                     \
+    template <class T, class U>                                                                             \
+    void name(T* dst, U* src, int64_t repeats, ASCSIM_UNARY_STRIDES) {                                      \
+        ascsim::call(op, ASCSIM_UNARY_SPAN, ascsim::tensor_at(dst), ascsim::tensor_at(src), ##__VA_ARGS__); \
     }
 
-#define ASCSIM_RAW_WITH_SCALAR(name, op, ...)                                                                  \
-    template <class T, class U>                                                                                \
-    void name(T* dst, U* src, ascsim::Given<U> scalar, int64_t repeats, ASCSIM_UNARY_STRIDES) {                \
-        ascsim::call(op, ASCSIM_UNARY_SPAN, ##__VA_ARGS__, ascsim::tensor_at(dst), ascsim::tensor_at(src),     \
-                     ascsim::Scalar<U>{scalar});                                                               \
+#define ASCSIM_RAW_WITH_SCALAR(name, op, ...)                                                              \
+    template <class T, class U>                                                                            \
+    void name(T* dst, U* src, ascsim::Given<U> scalar, int64_t repeats, ASCSIM_UNARY_STRIDES) {            \
+        ascsim::call(op, ASCSIM_UNARY_SPAN, ##__VA_ARGS__, ascsim::tensor_at(dst), ascsim::tensor_at(src), \
+                     ascsim::Scalar<U>{scalar});                                                           \
     }
 
-#define ASCSIM_RAW_BINARY(name, op, ...)                                                                       \
-    template <class T, class U>                                                                                \
-    void name(T* dst, U* src0, U* src1, int64_t repeats, ASCSIM_BINARY_STRIDES) {                              \
-        ascsim::call(op, ascsim::Binary{0, repeats, false, ASCSIM_BINARY_RECORD}, ##__VA_ARGS__,               \
-                     ascsim::tensor_at(dst), ascsim::tensor_at(src0), ascsim::tensor_at(src1));                \
+#define ASCSIM_RAW_BINARY(name, op, ...)                                                         \
+    template <class T, class U>                                                                  \
+    void name(T* dst, U* src0, U* src1, int64_t repeats, ASCSIM_BINARY_STRIDES) {                \
+        ascsim::call(op, ascsim::Binary{0, repeats, false, ASCSIM_BINARY_RECORD}, ##__VA_ARGS__, \
+                     ascsim::tensor_at(dst), ascsim::tensor_at(src0), ascsim::tensor_at(src1));  \
     }
 
-#define ASCSIM_RAW_COMPARISONS(suffix, MODE)                                                                   \
-    ASCSIM_RAW_BINARY(vcmpv_##suffix, "compare", AscendC::CMPMODE::MODE)                                       \
-    ASCSIM_RAW_WITH_SCALAR(vcmpvs_##suffix, "compare_scalar", AscendC::CMPMODE::MODE)                          \
-    template <class T>                                                                                         \
-    void vcmp_##suffix(T* src0, T* src1, int64_t /* repeats */, ASCSIM_BINARY_STRIDES) {                       \
+#define ASCSIM_RAW_COMPARISONS(suffix, MODE)                                                                    \
+    ASCSIM_RAW_BINARY(vcmpv_##suffix, "compare", AscendC::CMPMODE::MODE)                                        \
+    ASCSIM_RAW_WITH_SCALAR(vcmpvs_##suffix, "compare_scalar", AscendC::CMPMODE::MODE)                           \
+    template <class T>                                                                                          \
+    void vcmp_##suffix(T* src0, T* src1, int64_t /* repeats */, ASCSIM_BINARY_STRIDES) {                        \
         AscendC::Compare<T, false>(ascsim::tensor_at(src0), ascsim::tensor_at(src1), AscendC::CMPMODE::MODE, 0, \
-                                   ASCSIM_BINARY_RECORD);                                                      \
+                                   ASCSIM_BINARY_RECORD);                                                       \
     }
 
 // A letter after the pair of types is the rounding mode.
-#define ASCSIM_RAW_CASTS(pair)                                                  \
-    ASCSIM_RAW_UNARY(vconv_##pair, "cast", AscendC::RoundMode::CAST_NONE)       \
-    ASCSIM_RAW_UNARY(vconv_##pair##r, "cast", AscendC::RoundMode::CAST_RINT)    \
-    ASCSIM_RAW_UNARY(vconv_##pair##a, "cast", AscendC::RoundMode::CAST_ROUND)   \
-    ASCSIM_RAW_UNARY(vconv_##pair##f, "cast", AscendC::RoundMode::CAST_FLOOR)   \
-    ASCSIM_RAW_UNARY(vconv_##pair##c, "cast", AscendC::RoundMode::CAST_CEIL)    \
+#define ASCSIM_RAW_CASTS(pair)                                                \
+    ASCSIM_RAW_UNARY(vconv_##pair, "cast", AscendC::RoundMode::CAST_NONE)     \
+    ASCSIM_RAW_UNARY(vconv_##pair##r, "cast", AscendC::RoundMode::CAST_RINT)  \
+    ASCSIM_RAW_UNARY(vconv_##pair##a, "cast", AscendC::RoundMode::CAST_ROUND) \
+    ASCSIM_RAW_UNARY(vconv_##pair##f, "cast", AscendC::RoundMode::CAST_FLOOR) \
+    ASCSIM_RAW_UNARY(vconv_##pair##c, "cast", AscendC::RoundMode::CAST_CEIL)  \
     ASCSIM_RAW_UNARY(vconv_##pair##z, "cast", AscendC::RoundMode::CAST_TRUNC)
 
-#define ASCSIM_RAW_REDUCTION(name, op, USUAL)                                                                  \
-    template <class T>                                                                                         \
-    void name(T* dst, T* src, int64_t repeats, int64_t dstStride, int64_t blockStride, int64_t repeatStride,   \
-              Order_t order = USUAL) {                                                                         \
+#define ASCSIM_RAW_REDUCTION(name, op, USUAL)                                                                       \
+    template <class T>                                                                                              \
+    void name(T* dst, T* src, int64_t repeats, int64_t dstStride, int64_t blockStride, int64_t repeatStride,        \
+              Order_t order = USUAL) {                                                                              \
         ascsim::call(op, ascsim::tensor_at(dst), ascsim::tensor_at(src), 0, repeats, false, dstStride, blockStride, \
-                     repeatStride, order);                                                                     \
+                     repeatStride, order);                                                                          \
     }
 
 ASCSIM_RAW_UNARY(vabs, "abs")
@@ -155,13 +162,16 @@ ASCSIM_RAW_REDUCTION(vcgmin, "block_reduce_min", ONLY_VALUE)
 ASCSIM_RAW_REDUCTION(vcpadd, "pair_reduce_sum", ONLY_VALUE)
 
 template <class T>
-void vcadd(T* dst, T* src, int64_t repeats, int64_t dstStride, int64_t blockStride, int64_t repeatStride, bool toRegister = false) {
+void vcadd(T* dst, T* src, int64_t repeats, int64_t dstStride, int64_t blockStride, int64_t repeatStride,
+           bool toRegister = false) {
     if (toRegister) ascsim::call("lacks", ascsim::Text{"vcadd into the accumulator"});
-    AscendC::WholeReduceSum<T, false>(ascsim::tensor_at(dst), ascsim::tensor_at(src), 0, repeats, dstStride, blockStride, repeatStride);
+    AscendC::WholeReduceSum<T, false>(ascsim::tensor_at(dst), ascsim::tensor_at(src), 0, repeats, dstStride,
+                                      blockStride, repeatStride);
 }
 
 template <class T>
-void vector_dup(T* dst, ascsim::Given<T> scalar, int64_t repeats, int64_t dstBlock, int64_t, int64_t dstRepeat, int64_t) {
+void vector_dup(T* dst, ascsim::Given<T> scalar, int64_t repeats, int64_t dstBlock, int64_t, int64_t dstRepeat,
+                int64_t) {
     AscendC::Duplicate<T, false>(ascsim::tensor_at(dst), scalar, 0, repeats, dstBlock, dstRepeat);
 }
 
@@ -179,7 +189,8 @@ void set_cmpmask(T* src) {
 template <class T, class U>
 void vsel(T* dst, T* src0, U* src1, int64_t repeats, ASCSIM_BINARY_STRIDES, uint8_t mode = 0) {
     const auto target = ascsim::tensor_at(dst), first = ascsim::tensor_at(src0);
-    if (mode == 1) return AscendC::Select(target, ascsim::tensor_at((uint8_t*)src1), first, repeats, ASCSIM_BINARY_RECORD);
+    if (mode == 1)
+        return AscendC::Select(target, ascsim::tensor_at((uint8_t*)src1), first, repeats, ASCSIM_BINARY_RECORD);
     ascsim::call("select_by_register", repeats, ASCSIM_BINARY_RECORD, mode, target, first, ascsim::tensor_at((T*)src1));
 }
 
@@ -190,13 +201,13 @@ void vsel(T* dst, T* src0, U* src1, int64_t repeats, ASCSIM_BINARY_STRIDES, uint
 #define ASCSIM_IN_L0B(pointer) ascsim::tensor_at(pointer, AscendC::TPosition::B2)
 #define ASCSIM_IN_L0C(pointer) ascsim::tensor_at(pointer, AscendC::TPosition::CO1)
 
-#define ASCSIM_RAW_COPY(name, TO, FROM)                                                                          \
-    template <class T>                                                                                           \
-    void name(T* dst, const void* src, uint8_t /* sid */, uint16_t bursts, uint16_t blocks, uint16_t srcGap,     \
-              uint16_t dstGap, pad_t = PAD_NONE) {                                                               \
-        using Element = std::conditional_t<std::is_void_v<T>, uint8_t, T>;                                       \
-        AscendC::DataCopy(ASCSIM_IN_##TO((Element*)dst), ASCSIM_IN_##FROM((Element*)src),                        \
-                          AscendC::DataCopyParams(bursts, blocks, srcGap, dstGap));                              \
+#define ASCSIM_RAW_COPY(name, TO, FROM)                                                                      \
+    template <class T>                                                                                       \
+    void name(T* dst, const void* src, uint8_t /* sid */, uint16_t bursts, uint16_t blocks, uint16_t srcGap, \
+              uint16_t dstGap, pad_t = PAD_NONE) {                                                           \
+        using Element = std::conditional_t<std::is_void_v<T>, uint8_t, T>;                                   \
+        AscendC::DataCopy(ASCSIM_IN_##TO((Element*)dst), ASCSIM_IN_##FROM((Element*)src),                    \
+                          AscendC::DataCopyParams(bursts, blocks, srcGap, dstGap));                          \
     }
 
 ASCSIM_RAW_COPY(copy_gm_to_ubuf, UB, GM)
@@ -204,25 +215,26 @@ ASCSIM_RAW_COPY(copy_ubuf_to_gm, GM, UB)
 ASCSIM_RAW_COPY(copy_ubuf_to_ubuf, UB, UB)
 ASCSIM_RAW_COPY(copy_gm_to_cbuf, L1, GM)
 
-#define ASCSIM_PADDED_FIELDS uint8_t /* sid */, uint16_t bursts, uint32_t bytes, uint8_t left, uint8_t right, uint32_t srcGap, uint32_t dstGap
+#define ASCSIM_PADDED_FIELDS \
+    uint8_t /* sid */, uint16_t bursts, uint32_t bytes, uint8_t left, uint8_t right, uint32_t srcGap, uint32_t dstGap
 
-#define ASCSIM_RAW_COPIES(width, nd2nz, Bits)                                                                    \
-    template <class T>                                                                                           \
-    void copy_gm_to_ubuf_align_##width(T* dst, const void* src, ASCSIM_PADDED_FIELDS) {                          \
-        using Element = ascsim::Moved<T, Bits>;                                                                  \
-        AscendC::DataCopyPad(ASCSIM_IN_UB((Element*)dst), ASCSIM_IN_GM((Element*)src),                           \
-                             {bursts, bytes, srcGap, dstGap, 0}, {false, left, right, {}});                      \
-    }                                                                                                            \
-    template <class T>                                                                                           \
-    void copy_ubuf_to_gm_align_##width(T* dst, const void* src, ASCSIM_PADDED_FIELDS) {                          \
-        using Element = ascsim::Moved<T, Bits>;                                                                  \
-        static_cast<void>(left + right);                                                                         \
-        AscendC::DataCopyPad(ASCSIM_IN_GM((Element*)dst), ASCSIM_IN_UB((Element*)src),                           \
-                             AscendC::DataCopyExtParams(bursts, bytes, srcGap, dstGap, 0));                      \
-    }                                                                                                            \
-    template <class T, class... Fields>                                                                          \
-    void copy_gm_to_cbuf_multi_nd2nz_##nd2nz(T* dst, const void* src, uint8_t /* sid */, Fields... fields) {     \
-        using Element = ascsim::Moved<T, Bits>;                                                                  \
+#define ASCSIM_RAW_COPIES(width, nd2nz, Bits)                                                                         \
+    template <class T>                                                                                                \
+    void copy_gm_to_ubuf_align_##width(T* dst, const void* src, ASCSIM_PADDED_FIELDS) {                               \
+        using Element = ascsim::Moved<T, Bits>;                                                                       \
+        AscendC::DataCopyPad(ASCSIM_IN_UB((Element*)dst), ASCSIM_IN_GM((Element*)src),                                \
+                             {bursts, bytes, srcGap, dstGap, 0}, {false, left, right, {}});                           \
+    }                                                                                                                 \
+    template <class T>                                                                                                \
+    void copy_ubuf_to_gm_align_##width(T* dst, const void* src, ASCSIM_PADDED_FIELDS) {                               \
+        using Element = ascsim::Moved<T, Bits>;                                                                       \
+        static_cast<void>(left + right);                                                                              \
+        AscendC::DataCopyPad(ASCSIM_IN_GM((Element*)dst), ASCSIM_IN_UB((Element*)src),                                \
+                             AscendC::DataCopyExtParams(bursts, bytes, srcGap, dstGap, 0));                           \
+    }                                                                                                                 \
+    template <class T, class... Fields>                                                                               \
+    void copy_gm_to_cbuf_multi_nd2nz_##nd2nz(T* dst, const void* src, uint8_t /* sid */, Fields... fields) {          \
+        using Element = ascsim::Moved<T, Bits>;                                                                       \
         AscendC::DataCopy(ASCSIM_IN_L1((Element*)dst), ASCSIM_IN_GM((Element*)src), AscendC::Nd2NzParams(fields...)); \
     }
 
@@ -230,33 +242,35 @@ ASCSIM_RAW_COPIES(b8, b8, uint8_t)
 ASCSIM_RAW_COPIES(b16, b16, uint16_t)
 ASCSIM_RAW_COPIES(b32, b32s, uint32_t)
 
-#define ASCSIM_RAW_LOADS(name, TO)                                                                               \
-    template <class T>                                                                                           \
-    void name(T* dst, T* src, uint16_t first, uint8_t repeats, uint16_t srcStride, uint16_t dstGap, uint8_t sid, \
-              bool transposes, addr_cal_mode_t mode) {                                                           \
-        AscendC::LoadData(ASCSIM_IN_##TO(dst), ASCSIM_IN_L1(src),                                                \
-                          AscendC::LoadData2DParams(first, repeats, srcStride, sid, dstGap, transposes, mode));  \
-    }                                                                                                            \
-    template <class T>                                                                                           \
-    void name##_transpose(T* dst, T* src, uint16_t first, uint8_t repeats, uint16_t srcStride, uint16_t dstGap,  \
-                          bool descends, uint16_t fractalGap) {                                                  \
+#define ASCSIM_RAW_LOADS(name, TO)                                                                                \
+    template <class T>                                                                                            \
+    void name(T* dst, T* src, uint16_t first, uint8_t repeats, uint16_t srcStride, uint16_t dstGap, uint8_t sid,  \
+              bool transposes, addr_cal_mode_t mode) {                                                            \
+        AscendC::LoadData(ASCSIM_IN_##TO(dst), ASCSIM_IN_L1(src),                                                 \
+                          AscendC::LoadData2DParams(first, repeats, srcStride, sid, dstGap, transposes, mode));   \
+    }                                                                                                             \
+    template <class T>                                                                                            \
+    void name##_transpose(T* dst, T* src, uint16_t first, uint8_t repeats, uint16_t srcStride, uint16_t dstGap,   \
+                          bool descends, uint16_t fractalGap) {                                                   \
         const AscendC::LoadData2dTransposeParams params(first, repeats, srcStride, dstGap, fractalGap, descends); \
-        AscendC::LoadDataWithTranspose(ASCSIM_IN_##TO(dst), ASCSIM_IN_L1(src), params);                          \
+        AscendC::LoadDataWithTranspose(ASCSIM_IN_##TO(dst), ASCSIM_IN_L1(src), params);                           \
     }
 
 ASCSIM_RAW_LOADS(load_cbuf_to_ca, L0A)
 ASCSIM_RAW_LOADS(load_cbuf_to_cb, L0B)
 
 template <class T, class U>
-void mad(T* dst, U* a, U* b, uint16_t m, uint16_t k, uint16_t n, uint8_t unitFlag, bool alignsK, bool fromTable, bool fromZero) {
+void mad(T* dst, U* a, U* b, uint16_t m, uint16_t k, uint16_t n, uint8_t unitFlag, bool alignsK, bool fromTable,
+         bool fromZero) {
     AscendC::MmadParams params(m, n, k, unitFlag, fromTable, fromZero);
     params.kDirectionAlign = alignsK;
     AscendC::Mmad(ASCSIM_IN_L0C(dst), ASCSIM_IN_L0A(a), ASCSIM_IN_L0B(b), params);
 }
 
 template <class T, class U>
-void copy_matrix_cc_to_gm(T* dst, U* src, uint8_t /* sid */, uint16_t n, uint16_t m, uint32_t dstStride, uint16_t srcStride,
-                          uint8_t unitFlag, QuantMode_t quant, uint8_t relu, bool splitsChannels, bool toRows) {
+void copy_matrix_cc_to_gm(T* dst, U* src, uint8_t /* sid */, uint16_t n, uint16_t m, uint32_t dstStride,
+                          uint16_t srcStride, uint8_t unitFlag, QuantMode_t quant, uint8_t relu, bool splitsChannels,
+                          bool toRows) {
     AscendC::DataCopyCO12DstParams params(n, m, dstStride, srcStride, quant, relu, splitsChannels, toRows);
     params.unitFlag = unitFlag;
     AscendC::DataCopy(ASCSIM_IN_GM(dst), ASCSIM_IN_L0C(src), params);

@@ -1,4 +1,5 @@
-// Calls that ascsim lacks, but that template libraries name in code which a kernel may never use. Reaching one is an error.
+// Calls that ascsim lacks, but that template libraries name in code which a kernel may never use. Reaching one is an
+// error.
 #pragma once
 
 #include "ascsim/wire.h"
@@ -9,11 +10,9 @@
         ascsim::call("lacks", ascsim::Text{#Name}); \
     }
 
-#define ASCSIM_LACKING(Name)                  \
-    ASCSIM_LACKING_AS(Name, class... Types)   \
-    ASCSIM_LACKING_AS(Name, auto, auto...)    \
+#define ASCSIM_LACKING(Name)                \
+    ASCSIM_LACKING_AS(Name, class... Types) \
+    ASCSIM_LACKING_AS(Name, auto, auto...)  \
     ASCSIM_LACKING_AS(Name, class, auto, auto...)
 
-namespace AscendC {
-
-}  // namespace AscendC
+namespace AscendC {}  // namespace AscendC

@@ -55,10 +55,10 @@ private:
     }
 };
 
-#define ASCSIM_NARROW_OPERATOR(sign)                                                         \
-    template <int MANTISSA>                                                                  \
+#define ASCSIM_NARROW_OPERATOR(sign)                                                          \
+    template <int MANTISSA>                                                                   \
     constexpr Narrow<MANTISSA> operator sign(Narrow<MANTISSA> left, Narrow<MANTISSA> right) { \
-        return static_cast<float>(left) sign static_cast<float>(right);                      \
+        return static_cast<float>(left) sign static_cast<float>(right);                       \
     }
 ASCSIM_NARROW_OPERATOR(+)
 ASCSIM_NARROW_OPERATOR(-)
@@ -106,7 +106,8 @@ template <class T>
 inline constexpr int64_t bits_of = dtype_of<T> == DType::int4 || dtype_of<T> == DType::mxfp4 ? 4 : 8 * sizeof(T);
 
 template <class T>
-inline constexpr bool is_float = std::is_floating_point_v<T> || dtype_of<T> == DType::fp16 || dtype_of<T> == DType::bf16;
+inline constexpr bool is_float =
+    std::is_floating_point_v<T> || dtype_of<T> == DType::fp16 || dtype_of<T> == DType::bf16;
 
 // The element whose bytes are the low ones of a word.
 template <class T>

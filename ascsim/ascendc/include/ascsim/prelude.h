@@ -12,8 +12,9 @@
 #include "ascsim/entries.h"
 #include "ascsim/printing.h"
 
-#define __aicore__
-#define __host__
+#define __aicore__ __aicore__
+#define __host__ __host__
+#define __global__ __global__
 #define __host_aicore__
 #define __forceinline__ inline
 #define __schedmode__(mode)
@@ -37,7 +38,17 @@
 #define __biasbuf__
 #define __ssbuf__
 
-enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7, EVENT_ID_LAST = 255 };
+enum event_t {
+    EVENT_ID0,
+    EVENT_ID1,
+    EVENT_ID2,
+    EVENT_ID3,
+    EVENT_ID4,
+    EVENT_ID5,
+    EVENT_ID6,
+    EVENT_ID7,
+    EVENT_ID_LAST = 255
+};
 enum pad_t { PAD_NONE };
 
 inline const int64_t& block_idx = ::ascsim::launch.block;

@@ -31,20 +31,20 @@ void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim
 }
 
 // The older names. Those for blocks and pairs have the repeats before the mask.
-#define ASCSIM_WHOLE_REDUCE(Name, TYPE)                                                                              \
-    template <class T, bool SETS_MASK = true, class U = T>                                                           \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Mask mask, int64_t repeats,              \
-              int64_t dstStride, int64_t blockStride, int64_t repeatStride,                                          \
-              ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                                                  \
-        ReduceRepeat<ReduceType::TYPE, T, U, SETS_MASK>(dst, src, mask, repeats, dstStride, blockStride,             \
-                                                        repeatStride, order);                                        \
+#define ASCSIM_WHOLE_REDUCE(Name, TYPE)                                                                                \
+    template <class T, bool SETS_MASK = true, class U = T>                                                             \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Mask mask, int64_t repeats,                \
+              int64_t dstStride, int64_t blockStride, int64_t repeatStride,                                            \
+              ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                                                    \
+        ReduceRepeat<ReduceType::TYPE, T, U, SETS_MASK>(dst, src, mask, repeats, dstStride, blockStride, repeatStride, \
+                                                        order);                                                        \
     }
 
-#define ASCSIM_PARTIAL_REDUCE(Name, Newer, TYPE)                                                                     \
-    template <class T, bool SETS_MASK = true>                                                                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, ascsim::Mask mask,              \
-              int64_t dstStride, int64_t blockStride, int64_t repeatStride) {                                        \
-        Newer<ReduceType::TYPE, T, T, SETS_MASK>(dst, src, mask, repeats, dstStride, blockStride, repeatStride);     \
+#define ASCSIM_PARTIAL_REDUCE(Name, Newer, TYPE)                                                                 \
+    template <class T, bool SETS_MASK = true>                                                                    \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, ascsim::Mask mask,          \
+              int64_t dstStride, int64_t blockStride, int64_t repeatStride) {                                    \
+        Newer<ReduceType::TYPE, T, T, SETS_MASK>(dst, src, mask, repeats, dstStride, blockStride, repeatStride); \
     }
 
 ASCSIM_WHOLE_REDUCE(WholeReduceSum, SUM)
@@ -61,16 +61,16 @@ void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64
     WholeReduceSum<T, SETS_MASK>(dst, src, mask, repeats, dstStride, blockStride, repeatStride);
 }
 
-#define ASCSIM_EXTREMUM(Name, op)                                                                                    \
-    template <class T>                                                                                               \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, int64_t count,    \
-              bool withIndex = false) {                                                                              \
-        ascsim::call(op, dst, src, scratch, count, nullptr, 8, withIndex, true);                                     \
-    }                                                                                                                \
-    template <class T>                                                                                               \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,                   \
-              ascsim::Mask mask, int64_t repeats, int64_t repeatStride, bool withIndex = false) {                    \
-        ascsim::call(op, dst, src, scratch, mask, repeats, repeatStride, withIndex, true);                           \
+#define ASCSIM_EXTREMUM(Name, op)                                                                                     \
+    template <class T>                                                                                                \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, int64_t count,     \
+              bool withIndex = false) {                                                                               \
+        ascsim::call(op, dst, src, scratch, count, nullptr, 8, withIndex, true);                                      \
+    }                                                                                                                 \
+    template <class T>                                                                                                \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, ascsim::Mask mask, \
+              int64_t repeats, int64_t repeatStride, bool withIndex = false) {                                        \
+        ascsim::call(op, dst, src, scratch, mask, repeats, repeatStride, withIndex, true);                            \
     }
 
 ASCSIM_EXTREMUM(ReduceMax, "reduce_max")

@@ -80,8 +80,8 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
 }
 
 template <class T>
-void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, int64_t repeats,
-             const GatherRepeatParams& strides) {
+void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+             int64_t repeats, const GatherRepeatParams& strides) {
     ascsim::call("gatherb", dst, src, offsets, repeats, strides);
 }
 

@@ -21,7 +21,8 @@ struct MrgSortSrcList {
 };
 
 template <class T>
-void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, int64_t repeats) {
+void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
+            int64_t repeats) {
     ascsim::call("sort32", dst, scores, indices, repeats);
 }
 
@@ -79,7 +80,8 @@ void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTe
 }
 
 template <class T>
-void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& records, int64_t repeats) {
+void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& records,
+             int64_t repeats) {
     ascsim::call("extract", scores, indices, records, repeats);
 }
 

@@ -9,7 +9,8 @@ struct ShapeInfo {
     ShapeInfo() {}
     ShapeInfo(uint8_t dims, const uint32_t sizes[], DataFormat format = DataFormat::ND)
         : ShapeInfo(dims, sizes, dims, sizes, format) {}
-    ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims, const uint32_t originalSizes[], DataFormat format)
+    ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims, const uint32_t originalSizes[],
+              DataFormat format)
         : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format) {
         for (int i = 0; i < dims && i < K_MAX_DIM; ++i) shape[i] = sizes[i];
         for (int i = 0; i < originalDims && i < K_MAX_DIM; ++i) originalShape[i] = originalSizes[i];
@@ -108,7 +109,9 @@ public:
         address_ = other[offset].address_;
     }
 
-    void InitBuffer(uint32_t address, uint32_t count) { address_ = {bytes(count), address, nullptr, address_.logicPos}; }
+    void InitBuffer(uint32_t address, uint32_t count) {
+        address_ = {bytes(count), address, nullptr, address_.logicPos};
+    }
 
     void put_into(ascsim::Message& message) const { message.put(place(0)); }
 
@@ -171,8 +174,9 @@ private:
 };
 
 constexpr TPosition GetDefaultPosition(Hardware memory) {
-    constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2, TPosition::B2,
-                                       TPosition::CO1, TPosition::C2, TPosition::C2PIPE2GM, TPosition::MAX};
+    constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC,   TPosition::A1,
+                                       TPosition::A2, TPosition::B2,        TPosition::CO1,
+                                       TPosition::C2, TPosition::C2PIPE2GM, TPosition::MAX};
     return positions[int(memory)];
 }
 

@@ -52,9 +52,11 @@ using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, st
 using std::get, std::make_tuple, std::tuple, std::tuple_element, std::tuple_size, std::tuple_size_v, std::tie;
 using std::index_sequence, std::make_index_sequence;
 using std::is_array, std::is_array_v, std::is_base_of, std::is_base_of_v, std::is_const, std::is_const_v;
-using std::is_convertible, std::is_convertible_v, std::is_integral, std::is_integral_v, std::is_pointer, std::is_pointer_v;
+using std::is_convertible, std::is_convertible_v, std::is_integral, std::is_integral_v, std::is_pointer,
+    std::is_pointer_v;
 using std::is_reference, std::is_reference_v, std::is_same, std::is_same_v, std::is_void, std::is_void_v;
-using std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_volatile, std::remove_volatile_t;
+using std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_volatile,
+    std::remove_volatile_t;
 using std::remove_reference, std::remove_reference_t;
 
 template <class T>

@@ -57,49 +57,49 @@ using Binary = Repeated<AscendC::BinaryRepeatParams>;
 #define ASCSIM_ONE_TYPE class T
 #define ASCSIM_TWO_TYPES class T, class U
 
-#define ASCSIM_UNARY(Name, op, TYPES, U)                                                                     \
-    template <TYPES>                                                                                         \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64_t count) {                         \
-        ascsim::call(op, ascsim::Counted{count}, dst, src);                                                  \
-    }                                                                                                        \
-    template <TYPES, bool SETS_MASK = true>                                                                  \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Mask mask, int64_t repeats,      \
-              const UnaryRepeatParams& strides) {                                                            \
-        ascsim::call(op, ascsim::Unary{mask, repeats, SETS_MASK, strides}, dst, src);                        \
+#define ASCSIM_UNARY(Name, op, TYPES, U)                                                                \
+    template <TYPES>                                                                                    \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64_t count) {                    \
+        ascsim::call(op, ascsim::Counted{count}, dst, src);                                             \
+    }                                                                                                   \
+    template <TYPES, bool SETS_MASK = true>                                                             \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Mask mask, int64_t repeats, \
+              const UnaryRepeatParams& strides) {                                                       \
+        ascsim::call(op, ascsim::Unary{mask, repeats, SETS_MASK, strides}, dst, src);                   \
     }
 
-#define ASCSIM_BINARY(Name, op, TYPES, U)                                                                    \
-    template <TYPES>                                                                                         \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int64_t count) { \
-        ascsim::call(op, ascsim::Counted{count}, dst, src0, src1);                                           \
-    }                                                                                                        \
-    template <TYPES, bool SETS_MASK = true>                                                                  \
+#define ASCSIM_BINARY(Name, op, TYPES, U)                                                                           \
+    template <TYPES>                                                                                                \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int64_t count) {   \
+        ascsim::call(op, ascsim::Counted{count}, dst, src0, src1);                                                  \
+    }                                                                                                               \
+    template <TYPES, bool SETS_MASK = true>                                                                         \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, ascsim::Mask mask, \
-              int64_t repeats, const BinaryRepeatParams& strides) {                                          \
-        ascsim::call(op, ascsim::Binary{mask, repeats, SETS_MASK, strides}, dst, src0, src1);                \
+              int64_t repeats, const BinaryRepeatParams& strides) {                                                 \
+        ascsim::call(op, ascsim::Binary{mask, repeats, SETS_MASK, strides}, dst, src0, src1);                       \
     }
 
-#define ASCSIM_WITH_SCALAR(Name, op, TYPES, U)                                                               \
-    template <TYPES, bool SETS_MASK = true>                                                                  \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Given<U> scalar, int64_t count) { \
-        ascsim::call(op, ascsim::Counted{count, SETS_MASK}, dst, src, ascsim::Scalar<U>{scalar});            \
-    }                                                                                                        \
-    template <TYPES, bool SETS_MASK = true>                                                                  \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Given<U> scalar, ascsim::Mask mask, \
-              int64_t repeats, const UnaryRepeatParams& strides) {                                           \
+#define ASCSIM_WITH_SCALAR(Name, op, TYPES, U)                                                                   \
+    template <TYPES, bool SETS_MASK = true>                                                                      \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Given<U> scalar, int64_t count) {    \
+        ascsim::call(op, ascsim::Counted{count, SETS_MASK}, dst, src, ascsim::Scalar<U>{scalar});                \
+    }                                                                                                            \
+    template <TYPES, bool SETS_MASK = true>                                                                      \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Given<U> scalar, ascsim::Mask mask,  \
+              int64_t repeats, const UnaryRepeatParams& strides) {                                               \
         ascsim::call(op, ascsim::Unary{mask, repeats, SETS_MASK, strides}, dst, src, ascsim::Scalar<U>{scalar}); \
     }
 
 // The type may be spelt twice: for the tensors, and for the scalar.
-#define ASCSIM_SPELT_TWICE(Name)                                                                             \
-    template <class T, class U, bool SETS_MASK = true>                                                       \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascsim::Given<U> scalar, int64_t count) { \
-        Name<T, SETS_MASK>(dst, src, scalar, count);                                                         \
-    }                                                                                                        \
-    template <class T, class U, bool SETS_MASK = true>                                                       \
+#define ASCSIM_SPELT_TWICE(Name)                                                                                \
+    template <class T, class U, bool SETS_MASK = true>                                                          \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascsim::Given<U> scalar, int64_t count) {   \
+        Name<T, SETS_MASK>(dst, src, scalar, count);                                                            \
+    }                                                                                                           \
+    template <class T, class U, bool SETS_MASK = true>                                                          \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascsim::Given<U> scalar, ascsim::Mask mask, \
-              int64_t repeats, const UnaryRepeatParams& strides) {                                           \
-        Name<T, SETS_MASK>(dst, src, scalar, mask, repeats, strides);                                        \
+              int64_t repeats, const UnaryRepeatParams& strides) {                                              \
+        Name<T, SETS_MASK>(dst, src, scalar, mask, repeats, strides);                                           \
     }
 
 namespace AscendC {
@@ -128,14 +128,14 @@ void SetDeqScale(const LocalTensor<T>& table, const VdeqInfo& lanes) {
     ascsim::call("set_dequantisers", table, lanes);
 }
 
-#define ASCSIM_CAST_DEQ(Name)                                                                                    \
-    template <class T, class U, bool BY_LANE = true, bool HIGH_HALF = true>                                      \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64_t count) {                             \
-        ascsim::call("cast_deq", ascsim::Counted{count}, dst, src, BY_LANE, HIGH_HALF);                          \
-    }                                                                                                            \
-    template <class T, class U, bool SETS_MASK = true, bool BY_LANE = true, bool HIGH_HALF = true>               \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Mask mask, int64_t repeats,          \
-              const UnaryRepeatParams& strides) {                                                                \
+#define ASCSIM_CAST_DEQ(Name)                                                                                     \
+    template <class T, class U, bool BY_LANE = true, bool HIGH_HALF = true>                                       \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64_t count) {                              \
+        ascsim::call("cast_deq", ascsim::Counted{count}, dst, src, BY_LANE, HIGH_HALF);                           \
+    }                                                                                                             \
+    template <class T, class U, bool SETS_MASK = true, bool BY_LANE = true, bool HIGH_HALF = true>                \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Mask mask, int64_t repeats,           \
+              const UnaryRepeatParams& strides) {                                                                 \
         ascsim::call("cast_deq", ascsim::Unary{mask, repeats, SETS_MASK, strides}, dst, src, BY_LANE, HIGH_HALF); \
     }
 

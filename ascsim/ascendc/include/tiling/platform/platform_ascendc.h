@@ -25,7 +25,8 @@ public:
     }
 
     void GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const {
-        const char* const keys[] = {"l0a_bytes", "l0b_bytes", "l0c_bytes", "l1_bytes", "l2_bytes", "ub_bytes", "memory_bytes"};
+        const char* const keys[] = {"l0a_bytes", "l0b_bytes", "l0c_bytes",   "l1_bytes",
+                                    "l2_bytes",  "ub_bytes",  "memory_bytes"};
         bytes = ascsim::chip_figure(memory == CoreMemType::BT ? "bias_table_bytes" : keys[int(memory)]);
     }
 };
