@@ -141,7 +141,7 @@ def show(file: str, **options: Any) -> Outcome:
 @click.argument("name", required=False)
 @click.option("--out", metavar="F.toml", help="Where to write it; by default NAME.toml.")
 def example(name: str | None, out: str | None) -> Outcome:
-    """Write a starter scenario, or list them. NAME may also be a workload."""
+    """Write a starter scenario with any C++ that it runs, or list them. NAME may also be a workload."""
     from ascsim.files.documents import read_document
     from ascsim.files.shipped import shipped
     from ascsim.files.text import fold, write_text
@@ -157,11 +157,15 @@ def example(name: str | None, out: str | None) -> Outcome:
     wanted = fold(name).removesuffix(".toml")
     if wanted not in known:
         raise ScenarioError(f"there is no example '{name}'. {suggest(wanted, known)} `ascsim example` lists them.")
-    target, text = Path(out or f"{wanted}.toml"), known[wanted].read_text("utf-8")
-    if not target.is_file():
-        write_text(target, text)
-    elif target.read_bytes() != text.encode():
-        raise ScenarioError(f"{target}: already exists, and is left alone. Choose another name with --out.")
-    return Outcome(
-        None, {"name": known[wanted].stem, "path": str(target)}, 0, [f"Wrote {target}. Next: ascsim run {target}"]
-    )
+    scenario, target = known[wanted], Path(out or f"{wanted}.toml")
+    sources = [path for path in sorted(scenario.parent.glob(f"{scenario.stem}*")) if path.suffix in (".cpp", ".py")]
+    is_cpp = scenario.with_suffix(".cpp") in sources
+    copies = {target: scenario} | {target.with_name(path.name): path for path in sources if is_cpp}
+    for copy, original in copies.items():
+        if copy.is_file() and copy.read_bytes() != original.read_bytes():
+            raise ScenarioError(f"{copy}: already exists, and is left alone. Choose another name or folder with --out.")
+    for copy, original in copies.items():
+        if not copy.is_file():
+            write_text(copy, original.read_text("utf-8"))
+    note = f"Wrote {', '.join(map(str, copies))}. Next: ascsim run {target}"
+    return Outcome(None, {"name": scenario.stem, "path": str(target), "files": list(map(str, copies))}, 0, [note])
