@@ -56,8 +56,10 @@ class CppKernel(CompiledKernel):
 
 
 def record_entry(call: Call, request: Request) -> Recording:
-    declared = call.build.executable("AIV").entry(call.identity).kernel_type if request.chip.split_cores else None
-    return record_launch(call, evolve(request, kernel_type=request.kernel_type or declared))
+    if request.kernel_type is None and request.chip.split_cores:
+        entry = call.build.executable("AIV").entry(call.identity)
+        request = evolve(request, kernel_type=entry.kernel_type, may_gain_sync=entry.is_by_qualifier)
+    return record_launch(call, request)
 
 
 def chosen_entry(build: Build, name: str | None) -> Entry:

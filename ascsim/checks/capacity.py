@@ -7,13 +7,14 @@ from attrs import frozen
 
 from ascsim.base.arith import align_down
 from ascsim.checks.views import judged_buffers
-from ascsim.hardware.chip import Chip
+from ascsim.hardware.chip import Chip, family_of
 from ascsim.program.findings import Code, Finding, finding_at
 from ascsim.program.instruction import Buffer, Memory
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.program.program import Program
 
 _MEMORIES: tuple[Memory, ...] = ("UB", "L1", "L0A", "L0B", "L0C", "BT")
+_UB_OF_950, _KEPT_ON_950 = 256 << 10, 8 << 10
 
 
 def overflow_code(memory: Memory) -> Code:
@@ -66,11 +67,25 @@ def _map(core: tuple[Buffer, ...], memory: Memory, capacity: int) -> MemoryMap:
 def check_capacity(program: Program, chip: Chip) -> Iterator[Finding]:
     for found in memory_maps(program, chip).values():
         if found.overflow_bytes:
-            yield _overflow(found)
+            yield _in_compilers_ub(found, chip) or _overflow(found)
     for core in judged_buffers(program, chip):
         for view in core:
             if view.parent and view.end <= chip.capacity(view.memory):
                 yield from _stray_view(view, view.parent, core)
+
+
+def _in_compilers_ub(found: MemoryMap, chip: Chip) -> Finding | None:
+    """The 950's UB is larger than its platform says. A TPipe never hands out the rest, but an address can name it."""
+    past = [buffer for buffer in found.buffers if buffer.end > found.capacity_bytes]
+    is_there = found.memory == "UB" and family_of(chip) == "950" and found.capacity_bytes == _UB_OF_950 - _KEPT_ON_950
+    if not is_there or found.needed_bytes > _UB_OF_950 or any(buffer.kind != "static" for buffer in past):
+        return None
+    message = (
+        f"'{past[0].label}' is in the top {_KEPT_ON_950:,} bytes of UB, which the compiler keeps for its stack and "
+        f"for some calls: the kernel needs {found.needed_bytes:,} of {found.capacity_bytes:,}. That is safe only with "
+        "--cce-disable-vf-stack-reserved-ubuf and --cce-disable-asc-reserved-ubuf. Otherwise use smaller tiles."
+    )
+    return finding_at([buffer.site for buffer in past[:12]], "ub-overflow", message, "warning")
 
 
 def _overflow(found: MemoryMap) -> Finding:

@@ -17,7 +17,7 @@ def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
     for instruction in program.instructions:
         for operand, writes in instruction.accesses:
             if operand.buffer.memory != "GM":
-                yield from _on_chip(instruction, operand, writes, chip)
+                yield from _on_chip(program, instruction, operand, writes, chip)
 
     limits = np.zeros((len(program.instructions), 2), np.int64)  # the offsets at which each stays inside
     for number, instruction in enumerate(program.instructions):
@@ -33,24 +33,38 @@ def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
             yield _outside_gm(program.instructions[number], int(core.offsets[worst]), int(excess[worst]), core.name)
 
 
-def _on_chip(instruction: Instruction, operand: Operand, writes: bool, chip: Chip) -> Iterator[Finding]:
+def _on_chip(
+    program: Program, instruction: Instruction, operand: Operand, writes: bool, chip: Chip
+) -> Iterator[Finding]:
     buffer, verb = operand.buffer, "writes" if writes else "reads"
     low, high = operand.span
     capacity = chip.capacity(buffer.memory)
     if low < buffer.address or (buffer.is_sized and high > buffer.end):
         side = f"{high - buffer.end:,} bytes past the end" if high > buffer.end else "before the start"
+        is_spare = high <= capacity and _runs_into_spare_l0(program, operand)
+        cure = "No other tensor is there. Declare whole fractals." if is_spare else _cure(instruction, operand)
         yield finding_at(
             [instruction.site, buffer.site],
             "out-of-bounds",
             f"{instruction.op} {verb} {side} of '{buffer.label}' in {buffer.memory}: "
             f"it spans {high - low:,} bytes from "
-            f"offset {low - buffer.address:,}, and the buffer has {buffer.nbytes:,}. {_cure(instruction, operand)}",
+            f"offset {low - buffer.address:,}, and the buffer has {buffer.nbytes:,}. {cure}",
+            "warning" if is_spare else "error",
         )
     elif high > capacity and not buffer.is_sized:
         message = (
             f"{instruction.op} {verb} {high - capacity:,} bytes past the end of {buffer.memory}. Move '{buffer.label}'."
         )
         yield finding_at([instruction.site], overflow_code(buffer.memory), message)
+
+
+def _runs_into_spare_l0(program: Program, operand: Operand) -> bool:
+    """The length of a tensor at a fixed address never reaches the chip, and kernels often leave out the padding."""
+    own, (low, high) = operand.buffer, operand.span
+    if own.kind != "static" or not own.memory.startswith("L0") or low < own.address:
+        return False
+    others = {buffer for core in program.cores for buffer in core.buffers if buffer.memory == own.memory} - {own}
+    return not any(other.address < high and own.end < max(other.end, other.address + 1) for other in others)
 
 
 def _cure(instruction: Instruction, operand: Operand) -> str:

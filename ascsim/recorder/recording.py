@@ -92,8 +92,8 @@ def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
         )
         for core in cores
     )
-    findings = tuple(shared.findings.values())
-    return Program(tuple(shared.instructions), programs, shared.request.tensors, findings, shared.lost_writes)
+    findings, tensors = tuple(shared.findings.values()), shared.request.tensors
+    return Program(tuple(shared.instructions), programs, tensors, findings, shared.lost_writes, shared.has_polling)
 
 
 def _record_core(kernel: Callable[[Core], object], core: Core) -> None:

@@ -41,6 +41,7 @@ class Request:
     contents: Mapping[Buffer, Array]  # of the tensors that have any
     values: bool  # whether to compute them, which needs the contents of every tensor
     kernel_type: KernelType | None = None  # None leaves it to what the kernel turns out to use
+    may_gain_sync: bool = False  # whether a type with one kind of core becomes MIX if it uses the sync hardware
     auto_sync: bool = True
     framework: bool = False  # whether each block starts Ascend C's framework before the kernel
     max_instructions: int = MAX_INSTRUCTIONS

@@ -12,6 +12,7 @@ from ascsim.program.program import PIPES
 from ascsim.recorder import moves
 from ascsim.recorder.core import Core
 from ascsim.recorder.request import KernelType
+from ascsim.recorder.shared import StartAgain
 
 
 def barrier(core: Core, pipe: PipeID) -> None:
@@ -81,6 +82,8 @@ def _check_mode(core: Core, mode: int) -> None:
 def _check_hardware_is_on(core: Core) -> None:
     shared = core.shared
     if not shared.guessing and shared.kernel_type in (KernelType.AIV_ONLY, KernelType.AIC_ONLY):
+        if shared.request.may_gain_sync:
+            raise StartAgain(KernelType.MIX_AIV_1_0 if core.kind == "AIV" else KernelType.MIX_AIC_1_0)
         message = f"the sync hardware is off in an {shared.kernel_type.name} kernel. Declare a MIX kernel_type."
         core.report("unsupported", message, "warning")
 

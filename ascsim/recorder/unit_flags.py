@@ -15,7 +15,7 @@ from ascsim.isa.cube import MMAD, UNIT_HOLD, UNIT_PASS, Hf32, MmadFields, MmadSh
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.sparse import MMAD_WITH_SPARSE
 from ascsim.isa.sync import UNIT_FLAG
-from ascsim.isa.write_out import FIXPIPE, takes_one_word
+from ascsim.isa.write_out import FIXPIPE, takes_one_word, takes_words
 from ascsim.isa.write_out_layouts import ROW_BYTES, CO2Layout, FixpipeFields, as_taken
 from ascsim.program.instruction import UNIT_FLAG_ID, Flag, Kind, Pipe
 from ascsim.recorder.core import Core, whole
@@ -103,6 +103,7 @@ def _raise(core: Core, flags: UnitFlags, handover: Handover) -> UnitFlags:
 def fixpipe(core: Core, dst: Ref, src: Ref, gm: InGm | None, scales: Ref | None, fields: FixpipeFields) -> None:
     fields, unit = as_taken(fields, dst.memory, core.architecture), core.architecture.matrix_stride_rows
     _overwrite_registers(core, fields)
+    scales = scales or (core.state.modes.cube.quant_words if takes_words(fields.quant) else None)
     wanted = fields.unit_flag in (UNIT_HOLD, UNIT_PASS) and _blocks_read(src.address, whole(fields), unit)
     if not wanted:
         copy(core, FIXPIPE, dst, src, gm, (scales, None, fields))

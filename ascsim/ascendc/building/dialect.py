@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from ascsim.ascendc.building.text import Text, split_at_commas
 
+BY_QUALIFIER = 64  # added to the number of a kernel type that only a qualifier gives
+
 _QUALIFIER = re.compile(r"__(?:global|vector|cube|aicore|host)__\b|__mix__\s*\([^)]*\)")
+_OF_THE_950 = re.compile(r"__sim[dt]_(?:vf|callee)__\b")
 _SIDES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host|aicore|host)\s*\](?=\s*[\w:~])")
 _CALLED = re.compile(r"(\w+)\s*(?:<[^;{()]*>\s*)?\(")
-_BLOCK = re.compile(r"[{;]")
+_BLOCK, _BLOCK_OR_GROUP = re.compile(r"[{;]"), re.compile(r"[{;(]")
 _NOT_NAMES = "__attribute__", "__mix__", "__launch_bounds__", "alignas"
 _TYPE_WORDS = re.compile(r"u?int\d+_t|size_t|int|long|short|char|float|double|bool|half|unsigned|const|__restrict_*")
 _MIXED = {"0,1": "MIX_AIV_1_0", "1,0": "MIX_AIC_1_0", "1,1": "MIX_AIC_1_1", "1,2": "MIX_AIC_1_2"}
@@ -22,6 +25,9 @@ def translate(text: Text, is_host: bool) -> None:
             _wrap_kernel(text, found.end(), is_host)
         elif is_host and re.fullmatch(r"\W*_*aicore_*\W*", found[0]):
             _drop_body(text, found.end())
+    for found in _OF_THE_950.finditer(text.code) if is_host else ():  # here the other side of an #if may be taken
+        text.replace(*found.span(), " ")
+        _drop_body(text, found.end())
     for found in re.finditer(r"<<<([^;]*?)>>>\s*\(", text.code):
         if not text.code[: found.start()].rstrip().endswith("operator"):
             text.replace(found.start(), found.end() - 1, "")
@@ -50,13 +56,20 @@ def _function_at(text: Text, place: int) -> _Function | None:
     if called is None or _BLOCK.search(code, place, called.start()):
         return None
     close = text.closing(called.end() - 1)
-    body = _BLOCK.search(code, close)
+    body = _next_block(text, close)
     while body and body[0] == "{" and re.search(r"(?<!:):(?!:).*[\w>]\s*$", code[close : body.start()], re.DOTALL):
-        body = _BLOCK.search(code, text.closing(body.start()) + 1)  # that was a member's initialiser
+        body = _next_block(text, text.closing(body.start()) + 1)  # that was a member's initialiser
     if body is None or body[0] == ";":
         return None
     head, parameters = code[start : called.start()], code[called.end() : close]
     return _Function(head, called[1], parameters, body.end(), text.closing(body.start()))
+
+
+def _next_block(text: Text, place: int) -> re.Match[str] | None:
+    """The next brace or semicolon outside parentheses, such as the second pair of an operator()."""
+    while (mark := _BLOCK_OR_GROUP.search(text.code, place)) and mark[0] == "(":
+        place = text.closing(mark.start()) + 1
+    return mark
 
 
 def _drop_body(text: Text, place: int) -> None:
@@ -103,7 +116,7 @@ def _kernel_type(head: str, body: str) -> str:
         name = "AIV_ONLY" if "__vector__" in head else "AIC_ONLY" if "__cube__" in head else ""
     rules = re.findall(r"ascsim::task_type\(([^;]*),([^;,]*)\)\s*;", body)
     choices = [f"({test}) ? int({chosen}) : " for test, chosen in sorted(rules, key=lambda rule: rule[0] == "true")]
-    return "".join(choices) + (f"int(KERNEL_TYPE_{name})" if name else "-1")
+    return "".join(choices) + (f"{BY_QUALIFIER} + int(KERNEL_TYPE_{name})" if name else "-1")
 
 
 def set_constants(text: Text, constants: Mapping[str, str]) -> set[str]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ascsim.ascendc.building.dialect import BY_QUALIFIER
 from ascsim.ascendc.building.headers import KERNEL_TYPES
 from ascsim.ascendc.building.lines import Lines, read_lines
 from ascsim.ascendc.wire import DTYPES
@@ -34,6 +35,7 @@ class Entry(NamedTuple):
     name: str
     parameters: tuple[Parameter, ...]
     kernel_type: KernelType | None
+    is_by_qualifier: bool  # its type, which then gains the sync hardware if it uses that
     is_chosen: bool  # whether the build was asked to instantiate it
 
 
@@ -87,5 +89,5 @@ def _entry(number: int, identity: str, names: str, kernel_type: str, is_chosen: 
         Parameter("".join(given[place : place + 1]) or f"argument_{place}", kind, DTYPES[int(dtype)], int(nbytes))
         for place, (kind, dtype, nbytes) in enumerate(each.split(",") for each in types.split())
     )
-    declared = KERNEL_TYPES[int(kernel_type)] if 0 <= int(kernel_type) < len(KERNEL_TYPES) else None
-    return Entry(number, identity, name, parameters, declared, is_chosen == "1")
+    declared = dict(enumerate(KERNEL_TYPES)).get(int(kernel_type) % BY_QUALIFIER)
+    return Entry(number, identity, name, parameters, declared, int(kernel_type) >= BY_QUALIFIER, is_chosen == "1")

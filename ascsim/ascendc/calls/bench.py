@@ -10,6 +10,7 @@ from ascsim.base.errors import BuildError, KernelError
 from ascsim.isa.op import Ref
 from ascsim.isa.rounding import from_scalar
 from ascsim.program.instruction import Buffer
+from ascsim.program.site import Site
 from ascsim.recorder.allocator import Allocator
 from ascsim.recorder.core import Core
 from ascsim.recorder.moves import InGm
@@ -113,8 +114,8 @@ class Buffers:
 
 
 class Bench:
-    def __init__(self, core: Core, buffers: Buffers) -> None:
-        self.core, self.buffers = core, buffers
+    def __init__(self, core: Core, buffers: Buffers, divisions: dict[Site, str]) -> None:
+        self.core, self.buffers, self.divisions = core, buffers, divisions
         self.objects: list[Any] = [None]  # queues, TBufs, pools and TPipes, by the numbers that C++ holds
         self.pipe: Allocator | None = None  # the newest
         self.leaving: Allocator | None = None  # one whose destructor has run, perhaps only as the kernel ends

@@ -100,3 +100,12 @@ def assertion_fails(bench: Bench, text: str) -> None:
 @handles()
 def lacks(bench: Bench, name: str) -> None:
     raise lacking(name)
+
+
+@handles()
+def divides_by_zero(bench: Bench) -> None:
+    """The warning is seen only if the result proves not to matter. Otherwise the launch is refused."""
+    core = bench.core
+    who = bench.divisions.setdefault(core.site, f"{core.kind}{core.number}")
+    message = f"{who} divides by zero here. No call changes with the result, so it seems unused, but C++ forbids it."
+    core.report("unsupported", message, "warning")

@@ -8,7 +8,7 @@ _CALLERS = 4
 _LOW_ADDRESSES, _STACK_ADDRESSES = 1 << 22, 0x7FF0_0000_0000
 
 _WORDS = {
-    Fault.DIVISION: "division by zero",
+    Fault.DIVISION: "a division overflows, or is by zero",
     Fault.TRAP: "it reaches a trap, or code that the compiler took to be unreachable",
     Fault.ABORT: "it aborts, by Trap, abort, exit, an assertion or an exception",
     Fault.NO_RETURN: "a function ends without returning its value",

@@ -1,7 +1,8 @@
 """Records a launch of a C++ kernel.
 
 C++ cannot carry a value that is unknown. So a timing-only run hands the kernel a stand-in for each, and then records
-it again with others. If any of those gives another Program, the kernel depends on values, and is refused.
+it again with others. If any of those gives another Program, the kernel depends on values, and is refused. The result of
+a division by zero is tried in the same way.
 """
 
 import io
@@ -12,9 +13,9 @@ from functools import partial
 import numpy as np
 from attrs import evolve
 
-from ascsim.ascendc.running.session import Call, Endless, Session
+from ascsim.ascendc.running.session import Call, Endless, Session, Trial
 from ascsim.ascendc.wire import VARIED
-from ascsim.base.errors import AscsimError, KernelError, UnknownValueError
+from ascsim.base.errors import AscsimError, BuildError, KernelError, UnknownValueError
 from ascsim.program.instruction import Instruction
 from ascsim.program.program import Program
 from ascsim.program.site import Site
@@ -24,55 +25,77 @@ from ascsim.recorder.request import Request
 
 # As bytes of any type: the least that is positive; zero; very large; very negative; -1 or NaN; and a mixture.
 _FIRST, *_OTHERS = 1, 0, 0x7B7B_7B7B_7B7B_7B7B, 0xFBFB_FBFB_FBFB_FBFB, 2**64 - 1, VARIED
+_QUOTIENTS = 1, 0, 0x7B7B
 _MOST_NAMED = 3
 
 
 def record_launch(call: Call, request: Request) -> Recording:
-    unknown: dict[Site, str] = {}
+    trial = Trial(_FIRST, _QUOTIENTS[0])
     try:
-        recording = _record(call, request, _FIRST, unknown, partial(_scout, call, request))
-    except KernelError as error:
-        if unknown and not isinstance(error, UnknownValueError):
-            error.add_note(f"This run is timing only, so it used a stand-in for what it read {_listed(unknown)}.")
-        raise
-    if unknown:
-        _check_independence(call, request, recording.program, unknown)
+        recording = _record(call, request, trial, partial(_scout, call, request))
+    except AscsimError as error:
+        stop = error
+        if trial.divisions and not isinstance(error, BuildError):
+            stop = KernelError(f"{trial.first_division}\nIt went on, and then stopped: {error}")
+        if trial.unknown and isinstance(stop, KernelError) and not isinstance(stop, UnknownValueError):
+            stop.add_note(f"This run is timing only, so it used a stand-in for what it read {_listed(trial.unknown)}.")
+        raise stop from None
+    if trial.divisions:
+        _check_divisions(call, request, recording.program, trial)
+    if trial.unknown:
+        _check_independence(call, request, recording.program, trial.unknown)
     return recording
 
 
-def _record(
-    call: Call, request: Request, stand_in: int, unknown: dict[Site, str], on_long_run: Callable[[], None] | None = None
-) -> Recording:
+def _record(call: Call, request: Request, trial: Trial, on_long_run: Callable[[], None] | None = None) -> Recording:
     with ExitStack() as sessions:
 
         def fresh() -> Callable[[Core], None]:
             sessions.close()
-            unknown.clear()
-            session = Session(call, stand_in, unknown, on_long_run)
+            trial.forget()
+            session = Session(call, trial, on_long_run)
             sessions.callback(session.close)
             return session.run
 
         return record(fresh, request)
 
 
+def _quietly(call: Call, request: Request, trial: Trial) -> Program:
+    with redirect_stdout(io.StringIO()):
+        return _record(call, evolve(request, values=False), trial).program
+
+
+def _again(call: Call, request: Request, first: Program, trial: Trial) -> Program | None:
+    """None if it fails."""
+    limit = sum(len(core.ids) for core in first.cores) * 3 + 1000  # a guess at the kernel's type may have more cores
+    try:
+        return _quietly(call, evolve(request, max_instructions=limit), trial)
+    except AscsimError:
+        return None
+
+
 def _scout(call: Call, request: Request) -> None:
     """Values are slow to compute, and a timing-only run finds an endless loop in seconds."""
     try:
-        with redirect_stdout(io.StringIO()):
-            _record(call, evolve(request, values=False, auto_sync=False), _FIRST, {})
+        _quietly(call, evolve(request, auto_sync=False), Trial(_FIRST, _QUOTIENTS[0]))
     except AscsimError as error:
         if isinstance(error, Endless) and not error.depends_on_values:
             raise
 
 
+def _check_divisions(call: Call, request: Request, program: Program, first: Trial) -> None:
+    trails = set()
+    for quotient in _QUOTIENTS:
+        trial = Trial(_FIRST, quotient)
+        has_run = first.are_stepped_over and _again(call, request, program, trial)
+        trails.add(tuple(trial.trails))
+        if not has_run or len(trails) > 1 or trial.divisions.keys() != first.divisions.keys():
+            raise KernelError(first.first_division)
+
+
 def _check_independence(call: Call, request: Request, program: Program, unknown: dict[Site, str]) -> None:
-    limit = sum(len(core.ids) for core in program.cores) * 3 + 1000  # a guess at the kernel's type may have more cores
     for stand_in in _OTHERS:
-        try:
-            with redirect_stdout(io.StringIO()):
-                other = _record(call, evolve(request, max_instructions=limit), stand_in, {}).program
-        except AscsimError:
-            other = None
+        other = _again(call, request, program, Trial(stand_in, _QUOTIENTS[0]))
         if other is None or not _is_same(program, other):
             raise UnknownValueError(
                 f"the kernel branches on, indexes with or divides by a value that it reads {_listed(unknown)}, but "

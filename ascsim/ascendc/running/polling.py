@@ -24,12 +24,13 @@ class Polls:
         last = self._reads.get(call)
         lap = self.trail - last.trail if last else 0
         count = last.laps + 1 if last and (value, lap) == (last.value, last.lap) else 0
-        if last and last.laps >= _BEFORE_A_PAUSE and lap == last.lap and value != last.value:
+        if last and last.laps >= _BEFORE_A_PAUSE // 2 and lap == last.lap and value != last.value:
             message = (
                 f"this loop polls {source} until another core changes it. ascsim does not time that wait, or take it "
                 "to order the cores. Use SyncAll or a cross-core flag, if the time matters."
             )
             self._core.report("unsupported", message, "warning")
+            self._core.shared.has_polling = True
         if count == _FOR_EVER:
             raise KernelError(f"an endless loop: it polls {source}, which has stayed the same for {count:,} turns")
         if len(self._reads) > _MOST_WATCHED:

@@ -20,6 +20,7 @@ class Start(NamedTuple):
     argument_bytes: int
     values: bool
     stand_in: int
+    quotient: int
     state: int
     number: int
     block: int

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from attrs import Factory, define
+
 from ascsim.ascendc.addresses import Addresses
 from ascsim.ascendc.building.build import Build
 from ascsim.ascendc.building.executable import Entry, Executable
@@ -41,6 +43,25 @@ class Endless(KernelError):
     depends_on_values = False
 
 
+@define
+class Trial:
+    """What a recording gives the kernel for the values that it cannot have, and what comes of that."""
+
+    stand_in: int
+    quotient: int  # and remainder, of a division by zero
+    unknown: dict[Site, str] = Factory(dict)  # where it was given `stand_in`, and for what
+    divisions: dict[Site, str] = Factory(dict)  # by zero, each with the core that was first
+    are_stepped_over: bool = True  # whether all of those were given `quotient`
+    trails: list[int] = Factory(list)  # a digest of each core's calls, if it is timing only
+
+    def forget(self) -> None:
+        self.unknown, self.divisions, self.are_stepped_over, self.trails = {}, {}, True, []
+
+    @property
+    def first_division(self) -> str:
+        return faults.located(*next(iter(self.divisions.items())), "division by zero")
+
+
 class _Role(NamedTuple):
     server: Server
     entry: Entry
@@ -48,15 +69,10 @@ class _Role(NamedTuple):
 
 
 class Session:
-    """`unknown` collects where the kernel was given `stand_in`, and for what.
+    """`on_long_run` is called once, if values are computed and a core goes on for long."""
 
-    `on_long_run` is called once, if values are computed and a core goes on for long.
-    """
-
-    def __init__(
-        self, call: Call, stand_in: int, unknown: dict[Site, str], on_long_run: Callable[[], None] | None
-    ) -> None:
-        self.call, self.stand_in, self.unknown, self.on_long_run = call, stand_in, unknown, on_long_run
+    def __init__(self, call: Call, trial: Trial, on_long_run: Callable[[], None] | None) -> None:
+        self.call, self.trial, self.on_long_run = call, trial, on_long_run
         self.buffers, self.memo = Buffers(), Memo()
         self._roles: dict[Executable, _Role] = {}
 
@@ -70,7 +86,8 @@ class Session:
             entry=role.entry.number,
             argument_bytes=len(self.call.arguments),
             values=shared.machine is not None,
-            stand_in=self.stand_in,
+            stand_in=self.trial.stand_in,
+            quotient=self.trial.quotient,
             state=run.state(),
             number=core.number,
             block=core.block,
@@ -103,7 +120,7 @@ class Session:
 class _CoreRun:
     def __init__(self, session: Session, core: Core, decoder: Decoder) -> None:
         self._session, self._core, self._decoder = session, core, decoder
-        self._bench, self._polls = Bench(core, session.buffers), Polls(core)
+        self._bench, self._polls = Bench(core, session.buffers, session.trial.divisions), Polls(core)
         self._set_up = self._calls = 0  # the first stands for all the set-up calls so far
         self._is_reading = False  # whether the latest calls take values
         limit = core.shared.request.max_instructions
@@ -130,10 +147,15 @@ class _CoreRun:
                 self._core.site, problem = faults.describe(data, self._decoder.lines)
                 raise KernelError(problem)
             else:
-                return
+                return self._finish(*HEAD.unpack(data))
             if self._calls > self._most_calls:
                 raise self._endless()
         raise KernelError("its process was killed after this line, perhaps for lack of memory")
+
+    def _finish(self, trail: int, are_stepped_over: int) -> None:
+        trial = self._session.trial
+        trial.trails.append(trail)
+        trial.are_stepped_over &= bool(are_stepped_over)
 
     def _decoded(self, key: bytes) -> Decoded:
         try:
@@ -171,7 +193,7 @@ class _CoreRun:
         reply = self._perform(call, address, scalar)
         self._is_reading = self._is_reading or bench.read is not None
         if bench.read and reply.more == Source.UNKNOWN:
-            self._session.unknown.setdefault(call.site, bench.read)
+            self._session.trial.unknown.setdefault(call.site, bench.read)
         if bench.effect == Effect.SET_UP:
             self._set_up = memo.number((self._set_up, key))
         elif bench.effect == Effect.PLAIN:
@@ -203,5 +225,5 @@ class _CoreRun:
             ),
         )
         error = Endless(faults.located(core.site, f"{core.kind}{core.number}", problem))
-        error.depends_on_values = self._is_reading or bool(self._session.unknown)
+        error.depends_on_values = self._is_reading or bool(self._session.trial.unknown)
         return error

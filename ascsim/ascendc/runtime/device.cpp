@@ -4,6 +4,7 @@
 #include <sys/time.h>
 
 #include "channel.h"
+#include "divisions.h"
 #include "memo.h"
 #include "pointers.h"
 
@@ -29,6 +30,8 @@ Shared* shared;
 bool is_core = false;
 volatile uint64_t calls = 0;
 uint64_t stand_ins = 0;
+Divisions divisions;
+Digest trail;  // of all calls, in a timing-only run
 
 // The calls that the memo has answered since Python last heard.
 struct {
@@ -76,6 +79,9 @@ Reply memoised(const Message& message, const Stack& stack) {
     key.add(head, 3);
     key.add(stack.frames, stack.depth);
     key.add(message.words, message.count);
+    const uint64_t whole[] = {key.low, message.address, message.scalar};
+    trail.add(whole, 3);
+    for (const char* letter = message.text; *letter; ++letter) trail.low = trail.low * 31 + *letter;
     Answer answer;
     if (const Answer* known = shared->memo.find(key)) {
         answer = *known;
@@ -99,11 +105,16 @@ void watch_for_endless_loops(int, siginfo_t*, void* context) {
     if (idle_seconds >= PATIENCE_S) send_fault(Fault::ENDLESS, 0, context);
 }
 
+void after_division(int signal, siginfo_t* info, void* context) {
+    if (!divisions.step_over(static_cast<ucontext_t*>(context)->uc_mcontext)) report_crash(signal, info, context);
+}
+
 [[noreturn]] void run_core(int socket, const char* arguments) {
     channel.socket = socket;
     is_core = true;
     stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     on_crash(report_crash);
+    on_signal(SIGFPE, after_division);
     on_signal(SIGVTALRM, watch_for_endless_loops);
     const itimerval each_second = {{1, 0}, {1, 0}};
     setitimer(ITIMER_VIRTUAL, &each_second, nullptr);
@@ -112,7 +123,8 @@ void watch_for_endless_loops(int, siginfo_t*, void* context) {
     entry->run(arguments);
     pointers.settle();
     send_hits();
-    channel.begin(Frame::DONE, 0);
+    const uint64_t summary[] = {trail.low, divisions.are_stepped_over()};
+    channel.send(Frame::DONE, summary, sizeof summary);
     channel.flush();
     _exit(0);
 }
@@ -270,7 +282,7 @@ uint32_t __tsan_atomic32_load(const uint32_t* at, int) { return *at; }
 uint64_t __tsan_atomic64_load(const uint64_t* at, int) { return *at; }
 uint32_t __tsan_atomic32_fetch_add(uint32_t* at, uint32_t more, int) { return (*at += more) - more; }
 
-void __ubsan_handle_divrem_overflow() { ascsim::send_fault(ascsim::Fault::DIVISION); }
+void __ubsan_handle_divrem_overflow() { ascsim::divisions.announce(); }
 void __ubsan_handle_missing_return() { ascsim::send_fault(ascsim::Fault::NO_RETURN); }
 void __wrap_abort() { ascsim::send_fault(ascsim::Fault::ABORT); }
 void __wrap_exit() { ascsim::send_fault(ascsim::Fault::ABORT); }

@@ -64,6 +64,7 @@ class _Judge:
         self._barriers = {
             i.site for i in program.instructions if isinstance(i.flag, CrossFlag) and i.flag.id >= SOFTWARE_ID
         }
+        self._read = {each.buffer.memory for i in program.instructions for each, writes in i.accesses if not writes}
         self._clearing: set[Site] = set()  # of the stores that meet a software barrier's counts
 
     def findings(self) -> list[Finding]:
@@ -116,6 +117,10 @@ class _Judge:
             fix = f"Set and wait for {first.pipe.name}_{second.pipe.name} between them, or use a queue of that path."
         unsure = next((i for i in (first, second) if i.has(_BY_INDEX[_verb(i, operand)])), None)
         fix += f" Ignore this if the {unsure.op}'s offsets never reach those bytes." if unsure else ""
+        is_unread = memory != "GM" and first.site == second.site and memory not in self._read
+        fix += f" It does no harm as long as nothing reads {memory}." * is_unread
+        is_polled = core_a != core_b and self.program.has_polling
+        fix += " Ignore this if the loop that polls GM orders them." * is_polled
         if memory == "GM" and any(i.kind == Kind.SCALAR and i.dst for i in (first, second)):
             fix += " A scalar store then also needs data_cache_clean_and_invalid, to leave the data cache."
         self.found[key] = finding_at(
@@ -123,7 +128,7 @@ class _Judge:
             "race",
             f"{acts[0]} and {acts[1]} the same {nbytes:,} bytes of '{operand.buffer.label}' in {memory}, and nothing "
             f"orders them. {fix}{' The compiler adds that itself when auto-sync is on.' * automatic}",
-            "warning" if unsure or (automatic and self.lenient) else "error",
+            "warning" if unsure or is_unread or is_polled or (automatic and self.lenient) else "error",
         )
 
 

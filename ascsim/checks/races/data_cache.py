@@ -138,7 +138,9 @@ class CacheWatch:
     def _report(self, first: _Access, second: _Access, message: str) -> None:
         sites = first.instruction.site, second.instruction.site
         if sites not in self.found:
-            self.found[sites] = finding_at(sites, "race", message)
+            is_polled = first.core != second.core and self._program.has_polling
+            message += " Ignore this if the loop that polls GM orders them." * is_polled
+            self.found[sites] = finding_at(sites, "race", message, "warning" if is_polled else "error")
 
 
 def _where(access: _Access) -> str:

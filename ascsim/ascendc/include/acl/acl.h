@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <algorithm>  // programs count on the vendor's headers to bring it
+
 #include "ascsim/prelude.h"
 
 using aclError = int;

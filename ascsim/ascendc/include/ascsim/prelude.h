@@ -57,3 +57,20 @@ inline int64_t get_block_idx() { return ::ascsim::launch.block; }
 inline int64_t get_block_num() { return ::ascsim::launch.blocks; }
 inline int64_t get_subblockid() { return ::ascsim::launch.sub_block; }
 inline int64_t get_subblockdim() { return ::ascsim::launch.sub_blocks; }
+
+// These are variadic so that any other min or max is a better match.
+namespace ascsim::built_in {
+
+template <class First, class... Rest>
+constexpr std::common_type_t<First, Rest...> min(First first, Rest... second) {
+    return ((second < first ? second : first), ...);
+}
+
+template <class First, class... Rest>
+constexpr std::common_type_t<First, Rest...> max(First first, Rest... second) {
+    return ((second > first ? second : first), ...);
+}
+
+}  // namespace ascsim::built_in
+
+using namespace ascsim::built_in;

@@ -11,7 +11,7 @@ namespace ascsim {
 
 // What a core is told as it starts.
 struct Launch {
-    uint64_t entry, argument_bytes, values, stand_in, state, number;
+    uint64_t entry, argument_bytes, values, stand_in, quotient, state, number;
     int64_t block, blocks, sub_block, sub_blocks;
 };
 extern Launch launch;
