@@ -12,28 +12,37 @@ class Record(NamedTuple):
     name: str  # with `<T>` if it is a template
     fields: str  # `type name=default`, between commas; `a|b` is one field with two names
     constructors: tuple[int | str, ...] = ()  # the first so many fields, or their names; by default, all
+    unread: str = ""  # reserved fields, which kernels may set but which are not sent
 
 
 _FILTER = "u8 strideW=1, u8 strideH=1, u8 filterW=1, u8 filterH=1, u8 dilationFilterW=1, u8 dilationFilterH=1"
 _FILTER_FLAGS = "bool filterSizeW, bool filterSizeH, bool fMatrixCtrl"
+_REPEAT_MODES = "u32 blockNumber=8, bool repeatStrideMode, bool strideSizeMode"
+_SOURCE_STRIDES = f"{_REPEAT_MODES}, u8 src0BlkStride=1, u8 src1BlkStride=1, u8 src0RepStride=8, u8 src1RepStride=8"
 _SQUARES = "u16 startIndex, u8 repeatTimes, u16 srcStride, u16 dstGap, u16 dstFracGap"
 
 # `w16` and `w32` are unsigned fields of that width, which the 950 has wider.
 RECORDS = (
-    Record("UnaryRepeatParams", "u16 dstBlkStride=1, u16 srcBlkStride=1, u8 dstRepStride=8, u8 srcRepStride=8"),
+    Record(
+        "UnaryRepeatParams",
+        "u16 dstBlkStride=1, u16 srcBlkStride=1, u8 dstRepStride=8, u8 srcRepStride=8",
+        (4, 5),
+        f"bool halfBlock, {_REPEAT_MODES}",
+    ),
     Record(
         "BinaryRepeatParams",
         "u8 dstBlkStride=1, u8 src0BlkStride=1, u8 src1BlkStride=1, u8 dstRepStride=8, u8 src0RepStride=8, "
         "u8 src1RepStride=8",
+        unread=_REPEAT_MODES,
     ),
-    Record("BrcbRepeatParams", "u16 dstBlkStride=1, u16 dstRepStride=8"),
+    Record("BrcbRepeatParams", "u16 dstBlkStride=1, u16 dstRepStride=8", unread=_SOURCE_STRIDES),
     Record("CopyRepeatParams", "u16 dstStride, u16 srcStride, u16 dstRepeatSize=8, u16 srcRepeatSize=8"),
     Record("GatherMaskParams", "u8 src0BlockStride=1, u16 repeatTimes, u16 src0RepeatStride=8, u8 src1RepeatStride=8"),
     Record(
         "TransDataTo5HDParams",
         "bool dstHighHalf, bool srcHighHalf, u8 repeatTimes=1, u16 dstRepStride, u16 srcRepStride",
     ),
-    Record("GatherRepeatParams", "u8 dstBlkStride=1, u16 dstRepStride=8"),
+    Record("GatherRepeatParams", "u8 dstBlkStride=1, u16 dstRepStride=8", unread=_SOURCE_STRIDES),
     Record(
         "TransposeParamsExt",
         "u16 nSize, u16 cSize, u16 hSize, u16 wSize, TransposeType transposeType=TransposeType::TRANSPOSE_ND2ND_B16",
@@ -85,7 +94,7 @@ RECORDS = (
         f"u16 channelSize, bool enTranspose, bool enSmallK, {_FILTER_FLAGS}, u64 extConfig, "
         "u64 filterConfig=0x10101010101",
     ),
-    Record("LoadDataRepeatParam", "u16 repeatStride, u8 repeatTime=1, u8 repeatMode"),
+    Record("LoadDataRepeatParam", "u16 repeatStride, u8 repeatTime=1, u8 repeatMode", unread="u8 reserved"),
     Record("LoadDataRepeatParamWithStride", "u16 repeatStride, u8 repeatTime=1, u8 repeatMode, u16 dstStride"),
     Record(
         "InitConstValueParams<T>",
@@ -141,12 +150,13 @@ def _member(field: re.Match[str]) -> str:
 
 def struct_lines(record: Record) -> Iterator[str]:
     name = record.name.removesuffix("<T>")
-    fields = {field["name"]: field for field in _FIELD.finditer(record.fields)}
+    sent = [field["name"] for field in _FIELD.finditer(record.fields)]
+    fields = {field["name"]: field for field in _FIELD.finditer(f"{record.fields}, {record.unread}")}
     yield f"{'template <class T> ' * (name != record.name)}struct {name} {{"
     yield f"    constexpr {name}() {{}}"
-    for taken in record.constructors or (len(fields),):
+    for taken in record.constructors or (len(sent),):
         names = list(fields)[:taken] if isinstance(taken, int) else taken.split()
         yield _constructor(name, [fields[each] for each in names])
     yield from map(_member, fields.values())
-    yield f"    void put_into(ascsim::Message& message) const {{ message.record({', '.join(fields)}); }}"
+    yield f"    void put_into(ascsim::Message& message) const {{ message.record({', '.join(sent)}); }}"
     yield "};"

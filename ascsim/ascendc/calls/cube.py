@@ -32,7 +32,9 @@ for _op, _record in (
 
 
 def _bits(value: Any, tensor: Ref) -> int:
-    return as_reply(value, tensor.dtype).value
+    """Of one element, or of a byte of two."""
+    bits = as_reply(value, tensor.dtype).value
+    return (bits & 15) * 0x11 if tensor.dtype.bits == 4 else bits
 
 
 @handles()

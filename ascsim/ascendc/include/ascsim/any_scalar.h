@@ -1,4 +1,4 @@
-// The 950's forms in which a scalar may stand first, or be the first element of a tensor.
+// The 950's own forms: a scalar may stand first, or be the first element of a tensor, and some calls name an algorithm.
 #pragma once
 
 #include "ascsim/comparisons.h"
@@ -50,6 +50,10 @@ Repeated<Strides> covering(bool sets_mask, Mask mask, int64_t repeats, const Str
             ascsim::call("with_any_scalar", ascsim::Text{op}, ascsim::covering(SETS_MASK, __VA_ARGS__), scalar, dst, \
                          src);                                                                                       \
         });                                                                                                          \
+    }                                                                                                                \
+    template <class, bool SETS_MASK, const BinaryConfig&, class T>                                                   \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascsim::Given<T> scalar, PARAMETERS) {           \
+        Name<T, SETS_MASK>(dst, src, scalar, __VA_ARGS__);                                                           \
     }
 
 #define ASCSIM_COMPARE_FORM(Name, op, PARAMETERS, ...)                                                                 \
@@ -67,7 +71,60 @@ Repeated<Strides> covering(bool sets_mask, Mask mask, int64_t repeats, const Str
     FORM(Name, op, int64_t count, count)  \
     FORM(Name, op, ASCSIM_REPEATS, mask, repeats, strides)
 
+#define ASCSIM_ONE_SOURCE const LocalTensor<T>& src0
+#define ASCSIM_TWO_SOURCES const LocalTensor<T>&src0, const LocalTensor<T>&src1
+
+// The algorithms other than INTRINSIC take several instructions, and their time is not published.
+#define ASCSIM_WITH_ALGORITHM(Name, Strides, SOURCES, ...)                                                             \
+    struct Name##Config {                                                                                              \
+        Name##Algo algo = Name##Algo::INTRINSIC;                                                                       \
+    };                                                                                                                 \
+    template <class T, const Name##Config& CONFIG>                                                                     \
+    void Name(const LocalTensor<T>& dst, SOURCES, int64_t count) {                                                     \
+        if (CONFIG.algo != Name##Algo::INTRINSIC) ascsim::call("lacks", ascsim::Text{"this member of " #Name "Algo"}); \
+        Name(dst, __VA_ARGS__, count);                                                                                 \
+    }                                                                                                                  \
+    template <class T, bool SETS_MASK, const Name##Config& CONFIG>                                                     \
+    void Name(const LocalTensor<T>& dst, SOURCES, ascsim::Mask mask, int64_t repeats, const Strides& strides) {        \
+        if (CONFIG.algo != Name##Algo::INTRINSIC) ascsim::call("lacks", ascsim::Text{"this member of " #Name "Algo"}); \
+        Name<T, SETS_MASK>(dst, __VA_ARGS__, mask, repeats, strides);                                                  \
+    }
+
 namespace AscendC {
+
+enum class ExpAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
+using LnAlgo = ExpAlgo;
+using ReciprocalAlgo = ExpAlgo;
+enum class SqrtAlgo {
+    INTRINSIC,
+    FAST_INVERSE,
+    PRECISION_1ULP_FTZ_TRUE,
+    PRECISION_0ULP_FTZ_FALSE,
+    PRECISION_1ULP_FTZ_FALSE
+};
+using RsqrtAlgo = SqrtAlgo;
+enum class DivAlgo {
+    INTRINSIC,
+    DIFF_COMPENSATION,
+    PRECISION_1ULP_FTZ_TRUE,
+    PRECISION_0ULP_FTZ_TRUE,
+    PRECISION_0ULP_FTZ_FALSE,
+    PRECISION_1ULP_FTZ_FALSE
+};
+
+ASCSIM_WITH_ALGORITHM(Exp, UnaryRepeatParams, ASCSIM_ONE_SOURCE, src0)
+ASCSIM_WITH_ALGORITHM(Ln, UnaryRepeatParams, ASCSIM_ONE_SOURCE, src0)
+ASCSIM_WITH_ALGORITHM(Reciprocal, UnaryRepeatParams, ASCSIM_ONE_SOURCE, src0)
+ASCSIM_WITH_ALGORITHM(Sqrt, UnaryRepeatParams, ASCSIM_ONE_SOURCE, src0)
+ASCSIM_WITH_ALGORITHM(Rsqrt, UnaryRepeatParams, ASCSIM_ONE_SOURCE, src0)
+ASCSIM_WITH_ALGORITHM(Div, BinaryRepeatParams, ASCSIM_TWO_SOURCES, src0, src1)
+
+inline constexpr ExpConfig DEFAULT_EXP_CONFIG;
+inline constexpr LnConfig DEFAULT_LN_CONFIG;
+inline constexpr ReciprocalConfig DEFAULT_RECIPROCAL_CONFIG;
+inline constexpr SqrtConfig DEFAULT_SQRT_CONFIG;
+inline constexpr RsqrtConfig DEFAULT_RSQRT_CONFIG;
+inline constexpr DivConfig DEFAULT_DIV_CONFIG;
 
 ASCSIM_BOTH_FORMS(ASCSIM_ANY_SCALAR_FORM, Adds, "adds")
 ASCSIM_BOTH_FORMS(ASCSIM_ANY_SCALAR_FORM, Muls, "muls")

@@ -68,6 +68,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTe
 template <class T, SELMODE MODE>
 void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeats,
             const BinaryRepeatParams& strides) {
+    static_assert(MODE != SELMODE::VSEL_TENSOR_SCALAR_MODE, "with a scalar, Select takes dst, selMask and src0");
     ascsim::call("select_by_register", repeats, strides, MODE, dst, src0, src1);
 }
 

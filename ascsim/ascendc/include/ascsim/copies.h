@@ -36,13 +36,17 @@ void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2Nd
 // A slice that gives no size of its own has that of the tensor's ShapeInfo.
 ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<T>& src, const SliceInfo dstSlices[],
                           const SliceInfo srcSlices[], uint32_t dims = 1) {
-    SliceInfo slices[2][K_MAX_DIM];
-    const ShapeInfo shapes[] = {dst.GetShapeInfo(), src.GetShapeInfo()};
-    for (uint32_t i = 0; i < 2 * dims && dims <= K_MAX_DIM; ++i) {
-        SliceInfo& slice = slices[i % 2][i / 2] = (i % 2 ? srcSlices : dstSlices)[i / 2];
-        if (!slice.shapeValue && i / 2 < shapes[i % 2].shapeDim) slice.shapeValue = shapes[i % 2].shape[i / 2];
-    }
-    ascsim::call("copy_slices", dst, src, dims, slices[0], slices[1]);
+    const auto complete = [dims](SliceInfo* slices, const SliceInfo* given, const ShapeInfo& info) {
+        for (uint32_t axis = 0; axis < dims && axis < K_MAX_DIM; ++axis) {
+            slices[axis] = given[axis];
+            if (!given[axis].shapeValue && axis < info.shapeDim) slices[axis].shapeValue = info.shape[axis];
+        }
+    };
+    if (dims > K_MAX_DIM) ascsim::call("lacks", ascsim::Text{"DataCopy of slices in more than 8 dimensions"});
+    SliceInfo targets[K_MAX_DIM], sources[K_MAX_DIM];
+    complete(targets, dstSlices, dst.GetShapeInfo());
+    complete(sources, srcSlices, src.GetShapeInfo());
+    ascsim::call("copy_slices", dst, src, dims, targets, sources);
 }
 
 template <class T, PaddingMode MODE = PaddingMode::Normal>

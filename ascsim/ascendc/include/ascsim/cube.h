@@ -78,6 +78,12 @@ inline void Load3DSetFMatrixCal(uint16_t height, uint16_t width, const uint8_t p
     SetFmatrix(height, width, pads, FmatrixMode::FMATRIX_LEFT);
 }
 
+// The register holds the width, the height, and then a byte for each pad.
+inline void Load3DSetFMatrixCal(uint64_t word) {
+    const uint8_t pads[] = {uint8_t(word >> 32), uint8_t(word >> 40), uint8_t(word >> 48), uint8_t(word >> 56)};
+    Load3DSetFMatrixCal(word >> 16, word, pads);
+}
+
 inline void Load3DSetFMatrixBCal(uint16_t height, uint16_t width, const uint8_t pads[4]) {
     SetFmatrix(height, width, pads, FmatrixMode::FMATRIX_RIGHT);
 }
@@ -154,6 +160,8 @@ struct FixpipeParamsArch3510 {
 
 template <CO2Layout LAYOUT = CO2Layout::ROW_MAJOR>
 using FixpipeParamsC310 = FixpipeParamsArch3510<LAYOUT>;
+using FixpipeParamsM300 = FixpipeParamsV220;
+using FixpipeParamsM310 = FixpipeParamsV220;
 
 }  // namespace AscendC
 

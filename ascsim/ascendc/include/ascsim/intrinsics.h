@@ -42,6 +42,10 @@ inline void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMas
 inline void set_atomic_none() { AscendC::SetAtomicNone(); }
 inline void set_padding(uint64_t bits) { AscendC::SetLoadDataPaddingValue(bits); }
 inline void set_deqscale(half scale) { AscendC::SetDeqScale(scale); }
+template <class Word, std::enable_if_t<std::is_integral_v<Word>, int> = 0>
+void set_deqscale(Word) {
+    ascsim::call("lacks", ascsim::Text{"set_deqscale with a packed word"});
+}
 inline void set_nd_para(uint64_t word) { AscendC::SetFixpipeNz2ndFlag(word, word >> 16, word >> 32 & 0xffff); }
 inline void set_ffts_base_addr(uint64_t address) { AscendC::SetSyncBaseAddr(address); }
 inline void wait_flag_dev(int64_t id) { AscendC::CrossCoreWaitFlag(id); }
@@ -49,9 +53,10 @@ inline void ffts_cross_core_sync(pipe_t pipe, uint64_t word) {
     ascsim::call("set_across", word >> 8 & 15, word >> 4 & 3, pipe);
 }
 
-#define ASCSIM_UNARY_STRIDES uint16_t dstBlock, uint16_t srcBlock, uint8_t dstRepeat, uint8_t srcRepeat
+// Some intrinsics take wider strides than UnaryRepeatParams holds, so these go to the recorder whole.
+#define ASCSIM_UNARY_STRIDES uint16_t dstBlock, uint16_t srcBlock, uint16_t dstRepeat, uint16_t srcRepeat
 #define ASCSIM_UNARY_SPAN                                               \
-    ascsim::Unary {                                                     \
+    ascsim::Repeated<uint16_t[4]> {                                     \
         0, repeats, false, { dstBlock, srcBlock, dstRepeat, srcRepeat } \
     }
 #define ASCSIM_BINARY_STRIDES \

@@ -70,7 +70,7 @@ struct Int4 {
 
     Int4() = default;
     constexpr Int4(int value) : storage(value & 15) {}
-    constexpr operator int8_t() const { return (storage & 15 ^ 8) - 8; }
+    constexpr operator int8_t() const { return ((storage & 15) ^ 8) - 8; }
 };
 
 // A type that only instructions can compute in. `DISTINCT` keeps apart those that have no DType.

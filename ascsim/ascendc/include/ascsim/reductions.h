@@ -30,13 +30,13 @@ void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim
                  ReduceOrder::ORDER_ONLY_VALUE);
 }
 
-// The older names. Those for blocks and pairs have the repeats before the mask.
+// The older names. Here T is the type of the source, and those for blocks and pairs have the repeats before the mask.
 #define ASCSIM_WHOLE_REDUCE(Name, TYPE)                                                                                \
     template <class T, bool SETS_MASK = true, class U = T>                                                             \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Mask mask, int64_t repeats,                \
+    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, ascsim::Mask mask, int64_t repeats,                \
               int64_t dstStride, int64_t blockStride, int64_t repeatStride,                                            \
               ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                                                    \
-        ReduceRepeat<ReduceType::TYPE, T, U, SETS_MASK>(dst, src, mask, repeats, dstStride, blockStride, repeatStride, \
+        ReduceRepeat<ReduceType::TYPE, U, T, SETS_MASK>(dst, src, mask, repeats, dstStride, blockStride, repeatStride, \
                                                         order);                                                        \
     }
 
@@ -56,7 +56,7 @@ ASCSIM_PARTIAL_REDUCE(BlockReduceMin, ReduceDataBlock, MIN)
 ASCSIM_PARTIAL_REDUCE(PairReduceSum, ReducePairElem, SUM)
 
 template <class T, bool SETS_MASK = true, class U = T>
-void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64_t repeats, int64_t mask,
+void RepeatReduceSum(const LocalTensor<U>& dst, const LocalTensor<T>& src, int64_t repeats, int64_t mask,
                      int64_t /* dstBlockStride */, int64_t blockStride, int64_t dstStride, int64_t repeatStride) {
     WholeReduceSum<T, SETS_MASK>(dst, src, mask, repeats, dstStride, blockStride, repeatStride);
 }

@@ -34,13 +34,16 @@ void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTe
     ascsim::call("scatter", src, dst, dst.GetSize(), base, offsets, mask, repeats, srcStride);
 }
 
-template <class T, class U, GatherMaskMode = GatherMaskMode::VERSION_V1>
+constexpr GatherMaskMode defaultGatherMaskMode =
+    ASCSIM_ARCH == 2201 ? GatherMaskMode::VERSION_V2 : GatherMaskMode::VERSION_V1;
+
+template <class T, class U, GatherMaskMode = defaultGatherMaskMode>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern, bool counts,
                 uint32_t mask, const GatherMaskParams& params, uint64_t& kept) {
     kept = ascsim::ask_value<uint64_t>("gather_mask", dst, src, pattern, counts, mask, params);
 }
 
-template <class T, GatherMaskMode = GatherMaskMode::VERSION_V1>
+template <class T, GatherMaskMode = defaultGatherMaskMode>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counts, uint32_t mask,
                 const GatherMaskParams& params, uint64_t& kept) {
     kept = ascsim::ask_value<uint64_t>("gather_mask", dst, src, pattern, counts, mask, params);

@@ -15,8 +15,9 @@ public:
     uint64_t GetShape(uint32_t axis) const { return shape_[axis]; }
     T* GetDataPtr() const { return data_; }
 
+    // As in the library, its size is in bytes.
     GlobalTensor<T> GetDataObj() const {
-        uint64_t count = 1;
+        uint32_t count = sizeof(T);
         for (uint32_t axis = 0; axis < dims_; ++axis) count *= shape_[axis];
         GlobalTensor<T> tensor;
         tensor.SetGlobalBuffer(data_, count);

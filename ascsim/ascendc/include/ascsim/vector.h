@@ -167,6 +167,18 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascsim::Gi
 ASCSIM_SPELT_TWICE(ShiftLeft)
 ASCSIM_SPELT_TWICE(ShiftRight)
 
+template <class T, class U, bool SETS_MASK = true>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascsim::Given<U> places, ascsim::Mask mask,
+                int64_t repeats, const UnaryRepeatParams& strides, bool rounds) {
+    ShiftRight<T, SETS_MASK>(dst, src, places, mask, repeats, strides, rounds);
+}
+
+template <bool SETS_MASK>
+void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0, const LocalTensor<int32_t>& src1,
+                ascsim::Mask mask, int64_t repeats, const BinaryRepeatParams& strides) {
+    AddDeqRelu<half, int32_t, SETS_MASK>(dst, src0, src1, mask, repeats, strides);
+}
+
 template <class T>
 void Duplicate(const LocalTensor<T>& dst, ascsim::Given<T> scalar, int64_t count) {
     ascsim::call("duplicate", ascsim::Counted{count}, dst, ascsim::Scalar<T>{scalar});
