@@ -25,10 +25,17 @@ KERNEL_TYPES = tuple(KernelType)
 _SINGLE_KIND_TYPES = "AICORE", "VECTORCORE", "MIX_AICORE", "MIX_VECTOR_CORE"
 
 # The other names under which kernels include a part of the basic API.
-_TOPICS = "basic_intf vec_intf cube_intf common tensor tpipe type utils log event"
+_TOPICS = (
+    "basic_intf vec_intf cube_intf common tensor tpipe type base_types utils log event macros operator_intf "
+    "struct_binary struct_unary struct_data_copy struct_fixpipe struct_mm"
+)
+_INTERFACES = (
+    "list_tensor block_sync sys_var dump_tensor cache common data_copy fixpipe mm scalar set_atomic utils vec_binary "
+    "vec_binary_scalar vec_brcb vec_cmpsel vec_duplicate vec_gather vec_reduce vec_transpose vec_unary vec_vconv"
+)
 _PARTS = [
     *(f"kernel_{topic}.h" for topic in _TOPICS.split()),
-    *(f"kernel_operator_{part}intf.h" for part in ("", "list_tensor_", "block_sync_", "sys_var_", "dump_tensor_")),
+    *(f"kernel_operator_{part}_intf.h" for part in _INTERFACES.split()),
 ]
 _ALIASES = {
     "kernel_operator.h": [

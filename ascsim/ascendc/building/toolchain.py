@@ -31,9 +31,10 @@ _CLANG = (
     "-fno-spell-checking -mno-omit-leaf-frame-pointer -fno-sanitize=undefined"
 )
 # runtime/pointers.h says what the sanitizer is for.
-_KERNELS = "-O1 -fsanitize=thread,integer-divide-by-zero,return -fno-builtin"
+_KERNELS = "-O1 -fsanitize=thread,return -fno-builtin"
 _GCC_KERNELS = "--param=tsan-instrument-func-entry-exit=0"
-_CLANG_KERNELS = (
+_CLANG_KERNELS = (  # g++ 12 miscompiles `(c ? a : b)[i / 2]` with the first of these, so there only the trap tells
+    "-fsanitize=integer-divide-by-zero "
     "-fno-sanitize-trap=all -fno-vectorize -fno-slp-vectorize -mllvm -tsan-instrument-func-entry-exit=0 "
     "-mllvm -tsan-instrument-atomics=0 -mllvm -tsan-instrument-read-before-write -mllvm -enable-tail-merge=false "
     "-mllvm -simplifycfg-sink-common=false -mllvm -simplifycfg-hoist-common=false"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ascsim.ascendc import sources
-from ascsim.ascendc.calls.bench import Bench, Effect, Reply, handles, position
+from ascsim.ascendc.calls.bench import Bench, Effect, Reply, handles, lacking, position
 from ascsim.base.errors import KernelError
 from ascsim.isa.op import Ref
 from ascsim.program.instruction import Buffer, Pipe
@@ -77,6 +77,8 @@ def reset_arena(bench: Bench, number: int) -> None:
 @handles(effect=Effect.SET_UP)
 def init_queue(bench: Bench, arena: int, number: int, src: int, dst: int, depth: int, count: int, nbytes: int) -> int:
     ends = ends_of(position(src)) if dst == _USUAL_ENDS else (position(src), position(dst))
+    if TPosition.CO2 in ends and not bench.core.chip.split_cores:
+        raise lacking("the 310P's cube unit")
     number = number or bench.keep(Queue(_given_name(bench, "InitBuffer", "queue"), *ends, depth))
     _arena(bench, arena).allocate(bench.core, bench.objects[number], count, nbytes)
     return number

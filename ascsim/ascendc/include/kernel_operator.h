@@ -18,6 +18,7 @@
 #include "ascsim/vector.h"
 #include "ascsim/comparisons.h"
 #include "ascsim/any_scalar.h"
+#include "ascsim/operators.h"
 #include "ascsim/reductions.h"
 #include "ascsim/shuffles.h"
 #include "ascsim/sorting.h"
@@ -25,4 +26,8 @@
 #include "ascsim/library.h"
 #include "ascsim/tensor_lists.h"
 #include "ascsim/intrinsics.h"
-#include "ascsim/lacking.h"
+
+// Its first name, which kernels also add to.
+namespace tik2 {
+using namespace AscendC;
+}

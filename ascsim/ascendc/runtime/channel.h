@@ -79,25 +79,30 @@ inline int walk(uintptr_t frame, uintptr_t floor, uint64_t* addresses) {
     return count;
 }
 
-[[noreturn]] inline void send_fault(Fault fault, uint64_t address, uintptr_t at, uintptr_t frame, uintptr_t floor) {
-    uint64_t words[3 + MOST_FRAMES] = {static_cast<uint64_t>(fault), address, at + 1};
-    channel.send(Frame::FAULT, words, 8 * (3 + walk(frame, floor, words + 3)));
+struct Position {
+    uintptr_t at, frame, floor;
+};
+
+inline Position position_in(void* context) {
+    const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+    const greg_t* values = registers.gregs;
+    return {uintptr_t(values[REG_RIP]), uintptr_t(values[REG_RBP]), uintptr_t(values[REG_RSP])};
+#else
+    return {registers.pc, registers.regs[29], registers.sp};
+#endif
+}
+
+[[noreturn]] inline void send_fault(Fault fault, uint64_t address, Position position) {
+    uint64_t words[3 + MOST_FRAMES] = {static_cast<uint64_t>(fault), address, position.at + 1};
+    channel.send(Frame::FAULT, words, 8 * (3 + walk(position.frame, position.floor, words + 3)));
     channel.flush();
     _exit(1);
 }
 
-[[noreturn]] inline void send_fault(Fault fault, uint64_t address, void* context) {
-    const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
-#if defined(__x86_64__)
-    send_fault(fault, address, registers.gregs[REG_RIP], registers.gregs[REG_RBP], registers.gregs[REG_RSP]);
-#else
-    send_fault(fault, address, registers.pc, registers.regs[29], registers.sp);
-#endif
-}
-
 [[noreturn]] [[gnu::noinline]] inline void send_fault(Fault fault) {
     const uintptr_t frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-    send_fault(fault, 0, 0, frame, frame);
+    send_fault(fault, 0, {0, frame, frame});
 }
 
 // The handler has a stack of its own, so that it still runs after an endless recursion.
@@ -121,7 +126,7 @@ inline void on_crash(void (*handler)(int, siginfo_t*, void*)) {
 [[noreturn]] inline void report_crash(int signal, siginfo_t* info, void* context) {
     const bool is_access = signal == SIGSEGV || signal == SIGBUS;
     const Fault other = signal == SIGFPE ? Fault::DIVISION : signal == SIGABRT ? Fault::ABORT : Fault::TRAP;
-    send_fault(is_access ? Fault::ACCESS : other, reinterpret_cast<uint64_t>(info->si_addr), context);
+    send_fault(is_access ? Fault::ACCESS : other, reinterpret_cast<uint64_t>(info->si_addr), position_in(context));
 }
 
 }  // namespace ascsim

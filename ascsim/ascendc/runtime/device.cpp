@@ -41,14 +41,19 @@ struct {
 } hits;
 
 struct Stack {
-    uint64_t frames[MOST_FRAMES];
+    uint64_t frames[1 + MOST_FRAMES];
     int depth;
 
     [[gnu::always_inline]] void take() {
         const uintptr_t frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
         depth = walk(frame, frame, frames);
     }
-} store_stack;
+
+    void take(Position interrupted) {
+        frames[0] = interrupted.at + 1;
+        depth = 1 + walk(interrupted.frame, interrupted.floor, frames + 1);
+    }
+} late_stack;  // of a store or a division that is reported from elsewhere
 
 void send_hits() {
     if (!hits.take_count) return;
@@ -102,10 +107,17 @@ void watch_for_endless_loops(int, siginfo_t*, void* context) {
     static uint64_t seen = 0, idle_seconds = 0;
     idle_seconds = calls == seen ? idle_seconds + 1 : 0;
     seen = calls;
-    if (idle_seconds >= PATIENCE_S) send_fault(Fault::ENDLESS, 0, context);
+    if (idle_seconds >= PATIENCE_S) send_fault(Fault::ENDLESS, 0, position_in(context));
 }
 
 void after_division(int signal, siginfo_t* info, void* context) {
+    if (divisions.are_stepped_over()) {
+        pointers.settle();
+        late_stack.take(position_in(context));
+        pointers.is_late = true;
+        divisions.announce();
+        pointers.is_late = false;
+    }
     if (!divisions.step_over(static_cast<ucontext_t*>(context)->uc_mcontext)) report_crash(signal, info, context);
 }
 
@@ -173,7 +185,7 @@ void describe() {
 
 [[gnu::noinline]] void announce_store(void* at, size_t bytes) {
     pointers.write(static_cast<char*>(at), bytes);
-    store_stack.take();
+    late_stack.take();
 }
 
 [[gnu::always_inline]] inline void before_store(void* at, size_t bytes) {
@@ -206,7 +218,7 @@ Reply send(const Message& message, bool waits) noexcept {
     calls = calls + 1;
     Stack own;
     own.take();
-    const Stack& stack = pointers.is_late ? store_stack : own;
+    const Stack& stack = pointers.is_late ? late_stack : own;
     if (!launch.values) return memoised(message, stack);
     forward(message, stack, waits);
     Answer answer = {};

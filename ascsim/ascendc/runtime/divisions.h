@@ -12,6 +12,7 @@ namespace ascsim {
 
 class Divisions {
 public:
+    // By clang's sanitizer, or else by the trap.
     void announce() {
         announced_ = announced_ + 1;
         call("divides_by_zero");
@@ -20,7 +21,7 @@ public:
     // Gives the instruction that has trapped its result, and moves past it.
     bool step_over([[maybe_unused]] mcontext_t& registers) {
 #if defined(__x86_64__)
-        const int length = are_stepped_over() ? 0 : length_of(reinterpret_cast<uint8_t*>(registers.gregs[REG_RIP]));
+        const int length = length_of(reinterpret_cast<uint8_t*>(registers.gregs[REG_RIP]));
         if (length == 0) return false;
         registers.gregs[REG_RAX] = registers.gregs[REG_RDX] = launch.quotient;
         registers.gregs[REG_RIP] += length;

@@ -90,7 +90,7 @@ template <TPosition FROM, TPosition TO, int32_t DEPTH, auto CONFIG = 0>
 class TQueBind : public ascsim::Queue<FROM, TO, DEPTH> {};
 
 template <TPosition POSITION, int32_t DEPTH, auto CONFIG = 0>
-class TQue : public ascsim::Queue<POSITION, TPosition::MAX, DEPTH> {};
+class TQue : public TQueBind<POSITION, TPosition::MAX, DEPTH, CONFIG> {};
 
 template <TPosition POSITION = TPosition::LCM>
 class TBuf {

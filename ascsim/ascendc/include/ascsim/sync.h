@@ -55,8 +55,16 @@ void NotifyEvent(uint16_t id) {
 }
 inline void WaitEvent(uint16_t id) { CrossCoreWaitFlag(id); }
 
-template <bool VECTOR_CORES_ONLY = true>
+struct SyncAllConfig {
+    pipe_t triggerPipe, waitPipe;
+};
+inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG = {PIPE_ALL, PIPE_ALL};
+
+template <bool VECTOR_CORES_ONLY = true, const SyncAllConfig& CONFIG = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll() {
+    if (CONFIG.triggerPipe != PIPE_ALL || CONFIG.waitPipe != PIPE_ALL) {
+        ascsim::call("lacks", ascsim::Text{"SyncAll for single pipes"});
+    }
     ascsim::call("sync_all", VECTOR_CORES_ONLY);
 }
 

@@ -20,6 +20,12 @@ inline int64_t GetTaskRation() { return ascsim::launch.sub_blocks; }
 inline int64_t GetTaskRatio() { return ascsim::launch.sub_blocks; }
 inline int64_t GetSystemCycle() { return ascsim::ask("get_system_cycle").value; }
 
+// This block's share of a tensor, if each has `count` elements.
+template <class T>
+uint8_t* ParamOffset(uint8_t* tensor, uint64_t count) {
+    return tensor + GetBlockIdx() * count * sizeof(T);
+}
+
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetUBSizeInBytes() { return ASCSIM_ARCH == 3510 ? TOTAL_UB_SIZE : 0; }
 constexpr uint32_t GetVecLen() { return ASCSIM_ARCH == 3510 ? ONE_REPEAT_BYTE_SIZE : 0; }

@@ -47,6 +47,14 @@ private:
     AscendC::ShapeInfo shapeInfo_;
 };
 
+// What an operator between tensors gives. Nothing is computed until it is assigned.
+template <class Compute>
+struct Expression {
+    Compute into;
+};
+template <class Compute>
+Expression(Compute) -> Expression<Compute>;
+
 // The recorder answers with a buffer's number and address, and then its length.
 inline AscendC::TBuffAddr address_in(Reply reply, AscendC::TPosition position) {
     const auto handle = reinterpret_cast<AscendC::TBufHandle>(reply.value >> 32);
@@ -74,6 +82,11 @@ public:
     LocalTensor operator[](uint32_t offset) const {
         const uint32_t skipped = bytes(offset), left = address_.dataLen > skipped ? address_.dataLen - skipped : 0;
         return LocalTensor({left, address_.bufferAddr + skipped, address_.bufferHandle, address_.logicPos});
+    }
+
+    template <class Compute>
+    void operator=(const ascsim::Expression<Compute>& expression) const {
+        expression.into(*this);
     }
 
     template <class U>
