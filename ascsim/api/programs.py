@@ -51,7 +51,8 @@ def execute(project: Project, arguments: Sequence[str], device: Device, timing_o
         raise BuildError(f"{', '.join(project.files)}: there is no main(). {cure}")
     build.prepare(["host"])
     runtime, exit_code, error = Runtime(build, device.chip, device._gm, launcher, timing_only), 1, None
-    with redirect_stdout(_Tee(sys.stdout)) as stdout, Host(build.executable("host"), arguments) as host:
+    finds_itself = any("/proc/self/exe" in text.text for text in build.texts("host"))
+    with redirect_stdout(_Tee(sys.stdout)) as stdout, Host(build.executable("host"), arguments, finds_itself) as host:
         try:
             runtime.serve(host)
             exit_code = host.wait()

@@ -1,6 +1,7 @@
 """The process of a whole program, and the calls that it makes of the ACL runtime."""
 
 import os
+import shutil
 import signal
 import socket
 import struct
@@ -8,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,18 +34,30 @@ class HostCall(NamedTuple):
     data: bytes
 
 
+@contextmanager
+def _copied_here(program: Path) -> Iterator[Path]:
+    copy = Path(f".ascsim-{os.getpid()}").absolute()
+    try:
+        yield shutil.copy(program, copy)
+    finally:
+        copy.unlink(missing_ok=True)
+
+
 class Host:
     """What the program prints is passed on before each of its calls is served, so that all is in order."""
 
-    def __init__(self, executable: Executable, arguments: Sequence[str]) -> None:
+    def __init__(self, executable: Executable, arguments: Sequence[str], finds_itself: bool) -> None:
+        """It seems to lie in the working folder. If it `finds_itself` through /proc, a copy of it really does."""
         self._executable, self._open = executable, ExitStack()
+        path = self._open.enter_context(_copied_here(executable.path)) if finds_itself else executable.path
         self._outputs = [self._open.enter_context(tempfile.TemporaryFile("a+b")) for _ in range(2)]  # noqa: SIM115
         self._passed = [0, 0]
         ours, theirs = socket.socketpair()
         self._channel = Channel(ours)
         with theirs:
             self._process = subprocess.Popen(
-                [executable.path, *arguments],
+                [f"./{executable.path.name}", *arguments],
+                executable=path,
                 stdout=self._outputs[0],
                 stderr=self._outputs[1],
                 pass_fds=[theirs.fileno()],

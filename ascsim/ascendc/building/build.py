@@ -11,7 +11,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ascsim.ascendc.building import diagnostics, dialect, specialisations
+from ascsim.ascendc.building import diagnostics, dialect, for_gcc
 from ascsim.ascendc.building.cache import folder_for, made
 from ascsim.ascendc.building.executable import PROGRAM, Executable
 from ascsim.ascendc.building.headers import INCLUDE, RUNTIME, include_folders
@@ -131,7 +131,7 @@ class Build:
         for text in texts:
             dialect.translate(text, role == "host")
             if self._compiler.family == "gcc":
-                specialisations.as_overloads(text)
+                for_gcc.rewrite(text)
         if role != "host" and (instance := self.project.instance):
             texts[0].insert(len(texts[0].text), f"static bool ascsim_chosen = ::ascsim::choose(&{instance});\n")
         return texts

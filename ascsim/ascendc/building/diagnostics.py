@@ -34,6 +34,8 @@ def missing_header(output: str) -> str | None:
 def compile_error(output: str, ours: Sequence[Path], is_gcc: bool) -> BuildError:
     """`ours` are the folders of our headers."""
     error = _ERROR.search(output)
+    if re.search("internal compiler error|submit a bug report", output):
+        return BuildError("the compiler crashed on this source. Try another, by naming it in ASCSIM_CXX.")
     if error is None:
         return BuildError(
             f"the compiler failed: {output.strip()[-600:] or 'it was killed, perhaps for lack of memory'}"

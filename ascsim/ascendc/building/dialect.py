@@ -15,6 +15,7 @@ _CALLED = re.compile(r"(\w+)\s*(?:<[^;{()]*>\s*)?\(")
 _BLOCK, _BLOCK_OR_GROUP = re.compile(r"[{;]"), re.compile(r"[{;(]")
 _NOT_NAMES = "__attribute__", "__mix__", "__launch_bounds__", "alignas"
 _TYPE_WORDS = re.compile(r"u?int\d+_t|size_t|int|long|short|char|float|double|bool|half|unsigned|const|__restrict_*")
+_BUILT_IN_TYPES = {"__bf16": "bfloat16_t", "__fp16": "half"}
 _MIXED = {"0,1": "MIX_AIV_1_0", "1,0": "MIX_AIC_1_0", "1,1": "MIX_AIC_1_1", "1,2": "MIX_AIC_1_2"}
 
 
@@ -28,6 +29,8 @@ def translate(text: Text, is_host: bool) -> None:
     for found in _OF_THE_950.finditer(text.code) if is_host else ():  # here the other side of an #if may be taken
         text.replace(*found.span(), " ")
         _drop_body(text, found.end())
+    for found in re.finditer("|".join(rf"{name}\b" for name in _BUILT_IN_TYPES), text.code):
+        text.replace(*found.span(), _BUILT_IN_TYPES[found[0]])
     for found in re.finditer(r"<<<([^;]*?)>>>\s*\(", text.code):
         if not text.code[: found.start()].rstrip().endswith("operator"):
             text.replace(found.start(), found.end() - 1, "")

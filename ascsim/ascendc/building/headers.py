@@ -42,6 +42,7 @@ _ALIASES = {
         *(f"{folder}{part}" for folder in ("", "basic_api/") for part in _PARTS),
         *("kernel_tiling/kernel_tiling.h", "utils/debug/asc_printf.h", "utils/debug/asc_assert.h"),
     ],
+    "lib/matmul_intf.h": ["lib/matrix/matmul/tiling.h", "lib/matrix/matmul/matmul.h", "adv_api/matmul_intf.h"],
     "acl/acl.h": ["acl/acl_base.h", "acl/acl_rt.h"],
     "opdev/fp16_t.h": ["opdev/bfloat16.h"],
     "tiling/platform/platform_ascendc.h": ["platform/platform_ascendc.h", "tiling/tiling_api.h"],

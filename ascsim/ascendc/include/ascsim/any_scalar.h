@@ -75,19 +75,21 @@ Repeated<Strides> covering(bool sets_mask, Mask mask, int64_t repeats, const Str
 #define ASCSIM_TWO_SOURCES const LocalTensor<T>&src0, const LocalTensor<T>&src1
 
 // The algorithms other than INTRINSIC take several instructions, and their time is not published.
-#define ASCSIM_WITH_ALGORITHM(Name, Strides, SOURCES, ...)                                                             \
-    struct Name##Config {                                                                                              \
-        Name##Algo algo = Name##Algo::INTRINSIC;                                                                       \
-    };                                                                                                                 \
-    template <class T, const Name##Config& CONFIG>                                                                     \
-    void Name(const LocalTensor<T>& dst, SOURCES, int64_t count) {                                                     \
-        if (CONFIG.algo != Name##Algo::INTRINSIC) ascsim::call("lacks", ascsim::Text{"this member of " #Name "Algo"}); \
-        Name(dst, __VA_ARGS__, count);                                                                                 \
-    }                                                                                                                  \
-    template <class T, bool SETS_MASK, const Name##Config& CONFIG>                                                     \
-    void Name(const LocalTensor<T>& dst, SOURCES, ascsim::Mask mask, int64_t repeats, const Strides& strides) {        \
-        if (CONFIG.algo != Name##Algo::INTRINSIC) ascsim::call("lacks", ascsim::Text{"this member of " #Name "Algo"}); \
-        Name<T, SETS_MASK>(dst, __VA_ARGS__, mask, repeats, strides);                                                  \
+#define ASCSIM_WITH_ALGORITHM(Name, Strides, SOURCES, ...)                                                      \
+    struct Name##Config {                                                                                       \
+        Name##Algo algo = Name##Algo::INTRINSIC;                                                                \
+    };                                                                                                          \
+    template <class T, const Name##Config& CONFIG>                                                              \
+    void Name(const LocalTensor<T>& dst, SOURCES, int64_t count) {                                              \
+        if constexpr (CONFIG.algo != Name##Algo::INTRINSIC)                                                     \
+            ascsim::call("lacks", ascsim::Text{"this member of " #Name "Algo"});                                \
+        Name(dst, __VA_ARGS__, count);                                                                          \
+    }                                                                                                           \
+    template <class T, bool SETS_MASK, const Name##Config& CONFIG>                                              \
+    void Name(const LocalTensor<T>& dst, SOURCES, ascsim::Mask mask, int64_t repeats, const Strides& strides) { \
+        if constexpr (CONFIG.algo != Name##Algo::INTRINSIC)                                                     \
+            ascsim::call("lacks", ascsim::Text{"this member of " #Name "Algo"});                                \
+        Name<T, SETS_MASK>(dst, __VA_ARGS__, mask, repeats, strides);                                           \
     }
 
 namespace AscendC {

@@ -28,12 +28,14 @@ void LoadData(const LocalTensor<T>& dst, const Src<T>& src, const LoadData2DPara
 
 template <class T, const IsResetLoad3dConfig& CONFIG = IS_RESER_LOAD3D_DEFAULT_CONFIG, class U = T>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& params) {
-    ascsim::call("load_3d", dst, src, params, CONFIG.isSetFMatrix, CONFIG.isSetPadding, false);
+    ascsim::call("load_3d", dst, src, params, ascsim::constant<CONFIG.isSetFMatrix>,
+                 ascsim::constant<CONFIG.isSetPadding>, false);
 }
 
 template <class T, const IsResetLoad3dConfig& CONFIG = IS_RESER_LOAD3D_DEFAULT_CONFIG, class U = T>
 void LoadDataWithStride(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& params) {
-    ascsim::call("load_3d", dst, src, params, CONFIG.isSetFMatrix, CONFIG.isSetPadding, true);
+    ascsim::call("load_3d", dst, src, params, ascsim::constant<CONFIG.isSetFMatrix>,
+                 ascsim::constant<CONFIG.isSetPadding>, true);
 }
 
 template <class T>
@@ -199,13 +201,13 @@ namespace AscendC {
 template <class T, class U, const FixpipeConfig& CONFIG = CFG_ROW_MAJOR, template <class> class Dst,
           class Params = FixpipeParamsV220>
 void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const Params& params) {
-    ascsim::call("fixpipe", dst, src, nullptr, ascsim::WriteOut<Params>{params, CONFIG.format});
+    ascsim::call("fixpipe", dst, src, nullptr, ascsim::WriteOut<Params>{params, ascsim::constant<CONFIG.format>});
 }
 
 template <class T, class U, const FixpipeConfig& CONFIG = CFG_ROW_MAJOR, class S = uint64_t, template <class> class Dst,
           class Params = FixpipeParamsV220>
 void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& scales, const Params& params) {
-    ascsim::call("fixpipe", dst, src, scales, ascsim::WriteOut<Params>{params, CONFIG.format});
+    ascsim::call("fixpipe", dst, src, scales, ascsim::WriteOut<Params>{params, ascsim::constant<CONFIG.format>});
 }
 
 ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<U>& src, const DataCopyCO12DstParams& params) {

@@ -34,7 +34,8 @@ using Moved =
 enum Order_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
 enum addr_cal_mode_t { inc, dec };
 
-constexpr uint64_t get_imm(uint64_t address) { return address; }
+constexpr uint64_t get_imm(uint64_t address) { return ascsim::ON_CHIP_WINDOW + address; }
+inline int64_t clz(uint64_t value) { return AscendC::CountLeadingZero(value); }
 inline void trap() { AscendC::Trap(); }
 inline void set_mask_norm() { AscendC::SetMaskNorm(); }
 inline void set_mask_count() { AscendC::SetMaskCount(); }

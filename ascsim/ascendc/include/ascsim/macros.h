@@ -15,6 +15,11 @@ namespace AscendC {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 }
 
+// The vendor's runtime fills one in, with the offset at which GM can be read past L2.
+struct OpSystemRunCfg {
+    uint64_t l2Cacheoffset;
+};
+
 // A mixed kernel is compiled once for each kind of core.
 #if defined(__DAV_CUBE__)
 constexpr int32_t g_coreType = AscendC::AIC;

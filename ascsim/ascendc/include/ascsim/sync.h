@@ -62,7 +62,7 @@ inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG = {PIPE_ALL, PIPE_ALL};
 
 template <bool VECTOR_CORES_ONLY = true, const SyncAllConfig& CONFIG = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll() {
-    if (CONFIG.triggerPipe != PIPE_ALL || CONFIG.waitPipe != PIPE_ALL) {
+    if constexpr (CONFIG.triggerPipe != PIPE_ALL || CONFIG.waitPipe != PIPE_ALL) {
         ascsim::call("lacks", ascsim::Text{"SyncAll for single pipes"});
     }
     ascsim::call("sync_all", VECTOR_CORES_ONLY);

@@ -109,6 +109,12 @@ struct Message {
     }
 };
 
+// Compilers crash on a template that reads a config at run time, if that config is a static local. These get round it.
+template <auto VALUE>
+inline constexpr auto constant = VALUE;
+template <class Config, auto... FIELDS>
+inline constexpr Config config = {FIELDS...};
+
 // A call of the ACL runtime, or a launch.
 struct Request {
     const char* name;
@@ -164,10 +170,11 @@ inline bool is_in_gm(const void* pointer) {
     return reinterpret_cast<uintptr_t>(pointer) - GM_WINDOW < WINDOWS_END - GM_WINDOW;
 }
 
-// A pointer into the chip has its buffer above its true address. A bare address is taken to be at `position`.
-inline Local local_at(const void* pointer, DType dtype, uint32_t position = 0) {
+// A pointer into the chip has its buffer above its true address. One with no buffer is taken to be at `position`.
+inline Local local_at(const void* pointer, DType dtype, uint32_t position = uint32_t(AscendC::TPosition::VECCALC)) {
     const uintptr_t address = reinterpret_cast<uintptr_t>(pointer), within = address - ON_CHIP_WINDOW;
-    return {within < GM_WINDOW - ON_CHIP_WINDOW ? uint32_t(within >> 32) : position, uint32_t(address), dtype};
+    const uint32_t buffer = within < GM_WINDOW - ON_CHIP_WINDOW ? within >> 32 : 0;
+    return {buffer ? buffer : position, uint32_t(address), dtype};
 }
 
 }  // namespace ascsim

@@ -1,0 +1,62 @@
+"""Rewrites what the vendor's compiler, which is clang, takes and g++ does not."""
+
+import re
+from collections import defaultdict
+
+from ascsim.ascendc.building.text import Text
+
+_SPECIALISATION = re.compile(r"template\s*<\s*>([^;{}<]*?)(operator\s*\(\s*\)|\w+)\s*(<([^;{}(]*)>)\s*\(")
+_CONFIG = re.compile(
+    r"static\s+constexpr\s+((?:AscendC::)?(?:IsResetLoad3d|Fixpipe)Config)\s+(\w+)\s*=?\s*[{(](\s*\w[\w\s,:]*)[})]\s*;"
+)
+_PRIMARY = r"template\s*<\s*(([\w:]+)\s+(\w+)\s*(?:=[^<>,]*)?)>[^;{{}}<]*?{name}\s*\("
+
+
+def rewrite(text: Text) -> None:
+    _specialise_by_overloads(text)
+    _lift_configs(text)
+    _announce_templates(text)
+
+
+def _announce_templates(text: Text) -> None:
+    """Before C++20, `Add<half>(a, b)` looks in the namespace of its arguments only if some template Add is in sight."""
+    called = set(re.findall(r"(?<![\w:.>])([A-Z]\w*)\s*<", text.code))
+    own = set(re.findall(r"\b(?:class|struct|using)\s+(\w+)", text.code))
+    names = [name for name in sorted(called - own) if f"void {name}(" in text.text]
+    declarations = "".join(f"template <class> void {name}(struct Unseen*); " for name in names)
+    text.insert(0, f"namespace ascsim::built_in {{ {declarations}}}\n")
+
+
+def _lift_configs(text: Text) -> None:
+    """g++ 12 crashes if a template's argument refers to a static local of another template."""
+    for found in _CONFIG.finditer(text.code):
+        kind, name, fields = found.groups()
+        lifted = f"::ascsim::config<{kind}, {' '.join(fields.split())}>"
+        text.replace(*found.span(), f"static constexpr const auto& {name} = {lifted};")
+
+
+def _specialise_by_overloads(text: Text) -> None:
+    """An explicit specialisation inside a class, with one template parameter, becomes an overload for that alone."""
+    taken = defaultdict[int, list[str]](list)  # by the end of each primary template's parameter
+    for special in _SPECIALISATION.finditer(text.code):
+        start = _class_start(text, special.start())
+        primary = re.compile(_PRIMARY.format(name=re.escape(special[2])))
+        if start is None or not (found := list(primary.finditer(text.code, start, special.start()))):
+            continue
+        declaration, kind, name = (" ".join(part.split()) for part in found[-1].groups())
+        argument = " ".join(special[4].split())
+        test = f"std::is_same_v<{name}, {argument}>" if kind in ("class", "typename") else f"({name} == ({argument}))"
+        text.replace(special.start(), special.start(1), f"template <{declaration}, std::enable_if_t<{test}, int> = 0>")
+        text.replace(*special.span(3), "")
+        taken[found[-1].end(1)].append(test)
+    for place, tests in taken.items():
+        text.insert(place, f", std::enable_if_t<!({' || '.join(tests)}), int> = 0")
+
+
+def _class_start(text: Text, place: int) -> int | None:
+    """Where the class that holds a place opens, if one does."""
+    code, depth = text.code, 0
+    while depth >= 0 and (place := max(code.rfind("{", 0, place), code.rfind("}", 0, place))) >= 0:
+        depth += 1 if code[place] == "}" else -1
+    is_class = place >= 0 and re.search(r"\b(class|struct)\b", code[text.statement_start(place) : place])
+    return place if is_class else None
