@@ -17,6 +17,7 @@ from ascsim.program.instruction import Kind, Pipe
 from ascsim.program.matching import Place, local_flags
 from ascsim.program.pattern import Ints
 from ascsim.program.program import PIPES, Program
+from ascsim.program.site import Site
 from ascsim.program.timeline import Cause, Floats, Timeline
 
 _START, _END, _ISSUE = range(3)  # the three moments of a row
@@ -38,9 +39,9 @@ class CriticalPath:
         own = own[np.where(self.issuing[own], Pipe.S, program.pipes[program.cores[core].ids[self.rows[own]]]) == pipe]
         return Spans(self.rows[own], self.begin[own], self.end[own])
 
-    def shares(self, program: Program, timeline: Timeline) -> Counter[tuple[str, str, str]]:
+    def shares(self, program: Program, timeline: Timeline) -> Counter[tuple[str, str, Site]]:
         """Cycles by (resource, cause, source line)."""
-        total: Counter[tuple[str, str, str]] = Counter()
+        total: Counter[tuple[str, str, Site]] = Counter()
         for core in np.unique(self.cores).tolist():
             own = self.cores == core
             ids, times = program.cores[core].ids, timeline.cores[core]
@@ -67,9 +68,9 @@ class CriticalPath:
         return total
 
 
-def _label(program: Program, number: int, part: str) -> tuple[str, str, str]:
+def _label(program: Program, number: int, part: str) -> tuple[str, str, Site]:
     instruction = program.instructions[number]
-    site = str(instruction.site)
+    site = instruction.site
     if part in ("DRAM", "L2"):
         return part, "shared bandwidth", site
     if part == "issue":

@@ -16,6 +16,7 @@ from ascsim.hardware.costs import cube_depth
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Pipe
 from ascsim.program.program import Program
+from ascsim.program.site import NOWHERE
 from ascsim.program.timeline import Timeline
 
 _PROFILER_KEYS = {
@@ -175,15 +176,16 @@ class Summary:
     def critical_shares(self) -> dict[str, Any]:
         """Shares of the whole duration, largest first."""
         parts = self.path.shares(self.program, self.timeline)
-        parts["launch", "launch", ""] = self.timeline.launch_cycles  # type: ignore[assignment]
+        parts["launch", "launch", NOWHERE] = self.timeline.launch_cycles  # type: ignore[assignment]
         total = sum(parts.values()) or 1
-        views: list[Counter[str]] = [Counter(), Counter(), Counter()]
-        for labels, cycles in parts.items():
-            for view, label in zip(views, labels, strict=True):
+        views: list[Counter[Any]] = [Counter(), Counter(), Counter(), Counter()]
+        for (resource, cause, site), cycles in parts.items():
+            for view, label in zip(views, (resource, cause, str(site), site.stack), strict=True):
                 view[label] += float(np.float64(cycles) / total)  # type: ignore[assignment]
-        del views[2][""]
+        del views[2][""], views[3][NOWHERE.stack]
         return {
             "by_resource": dict(views[0].most_common()),
             "by_cause": dict(views[1].most_common()),
             "by_line": dict(views[2].most_common(_LINES_SHOWN)),
+            "by_stack": [{"stack": list(stack), "share": share} for stack, share in views[3].most_common(_LINES_SHOWN)],
         }

@@ -70,6 +70,8 @@ def _outcome(execution: "Execution", views: Views, number: int | None) -> Outcom
         reports[shown], notes = dict(presented.report), list(presented.notes)
     elif number or any([*views.files, *views.pictures]):
         warnings.append(f"no view is written, because the program made {len(launches)} launches.")
+    elif not launches and not execution.error:
+        warnings.append("it launched no kernel.")
     report = {
         "schema": SCHEMA,
         "exit_code": execution.exit_code,

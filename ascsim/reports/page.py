@@ -21,6 +21,8 @@ from ascsim.reports.selection import COLOURS, Cores, Window, awaited, choose_cor
 from ascsim.runs.record import Run
 
 MAX_ROWS = 1_000_000
+_SOURCES = ".py", ".asc", ".cce", ".cpp", ".cc", ".h", ".hpp", ".inc"  # a saved result could name any other file
+_MOST_CALLERS = 3
 
 
 def write_page(
@@ -84,6 +86,7 @@ def _timeline(result: Run, cores: list[int], window: tuple[float, float]) -> dic
 
 def _described(instruction: Instruction) -> str:
     site = instruction.site
-    source = linecache.getline(site.file, site.line).strip() if site.file.endswith(".py") else ""
+    source = linecache.getline(site.file, site.line).strip() if site.file.endswith(_SOURCES) else ""
+    callers = "".join(f"\ncalled from {line}" for line in site.stack[1 : 1 + _MOST_CALLERS])
     names = [operand.buffer.label for operand, _ in instruction.accesses] or [str(instruction.flag or "")]
-    return f"{instruction.op} {', '.join(dict.fromkeys(names))}\n{site}\n{source}"
+    return f"{instruction.op} {', '.join(dict.fromkeys(names))}\n{site}\n{source}{callers}"

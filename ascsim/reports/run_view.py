@@ -14,7 +14,10 @@ _LISTED, _CALLERS = 24, 6
 
 
 def settings(table: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key}={str(v).lower() if isinstance(v, bool) else v}" for key, v in table.items()) or "-"
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        flat |= {f"{key}.{name}": each for name, each in value.items()} if isinstance(value, Mapping) else {key: value}
+    return ", ".join(f"{key}={str(v).lower() if isinstance(v, bool) else v}" for key, v in flat.items()) or "-"
 
 
 def plan_view(report: Report) -> Iterator[Block]:
@@ -83,10 +86,23 @@ def explanation_view(report: Report) -> Iterator[Block]:
     ]
     rows = [[text for pair in row for text in pair] for row in zip_longest(*columns, fillvalue=("", ""))]
     yield Table("Critical path", ["resource", "share", "cause", "share", "line", "share"], rows)
+    yield from _callers(path)
     if experiments := report.get("experiments"):
         rows = [[e["change"], cell(e["duration_us"]), percent(e["gain"], signed=True)] for e in experiments]
         yield Table("Simulated again with one change", ["change", "µs", "time saved"], rows)
     yield Paragraph(f"{report['limit']} {report['advice']}")
+
+
+def _callers(path: Report) -> Iterator[Block]:
+    """Of the busiest line, which is often in a small helper."""
+    line = next(iter(path["by_line"]), None)
+    ways = [
+        f"{' < '.join(map(short_site, each['stack'][1:3]))} ({percent(each['share'])})"
+        for each in path["by_stack"]
+        if each["stack"][0] == line and each["stack"][1:]
+    ]
+    if line and ways:
+        yield Paragraph(f"{short_site(line)} is called from {', and from '.join(ways[:2])}.")
 
 
 def _findings(report: Report) -> Iterator[Block]:

@@ -4,13 +4,9 @@ The fields of a call differ from each other, so that a swap shows.
 """
 
 import re
-from collections.abc import Mapping
-from enum import Enum
-from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
-import attrs
 import ml_dtypes
 import numpy as np
 import pytest
@@ -22,22 +18,15 @@ from ascsim.ascendc.running.decoding import Decoder
 from ascsim.ascendc.wire import Message
 from ascsim.base.errors import BuildError
 from ascsim.lang import CMPMODE, HardEvent, PipeID, QuantModes, ReduceOrder, RoundMode, SelMode, TPosition
-from ascsim.program.instruction import Buffer
-from ascsim.program.opcode import Opcode
-from ascsim.program.site import Site
 from ascsim.recorder.core import Core
+from tests.support.cpp import assert_same_program, bare, run_case
 
 SOURCES = {path: path.read_text() for path in (Path(__file__).parent / "calls").glob("*.cpp")}
-CASES = {
-    name: (path, number)
-    for path, text in SOURCES.items()
-    for number, name in enumerate(re.findall(r"\w+", text.rpartition("CASES(")[2]))
-}
+CASES = {name: path for path, text in SOURCES.items() for name in re.findall(r"\w+", text.rpartition("CASES(")[2])}
 A2, A5, LITE = "910B1", "950PR", "310P3"
 TWINS = []
 ONE, TWO, BITS = asc.UnaryRepeatParams(2, 3, 17, 25), asc.BinaryRepeatParams(2, 3, 4, 17, 25, 33), [0xF0F3, 0]
 PADS, SCALE = [1, 2, 3, 4], 0x3F000000
-kernel_in = cache(ascsim.load_kernel)
 
 
 def twin(*chips, timed=True):
@@ -53,14 +42,12 @@ def twin(*chips, timed=True):
 def kernel_type(name):
     if name == "flags":
         return asc.KernelType.MIX_AIV_1_0
-    return asc.KernelType.AIC_ONLY if CASES[name][0].stem == "cube" else asc.KernelType.AIV_ONLY
+    return asc.KernelType.AIC_ONLY if CASES[name].stem == "cube" else asc.KernelType.AIV_ONLY
 
 
 def run(name, x=None, z=None, chip=A2, **options):
-    path, number = CASES[name]
-    x, z = (np.zeros(64, np.float32) if each is None else each for each in (x, z))
-    options = {"kernel_type": kernel_type(name), "checks": "cheap", "engine": "simpy", **options}
-    return ascsim.launch(kernel_in(path), x, z, number, chip=chip, **options)
+    options = {"kernel_type": kernel_type(name), "checks": "cheap", **options}
+    return run_case(CASES[name], name, x, z, chip=chip, **options)
 
 
 def slot(dtype, number, position=TPosition.VECCALC):
@@ -668,38 +655,6 @@ def tensors(x, z):
     out.set_value(2, allocator.get_cur_addr())
     gm(z, asc.uint32).set_value(3, 256)
     out.set_value(4, tensor.get_phy_addr(2))
-
-
-def bare(thing):
-    """Without what may differ between the two languages: names, and places in the source."""
-    match thing:
-        case Site():
-            return None
-        case str():
-            return re.sub(r"\S+\.(py|cpp|h):\d+|'.*'", "", thing)
-        case Buffer():
-            return thing.name if thing.memory == "GM" else (thing.memory, thing.kind != "static" and thing.address)
-        case float() | np.floating() if np.isnan(thing):
-            return "nan"
-        case Opcode() | Enum() | asc.DataType():
-            return thing.name
-        case np.ndarray():
-            return thing.tolist()
-        case Mapping():
-            return {name: bare(each) for name, each in thing.items()}
-        case tuple() | list():
-            return bare(thing._asdict()) if hasattr(thing, "_asdict") else [bare(each) for each in thing]
-    return bare(attrs.asdict(thing, recurse=False)) if attrs.has(type(thing)) else thing
-
-
-def assert_same_program(found, wanted):
-    programs = found.plan.program, wanted.plan.program
-    for cores in zip(*(program.cores for program in programs), strict=True):
-        ours, theirs = ([each.instructions[i] for i in core.ids] for each, core in zip(programs, cores, strict=True))
-        for own, other in zip(ours, theirs, strict=False):
-            assert bare(own) == bare(other), f"{own.site} and {other.site}"
-        assert len(ours) == len(theirs)
-        assert cores[0].offsets.tolist() == cores[1].offsets.tolist()
 
 
 def run_twin(function, x, z, chip=A2, **options):

@@ -149,14 +149,7 @@ class Build:
         with ThreadPoolExecutor(2) as pool:
             runtime = pool.submit(made, self._runtime_folder(role), partial(self._make_runtime, role))
             objects = list(pool.map(partial(self._compiled, role, folder), range(len(self.project.files))))
-        linking: list[str | Path] = [
-            *self._compiler.link_options(role),
-            *objects,
-            runtime.result() / "runtime.o",
-            "-o",
-            PROGRAM,
-        ]
-        if (done := self._compiler.run(linking, folder)).returncode:
+        if (done := self._compiler.link([*objects, runtime.result() / "runtime.o"], role, folder / PROGRAM)).returncode:
             raise diagnostics.link_error(done.stderr.decode(errors="replace"))
         for each in objects:
             each.unlink()
@@ -165,18 +158,23 @@ class Build:
 
     def _make_runtime(self, role: Role, folder: Path) -> None:
         source = RUNTIME / ("host.cpp" if role == "host" else "device.cpp")
-        self._compile([*self._compiler.options(), *self._headers(), "-fno-exceptions", source], folder / "runtime.o")
+        arguments: list[str | Path] = [*self._compiler.options(), *self._headers(), "-fno-exceptions", source]
+        self._compile(arguments, folder / "runtime.o")
 
     def _compiled(self, role: Role, folder: Path, place: int) -> Path:
         source = folder / f"{place}.ii"
         source.write_bytes(self._texts[role][place].edited())
-        self._compile([*self._compiler.options(role), source], source.with_suffix(".o"))
+        self._compile([*self._compiler.options(role), source], source.with_suffix(".o"), self._compiler.standards)
         source.unlink()
         return source.with_suffix(".o")
 
-    def _compile(self, arguments: list[str | Path], target: Path) -> None:
-        if (done := self._compiler.run([*arguments, "-c", "-o", target], target.parent)).returncode:
-            raise self._refusal(done.stderr.decode(errors="replace"))
+    def _compile(self, arguments: list[str | Path], target: Path, standards: Iterable[Iterable[str]] = ((),)) -> None:
+        outputs = []
+        for standard in standards:
+            if (done := self._compiler.run([*arguments, *standard, "-c", "-o", target], target.parent)).returncode == 0:
+                return
+            outputs.append(done.stderr.decode(errors="replace"))
+        raise self._refusal(outputs[0])
 
     def _refusal(self, output: str) -> BuildError:
         return diagnostics.compile_error(output, include_folders(self._launched), self._compiler.family == "gcc")

@@ -44,11 +44,12 @@ def compile_error(output: str, ours: Sequence[Path], is_gcc: bool) -> BuildError
     places = [(os.path.normpath(found[1]), int(found[2])) for found in (error, *_PLACE.finditer(output))]
     file, number = next((place for place in places if not place[0].startswith(folders)), places[0])
     line = source_line(file, number).strip()
-    problem = _explained(error[3][:400], line, output, is_gcc)
+    is_ours = any(str(folder) in output for folder in ours)
+    problem = _explained(error[3][:400], line, output, is_gcc, is_ours)
     return BuildError(f"{file}:{number}: {problem}" + f"\n    {line[:200]}" * bool(line))
 
 
-def _explained(message: str, line: str, output: str, is_gcc: bool) -> str:
+def _explained(message: str, line: str, output: str, is_gcc: bool, is_ours: bool) -> str:
     family = next((name for name, words in _OF_THE_950.items() if re.search(words, f"{message} {line}")), None)
     later = f"It is part of the 950's {family} API, which ascsim does not have yet." if family else ""
     if header := missing_header(output):
@@ -58,7 +59,7 @@ def _explained(message: str, line: str, output: str, is_gcc: bool) -> str:
         name = found[1] or found[2]
         written = re.search(rf"(?:\w+::)*\b{name}\b(?:::\w+)*", line)
         return _undeclared(written[0] if written else name, message, later)
-    if (found := _UNMATCHED.search(message)) and "/ascendc/include/" in output:
+    if (found := _UNMATCHED.search(message)) and is_ours:
         return (
             f"ascsim has no form of {found[1]} that takes these arguments. {later or f'Check their types. {_LISTED}'}"
         )

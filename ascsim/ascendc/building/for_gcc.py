@@ -6,6 +6,8 @@ from collections import defaultdict
 from ascsim.ascendc.building.text import Text
 
 _SPECIALISATION = re.compile(r"template\s*<\s*>([^;{}<]*?)(operator\s*\(\s*\)|\w+)\s*(<([^;{}(]*)>)\s*\(")
+_OF_A_CLASS = re.compile(r"template\s*<\s*(>)\s*(?:struct|class)\s+(\w+)\s*<([^;{}]*?)>\s*(?:\{|:(?!:))")
+_DEFAULTED = re.compile(r"(?<![\w~:])(\w+)\s*\(\s*\)\s*=\s*default\b")
 _CONFIG = re.compile(
     r"static\s+constexpr\s+((?:AscendC::)?(?:IsResetLoad3d|Fixpipe)Config)\s+(\w+)\s*=?\s*[{(](\s*\w[\w\s,:]*)[})]\s*;"
 )
@@ -15,16 +17,30 @@ _PRIMARY = r"template\s*<\s*(([\w:]+)\s+(\w+)\s*(?:=[^<>,]*)?)>[^;{{}}<]*?{name}
 def rewrite(text: Text) -> None:
     _specialise_by_overloads(text)
     _lift_configs(text)
-    _announce_templates(text)
+    _specialise_partly(text)
+    _keep_aggregates(text)
 
 
-def _announce_templates(text: Text) -> None:
-    """Before C++20, `Add<half>(a, b)` looks in the namespace of its arguments only if some template Add is in sight."""
-    called = set(re.findall(r"(?<![\w:.>])([A-Z]\w*)\s*<", text.code))
-    own = set(re.findall(r"\b(?:class|struct|using)\s+(\w+)", text.code))
-    names = [name for name in sorted(called - own) if f"void {name}(" in text.text]
-    declarations = "".join(f"template <class> void {name}(struct Unseen*); " for name in names)
-    text.insert(0, f"namespace ascsim::built_in {{ {declarations}}}\n")
+def _keep_aggregates(text: Text) -> None:
+    """In C++20, a struct whose only constructor is defaulted no longer takes its members in braces."""
+    for default in _DEFAULTED.finditer(text.code):
+        start = _class_start(text, default.start())
+        if start and len(re.findall(rf"(?<![\w~]){default[1]}\s*\(", text.code[start : text.closing(start)])) == 1:
+            text.replace(*default.span(), "void ascsim_unused()")
+
+
+def _specialise_partly(text: Text) -> None:
+    """An explicit specialisation of a member class becomes a partial one, by one more parameter."""
+    primaries = set()
+    for special in _OF_A_CLASS.finditer(text.code):
+        start = _class_start(text, special.start())
+        primary = re.compile(rf"(>)\s*(?:struct|class)\s+{special[2]}\s*[:;{{]")
+        if start is not None and (found := primary.search(text.code, start, special.start())):
+            text.insert(special.start(1), "class AscsimAny")
+            text.insert(special.end(3), ", AscsimAny")
+            primaries.add(found.start())
+    for place in primaries:
+        text.insert(place, ", class = void")
 
 
 def _lift_configs(text: Text) -> None:

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ascsim.base.errors import BuildError
 
@@ -30,15 +30,20 @@ _CLANG = (
     "-gline-tables-only -ferror-limit=1 -Wno-c++11-narrowing -Wno-register -fno-caret-diagnostics -fbracket-depth=1024 "
     "-fno-spell-checking -mno-omit-leaf-frame-pointer -fno-sanitize=undefined"
 )
-# runtime/pointers.h says what the sanitizer is for.
-_KERNELS = "-O1 -fsanitize=thread,return -fno-builtin"
+_KERNELS = "-O1 -fno-builtin"
 _GCC_KERNELS = "--param=tsan-instrument-func-entry-exit=0"
-_CLANG_KERNELS = (  # g++ 12 miscompiles `(c ? a : b)[i / 2]` with the first of these, so there only the trap tells
-    "-fsanitize=integer-divide-by-zero "
-    "-fno-sanitize-trap=all -fno-vectorize -fno-slp-vectorize -mllvm -tsan-instrument-func-entry-exit=0 "
+_CLANG_KERNELS = (
+    "-fno-vectorize -fno-slp-vectorize -mllvm -tsan-instrument-func-entry-exit=0 "
     "-mllvm -tsan-instrument-atomics=0 -mllvm -tsan-instrument-read-before-write -mllvm -enable-tail-merge=false "
     "-mllvm -simplifycfg-sink-common=false -mllvm -simplifycfg-hoist-common=false"
 )
+# runtime/pointers.h and divisions.h say what these are for. g++ 12 miscompiles `(c ? a : b)[i / 2]` if it checks
+# divisions, so there only the trap tells. Zig would bring the sanitizers' own library, so its driver is not told.
+_SANITIZERS = {
+    "gcc": "-fsanitize=thread,return",
+    "clang": "-fsanitize=thread,return,integer-divide-by-zero",
+    "zig": "-Xclang -fsanitize=thread,return,integer-divide-by-zero -Xclang -fsanitize-recover=integer-divide-by-zero",
+}
 
 
 @frozen
@@ -50,12 +55,24 @@ class Compiler:
     def options(self, role: Role | None = None) -> list[str]:
         """With no `role`, they are for our own runtime."""
         is_gcc = self.family == "gcc"
-        own = "-O2" if role in (None, "host") else f"{_KERNELS} {_GCC_KERNELS if is_gcc else _CLANG_KERNELS}"
+        for_kernels = f"{_KERNELS} {_SANITIZERS[self.family]} {_GCC_KERNELS if is_gcc else _CLANG_KERNELS}"
+        own = "-O2" if role in (None, "host") else for_kernels
         return f"{_ALWAYS} {_GCC if is_gcc else _CLANG} {own}".split()
 
-    def link_options(self, role: Role) -> list[str]:
+    @property
+    def standards(self) -> list[list[str]]:
+        """To try in turn, on text that was preprocessed as C++17. Clang allows there some of what g++ has as C++20."""
+        return [["-std=c++20", "-fno-char8_t", "-fno-coroutines"], []] if self.family == "gcc" else [[]]
+
+    def link(self, objects: Sequence[Path], role: Role, target: Path) -> subprocess.CompletedProcess[bytes]:
         wrapped = ["abort"] if role == "host" else ["abort", "exit", "memcpy", "memmove", "memset"]
-        return ["-no-pie", "-pthread", "-Wl,--gc-sections", *(f"-Wl,--wrap={name}" for name in wrapped)]
+        options = ["-no-pie", "-pthread", "-Wl,--gc-sections", *(f"-Wl,--wrap={name}" for name in wrapped)]
+        arguments: list[str | Path] = [*options, *objects, "-o", target]
+        if self.family == "zig" and role != "host":  # it takes minutes to build a C++ library, which few kernels need
+            as_c = evolve(self, command=(*self.command[:-1], "cc")).run(arguments, target.parent)
+            if as_c.returncode == 0:
+                return as_c
+        return self.run(arguments, target.parent)
 
     def run(self, arguments: Sequence[str | Path], folder: Path) -> subprocess.CompletedProcess[bytes]:
         command = [*self.command, *map(str, arguments)]

@@ -22,6 +22,7 @@ from ascsim.program.instruction import Buffer
 from ascsim.program.site import Site
 from ascsim.recorder import reads
 from ascsim.recorder.core import Core
+from ascsim.recorder.positions import TPosition
 from ascsim.recorder.request import MAX_INSTRUCTIONS
 
 _SUSPICIOUS_CALLS = 100_000
@@ -144,13 +145,17 @@ class _CoreRun:
             elif frame == Frame.FETCH:
                 channel.send(self._fetched(*HEAD.unpack(data)))
             elif frame == Frame.FAULT:
-                self._core.site, problem = faults.describe(data, self._decoder.lines)
-                raise KernelError(problem)
+                raise self._crash([data, *(more for kind, more in channel.frames() if kind == Frame.FAULT)])
             else:
                 return self._finish(*HEAD.unpack(data))
             if self._calls > self._most_calls:
                 raise self._endless()
         raise KernelError("its process was killed after this line, perhaps for lack of memory")
+
+    def _crash(self, samples: list[bytes]) -> KernelError:
+        described = [faults.describe(sample, self._decoder.lines) for sample in samples]
+        self._core.site, problem = max(described, key=lambda each: len(each[0].stack))
+        return KernelError(problem)
 
     def _finish(self, trail: int, are_stepped_over: int) -> None:
         trial = self._session.trial
@@ -212,7 +217,8 @@ class _CoreRun:
         if buffer := addresses.owner(address):
             ref, offset = Ref(buffer, 0, uint8), address - addresses.bases[buffer]
         else:
-            ref, offset = self._session.buffers.ref(*divmod(address - ON_CHIP_WINDOW, 1 << 32), uint8), 0
+            number, place = divmod(address - ON_CHIP_WINDOW, 1 << 32)
+            ref, offset = self._session.buffers.ref(number or TPosition.VECCALC, place, uint8), 0
         data = reads.peek(self._core, ref, offset, nbytes)
         return bytes(8) if data is None else (1).to_bytes(8, "little") + data.tobytes()
 

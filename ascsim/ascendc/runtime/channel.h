@@ -93,10 +93,14 @@ inline Position position_in(void* context) {
 #endif
 }
 
-[[noreturn]] inline void send_fault(Fault fault, uint64_t address, Position position) {
+inline void send_position(Fault fault, uint64_t address, Position position) {
     uint64_t words[3 + MOST_FRAMES] = {static_cast<uint64_t>(fault), address, position.at + 1};
     channel.send(Frame::FAULT, words, 8 * (3 + walk(position.frame, position.floor, words + 3)));
     channel.flush();
+}
+
+[[noreturn]] inline void send_fault(Fault fault, uint64_t address, Position position) {
+    send_position(fault, address, position);
     _exit(1);
 }
 

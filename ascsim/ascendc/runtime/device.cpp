@@ -15,6 +15,7 @@ Launch launch;
 namespace {
 
 constexpr size_t PAGE_BYTES = 4096, KNOWN_PAGES = 256, BATCH = 1 << 15, MOST_ARGUMENT_BYTES = 1 << 16;
+constexpr uint64_t SAMPLES = 48;
 
 struct KnownPage {
     uintptr_t address;
@@ -103,11 +104,20 @@ Reply memoised(const Message& message, const Stack& stack) {
     return answer.reply;
 }
 
+void tick_every(timeval interval) {
+    const itimerval timer = {interval, interval};
+    setitimer(ITIMER_VIRTUAL, &timer, nullptr);
+}
+
+// It sends several positions, since one may be on no line, or in a function that has no frame yet.
 void watch_for_endless_loops(int, siginfo_t*, void* context) {
-    static uint64_t seen = 0, idle_seconds = 0;
-    idle_seconds = calls == seen ? idle_seconds + 1 : 0;
+    static uint64_t seen = 0, idle_ticks = 0;
+    idle_ticks = calls == seen || idle_ticks >= PATIENCE_S ? idle_ticks + 1 : 0;
     seen = calls;
-    if (idle_seconds >= PATIENCE_S) send_fault(Fault::ENDLESS, 0, position_in(context));
+    if (idle_ticks < PATIENCE_S) return;
+    send_position(Fault::ENDLESS, 0, position_in(context));
+    if (idle_ticks == PATIENCE_S + SAMPLES) _exit(1);
+    tick_every({0, 1000});
 }
 
 void after_division(int signal, siginfo_t* info, void* context) {
@@ -128,8 +138,7 @@ void after_division(int signal, siginfo_t* info, void* context) {
     on_crash(report_crash);
     on_signal(SIGFPE, after_division);
     on_signal(SIGVTALRM, watch_for_endless_loops);
-    const itimerval each_second = {{1, 0}, {1, 0}};
-    setitimer(ITIMER_VIRTUAL, &each_second, nullptr);
+    tick_every({1, 0});
     const Entry* entry = entries;
     for (uint64_t number = 0; number < launch.entry; ++number) entry = entry->next;
     entry->run(arguments);
