@@ -61,7 +61,7 @@ def test_a_sweep_runs_again_when_the_source_has_changed(axpy):
 
 def test_tuning_passes_over_a_tile_that_overflows(axpy):
     tuned = ascsim.tune(axpy(), jobs=1, vary={"mapping.args.tile": [64, 2048, 10_000]})
-    assert tuned.best.to_dict()["mapping"]["args"] == {"tile": 2048}
+    assert tuned.best["choices"] == {"args.tile": 2048}
 
 
 def test_a_saved_result_opens_without_the_source(axpy):

@@ -23,7 +23,7 @@ _INSTALL = "Install clang or g++ (`apt install clang`), or `pip install ziglang`
 _ALWAYS = (
     "-std=c++17 -w -gdwarf-4 -fno-pie -fno-omit-frame-pointer -fno-optimize-sibling-calls -ffunction-sections "
     "-fdata-sections -fno-strict-aliasing -fwrapv -ffp-contract=off -fno-delete-null-pointer-checks -fno-finite-loops "
-    "-fno-stack-protector"
+    "-fno-stack-protector -UNDEBUG"
 )
 _GCC = "-g1 -fpermissive -fmax-errors=1 -Wno-narrowing -fno-diagnostics-show-caret -ftrack-macro-expansion=0"
 _CLANG = (
@@ -33,7 +33,7 @@ _CLANG = (
 _KERNELS = "-O1 -fno-builtin"
 _GCC_KERNELS = "--param=tsan-instrument-func-entry-exit=0"
 _CLANG_KERNELS = (
-    "-fno-vectorize -fno-slp-vectorize -mllvm -tsan-instrument-func-entry-exit=0 "
+    "-fignore-exceptions -fno-vectorize -fno-slp-vectorize -mllvm -tsan-instrument-func-entry-exit=0 "
     "-mllvm -tsan-instrument-atomics=0 -mllvm -tsan-instrument-read-before-write -mllvm -enable-tail-merge=false "
     "-mllvm -simplifycfg-sink-common=false -mllvm -simplifycfg-hoist-common=false"
 )
