@@ -17,11 +17,13 @@ test-all: .venv/.test
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $$(find ascsim scenarios tests -name '*.h' -o -name '*.cpp')
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-bench: .venv/.installed
+bench: .venv/.test
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/cpp.py
 
 # Fits the shipped chip models again, then rewrites the figures that depend on them.
 models: .venv/.test

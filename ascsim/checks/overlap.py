@@ -11,7 +11,7 @@ from ascsim.isa import op_of
 from ascsim.isa.op import Overlap
 from ascsim.isa.shuffles import Transposition
 from ascsim.program.findings import Finding, Severity, finding_at
-from ascsim.program.instruction import Instruction, Operand
+from ascsim.program.instruction import Instruction, Operand, Pipe
 from ascsim.program.opcode import Trait
 from ascsim.program.pattern import Ints, Pattern, element_offsets
 from ascsim.program.program import Program
@@ -84,7 +84,9 @@ def _holds_bits(instruction: Instruction, operand: Operand) -> bool:
 
 def _problem(instruction: Instruction, place: int, dst: Operand) -> _Problem | None:
     src, rule = instruction.srcs[place], op_of(instruction).overlap
-    if rule is Overlap.NONE:
+    if instruction.pipe == Pipe.FIX:  # its scales have left L1 before it writes there
+        return None
+    if rule is Overlap.NONE or instruction.lanes is None:
         return _error(instruction, src, len(_places(src, dst)[0]), _ANY)
     if src[1:] == dst[1:] and _repeats_lie_apart(dst.pattern):
         return None

@@ -72,3 +72,8 @@ def test_a_view_is_judged_by_the_bytes_that_are_touched():
 def test_a_fault_that_does_no_harm_is_a_warning(harmless, harmful, chip, code):
     assert verdicts(run(harmless, chip=chip)) == {(code, "warning")}
     assert verdicts(run(harmful, chip=chip)) == {(code, "error")}
+
+
+@pytest.mark.parametrize("name", ["scales_under_the_result", "scales_in_a_register"])
+def test_fixpipe_takes_its_scales_as_libraries_give_them(name):
+    assert not run(name, checks="cheap").findings

@@ -125,7 +125,8 @@ def test_every_op_is_issued_as_its_record_says_and_takes_time(samples):
             for core, own in zip(program.cores, times.cores, strict=True):
                 assert (own.end > own.start)[program.is_work[core.ids]].all()
     assert set(OPS.values()) - seen["950"] == set()
-    assert {op.name for op in seen["950"] - seen["A2"]} == {"copy_scales", "load_scales"}
+    made_of_others_on_a2 = {"broadcast", "create_vec_index", "reduce_matrix"}
+    assert {op.name for op in seen["950"] - seen["A2"]} == {"copy_scales", "load_scales", *made_of_others_on_a2}
 
 
 def test_every_op_survives_a_save(samples):

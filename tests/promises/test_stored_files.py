@@ -22,7 +22,7 @@ def holds(now, then):
 
 
 SAVED = [
-    (f"{folder}/{name}", report) for folder in ("format1", "format2") for name, report in golden(f"{folder}/reports")
+    (f"format{number}/{name}", report) for number in (1, 2, 3) for name, report in golden(f"format{number}/reports")
 ]
 
 

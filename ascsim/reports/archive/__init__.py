@@ -18,7 +18,7 @@ from ascsim.reports.archive.soundness import is_sound
 from ascsim.runs.record import Run
 
 MAX_BYTES = 8 << 30
-_READERS: dict[object, type[Unpacker]] = {1: format1.Unpacker1, 2: Unpacker, FORMAT: Unpacker}
+_READERS: dict[object, type[Unpacker]] = {1: format1.Unpacker1, 2: Unpacker, 3: Unpacker, FORMAT: Unpacker}
 
 
 def save(run: Run, path: StrPath) -> None:

@@ -130,7 +130,25 @@ CASE(short_l0) {
 }
 constexpr auto into_spare_l0 = short_l0<1024>, into_used_l0 = short_l0<512>;
 
-CASES(ub_overflow, l1_overflow, l0_overflow, out_of_bounds, misaligned, truncated_copy, field_range, unsupported,
-      queue_misuse, event_ids_exhausted, deadlock, flag_leak, flag_overflow, race, uninitialised_read, unwritten_output,
-      needs_auto_sync, view_that_fits, view_that_does_not, in_the_compilers_ub, past_the_compilers_ub, unread_stream,
-      read_stream, into_spare_l0, into_used_l0)
+CASE(scales_under_the_result) {
+    FixpipeParamsV220 params(32, 16, 16, 16, false);
+    params.quantPre = QuantMode_t::VQF322B8_PRE;
+    Fixpipe<int8_t, float, CFG_NZ>(slot<int8_t>(0, TPosition::A1), slot<float>(0, TPosition::CO1),
+                                   slot<uint64_t>(0, TPosition::C1), params);
+}
+
+CASE(scales_in_a_register) {
+    LocalTensor<uint64_t> staged = slot<uint64_t>(0, TPosition::C1), words(TPosition::C2PIPE2GM, 0, 16);
+    DataCopy(staged, gm<uint64_t>(x), 16);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(words, staged, DataCopyParams(1, 1, 0, 0));
+    SetFixPipeConfig(words);
+    FixpipeParamsV220 params(16, 1, 16, 16, false);
+    params.quantPre = QuantMode_t::VDEQF16;
+    Fixpipe(gm<half>(z), slot<int32_t>(0, TPosition::CO1), params);
+}
+
+CASES(scales_under_the_result, scales_in_a_register, ub_overflow, l1_overflow, l0_overflow, out_of_bounds, misaligned,
+      truncated_copy, field_range, unsupported, queue_misuse, event_ids_exhausted, deadlock, flag_leak, flag_overflow,
+      race, uninitialised_read, unwritten_output, needs_auto_sync, view_that_fits, view_that_does_not,
+      in_the_compilers_ub, past_the_compilers_ub, unread_stream, read_stream, into_spare_l0, into_used_l0)
