@@ -38,7 +38,8 @@ class HostCall(NamedTuple):
 def _copied_here(program: Path) -> Iterator[Path]:
     copy = Path(f".ascsim-{os.getpid()}").absolute()
     try:
-        yield shutil.copy(program, copy)
+        shutil.copy(program, copy)
+        yield copy
     finally:
         copy.unlink(missing_ok=True)
 

@@ -49,5 +49,6 @@ int main(int, char** argv) {
     aclrtMemcpy(values.data(), bytes, data, bytes, ACL_MEMCPY_DEVICE_TO_HOST);
     std::printf("%.0f in %.3f us\n", values.back(), 1000 * milliseconds);
     aclrtFree(data);
+    if (aclrtFreeHost(&milliseconds) == ACL_SUCCESS) return 4;
     return values.back() == 7 && task != "fail" ? 0 : 3;
 }

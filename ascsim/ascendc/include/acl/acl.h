@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include <algorithm>  // programs count on the vendor's headers to bring it
+#include <set>
 
 #include "ascsim/prelude.h"
 
@@ -129,12 +130,19 @@ inline aclError aclGetDeviceCapability(uint32_t, aclDeviceInfo info, int64_t* va
     return ascsim::give(value, ascsim::chip_figure(keys[info]));
 }
 
+namespace ascsim {
+inline std::set<void*> host_allocations;  // the runtime refuses to free any other pointer, and programs count on that
+}
+
 inline aclError aclrtMallocHost(void** pointer, size_t bytes) {
-    return pointer && bytes ? (*pointer = calloc(1, bytes)) ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC
-                            : ACL_ERROR_INVALID_PARAM;
+    if (!pointer || !bytes) return ACL_ERROR_INVALID_PARAM;
+    if (!(*pointer = calloc(1, bytes))) return ACL_ERROR_BAD_ALLOC;
+    ascsim::host_allocations.insert(*pointer);
+    return ACL_SUCCESS;
 }
 
 inline aclError aclrtFreeHost(void* pointer) {
+    if (!ascsim::host_allocations.erase(pointer)) return ACL_ERROR_INVALID_PARAM;
     free(pointer);
     return ACL_SUCCESS;
 }
@@ -183,7 +191,7 @@ inline aclError aclrtMemsetAsync(void* dst, size_t room, int32_t byte, size_t by
 }
 
 // An event holds the simulated time of the launches before it, in picoseconds.
-inline aclError aclrtCreateEvent(aclrtEvent* event) { return ascsim::give(event, calloc(1, sizeof(uint64_t))); }
+inline aclError aclrtCreateEvent(aclrtEvent* event) { return aclrtMallocHost(event, sizeof(uint64_t)); }
 inline aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
 inline aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
 inline aclError aclrtDestroyEvent(aclrtEvent event) { return aclrtFreeHost(event); }

@@ -36,6 +36,7 @@ enum addr_cal_mode_t { inc, dec };
 
 constexpr uint64_t get_imm(uint64_t address) { return ascsim::ON_CHIP_WINDOW + address; }
 inline int64_t clz(uint64_t value) { return AscendC::CountLeadingZero(value); }
+inline void icache_preload(int64_t length) { AscendC::ICachePreLoad(length); }
 inline void trap() { AscendC::Trap(); }
 inline void set_mask_norm() { AscendC::SetMaskNorm(); }
 inline void set_mask_count() { AscendC::SetMaskCount(); }
