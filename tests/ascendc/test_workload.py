@@ -45,9 +45,11 @@ def test_a_constant_changes_the_kernel(axpy):
     assert list(map(codes, plans)) == [[], ["ub-overflow"]]
 
 
-def test_a_sweep_runs_again_when_the_source_has_changed(axpy):
+def test_a_sweep_runs_again_when_an_included_file_has_changed(axpy):
+    Path("outer.cpp").write_text('#include "axpy.cpp"')
+
     def times():
-        grid = "--vary", "mapping.args.tile=1024,4096"
+        grid = "--vary", "mapping.args.tile=1024,4096", "--set", "problem.source=outer.cpp"
         result = cli("sweep", "axpy.toml", *grid, "--journal", "rows.jsonl", "--jobs", 1, "--json")
         assert result.exit_code == 0, result.output
         return [row["duration_us"] for row in json.loads(result.stdout)["rows"]]

@@ -15,6 +15,11 @@ struct Pair {
 };
 }  // namespace tik2
 
+struct Aggregate {
+    __aicore__ inline Aggregate() = default;
+    int first, second;
+};
+
 template <class T>
 struct Choices {
     template <class U>
@@ -45,10 +50,12 @@ struct Choices {
 template <class T, int COUNT>
 __global__ __vector__ void dialect(__gm__ int32_t* z, int64_t, uint32_t last) {
     constexpr tik2::Pair pair(COUNT);
+    Aggregate aggregate;
+    aggregate = {1, 5};
     Choices<T> choices;
     choices();
     AscendC::LocalTensor<int32_t> row(AscendC::TPosition::VECCALC, 0, 8);
-    Duplicate<int32_t>(row, 5, 8);
+    Duplicate<int32_t>(row, aggregate.second, 8);
     AscendC::SyncAll();
     const int values[] = {pair.items[1],
                           Choices<T>::template Size<void>::value,
