@@ -14,7 +14,7 @@ from ascsim.ascendc.building.executable import Entry
 from ascsim.ascendc.building.project import Project
 from ascsim.ascendc.running.launch import record_launch
 from ascsim.ascendc.running.session import Call
-from ascsim.base.errors import BuildError, ScenarioError, brief, suggest
+from ascsim.base.errors import BuildError, KernelError, ScenarioError, brief, suggest
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import family_of
 from ascsim.program.instruction import Buffer
@@ -59,7 +59,12 @@ def record_entry(call: Call, request: Request) -> Recording:
     if request.kernel_type is None and request.chip.split_cores:
         entry = call.build.executable("AIV").entry(call.identity)
         request = evolve(request, kernel_type=entry.kernel_type, may_gain_sync=entry.is_by_qualifier)
-    return record_launch(call, request)
+    recording = record_launch(call, request)
+    if call.build.family == "310P" and call.build.asks_for_kind and not recording.program.work_count:
+        raise KernelError(
+            f"this kernel does nothing on {request.chip.name}, where neither ASCEND_IS_AIC nor ASCEND_IS_AIV holds."
+        )
+    return recording
 
 
 def chosen_entry(build: Build, name: str | None) -> Entry:
@@ -73,7 +78,7 @@ def chosen_entry(build: Build, name: str | None) -> Entry:
         return matches[0]
     template = 'Give a template its arguments, as in entry="add<half, 8>".'
     if not entries:
-        raise BuildError(f"{files}: has no __global__ function to run on {build.family}. {template}")
+        raise BuildError(f"{files}: has no __global__ function for {build.family}, or only templates. {template}")
     if not matches:
         names = dict.fromkeys(entry.name for entry in entries)
         raise BuildError(f"{files}: has no kernel called {brief(name)}. {suggest(name, names)} {template}")

@@ -8,7 +8,7 @@ from ascsim.files.inputs import unnoted
 from ascsim.program.site import Site
 
 _PATH = r"[A-Za-z_](?:[\w.]|->|\[[^\]]*\])*"
-_STATEMENT_LINES = 4
+_STATEMENT_LINES, _NEARBY_LINES = 4, 8
 
 
 @lru_cache(maxsize=256)
@@ -41,6 +41,12 @@ def first_argument(site: Site, call: str, turn: int) -> str | None:
     calls = re.finditer(rf"\b(?:{call})\s*(?:<[^()]*>)?\s*\((?:\s*\([^()]*\)|\s*\w+<[^()]*>|[\s(&*])*({_PATH})", text)
     names = [found[1] for found in calls if found.start() < len(own)]
     return _short(names[turn % len(names)]) if names else None
+
+
+def numbers_tested_after(site: Site) -> list[int]:
+    """The whole numbers that this line and the next few test anything for."""
+    text = " ".join(_code(site, offset) for offset in range(_NEARBY_LINES))
+    return [int(number) for number in re.findall(r"(?:[=!]=|\bcase)\s*(\d{1,18})\b(?!\.)", text)]
 
 
 def assigned(site: Site, turn: int) -> str | None:

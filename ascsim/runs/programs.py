@@ -26,6 +26,7 @@ from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder.recording import CompiledKernel, Recording
 from ascsim.recorder.request import Request
 from ascsim.runs.gm import GlobalMemory
+from ascsim.runs.stages import MAX_BLOCKS
 from ascsim.workloads.contract import Placeholder
 
 MAX_COMPUTED_BYTES = 4 << 30
@@ -161,6 +162,8 @@ class Runtime:
         return self._run(entry, packed(entry, list(typed_arguments(call.data)), Addresses(), {}), blocks)
 
     def _run(self, entry: Entry, arguments: bytes, blocks: int) -> int:
+        if not 0 < blocks <= MAX_BLOCKS:
+            raise KernelError(f"the program launches {entry.name} on {blocks:,} blocks. Give it 1 to {MAX_BLOCKS:,}.")
         data, names = bytearray(arguments), dict[Any, str]()
         for name, offset, address in pointers_in(entry, arguments):
             if owner := self._addresses.owner(address):

@@ -58,6 +58,29 @@ def test_constants_and_defines_leave_the_file_alone():
         ascsim.load_kernel(name, defines={"D": 4}, constants={"E": 1})
 
 
+def test_a_constant_is_changed_only_where_it_is_clear_which():
+    text = """constexpr int TILE = 1;
+    namespace one { const uint8_t SIZE(2); }
+    struct Two { static constexpr int SIZE = 3; };
+    int tail(int n) { const int TILE = n % 4; return TILE; }
+    """
+    name = source(text + WRITES.format("TILE * 1000 + one::SIZE * 100 + Two::SIZE * 10 + tail(7)"))
+    assert written(ascsim.load_kernel(name, constants={"TILE": 5, "one::SIZE": 6})) == 5633
+    for constants, words in [
+        ({"SIZE": 1}, r"different values at \S*kernel.cpp:4 and \S*kernel.cpp:5"),
+        ({"one::SIZE": 256}, "is uint8_t, which cannot hold 256"),
+        ({"TILE": 2.5}, "is int, which cannot hold 2.5"),
+    ]:
+        with pytest.raises(ascsim.ScenarioError, match=words):
+            ascsim.load_kernel(name, constants=constants)
+
+
+def test_a_kernel_for_split_cores_is_refused_where_it_would_do_nothing():
+    kernel = ascsim.load_kernel(source("__global__ void run(__gm__ int* z) { if ASCEND_IS_AIV { z[0] = 1; } }"))
+    with pytest.raises(ascsim.KernelError, match="does nothing on Ascend310P3"):
+        written(kernel, chip="310P3")
+
+
 def test_each_chip_has_its_macros():
     kernel = ascsim.load_kernel(source(WRITES.format("__NPU_ARCH__ * 1000 + __CCE_AICORE__")))
     assert [written(kernel, chip=chip) for chip in ("910B1", "950PR", "310P3")] == [2201220, 3510310, 2002200]

@@ -46,6 +46,11 @@ def test_it_fails_if_a_launch_has_an_error():
     assert "past the end of 'data'" in finding["message"]
 
 
+def test_a_launch_of_no_blocks_stops_it_and_keeps_the_earlier_reports():
+    status, report = execute("none")
+    assert (status, len(report["launches"]), "launches add on 0 blocks" in report["error"]) == (1, 1, True)
+
+
 def test_huge_tensors_need_timing_only():
     assert "Use --timing-only" in execute("huge")[1]["error"]
     status, report = execute("huge", "--timing-only")

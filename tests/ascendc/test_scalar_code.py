@@ -29,6 +29,7 @@ def stop(mark, words):
         ("used_division", "division", "division by zero"),
         ("division_as_a_bound", "bound", "division by zero"),
         ("division_by_a_constant", "constant", "division by zero"),
+        ("division_into_a_pointer", "stored", "division by zero"),
         ("recursion", "recursion", "the stack overflows"),
         ("assertion", "assertion", "GetBlockIdx.. < 2"),
     ],
@@ -57,7 +58,16 @@ def test_a_division_by_zero_whose_result_is_unused_is_a_warning(run):
     assert (finding.severity, finding.locations, z[0]) == ("warning", (marked(FILE, "unused"),), 7)
 
 
-@pytest.mark.parametrize(("name", "mark"), [("branch_on_a_value", "branch"), ("index_by_a_value", "index")])
+@pytest.mark.parametrize(
+    ("name", "mark"),
+    [
+        ("branch_on_a_value", "branch"),
+        ("index_by_a_value", "index"),
+        ("equality", "equal"),
+        ("falling", "order"),
+        ("rising", "order"),
+    ],
+)
 def test_timing_only_refuses_a_kernel_that_depends_on_unknown_values(run, name, mark):
     with pytest.raises(ascsim.KernelError, match=re.escape(f"from 'x' at {marked(FILE, mark)}")):
         run(name, floats(64), floats(64))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ascsim.ascendc.building import diagnostics, dialect, for_gcc
 from ascsim.ascendc.building.cache import folder_for, made
+from ascsim.ascendc.building.constants import set_constants
 from ascsim.ascendc.building.executable import PROGRAM, Executable
 from ascsim.ascendc.building.headers import INCLUDE, RUNTIME, include_folders
 from ascsim.ascendc.building.project import Project
@@ -61,15 +62,17 @@ class Build:
                 inputs.note(file, inputs.digest_of(file))
         return self._texts[role]
 
+    @property
+    def asks_for_kind(self) -> bool:
+        return any("g_coreType" in text.code for text in self.texts("AIV"))
+
     @cached_property
     def tells_kinds_apart(self) -> bool:
         """Whether the cube cores need a build of their own."""
         if self.family == "310P":
             return False
         codes = [text.code.split() for text in self.texts("AIV")]
-        return any("g_coreType" in text.code for text in self.texts("AIV")) or codes != [
-            text.code.split() for text in self.texts("AIC")
-        ]
+        return self.asks_for_kind or codes != [text.code.split() for text in self.texts("AIC")]
 
     @cached_property
     def mentions_cube(self) -> bool:
@@ -122,9 +125,9 @@ class Build:
         return self._preprocessed(file, role)
 
     def _translated(self, texts: list[Text], role: Role) -> list[Text]:
-        found = {name for text in texts for name in dialect.set_constants(text, self.project.constants)}
+        found = {name for text in texts for name in set_constants(text, self.project.constants)}
         if role == "AIV" and (missing := self.project.constants.keys() - found):
-            found = {name for text in self.texts("AIC") for name in dialect.set_constants(text, self.project.constants)}
+            found = {name for text in self.texts("AIC") for name in set_constants(text, self.project.constants)}
             for name in sorted(missing - found):
                 cure = "Names are case-sensitive. For a macro, use `defines`."
                 raise ScenarioError(f"constants.{name}: the source defines no const or constexpr of that name. {cure}")

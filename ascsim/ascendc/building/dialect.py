@@ -1,7 +1,6 @@
 """Turns the vendor's dialect into C++. It works on preprocessed text, so macros and headers are no obstacle."""
 
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from ascsim.ascendc.building.text import Text, split_at_commas
@@ -120,26 +119,3 @@ def _kernel_type(head: str, body: str) -> str:
     rules = re.findall(r"ascsim::task_type\(([^;]*),([^;,]*)\)\s*;", body)
     choices = [f"({test}) ? int({chosen}) : " for test, chosen in sorted(rules, key=lambda rule: rule[0] == "true")]
     return "".join(choices) + (f"{BY_QUALIFIER} + int(KERNEL_TYPE_{name})" if name else "-1")
-
-
-def set_constants(text: Text, constants: Mapping[str, str]) -> set[str]:
-    """Give every definition of each constant its new value. Returns the names that have any."""
-    found = set()
-    for name, value in constants.items():
-        for definition in re.finditer(rf"{name}\s*(?:=(?!=)|(?=\{{))", text.code):
-            before = text.code[text.statement_start(definition.start()) : definition.start()]
-            is_declared = re.search(r"\bconst(expr)?\b.*[\s,]$", before, re.DOTALL) and not before.rstrip().endswith(
-                "="
-            )
-            if is_declared and before.count("(") == before.count(")") and not re.search(r"\btemplate\b", before):
-                text.replace(definition.start(), _initialiser_end(text, definition.end()), f"{name} = {value}")
-                found.add(name)
-    return found
-
-
-def _initialiser_end(text: Text, place: int) -> int:
-    """A comma ends it only if another name is then defined, since it may be one in a template's arguments."""
-    for_next = re.compile(r"[;({\[]|,(?=\s*\w+\s*(?:=(?!=)|\{))")
-    while (mark := for_next.search(text.code, place)) and mark[0] not in ";,":
-        place = text.closing(mark.start()) + 1
-    return mark.start() if mark else place

@@ -71,8 +71,5 @@ def _specialise_by_overloads(text: Text) -> None:
 
 def _class_start(text: Text, place: int) -> int | None:
     """Where the class that holds a place opens, if one does."""
-    code, depth = text.code, 0
-    while depth >= 0 and (place := max(code.rfind("{", 0, place), code.rfind("}", 0, place))) >= 0:
-        depth += 1 if code[place] == "}" else -1
-    is_class = place >= 0 and re.search(r"\b(class|struct)\b", code[text.statement_start(place) : place])
-    return place if is_class else None
+    brace = next(text.blocks_around(place), 0)
+    return brace if re.search(r"\b(class|struct)\b", text.code[text.statement_start(brace) : brace]) else None

@@ -47,6 +47,7 @@ _ALIASES = {
     "opdev/fp16_t.h": ["opdev/bfloat16.h"],
     "tiling/platform/platform_ascendc.h": ["platform/platform_ascendc.h", "tiling/tiling_api.h"],
 }
+_SHARED_NUMBERS = "ON_CHIP_WINDOW GM_WINDOW WINDOWS_END GM_SLOT_BYTES MOST_TAKES PATIENCE_S VARIED RISING FALLING"
 _MACROS = {lanewise.UNARY: "UNARY", lanewise.BINARY: "BINARY", lanewise.WITH_SCALAR: "WITH_SCALAR"}
 _OLDER_NAMES = {"fused_mul_add_relu": ["MulAddRelu"]}
 _LACKING = 100  # and up: the members of an enumeration that only C++ has
@@ -67,7 +68,7 @@ def _scoped(enum: type[IntEnum], name: str = "", lacking: str = "") -> str:
 
 def _enums() -> Iterator[str]:
     yield "#include <cstdint>\nnamespace ascsim {"
-    for name in ("ON_CHIP_WINDOW", "GM_WINDOW", "WINDOWS_END", "GM_SLOT_BYTES", "MOST_TAKES", "PATIENCE_S", "VARIED"):
+    for name in _SHARED_NUMBERS.split():
         yield f"constexpr uint64_t {name} = {getattr(wire, name)};"
     dtypes = [dtype.name.replace("bool", "boolean") if dtype else "none" for dtype in wire.DTYPES]
     yield _enum("class DType : uint8_t", _numbered(dtypes))

@@ -53,7 +53,7 @@ def _values(given: Mapping[str, object] | None, what: str, true: str = "true", f
     values = {}
     for name, value in (given or {}).items():
         text = true if value is True or value is None else false if value is False else str(value)
-        if not re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII):
+        if not re.fullmatch(r"(\w+::)*[A-Za-z_]\w*", str(name), re.ASCII):
             raise ScenarioError(f"{what}: {brief(name)} is not a name in C++")
         if isinstance(value, Mapping | list | tuple) or not text.isprintable():
             raise ScenarioError(f"{what}.{name}: must be a number, or C++ on one line, not {brief(value)}")

@@ -51,6 +51,21 @@ class Text:
     def statement_start(self, place: int) -> int:
         return max(self.code.rfind(mark, 0, place) for mark in ";{}") + 1
 
+    def blocks_around(self, place: int) -> Iterator[int]:
+        """Where each opens, innermost first."""
+        depth = 0
+        while (place := max(self.code.rfind("{", 0, place), self.code.rfind("}", 0, place))) >= 0:
+            depth += 1 if self.code[place] == "}" else -1
+            if depth < 0:
+                depth = 0
+                yield place
+
+    def place_of(self, place: int) -> str:
+        """As `file:line`."""
+        *_, marker = _MARKER.finditer(self.text, 0, place)
+        line = int(marker[0].split()[1]) + self.text.count("\n", marker.end(), place) - 1
+        return f"{_path_in(marker[1])}:{line}"
+
     def edited(self) -> bytes:
         """An edit within an earlier one is dropped."""
         parts, done = list[str](), 0

@@ -4,7 +4,7 @@ from ascsim.ascendc.building.lines import Lines
 from ascsim.ascendc.wire import ON_CHIP_WINDOW, PATIENCE_S, WINDOWS_END, Fault, words_in
 from ascsim.program.site import NOWHERE, Site
 
-_CALLERS = 4
+_CALLERS, _NEARBY_BYTES = 4, 64
 _LOW_ADDRESSES, _STACK_ADDRESSES = 1 << 22, 0x7FF0_0000_0000
 
 _WORDS = {
@@ -21,7 +21,10 @@ _WORDS = {
 def describe(frame: bytes, lines: Lines, is_host: bool = False) -> tuple[Site, str]:
     """Where a FAULT frame says that it happened, and what."""
     fault, address, *stack = words_in(frame)
-    return lines.site(stack), _WORDS.get(Fault(fault)) or _bad_access(address, is_host)
+    nearby = (lines.site([stack[0] - back, *stack[1:]]) for back in range(_NEARBY_BYTES))  # a jump may have no line
+    return next((site for site in nearby if site != NOWHERE), NOWHERE), _WORDS.get(Fault(fault)) or _bad_access(
+        address, is_host
+    )
 
 
 def _bad_access(address: int, is_host: bool) -> str:

@@ -13,8 +13,9 @@ from functools import partial
 import numpy as np
 from attrs import evolve
 
+from ascsim.ascendc import sources
 from ascsim.ascendc.running.session import Call, Endless, Session, Trial
-from ascsim.ascendc.wire import VARIED
+from ascsim.ascendc.wire import FALLING, RISING, VARIED
 from ascsim.base.errors import AscsimError, BuildError, KernelError, UnknownValueError
 from ascsim.program.instruction import Instruction
 from ascsim.program.program import Program
@@ -23,10 +24,10 @@ from ascsim.recorder.core import Core
 from ascsim.recorder.recording import Recording, record
 from ascsim.recorder.request import Request
 
-# As bytes of any type: the least that is positive; zero; very large; very negative; -1 or NaN; and a mixture.
-_FIRST, *_OTHERS = 1, 0, 0x7B7B_7B7B_7B7B_7B7B, 0xFBFB_FBFB_FBFB_FBFB, 2**64 - 1, VARIED
+# As bytes of any type: the least that is positive; zero; very large; very negative; -1 or NaN; and three sequences.
+_FIRST, *_OTHERS = 1, 0, 0x7B7B_7B7B_7B7B_7B7B, 0xFBFB_FBFB_FBFB_FBFB, 2**64 - 1, VARIED, RISING, FALLING
 _QUOTIENTS = 1, 0, 0x7B7B
-_MOST_NAMED = 3
+_MOST_NAMED, _MOST_TRIED = 3, 4
 
 
 def record_launch(call: Call, request: Request) -> Recording:
@@ -94,7 +95,8 @@ def _check_divisions(call: Call, request: Request, program: Program, first: Tria
 
 
 def _check_independence(call: Call, request: Request, program: Program, unknown: dict[Site, str]) -> None:
-    for stand_in in _OTHERS:
+    written = [number for site in unknown for number in sources.numbers_tested_after(site)]
+    for stand_in in dict.fromkeys([*_OTHERS, *[number for number in written if number > _FIRST][:_MOST_TRIED]]):
         other = _again(call, request, program, Trial(stand_in, _QUOTIENTS[0]))
         if other is None or not _is_same(program, other):
             raise UnknownValueError(

@@ -104,6 +104,13 @@ Reply memoised(const Message& message, const Stack& stack) {
     return answer.reply;
 }
 
+uint64_t next_stand_in() {
+    const uint64_t turn = stand_ins++, noise = Digest::fold(stand_ins + (launch.number << 32), 0x9e3779b97f4a7c15);
+    if (launch.stand_in == RISING) return 1 + turn % 120;
+    if (launch.stand_in == FALLING) return 120 - turn % 120;
+    return launch.stand_in != VARIED ? launch.stand_in : noise & 1 ? noise >> 1 : noise >> 58;
+}
+
 void tick_every(timeval interval) {
     const itimerval timer = {interval, interval};
     setitimer(ITIMER_VIRTUAL, &timer, nullptr);
@@ -122,11 +129,12 @@ void watch_for_endless_loops(int, siginfo_t*, void* context) {
 
 void after_division(int signal, siginfo_t* info, void* context) {
     if (divisions.are_stepped_over()) {
-        pointers.settle();
+        const Stack of_store = late_stack;  // g++ may have announced one, for this very result
         late_stack.take(position_in(context));
         pointers.is_late = true;
         divisions.announce();
         pointers.is_late = false;
+        late_stack = of_store;
     }
     if (!divisions.step_over(static_cast<ucontext_t*>(context)->uc_mcontext)) report_crash(signal, info, context);
 }
@@ -248,11 +256,7 @@ bool fetch(const void* address, size_t bytes, void* into) noexcept {
 
 uint64_t value_of(Reply reply, const void* address, size_t bytes) noexcept {
     if (reply.more == uint64_t(Source::COMPUTED)) return reply.value;
-    if (reply.more == uint64_t(Source::UNKNOWN)) {
-        if (launch.stand_in != VARIED) return launch.stand_in;
-        const uint64_t noise = Digest::fold(++stand_ins + (launch.number << 32), 0x9e3779b97f4a7c15);
-        return noise & 1 ? noise >> 1 : noise >> 58;
-    }
+    if (reply.more == uint64_t(Source::UNKNOWN)) return next_stand_in();
     uint64_t value = 0;
     for (size_t byte = 0; byte < bytes; ++byte) {
         const uintptr_t at = reinterpret_cast<uintptr_t>(address) + byte, start = at / PAGE_BYTES * PAGE_BYTES;

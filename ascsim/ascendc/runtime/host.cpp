@@ -1,6 +1,7 @@
 // Linked to a whole program: its calls of the ACL runtime and its launches go to Python.
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 
 #include "channel.h"
 
@@ -27,6 +28,7 @@ void report_host_crash(int signal, siginfo_t* info, void* context) {
 [[gnu::constructor(101)]] void connect() {
     const char* socket = getenv("ASCSIM_SOCKET");
     if (!socket) _exit(1);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     channel.socket = atoi(socket);
     fcntl(channel.socket, F_SETFD, FD_CLOEXEC);
     stack_top = reinterpret_cast<uintptr_t>(__libc_stack_end);

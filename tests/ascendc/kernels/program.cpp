@@ -40,7 +40,7 @@ int main(int, char** argv) {
     std::puts("starts");
     add<<<2, nullptr, stream>>>(data, 2, COUNT / 2);
     aclrtRecordEvent(start, stream);
-    ACLRT_LAUNCH_KERNEL(add)(task == "overrun" ? 2 : 1, stream, data, 4.0f, COUNT);
+    ACLRT_LAUNCH_KERNEL(add)(task == "overrun" ? 2 : task != "none", stream, data, 4.0f, COUNT);
     aclrtRecordEvent(end, stream);
     aclrtSynchronizeStream(stream);
 

@@ -25,6 +25,11 @@ CASE(division_by_a_constant) {
     if (GetBlockIdx() == 2) gm<int32_t>(z).SetValue(0, GetBlockNum() / divisor);  // constant
 }
 
+CASE(division_into_a_pointer) {
+    const int32_t divisor = GetBlockIdx() == 2 ? zero : 1;
+    ((__gm__ int32_t*)z)[0] = 100 / divisor;  // stored
+}
+
 volatile int32_t next_tile;
 
 CASE(unused_division) {
@@ -51,6 +56,17 @@ CASE(vain_poll) { while (GetBlockIdx() == 2 && gm<int32_t>(x).GetValue(0) == 0) 
 CASE(branch_on_a_value) {
     if (gm<float>(x).GetValue(0) > 0.5f) PipeBarrier<PIPE_V>();  // branch
 }
+
+CASE(equality) {
+    if (gm<int32_t>(x).GetValue(0) == 42) PipeBarrier<PIPE_V>();  // equal
+}
+
+template <bool IS_FIRST_MORE>
+CASE(order) {
+    const int32_t first = gm<int32_t>(x).GetValue(0), second = gm<int32_t>(x).GetValue(1);  // order
+    if (IS_FIRST_MORE ? first > second : first < second) PipeBarrier<PIPE_V>();
+}
+constexpr auto falling = order<true>, rising = order<false>;
 
 CASE(index_by_a_value) {
     DataCopy(slot<float>(0), gm<float>(z)[8 * (((int32_t*)x)[0] & 3)], 8);  // index
@@ -115,4 +131,5 @@ CASE(operators) {
 
 CASES(null_pointer, used_division, division_as_a_bound, division_by_a_constant, unused_division, recursion, assertion,
       silent_loop, busy_loop, vain_poll, branch_on_a_value, index_by_a_value, value_as_an_operand, pointers,
-      pointer_out_of_bounds, globals, polling, interleaving, operators)
+      pointer_out_of_bounds, globals, polling, interleaving, operators, division_into_a_pointer, equality, falling,
+      rising)
