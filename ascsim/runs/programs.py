@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 
 from ascsim.ascendc import sources
 from ascsim.ascendc.addresses import NO_TENSOR, Addresses
@@ -49,7 +50,8 @@ class _Launch(CompiledKernel):
 
     def record(self, args: Sequence[object], request: Request) -> Recording:
         addresses = self._addresses.renamed(dict(zip(self._addresses.bases, request.tensors, strict=True)))
-        return record_entry(Call(self._build, self._entry.identity, self._data, addresses), request)
+        recording = record_entry(Call(self._build, self._entry.identity, self._data, addresses), request)
+        return recording._replace(program=evolve(recording.program, is_from_acl=True))
 
 
 class Runtime:

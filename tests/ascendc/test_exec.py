@@ -51,6 +51,12 @@ def test_a_launch_of_no_blocks_stops_it_and_keeps_the_earlier_reports():
     assert (status, len(report["launches"]), "launches add on 0 blocks" in report["error"]) == (1, 1, True)
 
 
+@pytest.mark.parametrize(("task", "severity"), [("uncleared", "warning"), ("unwritten", "error")])
+def test_fresh_memory_is_not_to_be_read(task, severity):
+    found = execute(task)[1]["launches"][0]["findings"]
+    assert {(each["code"], each["severity"]) for each in found} == {("uninitialised-read", severity)}
+
+
 def test_huge_tensors_need_timing_only():
     assert "Use --timing-only" in execute("huge")[1]["error"]
     status, report = execute("huge", "--timing-only")

@@ -25,6 +25,8 @@ DETECT = Loop(detect, "its race detector")
 
 _INTERPRETED_S_PER_STEP = 10e-6  # a row for each core in its clock, or an atom that it touches
 _ROWS_PER_REPORT = 200_000
+_BY_ROLE = 'If the host clears the tensor, give it role="inout".'
+_ON_THE_HOST = "Or call aclrtMemset: fresh memory is zero here, and often on a chip, but nothing promises that."
 _BY_INDEX = {"reads": Trait.READS_BY_INDEX, "writes": Trait.WRITES_BY_INDEX}
 
 
@@ -83,13 +85,15 @@ class _Judge:
             f"{instruction.op} reads {nbytes:,} bytes of '{operand.buffer.name}' in GM "
             "before anything has written them. Write them first, and order the read after that."
         )
+        is_lucky = bool(instruction.atomic) and self.program.is_from_acl
         if instruction.atomic:
             message = (
                 f"{instruction.op} is an atomic {instruction.atomic}, so it reads {nbytes:,} bytes of "
                 f"'{operand.buffer.name}' in GM that nothing has cleared. Store the starting values with atomic mode "
-                'off, and order this after that. If the host clears the tensor, give it role="inout".'
+                f"off, and order this after that. {_ON_THE_HOST if is_lucky else _BY_ROLE}"
             )
-        self.found.setdefault(instruction.site, finding_at([instruction.site], "uninitialised-read", message))
+        finding = finding_at([instruction.site], "uninitialised-read", message, "warning" if is_lucky else "error")
+        self.found.setdefault(instruction.site, finding)
 
     def _race(self, clash: Clash, operand: Operand) -> None:
         sides = (int(clash.this_core), clash.this_row), (int(clash.rival_core), clash.rival_row)

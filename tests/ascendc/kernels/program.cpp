@@ -22,6 +22,17 @@ extern "C" __global__ __aicore__ void add(GM_ADDR data, float addend, uint32_t c
     if (AscendC::GetBlockIdx() == 0) AscendC::printf("adds %.0f\n", addend);
 }
 
+__global__ __aicore__ void accumulate(GM_ADDR sums) {
+    AscendC::GlobalTensor<float> own;
+    own.SetGlobalBuffer((__gm__ float*)sums);
+    AscendC::LocalTensor<float> ones(AscendC::TPosition::VECCALC, 0, 8);
+    Duplicate(ones, 1.0f, 8);
+    AscendC::PipeBarrier<PIPE_ALL>();
+    AscendC::SetAtomicAdd<float>();
+    DataCopy(own, ones, 8);
+    AscendC::SetAtomicNone();
+}
+
 int main(int, char** argv) {
     const std::string task = argv[1];
     const size_t bytes = COUNT * sizeof(float);
@@ -33,6 +44,8 @@ int main(int, char** argv) {
     aclrtCreateEvent(&start);
     aclrtCreateEvent(&end);
     aclrtMalloc((void**)&data, task == "huge" ? size_t(8) << 30 : bytes, ACL_MEM_MALLOC_HUGE_FIRST);
+    if (task == "uncleared") accumulate<<<1, nullptr, stream>>>(data);
+    if (task == "unwritten") add<<<1, nullptr, stream>>>(data, 0, COUNT);
     aclrtMemcpy(data, bytes, values.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE);
     if (task == "peek") return *(volatile uint8_t*)data;  // peek
     if (task == "find") return std::puts(realpath("/proc/self/exe", nullptr)) < 0;
