@@ -16,7 +16,7 @@ from ascsim.hardware.costs import cube_depth
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Pipe
 from ascsim.program.program import Program
-from ascsim.program.site import NOWHERE
+from ascsim.program.site import CALLED_FROM, NOWHERE
 from ascsim.program.timeline import Timeline
 
 _PROFILER_KEYS = {
@@ -178,14 +178,14 @@ class Summary:
         parts = self.path.shares(self.program, self.timeline)
         parts["launch", "launch", NOWHERE] = self.timeline.launch_cycles  # type: ignore[assignment]
         total = sum(parts.values()) or 1
-        views: list[Counter[Any]] = [Counter(), Counter(), Counter(), Counter()]
+        views: list[Counter[str]] = [Counter(), Counter(), Counter(), Counter()]
         for (resource, cause, site), cycles in parts.items():
-            for view, label in zip(views, (resource, cause, str(site), site.stack), strict=True):
+            for view, label in zip(views, (resource, cause, str(site), CALLED_FROM.join(site.stack)), strict=True):
                 view[label] += float(np.float64(cycles) / total)  # type: ignore[assignment]
-        del views[2][""], views[3][NOWHERE.stack]
+        del views[2][""], views[3][""]
         return {
             "by_resource": dict(views[0].most_common()),
             "by_cause": dict(views[1].most_common()),
             "by_line": dict(views[2].most_common(_LINES_SHOWN)),
-            "by_stack": [{"stack": list(stack), "share": share} for stack, share in views[3].most_common(_LINES_SHOWN)],
+            "by_stack": dict(views[3].most_common(_LINES_SHOWN)),
         }

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+CALLED_FROM = " < "
+"""Between a line and its caller, where a stack is written as one string."""
+
 
 class Site(NamedTuple):
     """A line, and the line that called its function. It prints as `file:line`."""

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from ascsim.analysis.diagnosis import short_site
+from ascsim.program.site import CALLED_FROM
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
 
 Report = Mapping[str, Any]
@@ -96,11 +97,11 @@ def explanation_view(report: Report) -> Iterator[Block]:
 def _callers(path: Report) -> Iterator[Block]:
     """Of the busiest line, which is often in a small helper."""
     line = next(iter(path["by_line"]), None)
-    ways = [
-        f"{' < '.join(map(short_site, each['stack'][1:3]))} ({percent(each['share'])})"
-        for each in path["by_stack"]
-        if each["stack"][0] == line and each["stack"][1:]
-    ]
+    ways = []
+    for stack, share in path["by_stack"].items():
+        first, *callers = stack.split(CALLED_FROM)
+        if first == line and callers:
+            ways.append(f"{CALLED_FROM.join(map(short_site, callers[:2]))} ({percent(share)})")
     if line and ways:
         yield Paragraph(f"{short_site(line)} is called from {', and from '.join(ways[:2])}.")
 

@@ -42,7 +42,7 @@ def test_a_finding_has_the_callers_and_the_variables_names():
 
 def test_the_critical_path_and_the_page_have_lines_and_callers():
     result, line, caller = run("out_of_bounds"), marked(FILE, "out-of-bounds"), marked(FILE, "the caller")
-    assert [line, caller] in [each["stack"][:2] for each in result.to_dict()["critical_path"]["by_stack"]]
+    assert [line, caller] in [stack.split(" < ")[:2] for stack in result.to_dict()["critical_path"]["by_stack"]]
     result.save("run.ascsim")
     assert cli("show", "run.ascsim", "--html", "page.html").exit_code == 1
     with open("page.html") as page:

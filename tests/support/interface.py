@@ -17,7 +17,18 @@ from tests.support import cli, grouped, rgdr, written
 # The manual does not name these, although they have no underscore.
 INTERNAL = {"attach", "over", "ref", "anchor", "bypass", "version", "summary", "figures", "owners"}
 # Tables whose keys are data, such as the names of pipes or of a workload's choices.
-KEYED_BY_DATA = {"stalls", "by_resource", "by_cause", "by_line", "outputs", "summary", "chips", "skipped", "value"}
+KEYED_BY_DATA = {
+    "stalls",
+    "by_resource",
+    "by_cause",
+    "by_line",
+    "by_stack",
+    "outputs",
+    "summary",
+    "chips",
+    "skipped",
+    "value",
+}
 MEASURED = [
     {"id": str(n), "series": "s", "scenario": rgdr(nv=2 * n), "measured": {"duration_us": 4 * n, "vec_us": n}}
     for n in (1, 2)
