@@ -34,10 +34,15 @@ class TBuf:
             self._books.check_room(here(), dtype.nbytes(len))
         return LocalTensor.over(self._books.buffer, dtype, size=whole(len))
 
-    def get_with_offset(self, size: int, buf_offset: int, dtype: DataType, *, name: str | None = None) -> LocalTensor:
-        """A view of `size` elements that starts `buf_offset` bytes in."""
+    def get_with_offset(
+        self, size: int, buf_offset: int, dtype: DataType, *, name: str | None = None, must_fit: bool = False
+    ) -> LocalTensor:
+        """A view of `size` elements that starts `buf_offset` bytes in.
+
+        Only the bytes that instructions touch have to fit the TBuf and the memory, or with `must_fit` all of them.
+        """
         offset, nbytes = index(whole(buf_offset)), dtype.nbytes(index(whole(size)))
-        view = self._books.view(here(), name or name_here("view"), offset, nbytes)
+        view = self._books.view(here(), name or name_here("view"), offset, nbytes, must_fit)
         return LocalTensor.over(current().claimed(view), dtype)
 
     # With no flags, the calls of a queue come to nothing.

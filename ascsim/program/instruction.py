@@ -71,8 +71,10 @@ class CrossFlag(NamedTuple):
 
 
 BufferKind = Literal[
-    "queue", "tbuf", "pool", "view", "static", "library", "input", "output", "inout", "workspace", "argument"
-]
+    "queue", "tbuf", "pool", "view", "loose_view", "static", "library",
+    "input", "output", "inout", "workspace", "argument",
+]  # fmt: skip
+"""All of a view must fit, but only the part of a loose view that instructions touch."""
 
 
 @frozen(eq=False)

@@ -46,8 +46,9 @@ class Scratch:
                 "Give init_buffer that many; its length is in bytes, not elements.",
             )
 
-    def view(self, core: Core, name: str, offset: int, nbytes: int) -> Buffer:
-        return core.claim(Claim(name, self.memory, self.buffer.address + offset, nbytes, "view", self.buffer))
+    def view(self, core: Core, name: str, offset: int, nbytes: int, must_fit: bool = False) -> Buffer:
+        kind: BufferKind = "view" if must_fit else "loose_view"
+        return core.claim(Claim(name, self.memory, self.buffer.address + offset, nbytes, kind, self.buffer))
 
 
 class Arena:

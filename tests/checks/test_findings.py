@@ -153,3 +153,22 @@ def test_comparing_spare_lanes_is_harmless():
         asc.compare_scalar(ub(512, 16, asc.uint16), ub(0, 64), 0, asc.CMPMODE.LT, 64)
 
     assert codes(ascsim.launch(kernel)) == []
+
+
+@pytest.mark.parametrize(
+    ("must_fit", "uses_last", "past_the_end"),
+    [(False, False, []), (True, False, ["long", "last"]), (False, True, ["long", "last"])],
+)
+def test_a_long_view_counts_if_it_must_fit_or_pushes_another_out(must_fit, uses_last, past_the_end):
+    capacity = 192 * 1024
+
+    def kernel():
+        pool = asc.TBuf()
+        asc.TPipe().init_buffer(pool, 1024)
+        long = pool.get_with_offset(capacity // 4 + 8, 0, asc.float32, must_fit=must_fit)
+        last = pool.get_with_offset(8, capacity + 32, asc.float32, must_fit=must_fit)
+        asc.duplicate(last if uses_last else long, 0, 8)
+
+    ub_map = ascsim.launch(kernel, chip="910B1").to_dict()["memory"]["UB"]
+    assert [each["name"] for each in ub_map["buffers"] if each["address"] + each["bytes"] > capacity] == past_the_end
+    assert ub_map["overflow_bytes"] == (64 if past_the_end else 0)

@@ -80,8 +80,8 @@ def test_a_write_outside_an_array_is_reported_and_dropped():
 
 
 def test_a_missing_call_is_named():
-    with pytest.raises(AttributeError, match="does not have 'mrg_sort'"):
-        asc.mrg_sort  # noqa: B018
+    with pytest.raises(AttributeError, match="does not have 'ib_wait'"):
+        asc.ib_wait  # noqa: B018
 
 
 def test_an_exception_keeps_its_traceback_and_names_the_core():

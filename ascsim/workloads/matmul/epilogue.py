@@ -30,9 +30,9 @@ class Epilogue:
         pipe.init_buffer(self.token_scales_in, 2, 4 * self.chunk_rows)
         scratch, blocks = asc.TBuf(), 8 * align_up(self.chunk_rows, 8)
         pipe.init_buffer(scratch, 4 * (2 * elements + blocks))
-        self.values = scratch.get_with_offset(elements, 0, asc.float32)
-        self.spare = scratch.get_with_offset(elements, 4 * elements, asc.float32)
-        self.token_blocks = scratch.get_with_offset(blocks, 8 * elements, asc.float32)
+        self.values = scratch.get_with_offset(elements, 0, asc.float32, must_fit=True)
+        self.spare = scratch.get_with_offset(elements, 4 * elements, asc.float32, must_fit=True)
+        self.token_blocks = scratch.get_with_offset(blocks, 8 * elements, asc.float32, must_fit=True)
 
     def process(self, gm: Tensors, block: Block, slot: asc.GlobalTensor) -> None:
         at, n = self.config.layout.origins[block.group], self.problem.n

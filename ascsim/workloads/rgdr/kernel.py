@@ -71,9 +71,12 @@ class Kernel(ABC):
         self.pipe.init_buffer(self._pool, max(self.tiling.ub_rest_bytes, 1))
 
     def carve(self, name: str, count: int) -> asc.LocalTensor:
-        """The next fp32 tensor of the pool. As on the chip, nothing checks that it fits."""
-        self._pool_used += 4 * count
-        return self._pool.get_with_offset(count, self._pool_used - 4 * count, asc.float32, name=name)
+        """The next fp32 tensor of the pool. As on the chip, it is handed out even if it does not fit.
+
+        All of it counts, used or not: the same tiling serves longer sequences, which use all of it.
+        """
+        offset, self._pool_used = self._pool_used, self._pool_used + 4 * count
+        return self._pool.get_with_offset(count, offset, asc.float32, name=name, must_fit=True)
 
     def sync(self, event: asc.HardEvent) -> None:
         event_id = self.pipe.fetch_event_id(event)

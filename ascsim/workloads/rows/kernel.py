@@ -76,7 +76,7 @@ class RowKernel:
         pipe.init_buffer(pool, 4 * sum(sizes.scratch().values()))
         self.fp32, used = {}, 0
         for name, count in sizes.scratch().items():
-            self.fp32[name] = pool.get_with_offset(count, 4 * used, asc.float32, name=name)
+            self.fp32[name] = pool.get_with_offset(count, 4 * used, asc.float32, name=name, must_fit=True)
             used += count
 
         tmp = self.fp32["tmp"]
