@@ -129,6 +129,13 @@ def test_an_error_is_short_and_at_the_users_line(compiler, line, words):
     assert len(str(error.value).splitlines()) == 2
 
 
+def test_a_macro_that_we_lack_is_named_and_not_its_argument(compiler):
+    with pytest.raises(ascsim.BuildError, match=r"kernel\.cpp:4: MAKE_POOL is not defined"):
+        ascsim.load_kernel(source("struct Pool {\nMAKE_POOL(Pool, AscendC::TPosition::VECCALC, 16); };"))
+    with pytest.raises(ascsim.BuildError, match=r"kernel\.cpp:4: lost is not declared"):
+        ascsim.load_kernel(source("void OWN_CALL(int) {\nOWN_CALL(lost); }"))
+
+
 def test_the_entry_must_be_clear():
     name = source("__global__ void first() {}\n__global__ void second() {}")
     for entry, words in [(None, "Name the entry, from: (first|second), "), ("frist", "first")]:

@@ -5,14 +5,14 @@ It is always preprocessed, which is quick. The result names the build in the cac
 
 import re
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ascsim.ascendc.building import diagnostics, dialect, for_gcc
-from ascsim.ascendc.building.cache import folder_for, made
+from ascsim.ascendc.building.cache import cache_folder, folder_for, made
 from ascsim.ascendc.building.constants import set_constants
 from ascsim.ascendc.building.executable import PROGRAM, Executable
 from ascsim.ascendc.building.headers import INCLUDE, RUNTIME, include_folders
@@ -43,6 +43,10 @@ def _macros(family: str, role: Role) -> list[str]:
     return [*common, *own, *([f"__DAV_{target.model}_{kind}__", f"__DAV_{kind}__"] if family != "310P" else [])]
 
 
+def _headers(launched: Iterable[str] = ()) -> list[str]:
+    return [f"-isystem{folder}" for folder in include_folders(launched)]
+
+
 @cache
 def _runtime_sources() -> bytes:
     return b"".join(path.read_bytes() for path in sorted([*RUNTIME.iterdir(), *INCLUDE.glob("ascsim/*.h")]))
@@ -51,13 +55,15 @@ def _runtime_sources() -> bytes:
 class Build:
     def __init__(self, project: Project, family: str) -> None:
         self.project, self.family, self._compiler = project, family, find_compiler()
-        self._launched: set[str] = set()
+        self._preprocessed: dict[Role, list[Future[Text]]] = {}
         self._texts: dict[Role, list[Text]] = {}
         self._executables: dict[Role, Executable] = {}
 
     def texts(self, role: Role) -> list[Text]:
         if role not in self._texts:
-            self._texts[role] = self._translated([self._preprocessed(file, role) for file in self.project.files], role)
+            if role not in self._preprocessed:
+                self._preprocess_all([role] if role == "host" or self.family == "310P" else ["AIV", "AIC"])
+            self._texts[role] = self._translated([each.result() for each in self._preprocessed[role]], role)
             for file in self._files(role):
                 inputs.note(file, inputs.digest_of(file))
         return self._texts[role]
@@ -71,12 +77,12 @@ class Build:
         """Whether the cube cores need a build of their own."""
         if self.family == "310P":
             return False
-        codes = [text.code.split() for text in self.texts("AIV")]
-        return self.asks_for_kind or codes != [text.code.split() for text in self.texts("AIC")]
+        codes = [text.compact for text in self.texts("AIV")]
+        return self.asks_for_kind or codes != [text.compact for text in self.texts("AIC")]
 
     @cached_property
     def mentions_cube(self) -> bool:
-        return self.family != "310P" and any(_CUBE_WORDS.search(text.code) for text in self.texts("AIC"))
+        return self.family != "310P" and any(_CUBE_WORDS.search(text.compact) for text in self.texts("AIC"))
 
     @property
     def may_be_mixed(self) -> bool:
@@ -106,23 +112,26 @@ class Build:
     def _files(self, role: Role) -> set[str]:
         return {file for text in self._texts[role] for file in text.files}
 
-    def _headers(self) -> list[str]:
-        return [f"-isystem{folder}" for folder in include_folders(self._launched)]
+    def _preprocess_all(self, roles: list[Role]) -> None:
+        """Side by side, since that is most of what a cached build costs."""
+        with ThreadPoolExecutor() as pool:
+            for role in roles:
+                self._preprocessed[role] = [pool.submit(self._preprocess, file, role) for file in self.project.files]
 
-    def _preprocessed(self, file: str, role: Role) -> Text:
+    def _preprocess(self, file: str, role: Role, launched: tuple[str, ...] = ()) -> Text:
+        """`launched` are the kernels whose aclrtlaunch header the file has asked for."""
         project = self.project
         defines = [*_macros(self.family, role), *(f"{name}={value}" for name, value in project.defines.items())]
         options = [*(f"-D{each}" for each in defines), *(f"-I{folder}" for folder in project.include)]
-        arguments = [*self._compiler.options(role), *options, *self._headers(), "-include", "ascsim/prelude.h"]
+        arguments = [*self._compiler.options(role), *options, *_headers(launched), "-include", "ascsim/prelude.h"]
         done = self._compiler.run([*arguments, "-E", "-x", "c++", file], RUNTIME)
         if done.returncode == 0:
             return Text(done.stdout)
         output = done.stderr.decode(errors="replace")
         wanted = re.fullmatch(r"aclrtlaunch_(\w+)\.h", diagnostics.missing_header(output) or "")
-        if not wanted or wanted[1] in self._launched:
+        if not wanted or wanted[1] in launched:
             raise self._refusal(output)
-        self._launched.add(wanted[1])
-        return self._preprocessed(file, role)
+        return self._preprocess(file, role, (*launched, wanted[1]))
 
     def _translated(self, texts: list[Text], role: Role) -> list[Text]:
         found = {name for text in texts for name in set_constants(text, self.project.constants)}
@@ -161,7 +170,7 @@ class Build:
 
     def _make_runtime(self, role: Role, folder: Path) -> None:
         source = RUNTIME / ("host.cpp" if role == "host" else "device.cpp")
-        arguments: list[str | Path] = [*self._compiler.options(), *self._headers(), "-fno-exceptions", source]
+        arguments: list[str | Path] = [*self._compiler.options(), *_headers(), "-fno-exceptions", source]
         self._compile(arguments, folder / "runtime.o")
 
     def _compiled(self, role: Role, folder: Path, place: int) -> Path:
@@ -180,4 +189,5 @@ class Build:
         raise self._refusal(outputs[0])
 
     def _refusal(self, output: str) -> BuildError:
-        return diagnostics.compile_error(output, include_folders(self._launched), self._compiler.family == "gcc")
+        code = " ".join(text.compact for texts in self._texts.values() for text in texts)
+        return diagnostics.compile_error(output, [INCLUDE, cache_folder()], self._compiler.family == "gcc", code)

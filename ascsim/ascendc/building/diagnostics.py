@@ -31,8 +31,8 @@ def missing_header(output: str) -> str | None:
     return (found[1] or found[2]) if found else None
 
 
-def compile_error(output: str, ours: Sequence[Path], is_gcc: bool) -> BuildError:
-    """`ours` are the folders of our headers."""
+def compile_error(output: str, ours: Sequence[Path], is_gcc: bool, code: str) -> BuildError:
+    """`ours` are the folders of our headers, and `code` is the user's, once preprocessed."""
     error = _ERROR.search(output)
     if re.search("internal compiler error|submit a bug report", output):
         return BuildError("the compiler crashed on this source. Try another, by naming it in ASCSIM_CXX.")
@@ -45,8 +45,17 @@ def compile_error(output: str, ours: Sequence[Path], is_gcc: bool) -> BuildError
     file, number = next((place for place in places if not place[0].startswith(folders)), places[0])
     line = source_line(file, number).strip()
     is_ours = any(str(folder) in output for folder in ours)
-    problem = _explained(error[3][:400], line, output, is_gcc, is_ours)
+    message = error[3][:400]
+    problem = _unknown_macro(message, line, code) or _explained(message, line, output, is_gcc, is_ours)
     return BuildError(f"{file}:{number}: {problem}" + f"\n    {line[:200]}" * bool(line))
+
+
+def _unknown_macro(message: str, line: str, code: str) -> str | None:
+    """A compiler takes its use for a declaration, and so blames an argument."""
+    used = re.match(r"([A-Z]+_[A-Z0-9_]+)\s*\(", line)
+    if not used or not re.search(rf"\b{used[1]}\b", code) or re.search(rf"[\w>*&] {used[1]} ?\(", code):
+        return None
+    return f"{used[1]} is not defined ({message}). If it is a macro of CANN's, ascsim does not have it: {_LISTED}"
 
 
 def _explained(message: str, line: str, output: str, is_gcc: bool, is_ours: bool) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 _MARKER = re.compile(r'^# \d+ "((?:[^"\\\n]|\\.)*)"((?: \d)*)$', re.MULTILINE)
 _OPAQUE = re.compile(
@@ -26,6 +27,11 @@ class Text:
                 parts.append(_OPAQUE.sub(lambda found: " " * len(found[0]), self.text[marker.start() : end]))
         self.code = "".join(parts).rjust(len(self.text))
         self.files = {path for path in map(_path_in, files) if os.path.isfile(path)}
+
+    @cached_property
+    def compact(self) -> str:
+        """The code, with one space for each run of them."""
+        return " ".join(self.code.split())
 
     def replace(self, start: int, end: int, new: str) -> None:
         """What goes leaves its line ends and line markers behind."""

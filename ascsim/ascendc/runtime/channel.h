@@ -2,6 +2,8 @@
 #pragma once
 
 #include <errno.h>
+#include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -13,7 +15,7 @@
 
 namespace ascsim {
 
-constexpr int MOST_FRAMES = 48;
+constexpr int MOST_FRAMES = 48, AWAKE_TURNS = 500;
 
 class Channel {
 public:
@@ -43,10 +45,17 @@ public:
 
     void receive(void* data, size_t bytes) {
         flush();
+        wait_awake();
         for (char* at = static_cast<char*>(data); bytes;) advance(at, bytes, read(socket, at, bytes));
     }
 
 private:
+    // Most answers come sooner than a process can sleep and wake. It yields, so that a busy machine loses little.
+    void wait_awake() const {
+        pollfd answer = {socket, POLLIN, 0};
+        for (int turn = 0; turn < AWAKE_TURNS && poll(&answer, 1, 0) == 0; ++turn) sched_yield();
+    }
+
     void write_all(const void* data, size_t bytes) {
         for (const char* at = static_cast<const char*>(data); bytes;) advance(at, bytes, write(socket, at, bytes));
     }
