@@ -22,6 +22,24 @@ __global__ __cube__ void matmul(__gm__ half* a, __gm__ half* b, __gm__ float* c)
     Multiply(cGm[GetBlockIdx() * M * N], aGm[GetBlockIdx() * M * K], bGm);
 }}
 """
+LED_BY_VALUES = """__global__ __vector__ void follow(__gm__ int32_t* steps, int count) {
+    GlobalTensor<int32_t> stepsGm;
+    stepsGm.SetGlobalBuffer(steps);
+    TPipe pipe;
+    TQue<TPosition::VECOUT, 3> queue;
+    pipe.InitBuffer(queue, 3, 32 << GetBlockIdx());
+    for (int i = 0; i < count; ++i) {
+        if (stepsGm.GetValue(GetBlockIdx() * count + i) && queue.HasIdleBuffer()) {
+            LocalTensor<float> own = queue.AllocTensor<float>();
+            Duplicate(own, 1.0f, 8);
+            queue.EnQue(own);
+        } else if (queue.HasTensorInQue()) {
+            LocalTensor<float> own = queue.DeQue<float>();
+            queue.FreeTensor(own);
+        }
+    }
+}
+"""
 
 
 def axpy(x, y, z, alpha, n, tile):
@@ -113,6 +131,22 @@ def test_a_vector_kernel_with_values():
     assert not ascsim.launch(kernel, x, y, z, 2.5, 5001, 512, chip="910B1", block_dim=3).findings
     np.testing.assert_allclose(z, 2.5 * x.astype(np.float64) + y, rtol=1e-6)
     assert_twins(kernel, axpy, x, y, z, 2.5, 5001, 512, block_dim=3)
+
+
+def test_queues_that_the_values_lead():
+    def follow(steps, count):
+        steps, queue = asc.GlobalTensor(steps), asc.TQue(P.VECOUT, 3)
+        asc.TPipe().init_buffer(queue, 3, 32 << asc.get_block_idx())
+        for i in range(count):
+            if steps.get_value(asc.get_block_idx() * count + i) and queue.has_idle_buffer():
+                own = queue.alloc_tensor(asc.float32)
+                asc.duplicate(own, 1.0, 8)
+                queue.enque(own)
+            elif queue.has_tensor_in_que():
+                queue.free_tensor(queue.deque(asc.float32))
+
+    steps = np.random.default_rng(0).integers(0, 2, (3, 200), np.int32)
+    assert_twins(ascsim.load_kernel(source(LED_BY_VALUES)), follow, steps, 200, block_dim=3)
 
 
 @pytest.mark.parametrize("python", [matmul, matmul_relu])

@@ -32,6 +32,7 @@ class Take(NamedTuple):
 class Memo:
     def __init__(self) -> None:
         self.takes: list[Take] = []
+        self._answers = 0
         self._numbers: dict[object, int] = {}
         self._ids, self._offsets = array("i"), array("q")
         self._table = array("q")  # for each take: where its ids start, how many, the same of its offsets, has_address
@@ -39,9 +40,14 @@ class Memo:
     def number(self, state: object) -> int:
         return self._numbers.setdefault(state, len(self._numbers) + 1)
 
+    def reserve(self) -> bool:
+        """Whether the cores have room for one more answer."""
+        self._answers += 1
+        return self._answers <= MOST_TAKES
+
     def keep(self, take: Take) -> int:
         """Its number, or -1 if there is no room."""
-        if len(self.takes) == MOST_TAKES:
+        if not self.reserve():
             return -1
         self.takes.append(take)
         self._table.extend((len(self._ids), len(take.ids), len(self._offsets), len(take.offsets), take.has_address))

@@ -137,7 +137,7 @@ class _CoreRun:
             if frame <= Frame.ASK and computes:
                 reply = self._compute(data)
                 if frame == Frame.ASK:
-                    channel.send(ANSWER.pack(-1, 0, *reply))
+                    channel.send(self._computed_answer(reply))
             elif frame == Frame.ASK:
                 channel.send(self._learn(data))
             elif frame == Frame.HITS:
@@ -183,6 +183,8 @@ class _CoreRun:
     def _compute(self, data: bytes) -> Reply:
         (address, scalar), key, session = HEAD.unpack_from(data), data[HEAD.size :], self._session
         reply = self._perform(self._decoded(key), address, scalar)
+        if self._bench.effect is Effect.SET_UP:
+            self._set_up = session.memo.number((self._set_up, key))
         self._polls.trail += hash(key) + address + scalar
         if source := self._bench.read:
             self._polls.note((key, address), reply, source)
@@ -190,6 +192,13 @@ class _CoreRun:
             session.on_long_run = None
             scout()
         return reply
+
+    def _computed_answer(self, reply: Reply) -> bytes:
+        """One that holds no value depends only on the set-up, the queues and the event ids, so the core may keep it."""
+        core, bench, memo = self._core, self._bench, self._session.memo
+        if bench.read or bench.effect is not Effect.PLAIN or not memo.reserve():
+            return ANSWER.pack(-1, 0, *reply)
+        return ANSWER.pack(0, memo.number((core.kind, self._set_up, (core.state.events, core.state.queues))), *reply)
 
     def _learn(self, data: bytes) -> bytes:
         (address, scalar), key = HEAD.unpack_from(data), data[HEAD.size :]

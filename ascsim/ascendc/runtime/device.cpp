@@ -79,12 +79,32 @@ void forward(const Message& message, const Stack& stack, bool waits) {
     channel.add(message.text, text);
 }
 
-Reply memoised(const Message& message, const Stack& stack) {
+Digest key_of(const Message& message, const Stack& stack) {
     const uint64_t head[] = {launch.state, reinterpret_cast<uint64_t>(message.name), uint64_t(message.kind_count)};
     Digest key;
     key.add(head, 3);
     key.add(stack.frames, stack.depth);
     key.add(message.words, message.count);
+    return key;
+}
+
+// With values, Python makes every call. The core only spares itself the wait for an answer that it has had before.
+// Between such answers, the digest of the calls since stands for the state.
+Reply computed(const Message& message, const Stack& stack, bool waits) {
+    const Digest key = key_of(message, stack);
+    const Answer* known = waits ? shared->memo.find(key) : nullptr;
+    forward(message, stack, waits && !known);
+    Answer answer = known ? *known : Answer{-1, 0, {}};
+    if (waits && !known) {
+        channel.receive(&answer, sizeof answer);
+        if (answer.take >= 0) shared->memo.keep(key, answer);
+    }
+    launch.state = answer.take >= 0 ? answer.state : key.low;
+    return answer.reply;
+}
+
+Reply memoised(const Message& message, const Stack& stack) {
+    const Digest key = key_of(message, stack);
     const uint64_t whole[] = {key.low, message.address, message.scalar};
     trail.add(whole, 3);
     for (const char* letter = message.text; *letter; ++letter) trail.low = trail.low * 31 + *letter;
@@ -236,11 +256,7 @@ Reply send(const Message& message, bool waits) noexcept {
     Stack own;
     own.take();
     const Stack& stack = pointers.is_late ? late_stack : own;
-    if (!launch.values) return memoised(message, stack);
-    forward(message, stack, waits);
-    Answer answer = {};
-    if (waits) channel.receive(&answer, sizeof answer);
-    return answer.reply;
+    return launch.values ? computed(message, stack, waits) : memoised(message, stack);
 }
 
 bool fetch(const void* address, size_t bytes, void* into) noexcept {

@@ -25,7 +25,7 @@ struct Digest {
 };
 
 struct Answer {
-    int64_t take;  // Python's number for what the call issued, or -1 if it must be asked each time
+    int64_t take;  // Python's number for what the call issued, 0 with values, or -1 if it must be asked each time
     uint64_t state;
     Reply reply;
 };
