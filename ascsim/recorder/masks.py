@@ -6,6 +6,8 @@ from ascsim.isa.op import Op
 from ascsim.recorder.core import Core
 from ascsim.recorder.state import MaskSetting, Modes, Origin
 
+MASK_BITS = 128
+
 
 def set_counter_mode(core: Core, on: bool) -> None:
     modes = core.state.modes
@@ -22,6 +24,7 @@ def set_mask(core: Core, mask: Mask | None, is_count: bool | None = None, lanes:
 
 
 def is_narrow(mask: Mask, lanes: int) -> bool:
+    lanes = min(lanes, MASK_BITS)  # kernels often set a full mask through an 8-bit type
     return (lane_bits(mask, lanes).bit_count() if isinstance(mask, tuple) else mask) < lanes
 
 

@@ -219,3 +219,19 @@ def test_counter_mode_needs_a_count():
 def test_an_array_that_is_only_added_to_need_not_be_covered():
     assert_clean(ascsim.launch(accumulate, filled(16), asc.set_atomic_add))
     assert_only(ascsim.launch(accumulate, filled(16), lambda: None), "unwritten-output")
+
+
+@pytest.mark.parametrize("dtype", [asc.int8, asc.float16, asc.float32])
+def test_two_full_words_are_a_full_mask_whatever_type_names_them(dtype):
+    def kernel(high, low):
+        asc.duplicate(ub(0, 128), 1, 128)
+        asc.pipe_barrier(asc.PipeID.PIPE_V)
+        asc.set_vector_mask(high, low, dtype, asc.MaskMode.NORMAL)
+        asc.brcb(ub(0, 128), ub(0, 128)[64:], 1)
+        asc.pipe_barrier(asc.PipeID.PIPE_V)
+        asc.adds(ub(0, 128), ub(0, 128), 1, 0, 1, UNARY, is_set_mask=False)
+
+    full = 2**64 - 1
+    assert_clean(ascsim.launch(partial(kernel, full, full)))
+    assert_clean(ascsim.launch(lambda: asc.set_vector_mask(full, full, dtype, asc.MaskMode.NORMAL)))
+    assert_only(ascsim.launch(partial(kernel, full, 1)), "field-range", "brcb", "overwritten", severity="warning")
