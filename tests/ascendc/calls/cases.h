@@ -1,4 +1,4 @@
-// What the cases share. Each case has a twin of the same name in test_calls.py, or a test of its values.
+// What the cases share. Each case has a twin of the same name in the .py beside it, or a test of its values.
 #pragma once
 
 #include "kernel_operator.h"
