@@ -11,7 +11,7 @@ import pytest
 
 import ascsim
 from ascsim.ascendc.building import build, toolchain
-from ascsim.ascendc.building.headers import RUNTIME, include_folders
+from ascsim.ascendc.building.headers import LIBC, RUNTIME, include_folders
 from tests.support import cli, rgdr
 from tests.support.cpp import COMPILERS, HEAD, KERNELS, source
 
@@ -158,7 +158,8 @@ def test_without_a_compiler_all_else_works(monkeypatch):
 def test_our_own_code_builds_without_a_warning(name):
     headers = "kernel_operator.h acl/acl.h acl/acl_prof.h opdev/fp16_t.h tiling/tiling_api.h lib/matmul_intf.h"
     text = "".join(f'#include "{header}"\n' for header in headers.split())
-    options = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", *(f"-I{f}" for f in include_folders())]
+    folders = [f"-I{folder}" for folder in (LIBC, *include_folders())]
+    options = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", *folders]
     files = [source(text, head=""), *RUNTIME.glob("*.cpp")]
     done = subprocess.run([name, *options, "-DASCSIM_ARCH=2201", *files], capture_output=True, text=True)
     assert (done.stderr, done.returncode) == ("", 0)

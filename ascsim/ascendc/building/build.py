@@ -15,7 +15,7 @@ from ascsim.ascendc.building import diagnostics, dialect, for_gcc
 from ascsim.ascendc.building.cache import cache_folder, folder_for, made
 from ascsim.ascendc.building.constants import set_constants
 from ascsim.ascendc.building.executable import PROGRAM, Executable
-from ascsim.ascendc.building.headers import INCLUDE, RUNTIME, include_folders
+from ascsim.ascendc.building.headers import INCLUDE, LIBC, RUNTIME, include_folders
 from ascsim.ascendc.building.project import Project
 from ascsim.ascendc.building.text import Text
 from ascsim.ascendc.building.toolchain import Role, find_compiler
@@ -123,8 +123,8 @@ class Build:
         project = self.project
         defines = [*_macros(self.family, role), *(f"{name}={value}" for name, value in project.defines.items())]
         options = [*(f"-D{each}" for each in defines), *(f"-I{folder}" for folder in project.include)]
-        arguments = [*self._compiler.options(role), *options, *_headers(launched), "-include", "ascsim/prelude.h"]
-        done = self._compiler.run([*arguments, "-E", "-x", "c++", file], RUNTIME)
+        ours = [*self._compiler.overriding(LIBC), *_headers(launched), "-include", "ascsim/prelude.h"]
+        done = self._compiler.run([*self._compiler.options(role), *options, *ours, "-E", "-x", "c++", file], RUNTIME)
         if done.returncode == 0:
             return Text(done.stdout)
         output = done.stderr.decode(errors="replace")

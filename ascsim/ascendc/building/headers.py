@@ -19,6 +19,8 @@ from ascsim.recorder.positions import TPosition
 from ascsim.recorder.request import KernelType
 
 INCLUDE, RUNTIME = Path(__file__).parents[1] / "include", Path(__file__).parents[1] / "runtime"
+LIBC = INCLUDE / "libc"
+"""The headers that take the place of the C library's."""
 
 KERNEL_TYPES = tuple(KernelType)
 """By their numbers in C++. Those that follow are for chips whose cores are of one kind."""

@@ -59,6 +59,12 @@ class Compiler:
         own = "-O2" if role in (None, "host") else for_kernels
         return f"{_ALWAYS} {_GCC if is_gcc else _CLANG} {own}".split()
 
+    def overriding(self, folder: Path) -> list[str]:
+        """Options that make a folder's headers system headers, found before the C library's."""
+        if self.family == "zig":  # which puts its own folders before any -isystem
+            return [f"-I{folder}", *(f"--system-header-prefix={header.name}" for header in folder.iterdir())]
+        return [f"-isystem{folder}"]
+
     @property
     def standards(self) -> list[list[str]]:
         """To try in turn, on text that was preprocessed as C++17. Clang allows there some of what g++ has as C++20."""
