@@ -29,7 +29,7 @@ _FIXED, _TYPE = struct.Struct("<5Q"), struct.Struct("<cBxxi")
 class HostCall(NamedTuple):
     name: str
     numbers: tuple[int, ...]
-    site: Site  # of a launch by name, the file is the kernel's name
+    site: Site  # of a launch by name or a service, the file is its name
     identity: str  # of the kernel, in a launch
     data: bytes
 

@@ -150,6 +150,10 @@ class Core:
             self._meet_foreign("a buffer")
         return buffer
 
+    def stands_in(self, routine: str) -> None:
+        """Have the report say that a routine's values are right, but that its instructions are not the vendor's."""
+        self.shared.stand_ins[routine] = None
+
     def report(self, code: Code, message: str, severity: Severity = "error", also: Site = NOWHERE) -> None:
         """A finding at the call that is being recorded, and `also` at its cause. The first of each sort is kept."""
         if (key := (code, severity, self.site)) not in self.shared.findings:

@@ -27,6 +27,7 @@ class Recording(NamedTuple):
     program: Program
     gm: Mapping[Buffer, Array] | None  # what each tensor holds at the end, if values were computed
     modes: CoreModes  # that the next launch finds
+    stand_ins: tuple[str, ...] = ()
 
 
 class CompiledKernel(ABC):
@@ -55,7 +56,8 @@ def record(front_end: FrontEnd, request: Request) -> Recording:
             raise
         if not (guessing and program.is_mixed) or (narrower := _narrower_type(program)) is None:
             print(*shared.printed, sep="", end="")  # only now, so that a fresh start prints nothing twice
-            return Recording(program, shared.machine.gm if shared.machine else None, shared.modes)
+            gm = shared.machine.gm if shared.machine else None
+            return Recording(program, gm, shared.modes, tuple(shared.stand_ins))
         kernel_type, guessing = narrower, False
 
 

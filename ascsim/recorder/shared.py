@@ -48,6 +48,7 @@ class Shared:
         self.lost_sets: dict[Site, str | None] = {}  # why a cross-core set came to nothing, unless some core made it
         self.modes = dict(request.modes)  # as the last block on each core left them
         self.printed: list[str] = []
+        self.stand_ins: dict[str, None] = {}  # routines whose instructions are ours, and not those of the vendor
         self.has_polling = False
         self.orders_all_pipes = False  # whether the compiler is to add the flags that queues would
 

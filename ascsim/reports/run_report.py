@@ -13,6 +13,10 @@ def run_report(run: Run) -> dict[str, Any]:
     report["findings"] = [finding.to_dict() for finding in run.findings]
     report |= {"checks": list(run.checks), "values": plan.values, "engine": run.timeline.engine}
     report["accuracy"] = trust(plan.chip, plan.scenario, plan.mapping)
+    if routines := ", ".join(report.get("stand_ins", ())):
+        report["accuracy"]["note"] += (
+            f" The instructions of {routines} are stand-ins for the vendor's, so their time is a guess."
+        )
     report["explanation"] = diagnose(report)
     if run.verification:
         report["verification"] = run.verification.to_dict()

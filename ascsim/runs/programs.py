@@ -18,6 +18,7 @@ from ascsim.ascendc.building.executable import Entry
 from ascsim.ascendc.host import Host, HostCall, typed_arguments
 from ascsim.ascendc.kernel import chosen_entry, record_entry
 from ascsim.ascendc.running.session import Call
+from ascsim.ascendc.services import served
 from ascsim.base.arith import align_up
 from ascsim.base.dtypes import uint8
 from ascsim.base.errors import KernelError
@@ -73,9 +74,8 @@ class Runtime:
             self.warnings.append(warning)
         return _INVALID
 
-    def _chip_figure(self, call: HostCall, *_: int) -> int:
-        key = call.data.decode()
-        return int(getattr(self._chip, key) - self._chip.reserved_bytes * (key in ("ub_bytes", "l1_bytes")))
+    def _service(self, call: HostCall, room: int, *_: int) -> tuple[int, bytes]:
+        return served(call.site.file, self._chip, call.data, room)
 
     def _chip_name(self, call: HostCall, room: int, *_: int) -> tuple[int, bytes]:
         return _OK, self._chip.name.encode()[:room]

@@ -86,9 +86,9 @@ def run(scenario: AnyScenario, options: Options = DEFAULTS, *, verify: bool = Fa
 
 def _verified(scenario: Scenario, call: Launch, seed: int, limit: int) -> tuple[Plan, verification.Verification]:
     arguments = Arguments(call.kernel, call.args, {}, verification.seeded_inputs(scenario, call, seed))
-    planned, (_, results, _) = _record(call, arguments, scenario.chip, True, limit)
-    assert results is not None
-    return _described(planned, scenario, call), verification.verify(scenario, arguments, results)
+    planned, recording = _record(call, arguments, scenario.chip, True, limit)
+    assert recording.gm is not None
+    return _described(planned, scenario, call), verification.verify(scenario, arguments, recording.gm)
 
 
 def run_kernel(
@@ -164,7 +164,7 @@ def _record(
         available_cores=min(call.cores or on_chip, on_chip),
         tiling=unstructure(call.tiling),
         schedule=call.schedule,
-        details=call.details,
+        details={**call.details, **({"stand_ins": list(recording.stand_ins)} if recording.stand_ins else {})},
         values=values,
     )
     return planned, recording

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "ascsim/prelude.h"
+#include "ascsim/services.h"
 
 using aclError = int;
 using aclFloat16 = uint16_t;
@@ -63,8 +64,6 @@ enum aclDataType {
 };
 
 namespace ascsim {
-
-inline uint64_t chip_figure(const char* key) { return host_call({"chip_figure", {}, key, strlen(key)}); }
 
 template <class T, class Value>
 aclError give(T* result, Value value) {
@@ -121,13 +120,14 @@ inline const char* aclrtGetSocName() {
 }
 
 inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* value) {
-    return ascsim::give(value,
-                        ascsim::chip_figure(attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? "vector_cores" : "cube_cores"));
+    const auto chip = ascsim::chip_figures();
+    return ascsim::give(value, attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? chip.vector_cores : chip.cube_cores);
 }
 
 inline aclError aclGetDeviceCapability(uint32_t, aclDeviceInfo info, int64_t* value) {
-    const char* const keys[] = {"cube_cores", "vector_cores", "l2_bytes"};
-    return ascsim::give(value, ascsim::chip_figure(keys[info]));
+    const auto chip = ascsim::chip_figures();
+    const int64_t figures[] = {chip.cube_cores, chip.vector_cores, chip.l2_bytes};
+    return ascsim::give(value, figures[info]);
 }
 
 namespace ascsim {

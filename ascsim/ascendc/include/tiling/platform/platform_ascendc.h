@@ -13,8 +13,8 @@ enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950
 
 class PlatformAscendC {
 public:
-    uint32_t GetCoreNumAic() const { return ascsim::chip_figure("cube_cores"); }
-    uint32_t GetCoreNumAiv() const { return ascsim::chip_figure("vector_cores"); }
+    uint32_t GetCoreNumAic() const { return ascsim::chip_figures().cube_cores; }
+    uint32_t GetCoreNumAiv() const { return ascsim::chip_figures().vector_cores; }
     uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
     uint32_t GetLibApiWorkSpaceSize() const { return (ASCSIM_ARCH == 2002 ? 2 : 16) << 20; }
     NpuArch GetCurNpuArch() const { return NpuArch(ASCSIM_ARCH); }
@@ -25,9 +25,11 @@ public:
     }
 
     void GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const {
-        const char* const keys[] = {"l0a_bytes", "l0b_bytes", "l0c_bytes",   "l1_bytes",
-                                    "l2_bytes",  "ub_bytes",  "memory_bytes"};
-        bytes = ascsim::chip_figure(memory == CoreMemType::BT ? "bias_table_bytes" : keys[int(memory)]);
+        const auto chip = ascsim::chip_figures();
+        const int64_t sizes[] = {chip.l0a_bytes,       chip.l0b_bytes, chip.l0c_bytes,    chip.l1_bytes,
+                                 chip.l2_bytes,        chip.ub_bytes,  chip.memory_bytes, 0,
+                                 chip.bias_table_bytes};
+        bytes = sizes[int(memory)];
     }
 };
 

@@ -1,0 +1,12 @@
+"""The chip, as CANN reports it to the host."""
+
+from ascsim.ascendc.services.registry import service
+from ascsim.hardware.chip import Chip
+
+
+@service
+def chip_figures(chip: Chip) -> tuple[int, ...]:
+    """As `ChipFigures` in services.h."""
+    ub, l1 = chip.ub_bytes - chip.reserved_bytes, chip.l1_bytes - chip.reserved_bytes
+    on_chip = chip.l0a_bytes, chip.l0b_bytes, chip.l0c_bytes, l1, chip.l2_bytes, ub
+    return chip.cube_cores, chip.vector_cores, *on_chip, chip.memory_bytes, chip.bias_table_bytes
