@@ -47,7 +47,7 @@ _ALIASES = {
     "lib/matmul_intf.h": ["lib/matrix/matmul/tiling.h", "lib/matrix/matmul/matmul.h", "adv_api/matmul_intf.h"],
     "acl/acl.h": ["acl/acl_base.h", "acl/acl_rt.h"],
     "opdev/fp16_t.h": ["opdev/bfloat16.h"],
-    "tiling/platform/platform_ascendc.h": ["platform/platform_ascendc.h", "tiling/tiling_api.h"],
+    "tiling/platform/platform_ascendc.h": ["platform/platform_ascendc.h"],
 }
 _SHARED_NUMBERS = "ON_CHIP_WINDOW GM_WINDOW WINDOWS_END GM_SLOT_BYTES MOST_TAKES PATIENCE_S VARIED RISING FALLING"
 _MACROS = {lanewise.UNARY: "UNARY", lanewise.BINARY: "BINARY", lanewise.WITH_SCALAR: "WITH_SCALAR"}

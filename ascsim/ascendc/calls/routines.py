@@ -44,7 +44,8 @@ def transpose_images(bench: Bench, dst: Ref, src: Ref, scratch: Ref, fields: tup
     transpose.transpose(bench.core, dst, src, scratch, transpose.TransposeFields(*fields))
 
 
-def _room(bench: Bench, scratch: Ref | None, nbytes: int) -> Room:
+def room_in(bench: Bench, scratch: Ref | None, nbytes: int) -> Room:
+    """What the kernel gave, or else the UB above the TPipe's last buffer."""
     if scratch is not None:
         return Room(scratch, nbytes)
     spare = spare_ub(bench)
@@ -55,7 +56,7 @@ def _room(bench: Bench, scratch: Ref | None, nbytes: int) -> Room:
 def broadcast_along(
     bench: Bench, dst: Ref, src: Ref, dst_shape: Shape, src_shape: Shape, axis: int, scratch: Ref | None, nbytes: int
 ) -> None:
-    broadcast.broadcast(bench.core, dst, src, dst_shape, src_shape, axis, _room(bench, scratch, nbytes))
+    broadcast.broadcast(bench.core, dst, src, dst_shape, src_shape, axis, room_in(bench, scratch, nbytes))
 
 
 @handles()
@@ -63,6 +64,6 @@ def reduce_matrix(
     bench: Bench, fold: int, pattern: int, dst: Ref, src: Ref, scratch: Ref | None, shape: Shape, *flags: bool
 ) -> None:
     is_padded, reuses_source = flags
-    room = src if reuses_source else _room(bench, scratch, 0).ref
+    room = src if reuses_source else room_in(bench, scratch, 0).ref
     along = member(reduce.ReducePattern, pattern)
     reduce.reduce(bench.core, Fold(fold), along, dst, src, room, shape, is_padded, reuses_source)
