@@ -1,0 +1,1 @@
+"""The Matmul object, and the tiling that the host finds for it."""
