@@ -7,11 +7,13 @@ from functools import lru_cache
 from itertools import islice
 from types import CodeType, FrameType
 
+from ascsim.lang.sites import LANGUAGE_PACKAGES
+
 
 def _caller() -> FrameType:
     """The innermost frame outside the language."""
     frame = sys._getframe(1)
-    while frame.f_globals.get("__package__") == __package__ and frame.f_back:
+    while frame.f_globals.get("__package__") in LANGUAGE_PACKAGES and frame.f_back:
         frame = frame.f_back
     return frame
 

@@ -177,16 +177,21 @@ class LocalTensorAuto:
     """
 
     def __new__(cls, dtype: DataType, shape: int | Sequence[int], *, name: str | None = None) -> LocalTensor:  # type: ignore[misc]
-        tracer, dtype = current(), as_dtype(dtype)
-        count = index(whole(prod(shape) if isinstance(shape, Sequence) else shape))
-        tracer.core.shared.orders_all_pipes = True
-        if tracer.tpipe is None:
-            chosen = tracer.core.state.modes
-            TPipe()._is_implied = True
-            modes.keep_chosen(tracer.core, chosen)  # the compiler puts that TPipe before everything else
-        pipe, key = get_tpipe_ptr(), (tracer.spots.of(sys._getframe()), dtype.nbytes(count))
-        if key not in pipe._automatic:
-            pipe._automatic[key] = TBuf(name=name or name_here("tensor"))
-            pipe.init_buffer(pipe._automatic[key], dtype.nbytes(count))
-        tracer.spoiled += 1
-        return pipe._automatic[key].get(dtype, count)
+        return automatic_tensor(dtype, shape, name)
+
+
+def automatic_tensor(dtype: DataType, shape: int | Sequence[int], name: str | None, turn: object = None) -> LocalTensor:
+    """Each `turn` of an unrolled loop counts as a call of its own."""
+    tracer, dtype = current(), as_dtype(dtype)
+    count = index(whole(prod(shape) if isinstance(shape, Sequence) else shape))
+    tracer.core.shared.orders_all_pipes = True
+    if tracer.tpipe is None:
+        chosen = tracer.core.state.modes
+        TPipe()._is_implied = True
+        modes.keep_chosen(tracer.core, chosen)  # the compiler puts that TPipe before everything else
+    pipe, key = get_tpipe_ptr(), (tracer.spots.of(sys._getframe()), dtype.nbytes(count), turn)
+    if key not in pipe._automatic:
+        pipe._automatic[key] = TBuf(name=name or name_here("tensor"))
+        pipe.init_buffer(pipe._automatic[key], dtype.nbytes(count))
+    tracer.spoiled += 1
+    return pipe._automatic[key].get(dtype, count)

@@ -7,6 +7,9 @@ from ascsim.program.site import NOWHERE, Site
 
 _FRAMES_KEPT = 64
 
+LANGUAGE_PACKAGES = frozenset({"ascsim.lang", "ascsim.lang.adv", "ascsim.pyasc"})
+"""A frame in one of these is no line of a kernel."""
+
 
 class Spot:
     """A call in a function, by one chain of callers. A launch has one object for each, so they compare at no cost."""
@@ -34,7 +37,7 @@ class Spots:
 
     def of(self, frame: FrameType | None) -> Spot:
         """That of the innermost frame, from this one outward, that belongs to the kernel."""
-        while frame is not None and frame.f_globals.get("__package__") == __package__:
+        while frame is not None and frame.f_globals.get("__package__") in LANGUAGE_PACKAGES:
             frame = None if frame is self._entry else frame.f_back
         if frame is None:
             return self._root
