@@ -21,6 +21,7 @@ Cost = Annotated[float, Range(0, 10**7)]
 Delay = Annotated[float, Range(0.1, 10**7)]  # never zero, so that a cause always comes before its effect
 Share = Annotated[float, Range(0, 1)]
 FigureKind = Literal["specified", "measured", "derived", "fitted", "guessed", "override"]
+REGISTER_FILE_BYTES = 1 << 20  # of the memory REG: enough for all of UB, widened, twice
 
 
 @frozen
@@ -169,6 +170,7 @@ class Chip(Displayable):
             "CMP": 32,  # a bit for each lane of a repeat
             "FB": 32 << 10,  # all that its register can address, since the published sizes disagree
             "IDX": self.l0b_bytes // 4,
+            "REG": REGISTER_FILE_BYTES,
         }[memory]
 
     def us(self, cycles: float) -> float:

@@ -130,7 +130,7 @@ class Sweep(NamedTuple):
     ) -> Instruction | None:
         op = self.call.op
         for buffer in (operand.buffer for operand in (dst, *srcs, scratch or dst)):
-            if buffer.memory not in ("UB", "CMP"):
+            if buffer.memory not in ("UB", "CMP", "REG"):
                 message = f"{op} works on UB, but '{buffer.label}' is in {buffer.memory}. Copy it in."
                 self.call.report("unsupported", message)
                 return None

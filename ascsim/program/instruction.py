@@ -10,10 +10,11 @@ from ascsim.program.opcode import Opcode, Trait
 from ascsim.program.pattern import Pattern
 from ascsim.program.site import NOWHERE, Site
 
-Memory = Literal["GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "MXA", "MXB", "CMP", "FB", "IDX"]
+Memory = Literal["GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "MXA", "MXB", "CMP", "FB", "IDX", "REG"]
 """BT is the bias table. MXA and MXB hold the MX scales that go with L0A and L0B. CMP is the compare register.
 
 FB is Fixpipe's buffer of quantisation words, and IDX holds the indices that go with a sparse matrix in L0B.
+REG is no real memory: a routine that stands in for register code keeps there what that code keeps in registers.
 """
 
 

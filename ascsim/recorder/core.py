@@ -125,7 +125,7 @@ class Core:
         return False
 
     def _has(self, memory: Memory) -> bool:
-        return memory == "GM" or (memory in ("UB", "CMP")) == (self.kind == "AIV")
+        return memory == "GM" or (memory in ("UB", "CMP", "REG")) == (self.kind == "AIV")
 
     def _meet_foreign(self, what: str) -> None:
         """Something for the other kind of core. In a mixed kernel the compiler drops it."""

@@ -151,7 +151,7 @@ def _ordered_anyway(first: Instruction, second: Instruction, same_core: bool, op
     memory = operand.buffer.memory
     if memory == "GM" and first.atomic and first.atomic == second.atomic:
         return True
-    if not same_core or memory == "CMP":
+    if not same_core or memory in ("CMP", "REG"):
         return same_core
     if first.scratch and second.scratch and operand in (first.scratch, second.scratch):
         return first.scratch.buffer is second.scratch.buffer  # the library has its own barriers

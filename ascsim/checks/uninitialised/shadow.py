@@ -126,7 +126,7 @@ class Shadow:
             marks = take(memory, src.address, src.pattern, _CLEAN)
             if not np.count_nonzero(marks):
                 continue
-            opaque = instruction.has(Trait.OPAQUE) or src.buffer.memory != "UB"
+            opaque = instruction.has(Trait.OPAQUE) or src.buffer.memory not in ("UB", "REG")
             untouched = (marks if opaque else memory[src.buffer.address : src.buffer.end]) == _FRESH
             is_read_whole = src.buffer.memory in _READ_WHOLE
             if (untouched.all() and (marks == _FRESH).all()) or (leaves and not opaque) or is_read_whole:
