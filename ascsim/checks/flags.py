@@ -46,6 +46,8 @@ def _between_cores(program: Program, timeline: Timeline, finished: bool) -> Iter
     modes = program.column(lambda i: i.flag.mode if isinstance(i.flag, CrossFlag) else -1, np.int64)
     has_several_modes = len(set(modes[modes >= 0].tolist())) > 1
     for (index, flag_id), (rises, waits, _) in cross_core_counters(program, timeline).items():
+        if CrossFlag(flag_id).is_message:
+            continue
         name, raised = f"{CrossFlag(flag_id)} of {program.cores[index].name}", len(rises.times)
         pending = np.arange(1, raised + 1) - np.searchsorted(np.sort(timeline.cores[index].start[waits]), rises.times)
         if has_several_modes and pending.max(initial=0) > 1:

@@ -43,6 +43,8 @@ def _encode_event(call: Encoding, kind: Kind, event: tuple[Pipe, Pipe], event_id
 
 def _encode_cross_core(call: Encoding, kind: Kind, flag: CrossFlag, pipe: PipeID) -> Instruction:
     modes = call.chip.cross_core_modes
+    if flag.is_message:
+        return Instruction(call.op, kind, Pipe(pipe), flag=flag)
     if kind == Kind.SET and flag.mode not in (*modes, SOFTWARE_MODE if flag.id >= SOFTWARE_ID else None):
         has = f"has cross-core modes {', '.join(map(str, modes))}" if modes else "has no cross-core flags"
         cure = "Use one of those." if modes else "Give sync_all a workspace in GM and one in UB."

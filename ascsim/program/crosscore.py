@@ -63,6 +63,8 @@ class Switchboard(Generic[T]):
         team = [i for i, other in enumerate(self._cores) if other.block == core.block]
         cube = tuple(i for i in team if self._cores[i].kind == "AIC")
         vector = tuple(i for i in team if self._cores[i].kind == "AIV")
+        if flag.is_message:
+            return Route((index,), vector[flag.id % 2 :][:1] if core.kind == "AIC" else cube, flag.id)
         if flag.mode == 1:
             return Route(vector, vector, flag.id) if core.kind == "AIV" else Route(cube, (), flag.id)
         if flag.mode == 2:

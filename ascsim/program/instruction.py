@@ -57,6 +57,7 @@ DRAIN_ID = -1  # PipeBarrier<PIPE_ALL> is a flag from every pipe to S
 UNIT_FLAG_ID = 1 << 20  # plus the L0C address
 MODE_4_ID = 32  # added to the ids of cross-core mode 4, which has counters of its own
 SOFTWARE_ID, SOFTWARE_MODE = 64, 5  # a barrier through GM. Its number of cores is added to the id.
+MESSAGE_ID, MESSAGE_MODE = 1 << 10, 6  # between a cube core and one vector core, whose sub-block is the id's last bit
 
 
 class CrossFlag(NamedTuple):
@@ -65,7 +66,14 @@ class CrossFlag(NamedTuple):
     id: int
     mode: int = -1
 
+    @property
+    def is_message(self) -> bool:
+        """Whether it stands for a request to a cube core's server, or its reply. No counter limits those."""
+        return self.id >= MESSAGE_ID
+
     def __str__(self) -> str:
+        if self.is_message:
+            return "a message of the Matmul object"
         if self.id >= SOFTWARE_ID:
             return "the software barrier"
         return f"cross-core flag {self.id % MODE_4_ID}{' of mode 4' * (self.id >= MODE_4_ID)}"

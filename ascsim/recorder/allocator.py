@@ -1,6 +1,7 @@
 """TPipe, TBufPool and TBuf. Memory is handed out upward in call order, with no gaps and no reuse."""
 
 from collections import Counter
+from typing import Protocol
 
 from ascsim.base.arith import align_down, align_up
 from ascsim.base.errors import KernelError
@@ -159,11 +160,18 @@ class Pool(Arena):
         return region.address + offset
 
 
+class Lodger(Protocol):
+    """A part of the library that keeps memory and flags for as long as a TPipe does."""
+
+    def leave(self, core: Core) -> None: ...
+
+
 class Allocator(Arena):
     """A TPipe."""
 
     def __init__(self, core: Core) -> None:
         super().__init__("the TPipe", MAX_BUFFERS)
+        self.lodger: Lodger | None = None
         if core.close_tpipe is not None:
             message = "a second TPipe is alive on this core, which hangs the chip. Destroy the first."
             core.report("queue-misuse", message)
@@ -190,7 +198,17 @@ class Allocator(Arena):
         spare = align_down(max(0, core.chip.ub_bytes - _LIBRARY_RESERVE_BYTES - top), BLOCK_BYTES)
         return core.claim(Claim("library scratch", "UB", top, spare, "library"))
 
+    def top(self, memory: Memory) -> int:
+        return self._tops[memory]
+
+    def skip_to(self, memory: Memory, address: int) -> None:
+        """Hand out nothing more below an address."""
+        self._tops[memory] = max(self._tops[memory], address)
+
     def forget(self, core: Core) -> None:
+        lodger, self.lodger = self.lodger, None
+        if lodger:
+            lodger.leave(core)
         super().forget(core)
         core.state = core.state._replace(events=UNUSED_EVENTS, queues=())
 

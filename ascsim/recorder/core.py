@@ -121,13 +121,13 @@ class Core:
         if {Pipe.V} < pipes and not pipes <= set(PIPES["AIV"]):
             self.report("unsupported", f"no core has both pipes of {flag}. Use a cross-core flag between AIC and AIV.")
         elif not instruction.has(Trait.HARMLESS_ELSEWHERE):
-            self._meet_foreign(instruction.op.name)
+            self.meet_foreign(instruction.op.name)
         return False
 
     def _has(self, memory: Memory) -> bool:
         return memory == "GM" or (memory in ("UB", "CMP", "REG")) == (self.kind == "AIV")
 
-    def _meet_foreign(self, what: str) -> None:
+    def meet_foreign(self, what: str) -> None:
         """Something for the other kind of core. In a mixed kernel the compiler drops it."""
         shared = self.shared
         shared.guess(KernelType.AIC_ONLY if self.kind == "AIV" else KernelType.MIX_AIC_1_2)
@@ -147,7 +147,7 @@ class Core:
         if self._has(claim.memory) or not self.chip.split_cores:
             self.buffers[buffer] = None
         elif self.shared.guessing:
-            self._meet_foreign("a buffer")
+            self.meet_foreign("a buffer")
         return buffer
 
     def stands_in(self, routine: str) -> None:

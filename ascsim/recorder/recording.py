@@ -13,7 +13,7 @@ from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer, CrossFlag
 from ascsim.program.program import CoreProgram, Program
 from ascsim.program.ragged import Ragged
-from ascsim.recorder import modes, sync, unit_flags
+from ascsim.recorder import modes, serving, sync, unit_flags
 from ascsim.recorder.autosync import synchronise
 from ascsim.recorder.core import Core
 from ascsim.recorder.request import CoreModes, KernelType, Request, refuse_size
@@ -73,6 +73,7 @@ def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
     cores = [Core(shared, index) for index in range(len(shared.seats))]
     shared.turns.run(lambda index: _record_core(kernel, cores[index]))
     if shared.is_mixed:
+        serving.splice(cores)
         sync.report_lost_sets(cores[0])
     if (shared.request.auto_sync or shared.orders_all_pipes) and shared.vector_ratio:
         synchronise([core for core in cores if core.kind == "AIV"])

@@ -1,6 +1,6 @@
 """What the cores of one launch share while they are recorded."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ascsim.program.findings import Code, Finding, Severity
 from ascsim.program.instruction import Buffer, Instruction
@@ -49,6 +49,8 @@ class Shared:
         self.modes = dict(request.modes)  # as the last block on each core left them
         self.printed: list[str] = []
         self.stand_ins: dict[str, None] = {}  # routines whose instructions are ours, and not those of the vendor
+        self.desks: dict[int, list[tuple[int, int]]] = {}  # by cube core: the rows and offsets before it serves
+        self.deputies: dict[int, list[Any]] = {}  # by vector core, a Deputy for each time that it is served
         self.has_polling = False
         self.orders_all_pipes = False  # whether the compiler is to add the flags that queues would
 

@@ -47,6 +47,15 @@ class Turns:
             self._signals[core, flag.id] -= 1
             self._moves += 1
 
+    def wait_for_any(self, core: int, flags: Sequence[CrossFlag]) -> CrossFlag:
+        """The first of them that is up, which stays up."""
+        while not self._stalled:
+            for flag in flags:
+                if self._signals[core, flag.id] > 0:
+                    return flag
+            _give_way()
+        return flags[0]
+
     def pause(self) -> None:
         """Let the others run, for a core that may be polling what they write."""
         if self._interleaved:

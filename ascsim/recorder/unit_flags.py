@@ -152,6 +152,14 @@ def lower_all(core: Core) -> None:
     _update(core, flags._replace(handovers=()))
 
 
+def await_stores(core: Core) -> None:
+    """Have the next Mmad wait for every Fixpipe under the unit flag, whichever blocks it writes."""
+    flags = core.state.modes.unit_flags
+    for drained in flags.draining:
+        _flag(core, Kind.WAIT, _DOWN, drained.address)
+    _update(core, flags._replace(draining=()))
+
+
 def _read(core: Core, handover: Handover, lowered: int) -> Handover:
     later = _lowered(handover, lowered)._replace(is_seen=True)
     if later.is_in_the_way and not later.owed:

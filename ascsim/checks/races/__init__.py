@@ -14,7 +14,7 @@ from ascsim.isa.cube import Product
 from ascsim.isa.write_out import is_under_unit_flag
 from ascsim.program.crosscore import COUNTER_LIMIT, Switchboard
 from ascsim.program.findings import Finding, finding_at
-from ascsim.program.instruction import SOFTWARE_ID, CrossFlag, Instruction, Kind, Operand, Pipe
+from ascsim.program.instruction import MESSAGE_ID, SOFTWARE_ID, CrossFlag, Instruction, Kind, Operand, Pipe
 from ascsim.program.opcode import Trait
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
@@ -64,7 +64,9 @@ class _Judge:
         self.program, self.lenient = program, lenient
         self.found: dict[object, Finding] = {}
         self._barriers = {
-            i.site for i in program.instructions if isinstance(i.flag, CrossFlag) and i.flag.id >= SOFTWARE_ID
+            i.site
+            for i in program.instructions
+            if isinstance(i.flag, CrossFlag) and SOFTWARE_ID <= i.flag.id < MESSAGE_ID
         }
         self._read = {each.buffer.memory for i in program.instructions for each, writes in i.accesses if not writes}
         self._clearing: set[Site] = set()  # of the stores that meet a software barrier's counts
@@ -166,6 +168,8 @@ def _overruns(program: Program, overrun_by: Ints) -> Iterator[Finding]:
     for number in np.flatnonzero(overrun_by != NOBODY).tolist():
         instruction = program.instructions[number]
         assert isinstance(instruction.flag, CrossFlag)
+        if instruction.flag.is_message:
+            continue
         counter = Switchboard(program.cores).route(int(overrun_by[number]), instruction.flag).counter
         message = (
             f"nothing bounds how far the producer of {CrossFlag(counter)} can run ahead, and its counter "
