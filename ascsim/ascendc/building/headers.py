@@ -6,6 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from ascsim.ascendc import wire
+from ascsim.ascendc.building import graph_types
 from ascsim.ascendc.building.cache import folder_for, made
 from ascsim.ascendc.building.records import RECORDS, struct_lines
 from ascsim.ascendc.calls.vector import PLAIN_OPS
@@ -45,6 +46,9 @@ _ALIASES = {
         *("kernel_tiling/kernel_tiling.h", "utils/debug/asc_printf.h", "utils/debug/asc_assert.h"),
     ],
     "lib/matmul_intf.h": ["lib/matrix/matmul/tiling.h", "lib/matrix/matmul/matmul.h", "adv_api/matmul_intf.h"],
+    "graph/types.h": [
+        f"graph/{name}.h" for name in ("utils/type_utils", "ascend_string", "ge_error_codes", "error_codes")
+    ],
     "acl/acl.h": ["acl/acl_base.h", "acl/acl_rt.h"],
     "opdev/fp16_t.h": ["opdev/bfloat16.h"],
     "tiling/platform/platform_ascendc.h": ["platform/platform_ascendc.h"],
@@ -112,6 +116,9 @@ def _generated() -> dict[str, str]:
             "}",
         ],
         "ascsim/generated/lanewise.h": [line for op in PLAIN_OPS for line in _lanewise(op)],
+        "ascsim/generated/graph_macros.h": list(graph_types.macro_lines()),
+        "ascsim/generated/graph_enums.h": list(graph_types.enum_lines()),
+        "graph/c_types.h": list(graph_types.c_lines()),
         **{alias: [f'#include "{header}"'] for header, aliases in _ALIASES.items() for alias in aliases},
     }
     return {name: "\n".join(["#pragma once", *text, ""]) for name, text in lines.items()}

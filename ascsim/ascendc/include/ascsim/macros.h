@@ -1,6 +1,7 @@
 // Kinds of core, kernel types, and the kernel's side of tiling.
 #pragma once
 
+#include "ascsim/generated/graph_macros.h"
 #include "ascsim/prelude.h"
 
 #define GM_ADDR uint8_t*
@@ -63,21 +64,3 @@ Tiling tiling_at(const void* address) {
 #define GET_TILING_DATA_WITH_STRUCT(Tiling, name, address) Tiling name = ::ascsim::tiling_at<Tiling>(address)
 #define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(AscsimTiling, name, address)
 #define GET_TILING_DATA_MEMBER(Tiling, member, name, address) auto name = ::ascsim::tiling_at<Tiling>(address).member
-
-// The numbers of ge::DataType and ge::Format, which ORIG_DTYPE_ and FORMAT_ macros are compared with in #if.
-#define DT_FLOAT 0
-#define DT_FLOAT16 1
-#define DT_INT8 2
-#define DT_INT32 3
-#define DT_UINT8 4
-#define DT_INT16 6
-#define DT_UINT16 7
-#define DT_UINT32 8
-#define DT_INT64 9
-#define DT_UINT64 10
-#define DT_DOUBLE 11
-#define DT_BOOL 12
-#define DT_BF16 27
-#define DT_INT4 29
-#define FORMAT_ND 2
-#define FORMAT_FRACTAL_NZ 29
