@@ -52,6 +52,14 @@ _ALIASES = {
     "acl/acl.h": ["acl/acl_base.h", "acl/acl_rt.h"],
     "opdev/fp16_t.h": ["opdev/bfloat16.h"],
     "tiling/platform/platform_ascendc.h": ["platform/platform_ascendc.h"],
+    "tiling/tiling_api.h": [
+        *(f"{folder}tiling_api.h" for folder in ("", "lib/", "adv_api/")),
+        *(
+            f"{folder}/{name}.h"
+            for folder in ("tiling/matmul", "tiling/matrix", "lib/matmul", "adv_api/matmul")
+            for name in ("matmul_tiling", "matmul_tiling_base", "matmul_tilingdata", "bmm_tiling")
+        ),
+    ],
 }
 _SHARED_NUMBERS = "ON_CHIP_WINDOW GM_WINDOW WINDOWS_END GM_SLOT_BYTES MOST_TAKES PATIENCE_S VARIED RISING FALLING"
 _MACROS = {lanewise.UNARY: "UNARY", lanewise.BINARY: "BINARY", lanewise.WITH_SCALAR: "WITH_SCALAR"}

@@ -2,3 +2,4 @@
 #pragma once
 
 #include "ascsim/library/axes.h"
+#include "ascsim/library/cube_tiling.h"

@@ -1,4 +1,5 @@
 // What host code can ask of the high-level library: tilings, and sizes of scratch.
 #pragma once
 
+#include "ascsim/library/matmul_tilers.h"
 #include "tiling/platform/platform_ascendc.h"
