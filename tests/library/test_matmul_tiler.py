@@ -25,7 +25,7 @@ from ascsim.library.matmul.tiler.search import can_avoid_l1_conflicts, find_tili
 from ascsim.recorder.positions import TPosition
 
 A2, V950, V310P = (Platform.of(load_chip(name)) for name in ("910B1", "950PR", "310P3"))
-HALF = Matrix(dtype=float16)
+HALF, TURNED = Matrix(dtype=float16), Matrix(dtype=float16, is_transposed=True)
 SIZES = st.integers(1, 300) | st.integers(1, 9000) | st.integers(1, 64).map(lambda blocks: 128 * blocks)
 
 
@@ -72,8 +72,8 @@ def test_what_fits_l1_is_loaded_once():
 
 
 def test_a_thin_product_is_split_along_k_only_if_asked():
-    assert find_tiling(product(16, 16, 16384, cores=8)).used_core_num == 1
-    assert find_tiling(product(16, 16, 16384, cores=8, splits_k=True)).single_core_k == 2048
+    assert find_tiling(product(16, 16, 16384, b=TURNED, cores=8)).used_core_num == 1
+    assert find_tiling(product(16, 16, 16384, b=TURNED, cores=8, splits_k=True)).single_core_k == 2048
 
 
 def test_an_operand_in_tscm_takes_none_of_the_l1_on_offer():
