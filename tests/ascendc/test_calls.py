@@ -15,11 +15,11 @@ from ascsim.ascendc.running.decoding import Decoder
 from ascsim.ascendc.wire import Message
 from ascsim.base.errors import BuildError
 from ascsim.recorder.core import Core
-from tests.ascendc.calls import cube, system, vector
+from tests.ascendc.calls import cube, formulas, system, vector
 from tests.ascendc.calls.cases import A2, A5, kernel_type, run
 from tests.support.cpp import assert_same_program, bare
 
-TWINS = [*vector.TWINS, *cube.TWINS, *system.TWINS]
+TWINS = [*vector.TWINS, *cube.TWINS, *system.TWINS, *formulas.TWINS]
 
 
 def run_twin(function, x, z, chip=A2, **options):

@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from ascsim.ascendc import wire
-from ascsim.ascendc.building import graph_types
+from ascsim.ascendc.building import formulas, graph_types
 from ascsim.ascendc.building.cache import folder_for, made
 from ascsim.ascendc.building.records import RECORDS, struct_lines
 from ascsim.ascendc.calls.vector import PLAIN_OPS
@@ -126,6 +126,7 @@ def _generated() -> dict[str, str]:
         "ascsim/generated/lanewise.h": [line for op in PLAIN_OPS for line in _lanewise(op)],
         "ascsim/generated/graph_macros.h": list(graph_types.macro_lines()),
         "ascsim/generated/graph_enums.h": list(graph_types.enum_lines()),
+        **formulas.HEADERS,
         "graph/c_types.h": list(graph_types.c_lines()),
         **{alias: [f'#include "{header}"'] for header, aliases in _ALIASES.items() for alias in aliases},
     }

@@ -3,3 +3,4 @@
 
 #include "ascsim/library/axes.h"
 #include "ascsim/library/cube_tiling.h"
+#include "ascsim/library/formulas.h"

@@ -2,4 +2,5 @@
 #pragma once
 
 #include "ascsim/library/matmul_tilers.h"
+#include "ascsim/library/formula_sizes.h"
 #include "tiling/platform/platform_ascendc.h"
