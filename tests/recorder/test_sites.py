@@ -111,7 +111,7 @@ def test_another_front_end_needs_only_the_recorder():
         states.append(core.state)
 
     states, contents = [], {x: np.arange(16, dtype=np.float32).view(np.uint8)}
-    program, gm, _ = record(
+    program, gm, *_ = record(
         lambda: kernel, Request(chip=PAPER, block_dim=1, tensors=(x,), contents=contents, values=True)
     )
     assert gm[x].view(np.float32).tolist() == [*range(0, 16, 2), *range(8, 16)]
