@@ -26,17 +26,36 @@ class Execution(NamedTuple):
     warnings: Sequence[str]
     error: str | None  # why ascsim stopped it
     has_read_unknown: bool  # what a timing-only launch never computed
+    traceback: str | None = None  # of a script's own exception
 
 
-class _Tee(io.StringIO):
+class _Copier(io.BytesIO):
     def __init__(self, stream: TextIO) -> None:
         super().__init__()
         self._stream = stream
 
-    def write(self, text: str) -> int:
-        self._stream.write(text)
+    def write(self, data: Any) -> int:
+        self._stream.write(bytes(data).decode(errors="replace"))
         self._stream.flush()
-        return super().write(text)
+        return super().write(data)
+
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
+    def close(self) -> None:
+        """Its bytes are still wanted."""
+
+
+class Tee(io.TextIOWrapper):
+    """Keeps what it passes on to a stream."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._copier = _Copier(stream)
+        super().__init__(self._copier, "utf-8", "replace", newline="", write_through=True)
+
+    @property
+    def text(self) -> str:
+        return self._copier.getvalue().decode(errors="replace")
 
 
 def execute(project: Project, arguments: Sequence[str], device: Device, timing_only: bool, **options: Any) -> Execution:
@@ -52,10 +71,10 @@ def execute(project: Project, arguments: Sequence[str], device: Device, timing_o
     build.prepare(["host"])
     runtime, exit_code, error = Runtime(build, device.chip, device._gm, launcher, timing_only), 1, None
     finds_itself = any("/proc/self/exe" in text.text for text in build.texts("host"))
-    with redirect_stdout(_Tee(sys.stdout)) as stdout, Host(build.executable("host"), arguments, finds_itself) as host:
+    with redirect_stdout(Tee(sys.stdout)) as stdout, Host(build.executable("host"), arguments, finds_itself) as host:
         try:
             runtime.serve(host)
             exit_code = host.wait()
         except KernelError as stop:
             error = "\n".join([str(stop), *getattr(stop, "__notes__", ())])
-    return Execution(exit_code, stdout.getvalue(), device.results, runtime.warnings, error, runtime.has_read_unknown)
+    return Execution(exit_code, stdout.text, device.results, runtime.warnings, error, runtime.has_read_unknown)
