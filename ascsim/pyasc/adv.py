@@ -14,7 +14,3 @@ def names() -> dict[str, Any]:
 
 def enumerations() -> dict[str, Any]:
     return {}
-
-
-def host_names() -> dict[str, Any]:
-    return {}

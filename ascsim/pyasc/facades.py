@@ -53,6 +53,8 @@ class Facade:
     def __setattr__(self, name: str, value: Any) -> None:
         if hasattr(type(self), name):
             object.__setattr__(self, name, value)
+        elif isinstance(self.inner, tuple):
+            self.inner = self.inner._replace(**{name: lowered(value)})  # type: ignore[attr-defined]
         else:
             setattr(self.inner, name, lowered(value))
 

@@ -18,6 +18,7 @@ from ascsim import lang
 from ascsim.pyasc import adv, control, dtypes, enums, queues, structs, tensors, values
 from ascsim.pyasc.calls import CALLS
 from ascsim.pyasc.facades import Lacking, exposed
+from ascsim.pyasc.host import HOST
 from ascsim.pyasc.jit import JITFunction, jit
 from ascsim.pyasc.npu_tensors import NPU, npu_on_cpu
 from ascsim.pyasc.records import RECORDS
@@ -58,10 +59,9 @@ def _names_in(module: str) -> Names | None:
             return adv.names()
         case ["asc"] | ["asc", "language"] | ["asc", "language", "basic" | "core" | "fwk", *_]:
             return _language()
-        case ["asc", "lib", "host"]:
-            return adv.host_names()
     others: dict[str, Names] = {
         "asc.lib": {},
+        "asc.lib.host": HOST,
         "asc.lib.runtime": RUNTIME,
         "asc.runtime": {},
         "asc.runtime.config": CONFIG,

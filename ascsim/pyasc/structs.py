@@ -14,7 +14,7 @@ from ascsim.pyasc.values import number
 
 class Field(lang.Field):
     def __init__(self, dtype: DataType, default: Any = None, name: str | None = None, enum: str | None = None) -> None:
-        super().__init__(dtype.inner, default)
+        super().__init__(dtype.inner, None if default is None else number(default, dtype).value)
 
 
 class StructField(lang.StructField):
