@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 
+#include "graph/types.h"  // which takes back the DT_ macros of kernels
 #include "tiling/platform/platform_ascendc.h"
 
 namespace matmul_tiling {
