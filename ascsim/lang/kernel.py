@@ -76,8 +76,10 @@ def jit(
 ) -> Any:
     """Mark a kernel, or a function that a kernel calls.
 
-    With `insert_sync=True`, the compiler orders all pipes of a vector core. Other options have no effect.
+    With `insert_sync=True`, the compiler orders all pipes of a vector core. With `matmul_cube_only=True`, the kernel
+    has only cube cores unless it gives a type. Other options have no effect.
     """
+    kernel_type = kernel_type or (KernelType.AIC_ONLY if options.get("matmul_cube_only") else None)
     mark = partial(Kernel, kernel_type=kernel_type, auto_sync=auto_sync, insert_sync=bool(options.get("insert_sync")))
     return mark if function is None else mark(function)
 

@@ -98,6 +98,10 @@ class Tracer:
         return buffer
 
 
+class Leave(BaseException):  # not an Exception, so that no kernel catches it
+    """This core has no more to do."""
+
+
 _running: ContextVar[Tracer] = ContextVar("running")
 
 
@@ -136,6 +140,8 @@ def _run(kernel: Callable[[], object], library: Library, core: Core) -> None:
     token = _running.set(Tracer(core, library, sys._getframe()))
     try:
         kernel()
+    except Leave:
+        pass
     except AttributeError as error:
         # Tensors word it now, because a `__getattr__` would slow every use of them.
         if explain := getattr(type(error.obj), "_lacking", None):

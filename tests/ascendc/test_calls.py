@@ -15,6 +15,7 @@ from ascsim.ascendc.running.decoding import Decoder
 from ascsim.ascendc.wire import Message
 from ascsim.base.errors import BuildError
 from ascsim.recorder.core import Core
+from tests.ascendc import test_matmul
 from tests.ascendc.calls import cube, formulas, system, vector
 from tests.ascendc.calls.cases import A2, A5, kernel_type, run
 from tests.support.cpp import assert_same_program, bare
@@ -124,4 +125,6 @@ def test_the_cases_reach_every_handler(monkeypatch):
     for name, chip, error, _ in REFUSED:
         with pytest.raises(error):
             run(name, chip=chip)
+    for name in test_matmul.WANTED:
+        test_matmul.run(name)
     assert reached == HANDLERS.keys() - {"divides_by_zero"}  # which the runtime sends, and no header

@@ -30,7 +30,9 @@ class _Target(NamedTuple):
 
 
 TARGETS = {"A2": _Target(2201, 220, "C220"), "950": _Target(3510, 310, "C310"), "310P": _Target(2002, 200, "M200")}
-_CUBE_WORDS = re.compile(r"\b(?:Mmad\w*|LoadData\w*|Fixpipe|mad|A1|B1|L1|__cube__|__mix__|KERNEL_TYPE_\w*AIC_\w+)\b")
+_CUBE_WORDS = re.compile(
+    r"\b(?:Mmad\w*|MatmulType|LoadData\w*|Fixpipe|mad|A1|B1|L1|__cube__|__mix__|KERNEL_TYPE_\w*AIC_\w+)\b"
+)
 
 
 def _macros(family: str, role: Role) -> list[str]:

@@ -7,7 +7,9 @@ from ascsim.ascendc.building.text import Text, split_at_commas
 
 BY_QUALIFIER = 64  # added to the number of a kernel type that only a qualifier gives
 
-_QUALIFIER = re.compile(r"__(?:global|vector|cube|aicore|host)__\b|__mix__\s*\([^)]*\)")
+_WORKSPACE = "__kfc_workspace__"  # marks the parameter that starts with the system workspace
+
+_QUALIFIER = re.compile(r"__(?:global|vector|cube|aicore|host|kfc_workspace)__\b|__mix__\s*\([^)]*\)")
 _OF_THE_950 = re.compile(r"__sim[dt]_(?:vf|callee)__\b")
 _SIDES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host|aicore|host)\s*\](?=\s*[\w:~])")
 _CALLED = re.compile(r"(\w+)\s*(?:<[^;{()]*>\s*)?\(")
@@ -85,8 +87,10 @@ def _wrap_kernel(text: Text, place: int, is_host: bool) -> None:
     """include/ascsim/entries.h says what the body becomes. The host only needs the arguments."""
     if (kernel := _function_at(text, place)) is None:
         return
-    parameters = [each for each in split_at_commas(kernel.parameters) if each.strip() not in ("", "void")]
+    declared = [each for each in split_at_commas(kernel.parameters) if each.strip() not in ("", "void")]
+    parameters = [each.replace(_WORKSPACE, " ") for each in declared]
     names = [_name_of(parameter) for parameter in parameters]
+    workspaces = [name for name, each in zip(names, declared, strict=True) if name and _WORKSPACE in each]
     passed = [
         f"{name}{'...' * ('...' in parameter)}" if name else f"::ascsim::unnamed<void({parameter})>()"
         for name, parameter in zip(names, parameters, strict=True)
@@ -98,6 +102,7 @@ def _wrap_kernel(text: Text, place: int, is_host: bool) -> None:
         f'static constexpr const char *ascsim_names() {{ return "{",".join([kernel.name, *names])}"; }} '
         f"static constexpr int ascsim_type() {{ return {kernel_type}; }} "
         f"static void ascsim_run({','.join(parameters)}) {{"
+        f"{''.join(f'::ascsim::split_workspace({name});' for name in workspaces if not is_host)}"
     )
     text.insert(kernel.start, opening.replace("\n", " "))
     if is_host:

@@ -43,9 +43,16 @@ _PARTS = [
 _ALIASES = {
     "kernel_operator.h": [
         *(f"{folder}{part}" for folder in ("", "basic_api/") for part in _PARTS),
-        *("kernel_tiling/kernel_tiling.h", "utils/debug/asc_printf.h", "utils/debug/asc_assert.h"),
+        *("utils/debug/asc_printf.h", "utils/debug/asc_assert.h"),
     ],
-    "lib/matmul_intf.h": ["lib/matrix/matmul/tiling.h", "lib/matrix/matmul/matmul.h", "adv_api/matmul_intf.h"],
+    "lib/matmul_intf.h": [
+        *("adv_api/matmul_intf.h", "matmul_intf.h", "matmul/matmul_intf.h"),
+        *(
+            f"{folder}/matmul/{name}.h"
+            for folder in ("lib", "lib/matrix", "adv_api")
+            for name in ("matmul", "matmul_intf", "matmul_client", "matmul_config", "tiling", "constant_tiling")
+        ),
+    ],
     "graph/types.h": [
         f"graph/{name}.h" for name in ("utils/type_utils", "ascend_string", "ge_error_codes", "error_codes")
     ],

@@ -18,7 +18,7 @@
 #define __host_aicore__
 #define __forceinline__ inline
 #define __schedmode__(mode)
-#define __kfc_workspace__
+#define __kfc_workspace__ __kfc_workspace__
 #define __BLOCK_LOCAL__
 #define __sync_alias__
 #define __sync_noalias__

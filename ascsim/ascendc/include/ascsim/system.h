@@ -109,3 +109,13 @@ void DataCacheCleanAndInvalid(const Tensor<T>& tensor) {
 }
 
 }  // namespace AscendC
+
+namespace ascsim {
+
+// As the vendor's build does for a parameter that is marked __kfc_workspace__.
+template <class T>
+void split_workspace(T*& workspace) {
+    if (workspace) workspace = reinterpret_cast<T*>(AscendC::GetUserWorkspace(reinterpret_cast<uint8_t*>(workspace)));
+}
+
+}  // namespace ascsim

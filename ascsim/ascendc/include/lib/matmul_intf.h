@@ -1,6 +1,9 @@
-// ascsim does not have the Matmul object. Many kernels that never use it include this, and open its namespace.
+// The Matmul object. docs/matmul.md says what it has.
 #pragma once
 
 #include "kernel_operator.h"
 
-namespace matmul {}
+#include "ascsim/library/matmul.h"
+#include "ascsim/library/matmul_constant_tiling.h"
+
+namespace matmul = AscendC;

@@ -1,0 +1,307 @@
+"""The Matmul object in a mixed kernel, where each vector core posts requests and its cube core serves them.
+
+The library's messages go through GM, or on the 950 through a buffer of their own. Here each is a flag between the two
+cores, and scalar instructions on both.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ascsim.base.errors import KernelError
+from ascsim.isa.architecture import Each
+from ascsim.isa.enums import PipeID
+from ascsim.isa.op import Ref
+from ascsim.isa.scalar import SCALAR_OPS
+from ascsim.library.matmul import transit
+from ascsim.library.matmul.batches import Batch
+from ascsim.library.matmul.config import Declaration
+from ascsim.library.matmul.cube_tiling import TCubeTiling
+from ascsim.library.matmul.direct import NO_TILING, Matmul
+from ascsim.library.matmul.engine import Engine
+from ascsim.library.matmul.places import Place
+from ascsim.library.matmul.problem import WholeShape
+from ascsim.library.matmul.station import Station, order_pipes
+from ascsim.library.matmul.sums import Output, Written
+from ascsim.program.instruction import MESSAGE_ID, CrossFlag, Pipe
+from ascsim.recorder import serving
+from ascsim.recorder.allocator import Allocator
+from ascsim.recorder.core import Core
+
+_MOST_REPLIES = 14  # to an asynchronous call. The last of them follows all its remaining results.
+_TOGETHER = CrossFlag(MESSAGE_ID - 1, 1)  # it only orders the recording of two clients, and is never issued
+
+
+class _Postage(NamedTuple):
+    """Scalar instructions for one message."""
+
+    client: int
+    server: int
+
+
+# Guessed. On A2 the client misses the data cache once, and the server waits for a store and then misses twice.
+_POSTAGE = Each(_Postage(client=450, server=900), v950=_Postage(client=100, server=200))
+
+
+class Desk:
+    """What one vector core's Matmul objects share."""
+
+    def __init__(self, core: Core, pipe: Allocator, workspace: Place | None) -> None:
+        self._deputy = serving.Deputy(core, self._close)
+        self.station, self.ring = Station(pipe), transit.Ring(core, workspace)
+        self._busy: dict[Engine, None] = {}
+
+    def cube(self, core: Core) -> Core:
+        return self._deputy.at(core.site)
+
+    def note(self, core: Core) -> None:
+        """A message that only changes a setting. The server is charged for it with the next request."""
+        postage = _POSTAGE[core.architecture]
+        core.issue(SCALAR_OPS, (postage.client,))
+        self.cube(core).issue(SCALAR_OPS, (postage.server,))
+
+    def request(self, core: Core, engine: Engine) -> Core:
+        """The cube core, once it has the message. That follows all that the client has stored to GM."""
+        cube, postage = self.cube(core), _POSTAGE[core.architecture]
+        core.issue(SCALAR_OPS, (postage.client,))
+        serving.send(core, serving.REQUESTS, core.sub_block, PipeID.PIPE_MTE3)
+        serving.receive(cube, serving.REQUESTS, core.sub_block)
+        cube.issue(SCALAR_OPS, (postage.server,))
+        self._busy[engine] = None
+        return cube
+
+    def finish(self, engine: Engine) -> None:
+        """Once no object is under way, the server may turn to the other client."""
+        if engine in self._busy:
+            engine.end(self._deputy)
+            del self._busy[engine]
+            if not self._busy:
+                self._deputy.end_job()
+
+    def _close(self) -> None:
+        for engine in list(self._busy):
+            self.finish(engine)
+
+
+class _Result(NamedTuple):
+    """One that waits in the kernel's workspace."""
+
+    offset: int
+    parts: list[Written]
+
+
+class Client(Matmul):
+    def __init__(self, core: Core, declared: Declaration, desk: Desk, channel: int) -> None:
+        super().__init__(core, declared)
+        core.stands_in("Matmul's messages between cores")
+        self._desk, self._channel = desk, channel
+        self._workspace: Place | None = None
+        self._results = deque[_Result]()  # of an asynchronous call
+        self._replies = 0  # that are still to come for those
+        self._is_async = self._is_bias_new = False
+        self._is_shared = declared.a.ib_share and declared.b.ib_share and core.shared.vector_ratio == 2
+        if self._is_shared and declared.c.memory != "GM":
+            raise KernelError("ascsim's Matmul shares both A and B between the vector cores only if C goes to GM")
+
+    @property
+    def engine(self) -> Engine:
+        if self._engine is None:
+            raise KernelError(NO_TILING)
+        return self._engine
+
+    def init(self, core: Core, pipe: Allocator, tiling: TCubeTiling) -> None:
+        self._desk.note(core)
+        self.set_up(core, tiling)
+
+    def set_up(self, core: Core, tiling: TCubeTiling) -> None:
+        self._take_tiling(core, tiling)
+        cube = self._desk.cube(core)
+        if self._engine:
+            self._desk.finish(self._engine)
+            self._engine.detach(cube)
+        self._engine = Engine(cube, self._desk.station, self.declared, tiling)
+
+    def _reachable(self, core: Core, name: str, place: Place) -> Place:
+        if place.ref.memory == "L1":
+            raise KernelError(f"ascsim's Matmul takes {name} in L1 only on the cube core, and not from a vector core")
+        if place.ref.memory != "UB":
+            return place
+        if core.architecture.fixpipe_has_all_layouts:
+            core.stands_in("Matmul's path between UB and the cube core")
+        copy = self._desk.ring.take((self, name), place)
+        if name == "C":  # the copy that last came back from there must be over
+            order_pipes(core, Pipe.MTE2, Pipe.MTE3)
+        else:
+            transit.copy_out(core, copy, place)
+        return copy
+
+    def set_bias(self, core: Core, place: Place) -> None:
+        super().set_bias(core, place)
+        self._is_bias_new = True
+
+    def set_org_shape(self, core: Core, whole: WholeShape) -> None:
+        super().set_org_shape(core, whole)
+        if not core.architecture.fixpipe_has_all_layouts:  # the 950 sends it with the next request
+            self._desk.note(core)
+
+    def set_hf32(self, core: Core, is_on: bool, trans_mode: int) -> None:
+        self._desk.note(core)
+        super().set_hf32(self._desk.cube(core), is_on, trans_mode)
+
+    def set_workspace(self, place: Place) -> None:
+        self._workspace = place.viewed(self.declared.c.dtype)
+
+    def _start(self) -> None:
+        """The server drops the bias of the product before, unless the client has set it again."""
+        if not self._begun and not self._is_bias_new:
+            self.disable_bias()
+        self._is_bias_new = False
+
+    def _reply(self, core: Core) -> None:
+        serving.send(self._desk.cube(core), self._channel, core.sub_block, PipeID.PIPE_FIX)
+
+    def wait_for_reply(self, core: Core) -> None:
+        serving.receive(core, self._channel, core.sub_block)
+
+    def iterate(self, core: Core, adds: bool, is_sync: bool = True, target: Ref | None = None) -> bool:
+        self._start()
+        if not is_sync:
+            return self._iterate_ahead(core, adds)
+        self._is_async = False
+        if self._begun and self._begun >= len(self._tiles):
+            self._begun += 1
+            return False
+        return super().iterate(self._desk.request(core, self.engine), adds)
+
+    def _iterate_ahead(self, core: Core, adds: bool) -> bool:
+        """The first call has every tile computed into the workspace, and later ones only count."""
+        if self._begun:
+            self._begun += 1
+            return self._begun <= len(self._tiles)
+        if self._workspace is None:
+            return self._iterate_unbuffered(core, adds)
+        output, cube = Output(self._workspace, is_sequential=True), self._desk.request(core, self.engine)
+        size = self.declared.c.dtype.nbytes(self.tiling.base_m * self.tiling.base_n)
+        tiles = self._all_tiles(cube, output, adds)
+        self._keep(core, (_Result(place * size, [part] if part else []) for place, part in enumerate(tiles)))
+        self._begun = 1
+        return True
+
+    def _iterate_unbuffered(self, core: Core, adds: bool) -> bool:
+        raise KernelError("an asynchronous Iterate keeps its tiles in GM. Call SetWorkspace first")
+
+    def _keep(self, core: Core, results: Iterable[_Result]) -> None:
+        self._results.clear()
+        for result in results:
+            self._results.append(result)
+            if len(self._results) < _MOST_REPLIES:
+                self._reply(core)
+        if len(self._results) >= _MOST_REPLIES:
+            self._reply(core)
+        self._desk.finish(self.engine)
+        self._is_async, self._replies = True, min(len(self._results), _MOST_REPLIES)
+
+    def _next_result(self, core: Core) -> _Result:
+        if not self._results:
+            raise KernelError("this Matmul has no result left in its workspace. An asynchronous call puts them there")
+        if self._replies:
+            self._replies -= 1
+            self.wait_for_reply(core)
+        return self._results.popleft()
+
+    def next_in_workspace(self, core: Core) -> int:
+        """The offset of the next result, in bytes."""
+        return self._next_result(core).offset
+
+    def get_c(self, core: Core, output: Output, is_sync: bool = True) -> None:
+        if self._is_async and self._workspace and not output.place.gm:
+            offset, parts = self._next_result(core)
+            own = [part._replace(start=part.start - offset) for part in parts]
+            return self._bring_back(core, output.place, self._workspace.after(offset), own)
+        tile, sent = self._tile, self._output(core, output)
+        written = self.engine.sums.write(self._desk.request(core, self.engine), self.problem, tile, sent)
+        self._conclude(core, output, sent, [written], is_sync or not output.place.gm, False)
+        return None
+
+    def iterate_all(self, core: Core, output: Output, is_sync: bool = True, replies: bool = False) -> None:
+        self._start()
+        if self._is_shared:
+            return self._iterate_together(core, output, is_sync, replies)
+        sent = self._output(core, output)
+        parts = list(self._all_tiles(self._desk.request(core, self.engine), sent))
+        return self._conclude(core, output, sent, parts, is_sync or not output.place.gm, replies)
+
+    def _iterate_together(self, core: Core, output: Output, is_sync: bool, replies: bool) -> None:
+        """The first vector core's request serves both, and waits until the second has come as far."""
+        turns = core.shared.turns
+        turns.signal(core.index, _TOGETHER)
+        turns.wait(core.index, _TOGETHER)
+        if core.sub_block:
+            serving.send(core, self._channel, 1, PipeID.PIPE_MTE3)
+        else:
+            cube = self._desk.request(core, self.engine)
+            serving.receive(cube, self._channel, 1)
+            list(self._all_tiles(cube, output))
+            for sub_block in range(2 * (is_sync or replies)):
+                serving.send(cube, self._channel, sub_block, PipeID.PIPE_FIX)
+            self._desk.finish(self.engine)
+        turns.signal(core.index, _TOGETHER)
+        turns.wait(core.index, _TOGETHER)
+        if is_sync:
+            self.wait_for_reply(core)
+
+    def reply_only(self, core: Core, is_sync: bool) -> None:
+        """IterateAll with fakeMsg, by which a core with no work keeps step with one that shares its operand."""
+        if self._is_shared:
+            raise KernelError("ascsim's Matmul does not take fakeMsg while it shares both A and B")
+        self._desk.request(core, self.engine)
+        self._reply(core)
+        self._desk.finish(self.engine)
+        if is_sync:
+            self.wait_for_reply(core)
+
+    def iterate_batch(
+        self, core: Core, output: Output, batch: Batch, is_sync: bool = True, replies: bool = False
+    ) -> None:
+        self._start()
+        sent = self._output(core, output)
+        parts = list(self._all_products(self._desk.request(core, self.engine), sent, batch))
+        self._conclude(core, output, sent, parts, is_sync or not output.place.gm, replies)
+
+    def iterate_rounds(self, core: Core, rounds: int, batch: Batch, is_sync: bool, replies: bool) -> None:
+        """IterateNBatch, whose results go to the workspace."""
+        if self._workspace is None:
+            raise KernelError("IterateNBatch writes to the Matmul's workspace. Call SetWorkspace first")
+        self._start()
+        output, cube = Output(self._workspace), self._desk.request(core, self.engine)
+        written = (list(filter(None, self._all_products(cube, output, batch._replace(round=r)))) for r in range(rounds))
+        results = (_Result(min(part.start for part in parts), parts) for parts in written)
+        if is_sync or replies:
+            self._results, self._is_async, self._replies = deque(results), True, 0
+            self._conclude(core, output, output, [], is_sync, replies)
+        else:
+            self._keep(core, results)
+
+    def _conclude(
+        self, core: Core, asked: Output, sent: Output, parts: Sequence[Written | None], waits: bool, replies: bool
+    ) -> None:
+        if waits or replies:
+            self._reply(core)
+        if not 0 < self._begun < len(self._tiles):
+            self._desk.finish(self.engine)
+        if waits:
+            self.wait_for_reply(core)
+        if not asked.place.gm:
+            self._bring_back(core, asked.place, sent.place, list(filter(None, parts)))
+            self._desk.ring.give_back((self, "C"))
+
+    def _bring_back(self, core: Core, tensor: Place, src: Place, parts: Sequence[Written]) -> None:
+        if core.architecture.fixpipe_has_all_layouts:  # there the library has Fixpipe wait for V
+            order_pipes(core, Pipe.V, Pipe.MTE2)
+        transit.copy_back(core, tensor, src, parts)
+        order_pipes(core, Pipe.MTE2, Pipe.V)
+
+    def end(self, core: Core) -> None:
+        if self._engine and not self._is_async:
+            self._desk.note(core)
+            self._desk.finish(self._engine)

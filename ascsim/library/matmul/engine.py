@@ -1,0 +1,275 @@
+"""The cube core's work for one Matmul object: the sum along k of one tile of C, in L0C.
+
+The loops, buffers and flags are those of the library's Norm and MDL schedulers (asc-devkit).
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.dtypes import DataType
+from ascsim.base.errors import KernelError
+from ascsim.hardware.fractals import SELF_ORDERING_BLOCKS, c0
+from ascsim.isa.copies import Bursts, plain_copy
+from ascsim.isa.cube import UNIT_HOLD, UNIT_PASS, MmadFields
+from ascsim.isa.enums import PipeID
+from ascsim.isa.loads import LOAD_TILE
+from ascsim.isa.op import Ref
+from ascsim.isa.scalar import SCALAR_OPS
+from ascsim.library.matmul.config import CubeFormat, Declaration, MatmulType
+from ascsim.library.matmul.cube_tiling import TCubeTiling
+from ascsim.library.matmul.places import Block, Place, Source, block_bytes, load_row
+from ascsim.library.matmul.problem import Input, Problem, Tile, goes_down_first
+from ascsim.library.matmul.repeats import repeated
+from ascsim.library.matmul.stages import Cut, Mdl, Norm, Resident, Stage, Strip
+from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, Station, set_flag, wait_flag
+from ascsim.library.matmul.sums import Sums
+from ascsim.program.instruction import Buffer, Memory
+from ascsim.recorder import moves, sync, unit_flags
+from ascsim.recorder.core import Core
+from ascsim.recorder.positions import TPosition
+
+
+class _Bookkeeping(NamedTuple):
+    """Scalar instructions of the library's own, besides its calls."""
+
+    step: int
+    load: int
+
+
+# From the scalar pipe's times in the matmul_high_performance example (asc-devkit), which are alike on A2 and the 950.
+_WITH_TILING, _WITH_CONSTANTS = _Bookkeeping(step=190, load=65), _Bookkeeping(step=110, load=30)
+
+
+class _Work(NamedTuple):
+    """All that the instructions for one tile depend on."""
+
+    a: Strip
+    b: Strip
+    bias: Place | None
+    target: Ref
+    steps: Sequence[int]
+    adds: bool  # to the sums that are there
+
+
+class Engine:
+    def __init__(self, core: Core, station: Station, declared: Declaration, tiling: TCubeTiling) -> None:
+        self.declared, self.tiling, plot = declared, tiling, Plot(core, station)
+        self._station = station
+        self._ops = _WITH_CONSTANTS if declared.has_constant_tiling else _WITH_TILING
+        down_first, load = goes_down_first(declared, tiling), self._ops.load
+        of_a = Cut("A", tiling.base_m, tiling.base_k, tiling.step_m, tiling.step_k_a, tiling.depth_a1, load)
+        of_b = Cut("B", tiling.base_n, tiling.base_k, tiling.step_n, tiling.step_k_b, tiling.depth_b1, load)
+        self._a = self._stage(plot, of_a, declared.a, not down_first)
+        self._b = self._stage(plot, of_b, declared.b, down_first)
+        self._left, self._right = self._l0(core, plot, of_a, "L0A"), self._l0(core, plot, of_b, "L0B")
+        self._bias = _Bias(plot, declared, tiling.base_n) if tiling.is_bias else None
+        self.sums = Sums(plot, declared, tiling)
+        self._queues, self._layout = plot.queues, (declared, tiling, *plot.buffers)
+        self._panels: dict[Stage, object] = {}  # what each stage was last given
+        self._half = 0  # of L0, for the next step
+
+    def _stage(self, plot: Plot, cut: Cut, operand: MatmulType, is_banded: bool) -> Stage:
+        if operand.memory == "L1":
+            return Resident(cut)
+        if self.declared.config.loads_several:
+            return Mdl(plot, cut, operand)
+        return Norm(plot, cut, operand, self.tiling.single_core_k, is_banded)
+
+    def _l0(self, core: Core, plot: Plot, cut: Cut, memory: Memory) -> list[Buffer]:
+        nbytes, half = (
+            block_bytes(cut.base_span, cut.base_k, self.declared.a.dtype, False),
+            core.chip.capacity(memory) // 2,
+        )
+        names = ["ping", "pong"] if self.tiling.db_l0a == self.tiling.db_l0b == 2 else ["block"]
+        return [plot.fixed(f"{name} of {cut.name}", memory, place * half, nbytes) for place, name in enumerate(names)]
+
+    def compute(self, core: Core, problem: Problem, tile: Tile, adds: bool, target: Ref | None = None) -> None:
+        """`target` is the kernel's own tensor in L0C, if it gives one."""
+        if not tile.is_wanted(self.declared.policy):
+            return
+        (m, n), whole = tile.extent(problem.shape, self.tiling), problem.whole
+        given_a, given_b = problem.inputs
+        a = self._strip(core, self._a, problem, given_a, tile.row, m, (whole.m, whole.k_a))
+        b = self._strip(core, self._b, problem, given_b, tile.column, n, (whole.n, whole.k_b))
+        bias = problem.bias.at(tile.column * self.tiling.base_n) if problem.bias and not (adds or tile.k_step) else None
+        target = target or self.sums.target(core, adds)
+        origins = a.panel.place.offset, b.panel.place.offset, bias.offset if bias else 0
+        work = _moved(_Work(a, b, bias, target, self._steps(core, problem.shape.k, tile), adds), (0, 0, 0))
+        key = self._layout, work, self._a.held, self._b.held, self._half
+        self._a.held, self._b.held, self._half = repeated(
+            core, key, origins, lambda moved: self._sum(core, _moved(work, moved))
+        )
+
+    def _strip(
+        self, core: Core, stage: Stage, problem: Problem, given: Input, block: int, span: int, whole: tuple[int, int]
+    ) -> Strip:
+        """It also gives up the stage's panel, if this tile needs another."""
+        is_a, base, k = stage is self._a, stage.cut.base_span, problem.shape.k
+        own = (problem.shape.m if is_a else problem.shape.n), k
+        source = _source(core, self.declared, is_a, given, own, whole)
+        blocks = stage.panel_blocks(k)
+        start = block // blocks * blocks * base
+        strip = Strip(source.part(start, 0), min(blocks * base, own[0] - start), block % blocks, span, k)
+        panel = given.turn, strip.panel, strip.panel_span, k
+        if self._panels.get(stage) != panel:
+            stage.release(core)
+            self._panels[stage] = panel
+        return strip
+
+    def _steps(self, core: Core, k: int, tile: Tile) -> Sequence[int]:
+        """Under enableKdimReorderLoad each core starts at another part of k, so that they do not all read one."""
+        tiling, count = self.tiling, ceildiv(k, self.tiling.base_k)
+        if tile.k_step is not None:
+            return (tile.k_step,)
+        if not (self.declared.config.enable_kdim_reorder_load and self.declared.config.loads_several):
+            return range(count)
+        chunk = max(tiling.step_k_a, tiling.step_k_b)
+        first = core.block % ceildiv(count, chunk) * chunk
+        return (*range(first, count), *range(first))
+
+    def _sum(self, core: Core, work: _Work) -> tuple[Any, Any, int]:
+        for step in work.steps:
+            a, b = self._a.fetch(core, work.a, step), self._b.fetch(core, work.b, step)
+            is_first, bias = step == work.steps[0], None
+            if work.bias and self._bias and is_first:
+                bias = self._bias.load(core, work.bias, work.b.span)
+            k = min(self.tiling.base_k, work.a.k - step * self.tiling.base_k)
+            unit_flag = (UNIT_PASS if step == work.steps[-1] else UNIT_HOLD) * self.declared.uses_unit_flag
+            clears = is_first and not (work.adds or bias)
+            fields = MmadFields(work.a.span, work.b.span, k, unit_flag, bias is not None, clears)
+            self._multiply(core, work, (a, b, bias), fields, is_first)
+            if bias:
+                set_flag(core, EMPTIED, BIAS_ID)
+            self._a.finish(core, work.a, step)
+            self._b.finish(core, work.b, step)
+        return self._a.held, self._b.held, self._half
+
+    def _multiply(
+        self, core: Core, work: _Work, operands: tuple[Block, Block, Ref | None], fields: MmadFields, is_first: bool
+    ) -> None:
+        (a, b, bias), (m, n, k), half, dtype = operands, fields[:3], self._half, self.declared.a.dtype
+        left, right = _ref(self._left[half], dtype), _ref(self._right[half], dtype)
+        halves = (half,) if len(self._left) == 2 else (0, 1)
+        core.issue(SCALAR_OPS, (self._ops.step,))
+        for each in halves:
+            wait_flag(core, EMPTIED, each)
+        if work.a.panel.format == CubeFormat.VECTOR:
+            _split(core, left, a, ceildiv(k, c0(dtype)), c0(dtype))
+        else:
+            _split(core, left, a, m, k)
+            fields = _without_gemv(core, fields)
+        _split(core, right, b, n, k)
+        set_flag(core, FILLED, half)
+        wait_flag(core, FILLED, half)
+        is_short = fields.m // 16 * (n // 16) < SELF_ORDERING_BLOCKS
+        if is_short and is_first:  # the tile before may have been long enough to need none
+            sync.barrier(core, PipeID.PIPE_M)
+        unit_flags.mmad(core, work.target, left, right, bias, fields)
+        if is_short:
+            sync.barrier(core, PipeID.PIPE_M)
+        for each in halves:
+            set_flag(core, EMPTIED, each)
+        self._half = (half + 1) % len(self._left)
+
+    def release(self, core: Core) -> None:
+        """Give up what L1 holds."""
+        self._a.release(core)
+        self._b.release(core)
+
+    def end(self, core: Core) -> None:
+        """Wait until another object may use the same memory."""
+        self.release(core)
+        self.sums.end(core)
+        for queue in self._queues:
+            queue.free_all_events(core)
+
+    @property
+    def is_attached(self) -> bool:
+        """False once the TPipe has taken its memory back."""
+        return self._station.is_open
+
+    def detach(self, core: Core) -> None:
+        for queue in self._queues:
+            queue.detach(core)
+
+
+def _ref(buffer: Buffer, dtype: DataType) -> Ref:
+    return Ref(buffer, buffer.address, dtype)
+
+
+def _moved(work: _Work, origins: Sequence[int]) -> _Work:
+    a, b = (
+        strip._replace(panel=strip.panel._replace(place=strip.panel.place._replace(offset=origin)))
+        for strip, origin in zip((work.a, work.b), origins, strict=False)
+    )
+    return work._replace(a=a, b=b, bias=work.bias and work.bias._replace(offset=origins[2]))
+
+
+def _source(
+    core: Core, declared: Declaration, is_a: bool, given: Input, own: tuple[int, int], whole: tuple[int, int]
+) -> Source:
+    """`own` and `whole` are (span, k), of this core's part and of the matrix."""
+    operand, is_950 = declared.a if is_a else declared.b, core.architecture.loads_fractals_by_column
+    if operand.format == CubeFormat.VECTOR:
+        return Source(given.place, CubeFormat.VECTOR, False, 1)
+    k_is_rows = (given.is_transposed == is_a) != (operand.format == CubeFormat.COLUMN_MAJOR)
+    if operand.memory == "L1":
+        takes_whole = declared.config.loads_several and (is_950 or declared.has_constant_tiling)
+        return Source(given.place, CubeFormat.NZ, k_is_rows, align_up((whole if takes_whole else own)[k_is_rows], 16))
+    if operand.format == CubeFormat.NZ:
+        return Source(given.place, CubeFormat.NZ, k_is_rows, align_up(whole[k_is_rows], 16))
+    return Source(given.place, CubeFormat.ND, k_is_rows, whole[not k_is_rows], declared.config.intrinsics_check)
+
+
+def _split(core: Core, dst: Ref, block: Block, span: int, k: int) -> None:
+    moves.copy(core, LOAD_TILE, dst, block.ref, None, (span, k, block.rows, block.k_is_rows))
+
+
+def _without_gemv(core: Core, fields: MmadFields) -> MmadFields:
+    """An Mmad of one row would read A as a plain vector."""
+    if fields.m > 1:
+        return fields
+    return fields._replace(disables_gemv=True) if core.architecture.has_gemv_switch else fields._replace(m=16)
+
+
+class _Bias:
+    def __init__(self, plot: Plot, declared: Declaration, base_n: int) -> None:
+        nbytes, ends = align_up(declared.bias.dtype.nbytes(base_n), 64), (TPosition.GM, TPosition.C1)
+        self._queue = None if declared.bias.memory == "L1" else plot.queue("bias", ends, 1, nbytes)
+        table = plot.fixed("bias table", "BT", 0, nbytes * 32 // declared.bias.dtype.bits)
+        self._table = _ref(table, declared.sum_type)
+
+    def load(self, core: Core, bias: Place, n: int) -> Ref:
+        """Into the bias table, which the caller gives back by its flag."""
+        src, unit = bias.ref, core.architecture.bias_unit_bytes
+        if self._queue:
+            src = _ref(self._queue.alloc(core), src.dtype)
+            load_row(core, src, bias, n)
+            self._queue.enque(core, src.buffer)
+            self._queue.deque(core)
+        wait_flag(core, EMPTIED, BIAS_ID)
+        bursts = Bursts(1, ceildiv(src.dtype.nbytes(align_up(n, 16)), unit), 0, 0)
+        moves.copy(core, plain_copy(self._table, src), self._table, src, None, (bursts,))
+        set_flag(core, FILLED, BIAS_ID)
+        wait_flag(core, FILLED, BIAS_ID)
+        if self._queue:
+            self._queue.free(core, src.buffer)
+        return self._table
+
+
+def check_tiling(declared: Declaration, tiling: TCubeTiling) -> None:
+    needed = ["base_m", "base_n", "base_k"]
+    for operand, fields in (declared.a, "depth_a1 step_m step_k_a"), (declared.b, "depth_b1 step_n step_k_b"):
+        if operand.memory != "L1":
+            needed += fields.split()[: 3 if declared.config.loads_several else 2]
+    if wrong := [f"{name} = {getattr(tiling, name)}" for name in needed if getattr(tiling, name) <= 0]:
+        raise KernelError(
+            f"this Matmul's tiling has {', '.join(wrong)}, which must be positive. "
+            "Check that GetTiling succeeded on the host, and that the kernel has read its result"
+        )
+    width = c0(declared.a.dtype)
+    if tiling.base_k % width and tiling.base_k < tiling.single_core_k:
+        raise KernelError(
+            f"this Matmul's base_k is {tiling.base_k}, and {declared.a.dtype} needs a multiple of {width}"
+        )

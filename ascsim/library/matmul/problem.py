@@ -1,0 +1,94 @@
+"""What a kernel has told a Matmul object about the product in hand, and the order of its tiles."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ascsim.base.arith import ceildiv
+from ascsim.base.errors import KernelError
+from ascsim.library.matmul.config import Declaration, IterateOrder, MatmulPolicy
+from ascsim.library.matmul.cube_tiling import TCubeTiling
+from ascsim.library.matmul.places import Place
+
+
+class Shape(NamedTuple):
+    m: int = 0
+    n: int = 0
+    k: int = 0
+
+
+class WholeShape(NamedTuple):
+    """Of the matrices that the operands are parts of, which gives their pitches."""
+
+    m: int = 0
+    n: int = 0
+    k_a: int = 0
+    k_b: int = 0
+    n_c: int = 0  # the width of C, if it is not n
+
+
+class Input(NamedTuple):
+    place: Place
+    is_transposed: bool
+    turn: int  # it rises each time that the kernel sets this operand, whose bytes may then be new
+
+
+class Problem(NamedTuple):
+    shape: Shape = Shape()
+    whole: WholeShape = WholeShape()
+    a: Input | None = None
+    b: Input | None = None
+    bias: Place | None = None
+    scale: int | Place | None = None  # a quantisation word, or one for each column
+
+    @property
+    def inputs(self) -> tuple[Input, Input]:
+        if self.a is None or self.b is None:
+            raise KernelError(f"this Matmul has no {'B' if self.a else 'A'}. Call SetTensorA and SetTensorB first")
+        return self.a, self.b
+
+
+class Tile(NamedTuple):
+    """One base block of C."""
+
+    row: int
+    column: int
+    k_step: int | None = None  # if it is only the partial sum of one base block along k
+
+    def extent(self, shape: Shape, tiling: TCubeTiling) -> tuple[int, int]:
+        m, n = tiling.base_m, tiling.base_n
+        return min(m, shape.m - self.row * m), min(n, shape.n - self.column * n)
+
+    def is_wanted(self, policy: MatmulPolicy) -> bool:
+        if policy == MatmulPolicy.TrianUpperMatmulPolicy:
+            return self.row <= self.column
+        return policy != MatmulPolicy.TrianLowerMatmulPolicy or self.row >= self.column
+
+
+def goes_down_first(declared: Declaration, tiling: TCubeTiling) -> bool:
+    order = declared.config.iterate_order
+    return (tiling.iterate_order if order == IterateOrder.UNDEF else order) == IterateOrder.ORDER_M
+
+
+def tiles_of(declared: Declaration, tiling: TCubeTiling, shape: Shape) -> tuple[Tile, ...]:
+    rows, columns = ceildiv(shape.m, tiling.base_m), ceildiv(shape.n, tiling.base_n)
+    down_first = goes_down_first(declared, tiling)
+    tiles = _in_order(rows, columns, max(1, tiling.step_n if down_first else tiling.step_m), down_first)
+    if not declared.config.is_partial_output:
+        return tiles
+    return tuple(tile._replace(k_step=step) for tile in tiles for step in range(ceildiv(shape.k, tiling.base_k)))
+
+
+@lru_cache(maxsize=64)
+def _in_order(rows: int, columns: int, step: int, down_first: bool) -> tuple[Tile, ...]:
+    if down_first:
+        return tuple(Tile(row, column) for row, column in _in_bands(rows, columns, step))
+    return tuple(Tile(row, column) for column, row in _in_bands(columns, rows, step))
+
+
+def _in_bands(length: int, breadth: int, step: int) -> Iterator[tuple[int, int]]:
+    """Along a band that is `step` tiles broad, and across it at each place."""
+    for band in range(0, breadth, step):
+        for along in range(length):
+            for across in range(band, min(band + step, breadth)):
+                yield along, across

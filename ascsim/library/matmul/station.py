@@ -1,0 +1,99 @@
+"""What all the Matmul objects of a cube core share: L0, its flags, and one region of L1 that they take turns at."""
+
+from ascsim.base.arith import align_up
+from ascsim.isa.sync import SET_FLAG, WAIT_FLAG
+from ascsim.program.instruction import Buffer, Kind, Memory, Pipe
+from ascsim.program.pattern import BLOCK_BYTES
+from ascsim.recorder import events
+from ascsim.recorder.allocator import Allocator
+from ascsim.recorder.core import Claim, Core
+from ascsim.recorder.positions import TPosition
+from ascsim.recorder.queues import Queue
+from ascsim.recorder.state import Event
+
+FILLED, EMPTIED = (Pipe.MTE1, Pipe.M), (Pipe.M, Pipe.MTE1)
+BIAS_ID = 2  # ids 0 and 1 of those two events are for the halves of L0A and L0B
+
+
+def set_flag(core: Core, event: Event, event_id: int) -> None:
+    core.issue(SET_FLAG, (Kind.SET, event, event_id))
+
+
+def wait_flag(core: Core, event: Event, event_id: int) -> None:
+    core.issue(WAIT_FLAG, (Kind.WAIT, event, event_id))
+
+
+def order_pipes(core: Core, first: Pipe, second: Pipe) -> None:
+    event_id = events.fetch(core, (first, second))
+    set_flag(core, (first, second), event_id)
+    wait_flag(core, (first, second), event_id)
+
+
+class Station:
+    def __init__(self, pipe: Allocator) -> None:
+        self.pipe, self.queues, self.is_open = pipe, list[Queue](), True
+        self._starts: dict[Memory, int] = {}
+
+    def start(self, memory: Memory) -> int:
+        """The TPipe's top as the first object found it."""
+        return self._starts.setdefault(memory, self.pipe.top(memory))
+
+
+class _Lodging(Station):
+    def __init__(self, core: Core, pipe: Allocator) -> None:
+        super().__init__(pipe)
+        for event_id in range(BIAS_ID + 1):
+            set_flag(core, EMPTIED, event_id)
+
+    def leave(self, core: Core) -> None:
+        self.is_open = False
+        for queue in self.queues:
+            if queue.is_attached(core):
+                queue.free_all_events(core)
+        for event_id in range(BIAS_ID + 1):
+            wait_flag(core, EMPTIED, event_id)
+
+
+def station_of(core: Core, pipe: Allocator) -> Station:
+    """That of a cube core, which lasts as long as its TPipe's buffers."""
+    if not isinstance(pipe.lodger, _Lodging):
+        pipe.lodger = _Lodging(core, pipe)
+    return pipe.lodger
+
+
+class Plot:
+    """Lays out the buffers of one object, from the start of the station's region."""
+
+    def __init__(self, core: Core, station: Station) -> None:
+        self._core, self._station = core, station
+        self._tops: dict[Memory, int] = {}
+        self.queues: list[Queue] = []
+        self.buffers: list[Buffer] = []
+
+    def buffer(self, name: str, memory: Memory, nbytes: int) -> Buffer:
+        nbytes = align_up(nbytes, BLOCK_BYTES)
+        return self._claim(Claim(f"Matmul's {name}", memory, self._take(memory, nbytes), nbytes, "tbuf"))
+
+    def fixed(self, name: str, memory: Memory, address: int, nbytes: int) -> Buffer:
+        return self._claim(Claim(f"Matmul's {name}", memory, address, nbytes, "tbuf"))
+
+    def queue(self, name: str, ends: tuple[TPosition, TPosition], count: int, nbytes: int) -> Queue:
+        queue, nbytes = Queue(f"Matmul's {name}", *ends, 1), align_up(nbytes, BLOCK_BYTES)
+        claims = [
+            Claim(queue.name, queue.memory, self._take(queue.memory, nbytes), nbytes, "queue", slot=slot, slots=count)
+            for slot in range(count)
+        ]
+        queue.attach(self._core, list(map(self._claim, claims)))
+        self.queues.append(queue)
+        self._station.queues.append(queue)
+        return queue
+
+    def _take(self, memory: Memory, nbytes: int) -> int:
+        address = self._tops.get(memory, self._station.start(memory))
+        self._tops[memory] = address + nbytes
+        self._station.pipe.skip_to(memory, address + nbytes)
+        return address
+
+    def _claim(self, claim: Claim) -> Buffer:
+        self.buffers.append(self._core.claim(claim))
+        return self.buffers[-1]
