@@ -12,12 +12,12 @@ class DataType:
     name: str
 
     @property
-    def inner(self) -> dtypes.DataType:
+    def in_lang(self) -> dtypes.DataType:
         return dtypes.bool_ if self == int1 else dtypes.as_dtype(self.name)
 
     @property
     def bitwidth(self) -> int | None:
-        return None if self.is_void() else 1 if self == int1 else self.inner.bits
+        return None if self.is_void() else 1 if self == int1 else self.in_lang.bits
 
     def is_signed(self) -> bool:
         return self.name.startswith("int")
@@ -38,7 +38,7 @@ class DataType:
         return self.name == "void"
 
     def sizeof(self) -> int:
-        return self.inner.sizeof()
+        return self.in_lang.sizeof()
 
     def __repr__(self) -> str:
         return self.name

@@ -25,27 +25,27 @@ _FACADES: dict[type, type["Facade"]] = {}
 class Facade:
     """Stands for an object of `ascsim.lang`. A subclass defines only what means something else in pyasc."""
 
-    inner: Any = None
-    _inner_class: ClassVar[type]
+    in_lang: Any = None
+    _lang_class: ClassVar[type]
 
     def __init_subclass__(cls, of: type | None = None) -> None:
         if of is not None:
-            cls._inner_class, _FACADES[of] = of, cls
+            cls._lang_class, _FACADES[of] = of, cls
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.inner = call_lowered(self._inner_class, *args, **kwargs)
+        self.in_lang = call_lowered(self._lang_class, *args, **kwargs)
 
     @classmethod
-    def over(cls, inner: object) -> Self:
+    def from_lang(cls, inner: object) -> Self:
         facade = object.__new__(cls)
-        facade.inner = inner
+        facade.in_lang = inner
         return facade
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
         try:
-            found = getattr(self.inner, name)
+            found = getattr(self.in_lang, name)
         except AttributeError:
             raise Lacking(f"{type(self).__name__}.{name}") from None
         return exposed(found) if isroutine(found) else lifted(found)
@@ -53,13 +53,13 @@ class Facade:
     def __setattr__(self, name: str, value: Any) -> None:
         if hasattr(type(self), name):
             object.__setattr__(self, name, value)
-        elif isinstance(self.inner, tuple):
-            self.inner = self.inner._replace(**{name: lowered(value)})  # type: ignore[attr-defined]
+        elif isinstance(self.in_lang, tuple):
+            self.in_lang = self.in_lang._replace(**{name: lowered(value)})  # type: ignore[attr-defined]
         else:
-            setattr(self.inner, name, lowered(value))
+            setattr(self.in_lang, name, lowered(value))
 
     def __repr__(self) -> str:
-        return repr(self.inner)
+        return repr(self.in_lang)
 
 
 def facade_of(cls: type) -> type[Facade]:
@@ -75,7 +75,7 @@ def lowered(value: Any) -> Any:
     if kind is PlainValue or kind is ConstExpr:
         return lowered(value.value)
     if kind is DataType or isinstance(value, Facade):
-        return value.inner
+        return value.in_lang
     if kind is Array:
         return [value[index].value for index in range(len(value))]
     if kind is slice:
@@ -96,7 +96,7 @@ def lifted(value: Any) -> Any:
         return PlainValue(on_chip(value), lifted(value.dtype)) if running_core() else int(value)
     if (runtime := at_run_time(value)) is not value:
         return runtime if running_core() else value
-    return facade_of(kind).over(value) if kind.__module__.startswith("ascsim.") else value
+    return facade_of(kind).from_lang(value) if kind.__module__.startswith("ascsim.") else value
 
 
 def call_lowered(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

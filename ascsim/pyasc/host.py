@@ -23,7 +23,7 @@ class _Tiler(Facade, of=classes.MatmulApiTiling):
 
     def get_tiling(self, tiling: Struct) -> int:
         try:
-            found = self.inner.get_tiling()
+            found = self.in_lang.get_tiling()
         except request.NoTilingError as error:
             session().warn(f"get_tiling returns -1: {error}")
             return -1
@@ -33,10 +33,10 @@ class _Tiler(Facade, of=classes.MatmulApiTiling):
 
     def set_matmul_config_params(self, *args: Any, **kwargs: Any) -> None:
         record = next((each for each in (*args, *kwargs.values()) if isinstance(each, Facade)), None)
-        call_lowered(self.inner.set_matmul_config_params, record or request.MatmulConfigParams(*args, **kwargs))
+        call_lowered(self.in_lang.set_matmul_config_params, record or request.MatmulConfigParams(*args, **kwargs))
 
     def set_org_shape(self, *args: int, **kwargs: int) -> Any:
-        return self.inner.set_org_shape(*args, **{name.replace("_ka_", "_k_"): size for name, size in kwargs.items()})
+        return self.in_lang.set_org_shape(*args, **{name.replace("_ka_", "_k_"): size for name, size in kwargs.items()})
 
 
 def _plain(argument: Any) -> Any:

@@ -53,12 +53,12 @@ def scalar_cast(value_in: Any, dtype: DataType, round_mode: lang.RoundMode) -> P
         raise Lacking(f"scalar_cast to {dtype} with {round_mode.name}")
     if isinstance(value := number(value_in, float32).value, Unknown):
         return number(value, dtype)
-    return number(convert(np.array([value], np.float32), dtype.inner, round_mode).item(), dtype)
+    return number(convert(np.array([value], np.float32), dtype.in_lang, round_mode).item(), dtype)
 
 
 def set_load_data_padding_value(pad_value: Any) -> None:
     value = at_run_time(pad_value)
-    lang.set_load_data_padding_value(value.value, value.dtype.inner)
+    lang.set_load_data_padding_value(value.value, value.dtype.in_lang)
 
 
 def static_assert(test: Any, message: str | None = None) -> None:

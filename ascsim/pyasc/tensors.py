@@ -39,7 +39,7 @@ def get_shape_size(shape_info: ShapeInfo) -> PlainValue:
 
 class GlobalAddress(Facade, of=lang.GlobalAddress):
     def __add__(self, count: Any) -> Self:
-        return self.over(self.inner + number(count, int32).value)
+        return self.from_lang(self.in_lang + number(count, int32).value)
 
     __radd__ = __add__
 
@@ -49,17 +49,17 @@ class _Tensor(Facade):
     _shape_info = ShapeInfo()
 
     def _view(self, inner: object) -> Self:
-        view = self.over(inner)
-        vars(view).update(vars(self), inner=inner)
+        view = self.from_lang(inner)
+        vars(view).update(vars(self), in_lang=inner)
         return view
 
     def __getitem__(self, where: Any) -> Self:
         if type(where) is slice and not (where.stop is None and where.step is None):
             raise KernelError("in pyasc a slice of a tensor has only a start, as in tensor[8:]")
-        return self._view(self.inner[lowered(where)])
+        return self._view(self.in_lang[lowered(where)])
 
     def __call__(self, index: Any) -> PlainValue:
-        return number(self.inner.get_value(lowered(index)), self.dtype)
+        return number(self.in_lang.get_value(lowered(index)), self.dtype)
 
     def get_shape_info(self) -> ShapeInfo:
         return self._shape_info
@@ -70,20 +70,20 @@ class _Tensor(Facade):
 
 class GlobalTensor(_Tensor, of=lang.GlobalTensor):
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Any = None) -> None:
-        call_lowered(self.inner.set_global_buffer, buffer, buffer_size or None)
+        call_lowered(self.in_lang.set_global_buffer, buffer, buffer_size or None)
 
     def set_l2_cache_hint(
         self, mode: lang.CacheMode = lang.CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
     ) -> None:
         if rw_mode != CacheRwMode.RW:
             raise Lacking(f"set_l2_cache_hint for CacheRwMode.{rw_mode.name} alone")
-        self.inner.set_l2_cache_hint(mode)
+        self.in_lang.set_l2_cache_hint(mode)
 
     def get_phy_addr(self, offset: Any = 0) -> GlobalAddress:
-        return GlobalAddress.over(self.inner.get_phy_addr(lowered(offset)))
+        return GlobalAddress.from_lang(self.in_lang.get_phy_addr(lowered(offset)))
 
     def get_size(self) -> PlainValue:
-        return number(self.inner.get_size(), uint64)
+        return number(self.in_lang.get_size(), uint64)
 
     def get_value(self, offset: Any) -> PlainValue:
         return self(offset)
@@ -101,7 +101,7 @@ class LocalTensor(_Tensor, of=lang.LocalTensor):
 
     @classmethod
     def at(cls, inner: lang.LocalTensor, position: lang.TPosition) -> Self:
-        tensor = cls.over(inner)
+        tensor = cls.from_lang(inner)
         tensor.position = position
         return tensor
 
@@ -109,11 +109,11 @@ class LocalTensor(_Tensor, of=lang.LocalTensor):
         return self(index)
 
     def get_length(self) -> PlainValue:
-        return number(self.inner.get_length(), uint32)
+        return number(self.in_lang.get_length(), uint32)
 
     def get_phy_addr(self, offset: Any = 0) -> PlainValue:
         progress().addressed = self.dtype
-        return number(self.inner.get_phy_addr(lowered(offset)), uint64)
+        return number(self.in_lang.get_phy_addr(lowered(offset)), uint64)
 
     def get_position(self) -> PlainValue:
         return number(self.position, int32)
@@ -125,23 +125,23 @@ class LocalTensor(_Tensor, of=lang.LocalTensor):
         self._tag = tag
 
     def reinterpret_cast(self, dtype: DataType) -> Self:
-        return self._view(self.inner.reinterpret_cast(dtype.inner))
+        return self._view(self.in_lang.reinterpret_cast(dtype.in_lang))
 
     def set_buffer_len(self, data_len: Any) -> None:
-        self.inner.size = lowered(data_len) * 8 // self.inner.dtype.bits
+        self.in_lang.size = lowered(data_len) * 8 // self.in_lang.dtype.bits
 
     def set_addr_with_offset(self, src: "LocalTensor", offset: Any) -> None:
-        self.inner, self.position = src[offset].inner.reinterpret_cast(self.inner.dtype), src.position
+        self.in_lang, self.position = src[offset].in_lang.reinterpret_cast(self.in_lang.dtype), src.position
 
     def print(self, data_len: Any) -> None:
-        lang.dump_tensor(self.inner, 0, lowered(data_len))
+        lang.dump_tensor(self.in_lang, 0, lowered(data_len))
 
 
 class LocalTensorAuto(LocalTensor):
     def __init__(self, dtype: DataType, shape: Any) -> None:
         place, sizes = progress(), tuple(lowered(list(shape) if isinstance(shape, Iterable) else [shape]))
         place.compilation.meet_automatic_tensor()
-        self.inner, self.shape = automatic_tensor(dtype.inner, sizes, None, place.turns), sizes
+        self.in_lang, self.shape = automatic_tensor(dtype.in_lang, sizes, None, place.turns), sizes
         current().core.shared.orders_all_pipes = bool(place.compilation.inserts_sync)
 
 
@@ -153,7 +153,7 @@ class LocalMemAllocator:
 
     def alloc(self, pos: lang.TPosition, data_type: DataType, tile_size: Any) -> LocalTensor:
         tensor = LocalTensor(data_type, pos, self._head, tile_size)
-        self._head = number(lowered(self._head) + tensor.inner.get_length(), uint32)
+        self._head = number(lowered(self._head) + tensor.in_lang.get_length(), uint32)
         return tensor
 
     def get_cur_addr(self) -> PlainValue:

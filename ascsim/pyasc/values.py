@@ -89,8 +89,8 @@ def _converter(name: str) -> Callable[[Any], Any]:
     if dtype == int1 or name == "bool":
         return bool
     if dtype.is_float():
-        return np.errstate(over="ignore")(lambda value: float(dtype.inner.numpy.type(value)))
-    size = 1 << dtype.inner.bits
+        return np.errstate(over="ignore")(lambda value: float(dtype.in_lang.numpy.type(value)))
+    size = 1 << dtype.in_lang.bits
     lowest = -size // 2 if dtype.is_signed() else 0
     return lambda value: (int(value) - lowest) % size + lowest if abs(value) < np.inf else 0
 
