@@ -15,7 +15,8 @@ from typing import Any
 from unittest.mock import patch
 
 from ascsim import lang
-from ascsim.pyasc import adv, control, dtypes, enums, queues, structs, tensors, values
+from ascsim.pyasc import control, dtypes, enums, queues, structs, tensors, values
+from ascsim.pyasc.adv import ADV, MATMUL_ENUMS
 from ascsim.pyasc.calls import CALLS
 from ascsim.pyasc.facades import Lacking, exposed
 from ascsim.pyasc.host import HOST
@@ -44,7 +45,7 @@ def _language() -> Names:
         **{thing.__name__: thing for thing in _WRITTEN},
         **vars(dtypes.KnownTypes),
         **SCALARS,
-        **adv.enumerations(),
+        **MATMUL_ENUMS,
         **dict.fromkeys(["RuntimeBool", "RuntimeInt", "RuntimeFloat", "RuntimeNumeric"], values.PlainValue),
         "KnownTypes": dtypes.KnownTypes,
         "array": values.Array,
@@ -56,7 +57,7 @@ def _names_in(module: str) -> Names | None:
     """pyasc's own modules hold parts of the language. Here each holds all of it."""
     match module.split("."):
         case ["asc", "adv", *_] | ["asc", "language", "adv", *_]:
-            return adv.names()
+            return ADV
         case ["asc"] | ["asc", "language"] | ["asc", "language", "basic" | "core" | "fwk", *_]:
             return _language()
     others: dict[str, Names] = {
