@@ -7,6 +7,7 @@ from typing import Any
 from ascsim.base.dtypes import as_dtype
 from ascsim.hardware.models import load_chip
 from ascsim.lang import TPosition
+from ascsim.library.matmul.config import CubeFormat
 from ascsim.library.matmul.tiler import classes, request
 from ascsim.pyasc.facades import Facade, call_lowered, exposed
 from ascsim.pyasc.session import session
@@ -49,7 +50,7 @@ def _platform(soc_version: str | None = None) -> request.Platform:
 
 _PASSED_ON = (
     *(classes.MatmulApiTiling, classes.MultiCoreMatmulTiling, classes.BatchMatmulTiling, request.MatmulConfigParams),
-    *(request.CubeFormat, request.DequantType, request.MatrixMadType, request.MatrixTraverse, request.ScheduleType),
+    *(CubeFormat, request.DequantType, request.MatrixMadType, request.MatrixTraverse, request.ScheduleType),
     TPosition,
 )
 HOST = {thing.__name__: exposed(thing) for thing in _PASSED_ON} | {

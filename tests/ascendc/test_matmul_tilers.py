@@ -6,9 +6,10 @@ import pytest
 
 from ascsim.base.dtypes import bfloat16, float16, float32, int8, int32
 from ascsim.hardware.models import load_chip
+from ascsim.library.matmul.config import CubeFormat
 from ascsim.library.matmul.cube_tiling import TCubeTiling
 from ascsim.library.matmul.tiler.classes import BatchMatmulTiling, MultiCoreMatmulTiling
-from ascsim.library.matmul.tiler.request import CubeFormat, DequantType, MatmulConfigParams, MatrixTraverse, Platform
+from ascsim.library.matmul.tiler.request import DequantType, MatmulConfigParams, MatrixTraverse, Platform
 from ascsim.recorder.positions import TPosition
 from tests.support import cli
 from tests.support.cpp import COMPILERS, KERNELS

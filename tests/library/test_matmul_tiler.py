@@ -119,3 +119,12 @@ def test_a_request_that_cannot_be_met_is_told_why(changes, reason):
 def test_mx_is_refused_by_name():
     with pytest.raises(BuildError, match="MXMODE"):
         find_tiling(product(64, 64, 64, mad=MatrixMadType.MXMODE))
+
+
+@pytest.mark.parametrize(("cores", "m", "k"), [(1, 384, 192), (1, 500, 250), (8, 768, 384), (2, 4000, 1000)])
+def test_n_buffer_33_keeps_three_by_three_blocks_of_a(cores, m, k):
+    config = MatmulConfigParams(schedule_type=ScheduleType.N_BUFFER_33)
+    t = find_tiling(product(m, 1024, k, cores=cores, splits_k=True, config=config))
+    assert t.step_m == ceildiv(t.single_core_m, t.base_m) <= 3
+    assert t.step_k_a == t.step_k_b == ceildiv(t.single_core_k, t.base_k) <= 3
+    assert (t.depth_a1, t.used_core_num <= cores, t.share_l1_size <= A2.l1) == (t.step_m * t.step_k_a, True, True)

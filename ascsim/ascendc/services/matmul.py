@@ -6,9 +6,9 @@ from itertools import islice
 from ascsim.ascendc.services.registry import service
 from ascsim.base import dtypes
 from ascsim.hardware.chip import Chip
+from ascsim.library.matmul.config import CubeFormat
 from ascsim.library.matmul.tiler.classes import sizes_or_unset
 from ascsim.library.matmul.tiler.request import (
-    CubeFormat,
     DequantType,
     Layout,
     MatmulConfigParams,

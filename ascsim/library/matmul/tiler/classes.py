@@ -4,13 +4,13 @@ from typing import Any
 
 from ascsim.base.arith import align_down, ceildiv
 from ascsim.base.dtypes import DataType
+from ascsim.library.matmul.config import CubeFormat
 from ascsim.library.matmul.cube_tiling import TCubeTiling
 from ascsim.library.matmul.tiler.request import (
     ROW_BYTES,
     ROWS,
     UNSET,
     Axes,
-    CubeFormat,
     DequantType,
     Layout,
     MatmulConfigParams,

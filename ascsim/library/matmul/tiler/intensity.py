@@ -80,7 +80,7 @@ def applies(request: Request) -> bool:
 
 def _shares(request: Request, parts: Axes[int], widths: Iterable[int] = ()) -> list[tuple[int, bool]]:
     """Along M and N, each with whether it stays in line. Only a size that is a multiple of a width has to."""
-    a, b, shape = request.a, request.b, request.shape
+    a, b, shape = request.a, request.b, _stored(request)
     shares = []
     for matrix, is_row, total, count in (
         (a, a.is_transposed, shape.m, parts.m),
@@ -105,21 +105,21 @@ def _grids(cores: int) -> list[Axes[int]]:
     return [Axes(m, cores // m, 1) for m in divisors(cores, 1, cores)]
 
 
-def _standard_block(request: Request) -> Axes[int]:
+def standard_block(request: Request) -> Axes[int]:
     m, n = (256 if request.platform.l0c == 256 << 10 else 128), 256
     if request.a.is_transposed and request.b.is_transposed:
         m, n = 256, 128
     return Axes(request.fixed_base.m or m, request.fixed_base.n or n, 4 * request.k_unit)
 
 
-def _for_large(request: Request) -> tuple[Axes[int], Axes[int]]:
-    block = _standard_block(request)
+def densest(request: Request, splits: Iterable[Axes[int]]) -> Axes[int]:
+    block = standard_block(request)
 
     def judged(parts: Axes[int]) -> _Choice:
         (m, m_in_line), (n, n_in_line) = _shares(request, parts)
         return _judged(request, parts, Axes(m, n, 0), block, Axes(1, 1, 1 if m_in_line and n_in_line else 2))
 
-    return reduce(_denser, map(judged, _grids(request.cores))).parts, block
+    return reduce(_denser, map(judged, splits)).parts
 
 
 def _small_block(request: Request, m: int, n: int) -> Axes[int]:
@@ -165,7 +165,7 @@ def _in_whole_bursts(request: Request, steps: int, k: int) -> int:
     return align_down(steps, burst // nbytes)
 
 
-def _holds(request: Request, block: Axes[int]) -> Holds:
+def halves_of_l1(request: Request, block: Axes[int]) -> Holds:
     a, b, l1 = request.a, request.b, request.platform.l1
     a_depth = l1 // 2 // (block.m * block.k) * 8 // a.dtype.bits
     b_depth = (l1 + _RESERVED_L1_BYTES) // 2 // (block.n * block.k) * 8 // b.dtype.bits
@@ -182,6 +182,9 @@ def _holds(request: Request, block: Axes[int]) -> Holds:
 
 def plan_by_intensity(request: Request) -> tuple[Axes[int], Base, Holds]:
     """The parts along each axis, the base block, and what L1 holds."""
-    parts, block = _for_small(request) if _is_small(request) else _for_large(request)
+    if _is_small(request):
+        parts, block = _for_small(request)
+    else:
+        parts, block = densest(request, _grids(request.cores)), standard_block(request)
     base = Base(block.m // ROWS, block.n // ROWS, block.k // request.k_unit)
-    return parts, for_sparse(request, base), _holds(request, block)
+    return parts, for_sparse(request, base), halves_of_l1(request, block)

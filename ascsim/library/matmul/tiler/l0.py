@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.dtypes import float32
 from ascsim.hardware.fractals import FRACTAL_BYTES
+from ascsim.library.matmul.config import CubeFormat
 from ascsim.library.matmul.tiler.divisors import sizes_near
-from ascsim.library.matmul.tiler.request import ROW_BYTES, ROWS, SUM_BYTES, Axes, CubeFormat, NoTilingError, Request
+from ascsim.library.matmul.tiler.request import ROW_BYTES, ROWS, SUM_BYTES, Axes, NoTilingError, Request
 
 Axis = Literal["m", "n"]
 
@@ -18,13 +19,14 @@ _L0A_BYTES_A_CYCLE, _L0B_BYTES_A_CYCLE, _LEAST_LOAD_CYCLES = 256, 128, 6
 
 
 class Base(NamedTuple):
-    """Its size in fractals, and the buffers that it has in L0A and in L0B."""
+    """Its size in fractals, and the buffers that it has in L0A, L0B and L0C."""
 
     m: int
     n: int
     k: int
     a_buffers: int = 2
     b_buffers: int = 2
+    c_buffers: int = 1
 
 
 class _Merit(NamedTuple):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from ascsim.base.arith import align_down, align_up, ceildiv
 from ascsim.base.dtypes import float32, int8
 from ascsim.hardware.fractals import FRACTAL_BYTES
+from ascsim.library.matmul.config import CubeFormat
 from ascsim.library.matmul.tiler.divisors import largest_divisor
 from ascsim.library.matmul.tiler.l0 import Base, load_count
-from ascsim.library.matmul.tiler.request import ROWS, Axes, CubeFormat, Matrix, NoTilingError, Request
+from ascsim.library.matmul.tiler.request import ROWS, Axes, Matrix, NoTilingError, Request
 from ascsim.library.matmul.tiler.ub import staged_bytes
 
 A, B = 0, 1

@@ -8,6 +8,7 @@ from ascsim.base.dtypes import DataType, float32
 from ascsim.base.errors import AscsimError
 from ascsim.hardware.chip import Chip, family_of
 from ascsim.hardware.fractals import c0
+from ascsim.library.matmul.config import CubeFormat
 from ascsim.recorder.positions import TPosition
 
 T = TypeVar("T")
@@ -20,18 +21,6 @@ SCALE_BYTES = 8  # of a column's factor for dequantising
 
 class NoTilingError(AscsimError):
     """No tiling meets the request. GetTiling then returns -1."""
-
-
-class CubeFormat(IntEnum):
-    ND = 0
-    NZ = 1
-    ZN = 2
-    ZZ = 3
-    NN = 4
-    ND_ALIGN = 5
-    SCALAR = 6
-    VECTOR = 7
-    COLUMN_MAJOR = 8
 
 
 class MatrixTraverse(IntEnum):

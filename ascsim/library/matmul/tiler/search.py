@@ -5,8 +5,9 @@ import math
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.dtypes import float32
 from ascsim.base.errors import BuildError
+from ascsim.library.matmul.config import CubeFormat
 from ascsim.library.matmul.cube_tiling import TCubeTiling
-from ascsim.library.matmul.tiler import intensity, ub
+from ascsim.library.matmul.tiler import intensity, three_by_three, ub
 from ascsim.library.matmul.tiler.cores import split_by_blocks, tscm_bytes
 from ascsim.library.matmul.tiler.l0 import Base, choose_base
 from ascsim.library.matmul.tiler.l1 import Holds, choose_holds
@@ -15,7 +16,6 @@ from ascsim.library.matmul.tiler.request import (
     ROWS,
     SUM_BYTES,
     Axes,
-    CubeFormat,
     MatrixMadType,
     MatrixTraverse,
     NoTilingError,
@@ -27,13 +27,6 @@ from ascsim.recorder.positions import TPosition
 _MOST_BIAS_COLUMNS = 256  # on A2
 _M_FIRST, _N_FIRST = 0, 1
 _LAYOUT_FIELDS = [name for name in TCubeTiling._fields if "_layout_" in name]
-
-
-def _refuse_unsupported(request: Request) -> None:
-    if request.mad == MatrixMadType.MXMODE:
-        raise BuildError("ascsim cannot find a Matmul tiling for MatrixMadType::MXMODE")
-    if request.config.schedule_type == ScheduleType.N_BUFFER_33:
-        raise BuildError("ascsim cannot find a Matmul tiling for ScheduleType::N_BUFFER_33")
 
 
 def _require_fit(what: str, nbytes: int, memory: str, room: int) -> None:
@@ -133,7 +126,7 @@ def _record(request: Request, parts: Axes[int], base: Base, holds: Holds) -> TCu
         iterate_order=order,
         db_l0a=base.a_buffers,
         db_l0b=base.b_buffers,
-        db_l0c=1,
+        db_l0c=base.c_buffers,
         batch_num=request.batches,
         **dict.fromkeys(("batch_m", "batch_n", "single_batch_m", "single_batch_n"), 1),
         **dict(zip(_LAYOUT_FIELDS, (*request.a_layout, *request.b_layout, *request.c_layout), strict=True)),
@@ -185,10 +178,31 @@ def _check_tiling(request: Request, tiling: TCubeTiling) -> None:
         raise NoTilingError(f"on the 310P, rows of an ND result in UB must be whole blocks, and {n} elements are not")
 
 
+def _for_three_by_three(request: Request) -> TCubeTiling:
+    if request.cores_to_split_over == 1:
+        parts, share = split_by_blocks(request)
+        base = three_by_three.fitted_base(request, choose_base(request, share))
+        usual = choose_holds(request, share, base, 1)
+    else:
+        parts, base = three_by_three.split(request)
+        usual = intensity.halves_of_l1(request, intensity.standard_block(request))
+    shape = _core_shape(request, parts)
+    order = _order(request, shape, base, usual)
+    if math.prod(parts) > request.cores:
+        m, k = three_by_three.BLOCKS * base.m * ROWS, three_by_three.BLOCKS * base.k * request.k_unit
+        shape = Axes(min(m, request.shape.m), shape.n, min(k, request.shape.k))
+    tiling = _finished(request, parts, base, three_by_three.holds_for(request, shape, base, usual[1].blocks))
+    cores = min(tiling.used_core_num, request.cores)
+    return tiling._replace(used_core_num=cores, single_core_m=shape.m, single_core_k=shape.k, iterate_order=order)
+
+
 def find_tiling(request: Request) -> TCubeTiling:
     """It raises NoTilingError, with the reason, where GetTiling fails."""
-    _refuse_unsupported(request)
+    if request.mad == MatrixMadType.MXMODE:
+        raise BuildError("ascsim cannot find a Matmul tiling for MatrixMadType::MXMODE")
     _check_request(request)
+    if request.config.schedule_type == ScheduleType.N_BUFFER_33:
+        return _for_three_by_three(request)
     if intensity.applies(request):
         return _finished(request, *intensity.plan_by_intensity(request))
     parts, share = split_by_blocks(request)

@@ -1,8 +1,9 @@
 """The 310P changes layouts with the vector unit, and so its Matmul object needs UB."""
 
 from ascsim.base.arith import ceildiv
+from ascsim.library.matmul.config import CubeFormat
 from ascsim.library.matmul.cube_tiling import TCubeTiling
-from ascsim.library.matmul.tiler.request import ROW_BYTES, ROWS, SCALE_BYTES, CubeFormat, Matrix, Request
+from ascsim.library.matmul.tiler.request import ROW_BYTES, ROWS, SCALE_BYTES, Matrix, Request
 from ascsim.recorder.positions import TPosition
 
 _BANKS = 16
