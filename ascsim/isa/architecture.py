@@ -25,6 +25,7 @@ class Architecture:
     has_gemv_switch: bool
     hf32_mantissa_bits: int
     fixpipe_has_all_layouts: bool  # columns to GM, and any layout or type to L1
+    cube_reaches_ub: bool  # by paths that ascsim does not model
     counts_nz_stride_in_elements: bool  # Fixpipe's dst_stride, which is otherwise in blocks
     fp32_nz_bytes_in_ub: int  # the width of a column in an ND to NZ copy
     shifts_before_quantising: bool  # whether bit 36 of Fixpipe's quantisation word counts
@@ -65,6 +66,7 @@ A2 = Architecture(
     has_gemv_switch=False,
     hf32_mantissa_bits=11,
     fixpipe_has_all_layouts=False,
+    cube_reaches_ub=False,
     counts_nz_stride_in_elements=False,
     fp32_nz_bytes_in_ub=64,
     shifts_before_quantising=True,
@@ -113,6 +115,7 @@ V950 = evolve(
     has_gemv_switch=True,
     hf32_mantissa_bits=10,
     fixpipe_has_all_layouts=True,
+    cube_reaches_ub=True,
     counts_nz_stride_in_elements=True,
     fp32_nz_bytes_in_ub=32,
     shifts_before_quantising=False,

@@ -167,7 +167,7 @@ ND2NZ = Op(
         "n_value": Field(16384),
         "d_value": bits(16),
         "src_nd_matrix_stride": bits(16, "Copy matrix by matrix."),
-        "src_d_value": Field(65535, "Copy row by row.", low=1),
+        "src_d_value": Each(Field(65535, "Copy row by row.", low=1), v950=Field(2**40 - 1, low=1)),
         "dst_nz_c0_stride": Field(16384, low=1),
         "dst_nz_n_stride": Field(16384, low=1),
         "dst_nz_matrix_stride": bits(16, "Copy matrix by matrix."),

@@ -206,7 +206,8 @@ def _mmad_types(instruction: Instruction, chip: Chip) -> str | None:
     wanted = "fp32" if a.is_float else "int32"
     if result.name != wanted:
         return f"mmad on {a} accumulates in {wanted}, but its target is {result}."
-    if a is int4 and (instruction.params.k % 2 or instruction.params.start == "bias"):
+    has_tensor = instruction.params.start == "bias" and instruction.srcs[-1].buffer.kind != "library"
+    if a is int4 and (instruction.params.k % 2 or has_tensor):  # Matmul adds one by cmatrix_source alone
         return "mmad on int4 takes an even k, and no bias."
     if instruction.params.start == "bias" and (bias := instruction.srcs[-1].dtype) is not result:
         return f"mmad on {a} takes a bias of {wanted}, not {bias}. data_copy widens fp16 on its way to the bias table."

@@ -6,7 +6,7 @@ except that one is passed over while flags between cores still hold its next req
 """
 
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -53,20 +53,22 @@ def _stretches(core: Core, cuts: Sequence[tuple[int, int]]) -> Iterator[_Stretch
 class Deputy(Core):
     """The cube core, as far as it works for one client. It has the client's index, and so an L1 and L0 of its own."""
 
-    def __init__(self, client: Core, on_leaving: Callable[[], None]) -> None:
-        """`on_leaving` ends the job that is open when the client is done."""
+    def __init__(self, client: Core) -> None:
         super().__init__(client.shared, client.index)
         self.kind, self.number, self._numbers = "AIC", client.block, client.shared.numbers["AIC"]
         self._cuts: list[tuple[int, int]] = []
-        self._on_leaving = on_leaving
         client.shared.deputies.setdefault(client.index, []).append(self)
 
     def end_job(self) -> None:
         """It must leave no flag set that the other client's jobs would meet."""
         self._cuts.append((len(self.ids), len(self.offsets)))
 
+    def leave(self) -> None:
+        """The client is done, so end the job that is open."""
+        raise NotImplementedError
+
     def jobs(self) -> list[_Stretch]:
-        self._on_leaving()
+        self.leave()
         unit_flags.report_leaks(self)
         return list(_stretches(self, self._cuts))
 

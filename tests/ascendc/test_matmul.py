@@ -39,6 +39,7 @@ WANTED = {
     "ahead": np.concatenate(np.split(A[:32] @ B, 2, axis=1)).reshape(32, 64),
     "batched": 2 * A @ B,
     "quantised": A @ B * SCALES,
+    "through_tscm": A @ B,
 }
 
 

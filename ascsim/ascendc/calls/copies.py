@@ -2,21 +2,33 @@
 
 from typing import Any
 
-from ascsim.ascendc.calls.bench import Bench, Tensor, handles, lacking, sides
+from ascsim.ascendc.calls.bench import Bench, Effect, Tensor, handles, lacking, sides
 from ascsim.base.dtypes import int4, int8
 from ascsim.isa.copies import ND2NZ, Bursts, Nd2NzFields, Pads, plain_copy
 from ascsim.isa.fixpipe_buffer import LOAD_FIXPIPE_BUFFER
+from ascsim.isa.op import Op, Ref
 from ascsim.library import strided_copies
+from ascsim.library.matmul.desk import desk_of
+from ascsim.library.matmul.places import Place
 from ascsim.recorder import moves
 
 Fields = tuple[int, ...]
+
+
+def _copy(bench: Bench, op: Op, target: Ref, source: Ref, gm: moves.InGm | None, how: Any) -> None:
+    """The client of a Matmul has its cube core make the copies to L1."""
+    if target.memory == "L1" and (desk := desk_of(bench.core)):
+        bench.effect = Effect.EACH_TIME
+        desk.copy_in(bench.core, op, target, Place(source, *gm or ()), how)
+    else:
+        moves.copy(bench.core, op, target, source, gm, (how,))
 
 
 @handles()
 def data_copy(bench: Bench, dst: Tensor, src: Tensor, how: int | Fields) -> None:
     target, source, gm = sides(dst, src)
     op = LOAD_FIXPIPE_BUFFER if target.memory == "FB" else plain_copy(target, source)
-    moves.copy(bench.core, op, target, source, gm, (Bursts(*how) if isinstance(how, tuple) else how,))
+    _copy(bench, op, target, source, gm, Bursts(*how) if isinstance(how, tuple) else how)
 
 
 @handles()
@@ -24,7 +36,7 @@ def nd2nz(bench: Bench, dst: Tensor, src: Tensor, fields: Fields) -> None:
     target, source, gm = sides(dst, src)
     if source.dtype is int4:  # whose sizes the library takes in bytes
         target, source = target._replace(dtype=int8), source._replace(dtype=int8)
-    moves.copy(bench.core, ND2NZ, target, source, gm, (Nd2NzFields(*fields),))
+    _copy(bench, ND2NZ, target, source, gm, Nd2NzFields(*fields))
 
 
 @handles()

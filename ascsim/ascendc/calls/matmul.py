@@ -111,7 +111,7 @@ def matmul_disable_bias(bench: Bench, matmul: Matmul) -> None:
 
 @_method
 def matmul_set_scale(bench: Bench, matmul: Matmul, scale: int | Tensor) -> None:
-    matmul.set_scale(scale if isinstance(scale, int) else _place(scale))
+    matmul.set_scale(bench.core, scale if isinstance(scale, int) else _place(scale))
 
 
 @_method

@@ -82,10 +82,10 @@ class Matmul:
         self._own.disable_bias()
 
     def set_quant_scalar(self, quant_scalar: int) -> None:
-        self._own.set_scale(index(quant_scalar))
+        self._own.set_scale(here(), index(quant_scalar))
 
     def set_quant_vector(self, quant_vector: Tensor) -> None:
-        self._own.set_scale(_place(quant_vector))
+        self._own.set_scale(here(), _place(quant_vector))
 
     def set_hf32(self, enable_hf32: bool = False, trans_mode: int = 0) -> None:
         self._own.set_hf32(here(), enable_hf32, trans_mode)

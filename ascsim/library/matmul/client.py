@@ -1,27 +1,22 @@
-"""The Matmul object in a mixed kernel, where each vector core posts requests and its cube core serves them.
-
-The library's messages go through GM, or on the 950 through a buffer of their own. Here each is a flag between the two
-cores, and scalar instructions on both.
-"""
+"""The Matmul object in a mixed kernel, where each vector core posts requests and its cube core serves them."""
 
 from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ascsim.base.errors import KernelError
-from ascsim.isa.architecture import Each
 from ascsim.isa.enums import PipeID
 from ascsim.isa.op import Ref
-from ascsim.isa.scalar import SCALAR_OPS
 from ascsim.library.matmul import transit
 from ascsim.library.matmul.batches import Batch
 from ascsim.library.matmul.config import Declaration
 from ascsim.library.matmul.cube_tiling import TCubeTiling
+from ascsim.library.matmul.desk import Desk
 from ascsim.library.matmul.direct import NO_TILING, Matmul
 from ascsim.library.matmul.engine import Engine
 from ascsim.library.matmul.places import Place
-from ascsim.library.matmul.problem import WholeShape
-from ascsim.library.matmul.station import Station, order_pipes
+from ascsim.library.matmul.problem import Tile, WholeShape
+from ascsim.library.matmul.station import order_pipes
 from ascsim.library.matmul.sums import Output, Written
 from ascsim.program.instruction import MESSAGE_ID, CrossFlag, Pipe
 from ascsim.recorder import serving
@@ -30,57 +25,6 @@ from ascsim.recorder.core import Core
 
 _MOST_REPLIES = 14  # to an asynchronous call. The last of them follows all its remaining results.
 _TOGETHER = CrossFlag(MESSAGE_ID - 1, 1)  # it only orders the recording of two clients, and is never issued
-
-
-class _Postage(NamedTuple):
-    """Scalar instructions for one message."""
-
-    client: int
-    server: int
-
-
-# Guessed. On A2 the client misses the data cache once, and the server waits for a store and then misses twice.
-_POSTAGE = Each(_Postage(client=450, server=900), v950=_Postage(client=100, server=200))
-
-
-class Desk:
-    """What one vector core's Matmul objects share."""
-
-    def __init__(self, core: Core, pipe: Allocator, workspace: Place | None) -> None:
-        self._deputy = serving.Deputy(core, self._close)
-        self.station, self.ring = Station(pipe), transit.Ring(core, workspace)
-        self._busy: dict[Engine, None] = {}
-
-    def cube(self, core: Core) -> Core:
-        return self._deputy.at(core.site)
-
-    def note(self, core: Core) -> None:
-        """A message that only changes a setting. The server is charged for it with the next request."""
-        postage = _POSTAGE[core.architecture]
-        core.issue(SCALAR_OPS, (postage.client,))
-        self.cube(core).issue(SCALAR_OPS, (postage.server,))
-
-    def request(self, core: Core, engine: Engine) -> Core:
-        """The cube core, once it has the message. That follows all that the client has stored to GM."""
-        cube, postage = self.cube(core), _POSTAGE[core.architecture]
-        core.issue(SCALAR_OPS, (postage.client,))
-        serving.send(core, serving.REQUESTS, core.sub_block, PipeID.PIPE_MTE3)
-        serving.receive(cube, serving.REQUESTS, core.sub_block)
-        cube.issue(SCALAR_OPS, (postage.server,))
-        self._busy[engine] = None
-        return cube
-
-    def finish(self, engine: Engine) -> None:
-        """Once no object is under way, the server may turn to the other client."""
-        if engine in self._busy:
-            engine.end(self._deputy)
-            del self._busy[engine]
-            if not self._busy:
-                self._deputy.end_job()
-
-    def _close(self) -> None:
-        for engine in list(self._busy):
-            self.finish(engine)
 
 
 class _Result(NamedTuple):
@@ -93,10 +37,10 @@ class _Result(NamedTuple):
 class Client(Matmul):
     def __init__(self, core: Core, declared: Declaration, desk: Desk, channel: int) -> None:
         super().__init__(core, declared)
-        core.stands_in("Matmul's messages between cores")
         self._desk, self._channel = desk, channel
         self._workspace: Place | None = None
         self._results = deque[_Result]()  # of an asynchronous call
+        self._owed = deque[Tile]()  # by one that has no workspace
         self._replies = 0  # that are still to come for those
         self._is_async = self._is_bias_new = False
         self._is_shared = declared.a.ib_share and declared.b.ib_share and core.shared.vector_ratio == 2
@@ -115,7 +59,7 @@ class Client(Matmul):
 
     def set_up(self, core: Core, tiling: TCubeTiling) -> None:
         self._take_tiling(core, tiling)
-        cube = self._desk.cube(core)
+        cube = self._desk.at(core.site)
         if self._engine:
             self._desk.finish(self._engine)
             self._engine.detach(cube)
@@ -123,17 +67,13 @@ class Client(Matmul):
 
     def _reachable(self, core: Core, name: str, place: Place) -> Place:
         if place.ref.memory == "L1":
-            raise KernelError(f"ascsim's Matmul takes {name} in L1 only on the cube core, and not from a vector core")
-        if place.ref.memory != "UB":
+            return Place(self._desk.in_l1(core, place.ref))
+        if place.gm:
             return place
-        if core.architecture.fixpipe_has_all_layouts:
-            core.stands_in("Matmul's path between UB and the cube core")
-        copy = self._desk.ring.take((self, name), place)
-        if name == "C":  # the copy that last came back from there must be over
-            order_pipes(core, Pipe.MTE2, Pipe.MTE3)
-        else:
-            transit.copy_out(core, copy, place)
-        return copy
+        if name != "C":
+            return self._desk.stage(core, (self, name), place)
+        order_pipes(core, Pipe.MTE2, Pipe.MTE3)  # the copy that last came back from there must be over
+        return self._desk.room_for(core, (self, name), place)
 
     def set_bias(self, core: Core, place: Place) -> None:
         super().set_bias(core, place)
@@ -141,24 +81,26 @@ class Client(Matmul):
 
     def set_org_shape(self, core: Core, whole: WholeShape) -> None:
         super().set_org_shape(core, whole)
-        if not core.architecture.fixpipe_has_all_layouts:  # the 950 sends it with the next request
+        if not core.architecture.cube_reaches_ub:  # the 950 sends it with the next request
             self._desk.note(core)
 
     def set_hf32(self, core: Core, is_on: bool, trans_mode: int) -> None:
         self._desk.note(core)
-        super().set_hf32(self._desk.cube(core), is_on, trans_mode)
+        super().set_hf32(self._desk.at(core.site), is_on, trans_mode)
 
     def set_workspace(self, place: Place) -> None:
         self._workspace = place.viewed(self.declared.c.dtype)
 
     def _start(self) -> None:
         """The server drops the bias of the product before, unless the client has set it again."""
+        if not self._begun:
+            self._owed.clear()
         if not self._begun and not self._is_bias_new:
             self.disable_bias()
         self._is_bias_new = False
 
     def _reply(self, core: Core) -> None:
-        serving.send(self._desk.cube(core), self._channel, core.sub_block, PipeID.PIPE_FIX)
+        serving.send(self._desk.at(core.site), self._channel, core.sub_block, PipeID.PIPE_FIX)
 
     def wait_for_reply(self, core: Core) -> None:
         serving.receive(core, self._channel, core.sub_block)
@@ -188,7 +130,12 @@ class Client(Matmul):
         return True
 
     def _iterate_unbuffered(self, core: Core, adds: bool) -> bool:
-        raise KernelError("an asynchronous Iterate keeps its tiles in GM. Call SetWorkspace first")
+        """The 950 needs no workspace. Here each tile is then computed as the client asks for it."""
+        if not core.architecture.cube_reaches_ub or adds:
+            raise KernelError("an asynchronous Iterate keeps its tiles in GM. Call SetWorkspace first")
+        self._advance()
+        self._owed, self._is_async = deque(self._tiles), False
+        return True
 
     def _keep(self, core: Core, results: Iterable[_Result]) -> None:
         self._results.clear()
@@ -218,10 +165,14 @@ class Client(Matmul):
             offset, parts = self._next_result(core)
             own = [part._replace(start=part.start - offset) for part in parts]
             return self._bring_back(core, output.place, self._workspace.after(offset), own)
-        tile, sent = self._tile, self._output(core, output)
-        written = self.engine.sums.write(self._desk.request(core, self.engine), self.problem, tile, sent)
-        self._conclude(core, output, sent, [written], is_sync or not output.place.gm, False)
-        return None
+        sent = self._output(core, output)
+        cube = self._desk.request(core, self.engine)
+        if self._owed:
+            self.engine.compute(cube, self.problem, tile := self._owed.popleft(), False)
+        else:
+            tile = self._tile
+        written = self.engine.sums.write(cube, self.problem, tile, sent)
+        return self._conclude(core, output, sent, [written], is_sync, False, is_over=tile == self._tiles[-1])
 
     def iterate_all(self, core: Core, output: Output, is_sync: bool = True, replies: bool = False) -> None:
         self._start()
@@ -229,7 +180,7 @@ class Client(Matmul):
             return self._iterate_together(core, output, is_sync, replies)
         sent = self._output(core, output)
         parts = list(self._all_tiles(self._desk.request(core, self.engine), sent))
-        return self._conclude(core, output, sent, parts, is_sync or not output.place.gm, replies)
+        return self._conclude(core, output, sent, parts, is_sync, replies)
 
     def _iterate_together(self, core: Core, output: Output, is_sync: bool, replies: bool) -> None:
         """The first vector core's request serves both, and waits until the second has come as far."""
@@ -266,7 +217,7 @@ class Client(Matmul):
         self._start()
         sent = self._output(core, output)
         parts = list(self._all_products(self._desk.request(core, self.engine), sent, batch))
-        self._conclude(core, output, sent, parts, is_sync or not output.place.gm, replies)
+        self._conclude(core, output, sent, parts, is_sync, replies)
 
     def iterate_rounds(self, core: Core, rounds: int, batch: Batch, is_sync: bool, replies: bool) -> None:
         """IterateNBatch, whose results go to the workspace."""
@@ -283,20 +234,33 @@ class Client(Matmul):
             self._keep(core, results)
 
     def _conclude(
-        self, core: Core, asked: Output, sent: Output, parts: Sequence[Written | None], waits: bool, replies: bool
+        self,
+        core: Core,
+        asked: Output,
+        sent: Output,
+        parts: Sequence[Written | None],
+        is_sync: bool,
+        replies: bool,
+        is_over: bool = True,
     ) -> None:
-        if waits or replies:
+        """A result for UB is always waited for, since the client must copy it."""
+        is_for_ub = asked.place.ref.memory == "UB"
+        if is_sync or is_for_ub or replies:
             self._reply(core)
-        if not 0 < self._begun < len(self._tiles):
+        if is_for_ub and replies and not is_sync:
+            self._reply(core)
+        if asked.place.ref.memory == "L1":
+            order_pipes(self._desk, Pipe.FIX, Pipe.MTE1)
+        if is_over:
             self._desk.finish(self.engine)
-        if waits:
+        if is_sync or is_for_ub:
             self.wait_for_reply(core)
-        if not asked.place.gm:
+        if is_for_ub:
             self._bring_back(core, asked.place, sent.place, list(filter(None, parts)))
             self._desk.ring.give_back((self, "C"))
 
     def _bring_back(self, core: Core, tensor: Place, src: Place, parts: Sequence[Written]) -> None:
-        if core.architecture.fixpipe_has_all_layouts:  # there the library has Fixpipe wait for V
+        if core.architecture.cube_reaches_ub:  # there the library has Fixpipe wait for V
             order_pipes(core, Pipe.V, Pipe.MTE2)
         transit.copy_back(core, tensor, src, parts)
         order_pipes(core, Pipe.MTE2, Pipe.V)

@@ -81,15 +81,16 @@ class Matmul:
 
     def _check_memory(self, name: str, place: Place) -> None:
         declared = getattr(self.declared, name.lower())
-        if declared.memory != place.ref.memory and not (name == "C" and place.gm):
+        if declared.memory != place.ref.memory and not {declared.memory, place.ref.memory} <= {"GM", "UB"}:
             where = f"is in {place.ref.memory}, but its MatmulType says {declared.position.name}"
             raise KernelError(f"this Matmul's {name} {where}")
 
     def disable_bias(self) -> None:
         self.problem = self.problem._replace(bias=None)
 
-    def set_scale(self, scale: int | Place) -> None:
-        self.problem = self.problem._replace(scale=scale)
+    def set_scale(self, core: Core, scale: int | Place) -> None:
+        reachable = self._reachable(core, "scales", scale) if isinstance(scale, Place) else scale
+        self.problem = self.problem._replace(scale=reachable)
 
     def set_tail(self, m: int, n: int, k: int) -> None:
         """-1 leaves a size as it is."""

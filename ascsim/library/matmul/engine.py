@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.dtypes import DataType
 from ascsim.base.errors import KernelError
-from ascsim.hardware.fractals import SELF_ORDERING_BLOCKS, c0
+from ascsim.hardware.fractals import FRACTAL_BYTES, SELF_ORDERING_BLOCKS, c0
 from ascsim.isa.copies import Bursts, plain_copy
 from ascsim.isa.cube import UNIT_HOLD, UNIT_PASS, MmadFields
 from ascsim.isa.enums import PipeID
-from ascsim.isa.loads import LOAD_TILE
+from ascsim.isa.loads import LOAD_DATA, LOAD_TILE, LoadDataFields
 from ascsim.isa.op import Ref
 from ascsim.isa.scalar import SCALAR_OPS
 from ascsim.library.matmul.config import CubeFormat, Declaration, MatmulType
@@ -131,14 +131,15 @@ class Engine:
     def _sum(self, core: Core, work: _Work) -> tuple[Any, Any, int]:
         for step in work.steps:
             a, b = self._a.fetch(core, work.a, step), self._b.fetch(core, work.b, step)
-            is_first, bias = step == work.steps[0], None
-            if work.bias and self._bias and is_first:
-                bias = self._bias.load(core, work.bias, work.b.span)
+            is_first = step == work.steps[0]
+            bias = work.bias if is_first else None
+            if bias and self._bias:
+                self._bias.load(core, bias, work.b.span)
             k = min(self.tiling.base_k, work.a.k - step * self.tiling.base_k)
             unit_flag = (UNIT_PASS if step == work.steps[-1] else UNIT_HOLD) * self.declared.uses_unit_flag
             clears = is_first and not (work.adds or bias)
             fields = MmadFields(work.a.span, work.b.span, k, unit_flag, bias is not None, clears)
-            self._multiply(core, work, (a, b, bias), fields, is_first)
+            self._multiply(core, work, (a, b), fields, is_first)
             if bias:
                 set_flag(core, EMPTIED, BIAS_ID)
             self._a.finish(core, work.a, step)
@@ -146,16 +147,17 @@ class Engine:
         return self._a.held, self._b.held, self._half
 
     def _multiply(
-        self, core: Core, work: _Work, operands: tuple[Block, Block, Ref | None], fields: MmadFields, is_first: bool
+        self, core: Core, work: _Work, operands: tuple[Block, Block], fields: MmadFields, is_first: bool
     ) -> None:
-        (a, b, bias), (m, n, k), half, dtype = operands, fields[:3], self._half, self.declared.a.dtype
+        (a, b), (m, n, k), half, dtype = operands, fields[:3], self._half, self.declared.a.dtype
         left, right = _ref(self._left[half], dtype), _ref(self._right[half], dtype)
         halves = (half,) if len(self._left) == 2 else (0, 1)
         core.issue(SCALAR_OPS, (self._ops.step,))
         for each in halves:
             wait_flag(core, EMPTIED, each)
         if work.a.panel.format == CubeFormat.VECTOR:
-            _split(core, left, a, ceildiv(k, c0(dtype)), c0(dtype))
+            fractals = LoadDataFields(0, ceildiv(dtype.nbytes(k), FRACTAL_BYTES), 1, 0, 0, False)
+            moves.copy(core, LOAD_DATA, left, a.ref, None, (fractals,))
         else:
             _split(core, left, a, m, k)
             fields = _without_gemv(core, fields)
@@ -165,7 +167,7 @@ class Engine:
         is_short = fields.m // 16 * (n // 16) < SELF_ORDERING_BLOCKS
         if is_short and is_first:  # the tile before may have been long enough to need none
             sync.barrier(core, PipeID.PIPE_M)
-        unit_flags.mmad(core, work.target, left, right, bias, fields)
+        unit_flags.mmad(core, work.target, left, right, None, fields)
         if is_short:
             sync.barrier(core, PipeID.PIPE_M)
         for each in halves:
@@ -219,7 +221,8 @@ def _source(
         return Source(given.place, CubeFormat.NZ, k_is_rows, align_up((whole if takes_whole else own)[k_is_rows], 16))
     if operand.format == CubeFormat.NZ:
         return Source(given.place, CubeFormat.NZ, k_is_rows, align_up(whole[k_is_rows], 16))
-    return Source(given.place, CubeFormat.ND, k_is_rows, whole[not k_is_rows], declared.config.intrinsics_check)
+    may_split_rows = declared.config.intrinsics_check and not is_950
+    return Source(given.place, CubeFormat.ND, k_is_rows, whole[not k_is_rows], may_split_rows)
 
 
 def _split(core: Core, dst: Ref, block: Block, span: int, k: int) -> None:
@@ -240,8 +243,8 @@ class _Bias:
         table = plot.fixed("bias table", "BT", 0, nbytes * 32 // declared.bias.dtype.bits)
         self._table = _ref(table, declared.sum_type)
 
-    def load(self, core: Core, bias: Place, n: int) -> Ref:
-        """Into the bias table, which the caller gives back by its flag."""
+    def load(self, core: Core, bias: Place, n: int) -> None:
+        """To the start of the bias table, which the caller gives back by its flag."""
         src, unit = bias.ref, core.architecture.bias_unit_bytes
         if self._queue:
             src = _ref(self._queue.alloc(core), src.dtype)
@@ -255,7 +258,6 @@ class _Bias:
         wait_flag(core, FILLED, BIAS_ID)
         if self._queue:
             self._queue.free(core, src.buffer)
-        return self._table
 
 
 def check_tiling(declared: Declaration, tiling: TCubeTiling) -> None:

@@ -7,9 +7,10 @@ from ascsim.base.errors import KernelError
 from ascsim.isa.enums import PipeID
 from ascsim.isa.op import Ref
 from ascsim.library.matmul.batches import Batch
-from ascsim.library.matmul.client import Client, Desk
+from ascsim.library.matmul.client import Client
 from ascsim.library.matmul.config import Declaration
 from ascsim.library.matmul.cube_tiling import TCubeTiling
+from ascsim.library.matmul.desk import Desk
 from ascsim.library.matmul.direct import Matmul
 from ascsim.library.matmul.places import Place
 from ascsim.library.matmul.station import station_of
@@ -104,7 +105,7 @@ def enrol(
     if core.kind == "AIC":
         _serve(core, pipe)
         return Enrolled(objects, leaves=True)
-    desk = Desk(core, pipe, workspace)
+    desk = Desk(core, workspace)
     clients = [Client(core, each.declared, desk, _READY + 1 + place) for place, each in enumerate(objects)]
     for client, (_, tiling) in zip(clients, given, strict=True):
         if tiling:

@@ -30,13 +30,20 @@ def order_pipes(core: Core, first: Pipe, second: Pipe) -> None:
 
 
 class Station:
-    def __init__(self, pipe: Allocator) -> None:
-        self.pipe, self.queues, self.is_open = pipe, list[Queue](), True
+    def __init__(self, pipe: Allocator | None) -> None:
+        """A server has the whole of each memory, and so no TPipe to share it with."""
+        self._pipe, self.queues, self.is_open, self.l1_end = pipe, list[Queue](), True, 0
         self._starts: dict[Memory, int] = {}
 
     def start(self, memory: Memory) -> int:
         """The TPipe's top as the first object found it."""
-        return self._starts.setdefault(memory, self.pipe.top(memory))
+        return self._starts.setdefault(memory, self._pipe.top(memory) if self._pipe else 0)
+
+    def reach(self, memory: Memory, address: int) -> None:
+        if self._pipe:
+            self._pipe.skip_to(memory, address)
+        if memory == "L1":
+            self.l1_end = max(self.l1_end, address)
 
 
 class _Lodging(Station):
@@ -91,7 +98,7 @@ class Plot:
     def _take(self, memory: Memory, nbytes: int) -> int:
         address = self._tops.get(memory, self._station.start(memory))
         self._tops[memory] = address + nbytes
-        self._station.pipe.skip_to(memory, address + nbytes)
+        self._station.reach(memory, address + nbytes)
         return address
 
     def _claim(self, claim: Claim) -> Buffer:

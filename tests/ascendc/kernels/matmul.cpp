@@ -108,6 +108,29 @@ __aicore__ void quantised(TPipe& pipe, const Tensors& gm) {
     mm.End();
 }
 
+// Each vector core has the server copy its rows of A to L1, the second by way of its UB.
+__aicore__ void through_tscm(TPipe& pipe, const Tensors& gm) {
+    const TCubeTiling tiling = tiling_for(M / 2);
+    Matmul<MatmulType<TPosition::TSCM, CubeFormat::NZ, half>, Nd<half>, Nd<float>> mm;
+    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
+    TSCM<TPosition::GM> queue;
+    pipe.InitBuffer(queue, 1, 32 * K * sizeof(half));
+    const LocalTensor<half> a = queue.AllocTensor<half>(), staged(TPosition::VECOUT, 0, M / 2 * K);
+    const Nd2NzParams rows = {1, M / 2, K, 0, K, 32, 1, 0};
+    if (GetBlockIdx() == 0) {
+        DataCopy(a, gm.get<half>(0), rows);
+    } else {
+        DataCopy(staged, gm.get<half>(0)[M / 2 * K], M / 2 * K);
+        PipeBarrier<PIPE_ALL>();
+        DataCopy(a, staged, rows);
+    }
+    queue.EnQue(a);
+    mm.SetTensorA(queue.DeQue<half>());
+    mm.SetTensorB(gm.get<half>(1));
+    mm.IterateAll(gm.get<float>(3)[GetBlockIdx() * M / 2 * N]);
+    queue.FreeTensor(a);
+}
+
 __aicore__ void unregistered(TPipe&, const Tensors& gm) {
     Matmul<Nd<half>, Nd<half>, Nd<float>> mm;
     set_inputs<half>(mm, gm);
@@ -132,7 +155,8 @@ static_assert(CONSTANT<1024, 8192>.depthA1 == 16 && CONSTANT<1024, 8192>.depthB1
 
 extern "C" __global__ __aicore__ void run(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR c,
                                           __kfc_workspace__ GM_ADDR workspace, uint32_t which) {
-    void (*const cases[])(TPipe&, const Tensors&) = {served, ahead, batched, quantised, unregistered, called_back};
+    void (*const cases[])(TPipe&, const Tensors&) = {served,       ahead,        batched,    quantised,
+                                                     through_tscm, unregistered, called_back};
     TPipe pipe;
     cases[which](pipe, {{a, b, bias, c, workspace}});
 }

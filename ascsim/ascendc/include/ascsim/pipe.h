@@ -92,6 +92,9 @@ class TQueBind : public ascsim::Queue<FROM, TO, DEPTH> {};
 template <TPosition POSITION, int32_t DEPTH, auto CONFIG = 0>
 class TQue : public TQueBind<POSITION, TPosition::MAX, DEPTH, CONFIG> {};
 
+template <TPosition FROM, int32_t DEPTH = 1, auto CONFIG = 0>
+using TSCM = TQueBind<FROM, TPosition::TSCM, DEPTH, CONFIG>;
+
 template <TPosition POSITION = TPosition::LCM>
 class TBuf {
 public:

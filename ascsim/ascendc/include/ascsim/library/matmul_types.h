@@ -54,6 +54,11 @@ struct DataCopyOutParams {
     uint64_t cbufWorkspaceAddr = 0;
 };
 
+namespace Impl {
+constexpr int32_t QUEUE_DEPTH = 1, DB_FACTOR = 2, FLOAT_FACTOR = 2, L0_SIZE = 64 << 10;
+constexpr int32_t B4_C0SIZE = 64, B8_C0SIZE = 32, B16_C0SIZE = 16, B32_C0SIZE = 8;
+}  // namespace Impl
+
 namespace Impl::Detail {
 #define ASCSIM_MATMUL_POLICY(Name)               \
     template <const auto& CONFIG, class... Rest> \
