@@ -5,10 +5,10 @@ from typing import Any
 
 from ascsim import lang
 from ascsim.lang.adv import matmul
-from ascsim.library.matmul import config
 from ascsim.pyasc.control import Loop
 from ascsim.pyasc.dtypes import int32
 from ascsim.pyasc.facades import Facade, call_lowered, exposed, lifted
+from ascsim.pyasc.matmul_config import CONFIGS
 from ascsim.pyasc.state import progress
 from ascsim.pyasc.structs import Field, Struct
 from ascsim.pyasc.tensors import LocalTensor
@@ -37,8 +37,5 @@ def extract(dst_value: LocalTensor, dst_index: LocalTensor, src: LocalTensor, re
 
 
 _WRITTEN: list[Any] = [register_matmul, concat, extract, _struct("TCubeTiling", lang.adv.TCubeTiling._fields)]
-ADV = {name: exposed(getattr(lang.adv, name)) for name in lang.adv.__all__} | {each.__name__: each for each in _WRITTEN}
-
-_ENUMS = config.BatchMode, config.CubeFormat, config.IterateOrder, config.LayoutMode, config.MatmulPolicy
-MATMUL_ENUMS = {each.__name__: each for each in (*_ENUMS, config.ScheduleType)}
-"""pyasc keeps these in `asc` itself."""
+_OURS = {name: getattr(lang.adv, name) for name in lang.adv.__all__} | CONFIGS
+ADV = {name: exposed(thing) for name, thing in _OURS.items()} | {each.__name__: each for each in _WRITTEN}

@@ -67,7 +67,7 @@ def _set_up(*args: Any, **kwargs: Any) -> None:
 
 
 _SETTINGS = "icache_preload data_cache_preload set_aipp_functions set_mm_layout_transform"
-CALLS |= dict.fromkeys([*_SETTINGS.split(), "metrics_prof_start", "metrics_prof_stop"], _set_up)
+CALLS |= dict.fromkeys([*_SETTINGS.split(), "metrics_prof_start", "metrics_prof_stop", "print_time_stamp"], _set_up)
 
 
 @_call

@@ -16,11 +16,12 @@ from unittest.mock import patch
 
 from ascsim import lang
 from ascsim.pyasc import control, dtypes, enums, queues, structs, tensors, values
-from ascsim.pyasc.adv import ADV, MATMUL_ENUMS
+from ascsim.pyasc.adv import ADV
 from ascsim.pyasc.calls import CALLS
 from ascsim.pyasc.facades import Lacking, exposed
 from ascsim.pyasc.host import HOST
 from ascsim.pyasc.jit import JITFunction, jit
+from ascsim.pyasc.matmul_config import MATMUL_ENUMS
 from ascsim.pyasc.npu_tensors import NPU, npu_on_cpu
 from ascsim.pyasc.records import RECORDS
 from ascsim.pyasc.runtime import CONFIG, RUNTIME

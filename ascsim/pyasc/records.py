@@ -1,7 +1,6 @@
 """The parameter records whose fields or defaults differ from ours. They are written in terms of `ascsim.lang`."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from attrs import fields_dict
@@ -84,7 +83,7 @@ class FixpipeConfig(Facade, of=lang.FixpipeConfig):
 
 
 class Unread:
-    """Settings for hardware that no call here reaches: the image loader, and the 310P's paths out of L0C."""
+    """A record that nothing here reads, such as one for the image loader, or for the 310P's paths out of L0C."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         vars(self).update(kwargs)
@@ -95,6 +94,4 @@ _UNREAD = (
     "AippColorSpaceConvParams LoadImageToLocalParams DataCopyEnhancedParams"
 )
 _WRITTEN = CopyRepeatParams, MmadParams, LoadDataRepeatParam, LoadData3DParamsV2, MrgSort4Info, MrgSortSrcList, VdeqInfo
-RECORDS: dict[str, Any] = {record.__name__: record for record in _WRITTEN} | {
-    name: partial(Unread) for name in _UNREAD.split()
-}
+RECORDS: dict[str, Any] = {record.__name__: record for record in _WRITTEN} | dict.fromkeys(_UNREAD.split(), Unread)
