@@ -55,8 +55,8 @@ def execute_script(
     read_bytes(file, _MAX_SCRIPT_BYTES)
     session = _OnDevice(device, is_chip_fixed, timing_only, options)
     with _all_output_to_stderr(sys.stdout is sys.stderr), redirect_stdout(Tee(sys.stdout)) as stdout, session.serving():
-        exit_code, error, traceback = run_script(file, arguments, lambda: bool(device.results))
-    has_read_unknown = timing_only and bool(device.results)
+        exit_code, error, traceback, is_verdict = run_script(file, arguments, lambda: bool(device.results))
+    has_read_unknown = timing_only and is_verdict and bool(device.results)
     return Execution(exit_code, stdout.text, device.results, session.warnings, error, has_read_unknown, traceback)
 
 

@@ -23,6 +23,7 @@ class Ending(NamedTuple):
     exit_code: int
     error: str | None = None  # why ascsim stopped it
     traceback: str | None = None  # of an exception of its own
+    is_verdict: bool = True  # whether wrong values alone could have caused it
 
 
 def run_script(file: str, arguments: Sequence[str], has_launched: Callable[[], bool]) -> Ending:
@@ -63,7 +64,8 @@ def _exited(code: object) -> Ending:
 def _failed(error: BaseException) -> Ending:
     frames = without_our_frames(error.__traceback__)
     if not isinstance(error, AscsimError):
-        return Ending(1, traceback="".join(traceback.format_exception(error.with_traceback(frames))).rstrip())
+        text = "".join(traceback.format_exception(error.with_traceback(frames))).rstrip()
+        return Ending(1, traceback=text, is_verdict=isinstance(error, AssertionError))
     own = [frame for frame in traceback.extract_tb(frames) if not is_installed(frame.filename)]
     places = (f"  at {frame.filename}:{frame.lineno}" for frame in reversed(own))
     return Ending(1, "\n".join([str(error), *places, *getattr(error, "__notes__", ())]))

@@ -133,6 +133,7 @@ def test_timing_only_gives_the_same_time_and_ignores_the_script_s_verdict():
     file = script(DOUBLE, TWICE, "assert z[-1]")
     status, report = execute(file, "--timing-only")
     assert (status, report["exit_code"], report["duration_us"]) == (0, 1, execute(file)[1]["duration_us"])
+    assert execute(script(DOUBLE, TWICE, "misspelt"), "--timing-only")[0] == 1
 
 
 @pytest.mark.parametrize(
