@@ -260,6 +260,21 @@ def test_a_tiling_that_does_not_fit_is_found(fields, code):
     assert code in {each.code for each in result.errors}
 
 
+@pytest.mark.parametrize(("adds_bias", "findings"), [(False, set()), (True, {"l1-overflow"})])
+def test_a_bias_takes_room_only_if_it_is_set(adds_bias, findings):
+    def kernel(a, b, c):
+        tiling = tiling_for(128, 128, 64, (128, 128, 64), step_k_a=8, step_k_b=8, depth_a1=16, depth_b1=16, is_bias=1)
+        matmul = started(a, b, c, tiling, matmul_config=MDL)
+        if adds_bias:
+            matmul.set_bias(c)
+        matmul.iterate_all(c)
+
+    result = ascsim.launch(
+        kernel, *operands(128, 128, 64)[:3], chip=A2, kernel_type=CUBE, checks="cheap", engine="simpy"
+    )
+    assert {each.code for each in result.errors} == findings
+
+
 MISUSES = {
     "base_k = 0, which must be positive": lambda mm, c: mm.init(tiling_for(32, 32, 32, (32, 32, 0))),
     "is 0 x 32 x 32": lambda mm, c: (mm.set_tail(0), mm.iterate_all(c)),

@@ -22,7 +22,7 @@ from ascsim.library.matmul.places import Block, Place, Source, block_bytes, load
 from ascsim.library.matmul.problem import Input, Problem, Tile, goes_down_first
 from ascsim.library.matmul.repeats import repeated
 from ascsim.library.matmul.stages import Cut, Mdl, Norm, Resident, Stage, Strip
-from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, Station, set_flag, wait_flag
+from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, Station, bring_in, set_flag, wait_flag
 from ascsim.library.matmul.sums import Sums
 from ascsim.program.instruction import Buffer, Memory
 from ascsim.recorder import moves, sync, unit_flags
@@ -93,6 +93,8 @@ class Engine:
         a = self._strip(core, self._a, problem, given_a, tile.row, m, (whole.m, whole.k_a))
         b = self._strip(core, self._b, problem, given_b, tile.column, n, (whole.n, whole.k_b))
         bias = problem.bias.at(tile.column * self.tiling.base_n) if problem.bias and not (adds or tile.k_step) else None
+        for buffer in self._bias.buffers if bias and self._bias else ():
+            bring_in(core, buffer)
         target = target or self.sums.target(core, adds)
         origins = a.panel.place.offset, b.panel.place.offset, bias.offset if bias else 0
         work = _moved(_Work(a, b, bias, target, self._steps(core, problem.shape.k, tile), adds), (0, 0, 0))
@@ -242,6 +244,9 @@ class _Bias:
         self._queue = None if declared.bias.memory == "L1" else plot.queue("bias", ends, 1, nbytes)
         table = plot.fixed("bias table", "BT", 0, nbytes * 32 // declared.bias.dtype.bits)
         self._table = _ref(table, declared.sum_type)
+        self.buffers = [table, *(self._queue.buffers if self._queue else ())]
+        for buffer in self.buffers:
+            plot.set_aside(buffer)
 
     def load(self, core: Core, bias: Place, n: int) -> None:
         """To the start of the bias table, which the caller gives back by its flag."""

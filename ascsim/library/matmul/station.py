@@ -29,6 +29,10 @@ def order_pipes(core: Core, first: Pipe, second: Pipe) -> None:
     wait_flag(core, (first, second), event_id)
 
 
+def bring_in(core: Core, buffer: Buffer) -> None:
+    core.buffers[buffer] = None
+
+
 class Station:
     def __init__(self, pipe: Allocator | None) -> None:
         """A server has the whole of each memory, and so no TPipe to share it with."""
@@ -94,6 +98,10 @@ class Plot:
         self.queues.append(queue)
         self._station.queues.append(queue)
         return queue
+
+    def set_aside(self, buffer: Buffer) -> None:
+        """Leave it out of the core's map until `bring_in`. Tilings count on a bias that is never set taking no room."""
+        self._core.buffers.pop(buffer, None)
 
     def _take(self, memory: Memory, nbytes: int) -> int:
         address = self._tops.get(memory, self._station.start(memory))

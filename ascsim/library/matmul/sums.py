@@ -14,7 +14,7 @@ from ascsim.library.matmul.config import CubeFormat, Declaration
 from ascsim.library.matmul.cube_tiling import TCubeTiling
 from ascsim.library.matmul.places import Place, load_row
 from ascsim.library.matmul.problem import Problem, Tile
-from ascsim.library.matmul.station import Plot, order_pipes
+from ascsim.library.matmul.station import Plot, bring_in, order_pipes
 from ascsim.program.instruction import Atomic, Buffer, Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import unit_flags
@@ -52,6 +52,8 @@ class Sums:
         elif declared.c.memory != "L0C":
             self._queue = plot.queue("sums", (TPosition.CO1, TPosition.CO2), 2 if tiling.db_l0c == 2 else 1, nbytes)
         self._scales = plot.buffer("scales", "L1", 8 * align_up(tiling.base_n, 16)) if declared.is_quantised else None
+        if self._scales:
+            plot.set_aside(self._scales)
         self._has_read_scales = False
         self.pending: Buffer | None = None  # the one with a tile that has not been written out
 
@@ -126,6 +128,7 @@ class Sums:
         scales = words.ref
         if words.gm:
             scales, self._has_read_scales = Ref(self._scales, self._scales.address, uint64), True
+            bring_in(core, self._scales)
             order_pipes(core, Pipe.FIX, Pipe.MTE2)
             load_row(core, scales, words.viewed(uint32), 2 * tile.extent(problem.shape, self._tiling)[1])
             order_pipes(core, Pipe.MTE2, Pipe.FIX)
