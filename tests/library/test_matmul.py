@@ -41,9 +41,13 @@ def products(draw):
     base = unit * draw(small), unit * draw(small), max(16, width) * draw(st.integers(1, 2))
     steps = dict(zip(["step_m", "step_n", "step_k_a", "step_k_b"], (draw(small) for _ in range(4)), strict=True))
     config = evolve(pick(NORM, MDL), en_unit_flag=draw(st.booleans()), enable_kdim_reorder_load=draw(st.booleans()))
+    m, n, k = (draw(st.integers(1, 100)) for _ in "mnk")
+    if config.loads_several:
+        steps |= {f"step_k_{side}": 2 ** (steps[f"step_k_{side}"] - 1) for side in "ab"}
+        steps |= {span: 1 for span, side in (("step_m", "a"), ("step_n", "b")) if steps[f"step_k_{side}"] * base[2] < k}
     depths = {"depth_a1": draw(st.integers(1, 9)), "depth_b1": draw(st.integers(1, 9))}
     switches = {"is_bias": pick(0, 1), "iterate_order": pick(0, 1), "db_l0a": pick(1, 2), "db_l0c": pick(1, 2)}
-    tiling = tiling_for(*(draw(st.integers(1, 100)) for _ in "mnk"), base, **steps, **depths, **switches)
+    tiling = tiling_for(m, n, k, base, **steps, **depths, **switches)
     return dtype, tiling, config, formats, (draw(st.booleans()), draw(st.booleans())), pick(A2, A5), pick(CUBE, MIXED)
 
 
@@ -273,6 +277,14 @@ def test_a_bias_takes_room_only_if_it_is_set(adds_bias, findings):
         kernel, *operands(128, 128, 64)[:3], chip=A2, kernel_type=CUBE, checks="cheap", engine="simpy"
     )
     assert {each.code for each in result.errors} == findings
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"), [({"step_m": 2}, "stepM is 2"), ({"step_k_a": 2, "step_k_b": 3}, "one must divide the other")]
+)
+def test_steps_that_the_chip_gets_wrong_are_found(fields, words):
+    kernel = whole_product(tiling_for(64, 32, 128, **fields), MDL)
+    assert words in launch(kernel, *operands(64, 32, 128)[:3], findings=["unsupported"]).errors[0].message
 
 
 MISUSES = {

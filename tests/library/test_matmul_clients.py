@@ -153,6 +153,19 @@ def test_one_product_for_both_vector_cores(is_dual):
     assert len(stored_by(result)) == 2  # of 6 tiles
 
 
+@pytest.mark.parametrize(("chip", "findings"), [(A2, ["unsupported"]), (A5, [])])
+def test_a_whole_shape_that_is_set_late_wipes_the_operands(chip, findings):
+    def kernel(a, b, c, workspace):
+        _, matmul = client(workspace, in_gm(a, b, c))
+        matmul.set_tensor_a(a)
+        matmul.set_org_shape(40, 48, 64)
+        matmul.set_tensor_b(b)
+        matmul.iterate_all(c + asc.get_sub_block_idx() * 40 * 48)
+
+    result, _ = run(kernel, chip=chip, findings=findings)
+    assert all("loses this Matmul's A," in each.message for each in result.findings)
+
+
 def test_ub_needs_the_system_workspace():
     def kernel(a, b, c, workspace):
         _, matmul = client(None, in_gm(a, b, c))

@@ -15,7 +15,7 @@ from ascsim.library.matmul.desk import Desk
 from ascsim.library.matmul.direct import NO_TILING, Matmul
 from ascsim.library.matmul.engine import Engine
 from ascsim.library.matmul.places import Place
-from ascsim.library.matmul.problem import Tile, WholeShape
+from ascsim.library.matmul.problem import Input, Tile, WholeShape
 from ascsim.library.matmul.station import order_pipes
 from ascsim.library.matmul.sums import Output, Written
 from ascsim.program.instruction import MESSAGE_ID, CrossFlag, Pipe
@@ -42,10 +42,10 @@ class Client(Matmul):
         self._results = deque[_Result]()  # of an asynchronous call
         self._owed = deque[Tile]()  # by one that has no workspace
         self._replies = 0  # that are still to come for those
-        self._is_async = self._is_bias_new = False
+        self._is_async = False
+        self._unsent: set[str] = set()  # the operands that have been set since the last request
+        self._wiped: set[str] = set()  # and those of them that another message has since overwritten
         self._is_shared = declared.a.ib_share and declared.b.ib_share and core.shared.vector_ratio == 2
-        if self._is_shared and declared.c.memory != "GM":
-            raise KernelError("ascsim's Matmul shares both A and B between the vector cores only if C goes to GM")
 
     @property
     def engine(self) -> Engine:
@@ -75,29 +75,37 @@ class Client(Matmul):
         order_pipes(core, Pipe.MTE2, Pipe.MTE3)  # the copy that last came back from there must be over
         return self._desk.room_for(core, (self, name), place)
 
-    def set_bias(self, core: Core, place: Place) -> None:
-        super().set_bias(core, place)
-        self._is_bias_new = True
+    def _input(self, core: Core, name: str, place: Place, is_transposed: bool) -> Input:
+        self._unsent.add(name)
+        self._wiped.discard(name)
+        return super()._input(core, name, place, is_transposed)
+
+    def _note(self, core: Core) -> None:
+        self._desk.note(core)
+        self._wiped |= self._unsent
 
     def set_org_shape(self, core: Core, whole: WholeShape) -> None:
         super().set_org_shape(core, whole)
         if not core.architecture.cube_reaches_ub:  # the 950 sends it with the next request
-            self._desk.note(core)
+            self._note(core)
 
     def set_hf32(self, core: Core, is_on: bool, trans_mode: int) -> None:
-        self._desk.note(core)
+        self._note(core)
         super().set_hf32(self._desk.at(core.site), is_on, trans_mode)
 
     def set_workspace(self, place: Place) -> None:
         self._workspace = place.viewed(self.declared.c.dtype)
 
-    def _start(self) -> None:
+    def _start(self, core: Core) -> None:
         """The server drops the bias of the product before, unless the client has set it again."""
         if not self._begun:
             self._owed.clear()
-        if not self._begun and not self._is_bias_new:
-            self.disable_bias()
-        self._is_bias_new = False
+            if "bias" not in self._unsent:
+                self.disable_bias()
+        if lost := " and ".join(sorted(self._wiped)):
+            message = f"the chip loses this Matmul's {lost}, since a client's SetOrgShape or SetHF32 came after."
+            core.report("unsupported", f"{message} Make those calls before you set the operands.")
+        self._unsent, self._wiped = set(), set()
 
     def _reply(self, core: Core) -> None:
         serving.send(self._desk.at(core.site), self._channel, core.sub_block, PipeID.PIPE_FIX)
@@ -106,7 +114,9 @@ class Client(Matmul):
         serving.receive(core, self._channel, core.sub_block)
 
     def iterate(self, core: Core, adds: bool, is_sync: bool = True, target: Ref | None = None) -> bool:
-        self._start()
+        if self._is_shared:
+            raise KernelError("ascsim's Matmul shares both A and B between the vector cores only in IterateAll")
+        self._start(core)
         if not is_sync:
             return self._iterate_ahead(core, adds)
         self._is_async = False
@@ -133,7 +143,7 @@ class Client(Matmul):
         """The 950 needs no workspace. Here each tile is then computed as the client asks for it."""
         if not core.architecture.cube_reaches_ub or adds:
             raise KernelError("an asynchronous Iterate keeps its tiles in GM. Call SetWorkspace first")
-        self._advance()
+        self._advance(core)
         self._owed, self._is_async = deque(self._tiles), False
         return True
 
@@ -175,7 +185,7 @@ class Client(Matmul):
         return self._conclude(core, output, sent, [written], is_sync, False, is_over=tile == self._tiles[-1])
 
     def iterate_all(self, core: Core, output: Output, is_sync: bool = True, replies: bool = False) -> None:
-        self._start()
+        self._start(core)
         if self._is_shared:
             return self._iterate_together(core, output, is_sync, replies)
         sent = self._output(core, output)
@@ -184,6 +194,8 @@ class Client(Matmul):
 
     def _iterate_together(self, core: Core, output: Output, is_sync: bool, replies: bool) -> None:
         """The first vector core's request serves both, and waits until the second has come as far."""
+        if not output.place.gm:
+            raise KernelError("ascsim's Matmul shares both A and B between the vector cores only if C goes to GM")
         turns = core.shared.turns
         turns.signal(core.index, _TOGETHER)
         turns.wait(core.index, _TOGETHER)
@@ -214,7 +226,7 @@ class Client(Matmul):
     def iterate_batch(
         self, core: Core, output: Output, batch: Batch, is_sync: bool = True, replies: bool = False
     ) -> None:
-        self._start()
+        self._start(core)
         sent = self._output(core, output)
         parts = list(self._all_products(self._desk.request(core, self.engine), sent, batch))
         self._conclude(core, output, sent, parts, is_sync, replies)
@@ -223,7 +235,7 @@ class Client(Matmul):
         """IterateNBatch, whose results go to the workspace."""
         if self._workspace is None:
             raise KernelError("IterateNBatch writes to the Matmul's workspace. Call SetWorkspace first")
-        self._start()
+        self._start(core)
         output, cube = Output(self._workspace), self._desk.request(core, self.engine)
         written = (list(filter(None, self._all_products(cube, output, batch._replace(round=r)))) for r in range(rounds))
         results = (_Result(min(part.start for part in parts), parts) for parts in written)

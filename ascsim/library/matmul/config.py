@@ -185,6 +185,7 @@ class Declaration(NamedTuple):
             "outer-product order": config.schedule_type == ScheduleType.OUTER_PRODUCT,
             "sharing of L1": self.a.ib_share != self.b.ib_share,
             "sharing of L0": config.is_a2b2_shared or config.is_co1_shared,
+            "cache in L0": 0 < config.single_core_m <= config.basic_m and 0 < config.single_core_k <= config.basic_k,
             "padding to the base shape": config.enable_static_pad_zeros,
             "NBuffer33 loop": self.policy == MatmulPolicy.NBuffer33MatmulPolicy,
             "batch loop": self.a.layout != LayoutMode.NONE,

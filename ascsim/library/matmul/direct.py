@@ -8,9 +8,10 @@ from ascsim.isa.op import Ref
 from ascsim.library.matmul.batches import Batch, products
 from ascsim.library.matmul.config import Declaration
 from ascsim.library.matmul.cube_tiling import TCubeTiling
-from ascsim.library.matmul.engine import Engine, check_tiling
+from ascsim.library.matmul.engine import Engine
 from ascsim.library.matmul.places import Place
 from ascsim.library.matmul.problem import Input, Problem, Shape, Tile, WholeShape, tiles_of
+from ascsim.library.matmul.rules import check_tiling, mdl_faults
 from ascsim.library.matmul.station import station_of
 from ascsim.library.matmul.sums import Output, Written
 from ascsim.recorder import cube_registers
@@ -107,9 +108,11 @@ class Matmul:
     def set_workspace(self, place: Place) -> None:
         """Only a client has a use for it."""
 
-    def _advance(self) -> Tile | None:
+    def _advance(self, core: Core) -> Tile | None:
         if not self._begun:
             self._check_problem()
+            for fault in mdl_faults(self.declared, self.tiling, self.problem.shape):
+                core.report("unsupported", f"the chip gets this Matmul wrong: in its MDL tiling, {fault}.")
             self._tiles = tiles_of(self.declared, self.tiling, self.problem.shape)
         self._begun += 1
         return self._tiles[self._begun - 1] if self._begun <= len(self._tiles) else None
@@ -132,7 +135,7 @@ class Matmul:
 
     def iterate(self, core: Core, adds: bool, is_sync: bool = True, target: Ref | None = None) -> bool:
         """Compute the next tile, if there is one."""
-        tile = self._advance()
+        tile = self._advance(core)
         if adds:
             self.disable_bias()
         if self._engine and tile:
@@ -157,7 +160,7 @@ class Matmul:
         if self._begun and self._begun >= len(self._tiles):
             raise KernelError("this Matmul has done all its tiles. Call SetTensorA or SetTensorB to start again")
         tiling, place = self.tiling, output.place
-        while (tile := self._advance()) and self._engine:
+        while (tile := self._advance(core)) and self._engine:
             is_kept = place.ref.memory == "L0C"
             self._engine.compute(core, self.problem, tile, adds, place.ref if is_kept else None)
             written = self._engine.sums.write(core, self.problem, tile, output._replace(place=place))

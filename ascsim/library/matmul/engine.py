@@ -6,28 +6,25 @@ The loops, buffers and flags are those of the library's Norm and MDL schedulers 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.dtypes import DataType
-from ascsim.base.errors import KernelError
-from ascsim.hardware.fractals import FRACTAL_BYTES, SELF_ORDERING_BLOCKS, c0
-from ascsim.isa.copies import Bursts, plain_copy
+from ascsim.base.arith import ceildiv
+from ascsim.hardware.fractals import FRACTAL_BYTES, SELF_ORDERING_BLOCKS
 from ascsim.isa.cube import UNIT_HOLD, UNIT_PASS, MmadFields
 from ascsim.isa.enums import PipeID
 from ascsim.isa.loads import LOAD_DATA, LOAD_TILE, LoadDataFields
 from ascsim.isa.op import Ref
 from ascsim.isa.scalar import SCALAR_OPS
+from ascsim.library.matmul.bias import Bias
 from ascsim.library.matmul.config import CubeFormat, Declaration, MatmulType
 from ascsim.library.matmul.cube_tiling import TCubeTiling
-from ascsim.library.matmul.places import Block, Place, Source, block_bytes, load_row
-from ascsim.library.matmul.problem import Input, Problem, Tile, goes_down_first
+from ascsim.library.matmul.places import Block, Place, block_bytes, start_of
+from ascsim.library.matmul.problem import Problem, Side, Tile, goes_down_first, source_of
 from ascsim.library.matmul.repeats import repeated
 from ascsim.library.matmul.stages import Cut, Mdl, Norm, Resident, Stage, Strip
-from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, Station, bring_in, set_flag, wait_flag
+from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, Station, set_flag, wait_flag
 from ascsim.library.matmul.sums import Sums
 from ascsim.program.instruction import Buffer, Memory
 from ascsim.recorder import moves, sync, unit_flags
 from ascsim.recorder.core import Core
-from ascsim.recorder.positions import TPosition
 
 
 class _Bookkeeping(NamedTuple):
@@ -63,7 +60,7 @@ class Engine:
         self._a = self._stage(plot, of_a, declared.a, not down_first)
         self._b = self._stage(plot, of_b, declared.b, down_first)
         self._left, self._right = self._l0(core, plot, of_a, "L0A"), self._l0(core, plot, of_b, "L0B")
-        self._bias = _Bias(plot, declared, tiling.base_n) if tiling.is_bias else None
+        self._bias = Bias(plot, declared, tiling.base_n) if tiling.is_bias else None
         self.sums = Sums(plot, declared, tiling)
         self._queues, self._layout = plot.queues, (declared, tiling, *plot.buffers)
         self._panels: dict[Stage, object] = {}  # what each stage was last given
@@ -88,13 +85,11 @@ class Engine:
         """`target` is the kernel's own tensor in L0C, if it gives one."""
         if not tile.is_wanted(self.declared.policy):
             return
-        (m, n), whole = tile.extent(problem.shape, self.tiling), problem.whole
-        given_a, given_b = problem.inputs
-        a = self._strip(core, self._a, problem, given_a, tile.row, m, (whole.m, whole.k_a))
-        b = self._strip(core, self._b, problem, given_b, tile.column, n, (whole.n, whole.k_b))
+        (m, n), (side_a, side_b) = tile.extent(problem.shape, self.tiling), problem.sides(self.declared)
+        a, b = self._strip(core, self._a, side_a, tile.row, m), self._strip(core, self._b, side_b, tile.column, n)
         bias = problem.bias.at(tile.column * self.tiling.base_n) if problem.bias and not (adds or tile.k_step) else None
-        for buffer in self._bias.buffers if bias and self._bias else ():
-            bring_in(core, buffer)
+        if bias and self._bias:
+            self._bias.claim(core)
         target = target or self.sums.target(core, adds)
         origins = a.panel.place.offset, b.panel.place.offset, bias.offset if bias else 0
         work = _moved(_Work(a, b, bias, target, self._steps(core, problem.shape.k, tile), adds), (0, 0, 0))
@@ -103,17 +98,12 @@ class Engine:
             core, key, origins, lambda moved: self._sum(core, _moved(work, moved))
         )
 
-    def _strip(
-        self, core: Core, stage: Stage, problem: Problem, given: Input, block: int, span: int, whole: tuple[int, int]
-    ) -> Strip:
+    def _strip(self, core: Core, stage: Stage, side: Side, block: int, span: int) -> Strip:
         """It also gives up the stage's panel, if this tile needs another."""
-        is_a, base, k = stage is self._a, stage.cut.base_span, problem.shape.k
-        own = (problem.shape.m if is_a else problem.shape.n), k
-        source = _source(core, self.declared, is_a, given, own, whole)
-        blocks = stage.panel_blocks(k)
-        start = block // blocks * blocks * base
-        strip = Strip(source.part(start, 0), min(blocks * base, own[0] - start), block % blocks, span, k)
-        panel = given.turn, strip.panel, strip.panel_span, k
+        base, blocks = stage.cut.base_span, stage.panel_blocks(side.k)
+        start, source = block // blocks * blocks * base, source_of(core, self.declared, side)
+        strip = Strip(source.part(start, 0), min(blocks * base, side.span - start), block % blocks, span, side.k)
+        panel = side.given.turn, strip.panel, strip.panel_span, side.k
         if self._panels.get(stage) != panel:
             stage.release(core)
             self._panels[stage] = panel
@@ -152,7 +142,7 @@ class Engine:
         self, core: Core, work: _Work, operands: tuple[Block, Block], fields: MmadFields, is_first: bool
     ) -> None:
         (a, b), (m, n, k), half, dtype = operands, fields[:3], self._half, self.declared.a.dtype
-        left, right = _ref(self._left[half], dtype), _ref(self._right[half], dtype)
+        left, right = start_of(self._left[half], dtype), start_of(self._right[half], dtype)
         halves = (half,) if len(self._left) == 2 else (0, 1)
         core.issue(SCALAR_OPS, (self._ops.step,))
         for each in halves:
@@ -198,33 +188,12 @@ class Engine:
             queue.detach(core)
 
 
-def _ref(buffer: Buffer, dtype: DataType) -> Ref:
-    return Ref(buffer, buffer.address, dtype)
-
-
 def _moved(work: _Work, origins: Sequence[int]) -> _Work:
     a, b = (
         strip._replace(panel=strip.panel._replace(place=strip.panel.place._replace(offset=origin)))
         for strip, origin in zip((work.a, work.b), origins, strict=False)
     )
     return work._replace(a=a, b=b, bias=work.bias and work.bias._replace(offset=origins[2]))
-
-
-def _source(
-    core: Core, declared: Declaration, is_a: bool, given: Input, own: tuple[int, int], whole: tuple[int, int]
-) -> Source:
-    """`own` and `whole` are (span, k), of this core's part and of the matrix."""
-    operand, is_950 = declared.a if is_a else declared.b, core.architecture.loads_fractals_by_column
-    if operand.format == CubeFormat.VECTOR:
-        return Source(given.place, CubeFormat.VECTOR, False, 1)
-    k_is_rows = (given.is_transposed == is_a) != (operand.format == CubeFormat.COLUMN_MAJOR)
-    if operand.memory == "L1":
-        takes_whole = declared.config.loads_several and (is_950 or declared.has_constant_tiling)
-        return Source(given.place, CubeFormat.NZ, k_is_rows, align_up((whole if takes_whole else own)[k_is_rows], 16))
-    if operand.format == CubeFormat.NZ:
-        return Source(given.place, CubeFormat.NZ, k_is_rows, align_up(whole[k_is_rows], 16))
-    may_split_rows = declared.config.intrinsics_check and not is_950
-    return Source(given.place, CubeFormat.ND, k_is_rows, whole[not k_is_rows], may_split_rows)
 
 
 def _split(core: Core, dst: Ref, block: Block, span: int, k: int) -> None:
@@ -236,47 +205,3 @@ def _without_gemv(core: Core, fields: MmadFields) -> MmadFields:
     if fields.m > 1:
         return fields
     return fields._replace(disables_gemv=True) if core.architecture.has_gemv_switch else fields._replace(m=16)
-
-
-class _Bias:
-    def __init__(self, plot: Plot, declared: Declaration, base_n: int) -> None:
-        nbytes, ends = align_up(declared.bias.dtype.nbytes(base_n), 64), (TPosition.GM, TPosition.C1)
-        self._queue = None if declared.bias.memory == "L1" else plot.queue("bias", ends, 1, nbytes)
-        table = plot.fixed("bias table", "BT", 0, nbytes * 32 // declared.bias.dtype.bits)
-        self._table = _ref(table, declared.sum_type)
-        self.buffers = [table, *(self._queue.buffers if self._queue else ())]
-        for buffer in self.buffers:
-            plot.set_aside(buffer)
-
-    def load(self, core: Core, bias: Place, n: int) -> None:
-        """To the start of the bias table, which the caller gives back by its flag."""
-        src, unit = bias.ref, core.architecture.bias_unit_bytes
-        if self._queue:
-            src = _ref(self._queue.alloc(core), src.dtype)
-            load_row(core, src, bias, n)
-            self._queue.enque(core, src.buffer)
-            self._queue.deque(core)
-        wait_flag(core, EMPTIED, BIAS_ID)
-        bursts = Bursts(1, ceildiv(src.dtype.nbytes(align_up(n, 16)), unit), 0, 0)
-        moves.copy(core, plain_copy(self._table, src), self._table, src, None, (bursts,))
-        set_flag(core, FILLED, BIAS_ID)
-        wait_flag(core, FILLED, BIAS_ID)
-        if self._queue:
-            self._queue.free(core, src.buffer)
-
-
-def check_tiling(declared: Declaration, tiling: TCubeTiling) -> None:
-    needed = ["base_m", "base_n", "base_k"]
-    for operand, fields in (declared.a, "depth_a1 step_m step_k_a"), (declared.b, "depth_b1 step_n step_k_b"):
-        if operand.memory != "L1":
-            needed += fields.split()[: 3 if declared.config.loads_several else 2]
-    if wrong := [f"{name} = {getattr(tiling, name)}" for name in needed if getattr(tiling, name) <= 0]:
-        raise KernelError(
-            f"this Matmul's tiling has {', '.join(wrong)}, which must be positive. "
-            "Check that GetTiling succeeded on the host, and that the kernel has read its result"
-        )
-    width = c0(declared.a.dtype)
-    if tiling.base_k % width and tiling.base_k < tiling.single_core_k:
-        raise KernelError(
-            f"this Matmul's base_k is {tiling.base_k}, and {declared.a.dtype} needs a multiple of {width}"
-        )

@@ -9,6 +9,7 @@ from ascsim.hardware.fractals import c0
 from ascsim.isa.copies import DATA_COPY, ND2NZ, Bursts, Nd2NzFields
 from ascsim.isa.op import Op, Ref
 from ascsim.library.matmul.config import CubeFormat
+from ascsim.program.instruction import Buffer
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
 from ascsim.recorder.core import Core
@@ -44,6 +45,10 @@ def after(ref: Ref, nbytes: int) -> Ref:
     return Ref(ref.buffer, ref.address + nbytes, ref.dtype)
 
 
+def start_of(buffer: Buffer, dtype: DataType) -> Ref:
+    return Ref(buffer, buffer.address, dtype)
+
+
 def load(core: Core, op: Op, dst: Ref, src: Place, how: Any) -> None:
     moves.copy(core, op, dst._replace(dtype=src.ref.dtype), src.ref, src.gm, (how,))
 
@@ -76,7 +81,7 @@ def block_bytes(span: int, k: int, dtype: DataType, k_is_rows: bool) -> int:
 
 
 class Source(NamedTuple):
-    """A or B as it lies. Its *span* is its other axis than k: m for A, and n for B."""
+    """A or B as it lies."""
 
     place: Place
     format: CubeFormat  # ND, NZ or VECTOR
@@ -84,11 +89,15 @@ class Source(NamedTuple):
     pitch: int  # the length of a row, or for NZ the rows in a column of fractals
     may_split_rows: bool = False  # whether rows that are too far apart for one copy are taken one by one
 
+    @property
+    def dtype(self) -> DataType:
+        return self.place.ref.dtype
+
     def part(self, span: int, k: int) -> "Source":
         row, column = (k, span) if self.k_is_rows else (span, k)
         if self.format != CubeFormat.NZ:
             return self._replace(place=self.place.at(row * self.pitch + column))
-        width = c0(self.place.ref.dtype)
+        width = c0(self.dtype)
         if column % width:
             raise KernelError(f"Matmul cuts an NZ matrix at column {column}. Make its base sizes multiples of {width}")
         return self._replace(place=self.place.at(row * width + column * self.pitch))
@@ -96,7 +105,7 @@ class Source(NamedTuple):
     def rows_in_l1(self, span: int, k: int) -> int:
         if self.format == CubeFormat.VECTOR:
             return 1
-        return padded_rows(k if self.k_is_rows else span, self.place.ref.dtype, self.k_is_rows)
+        return padded_rows(k if self.k_is_rows else span, self.dtype, self.k_is_rows)
 
     def copy_to(self, core: Core, dst: Block, span: int, k: int) -> None:
         rows, columns = (k, span) if self.k_is_rows else (span, k)

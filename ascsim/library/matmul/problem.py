@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from ascsim.base.arith import ceildiv
+from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import KernelError
-from ascsim.library.matmul.config import Declaration, IterateOrder, MatmulPolicy
+from ascsim.library.matmul.config import CubeFormat, Declaration, IterateOrder, MatmulPolicy, MatmulType
 from ascsim.library.matmul.cube_tiling import TCubeTiling
-from ascsim.library.matmul.places import Place
+from ascsim.library.matmul.places import Place, Source
+from ascsim.recorder.core import Core
 
 
 class Shape(NamedTuple):
@@ -33,6 +34,31 @@ class Input(NamedTuple):
     turn: int  # it rises each time that the kernel sets this operand, whose bytes may then be new
 
 
+class Side(NamedTuple):
+    """A or B in a product. Its *span* is its other axis than k: m for A, and n for B."""
+
+    operand: MatmulType
+    given: Input
+    k_is_rows: bool
+    span: int
+    k: int
+    whole_span: int
+    whole_k: int
+
+
+def source_of(core: Core, declared: Declaration, side: Side) -> Source:
+    operand, place, is_950 = side.operand, side.given.place, core.architecture.loads_fractals_by_column
+    if operand.format == CubeFormat.VECTOR:
+        return Source(place, CubeFormat.VECTOR, False, 1)
+    k_is_rows = side.k_is_rows != (operand.format == CubeFormat.COLUMN_MAJOR)
+    rows, columns = (side.whole_k, side.whole_span) if k_is_rows else (side.whole_span, side.whole_k)
+    if operand.memory == "L1" and not (declared.config.loads_several and (is_950 or declared.has_constant_tiling)):
+        rows = side.k if k_is_rows else side.span  # the library then takes this core's part to be all that is there
+    if operand.memory == "L1" or operand.format == CubeFormat.NZ:
+        return Source(place, CubeFormat.NZ, k_is_rows, align_up(rows, 16))
+    return Source(place, CubeFormat.ND, k_is_rows, columns, declared.config.intrinsics_check and not is_950)
+
+
 class Problem(NamedTuple):
     shape: Shape = Shape()
     whole: WholeShape = WholeShape()
@@ -46,6 +72,13 @@ class Problem(NamedTuple):
         if self.a is None or self.b is None:
             raise KernelError(f"this Matmul has no {'B' if self.a else 'A'}. Call SetTensorA and SetTensorB first")
         return self.a, self.b
+
+    def sides(self, declared: Declaration) -> tuple[Side, Side]:
+        (a, b), (m, n, k), whole = self.inputs, self.shape, self.whole
+        return (
+            Side(declared.a, a, a.is_transposed, m, k, whole.m, whole.k_a),
+            Side(declared.b, b, not b.is_transposed, n, k, whole.n, whole.k_b),
+        )
 
 
 class Tile(NamedTuple):

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.base.errors import KernelError
 from ascsim.hardware.fractals import c0
-from ascsim.isa.op import Ref
 from ascsim.isa.scalar import SCALAR_OPS
 from ascsim.library.matmul.config import MatmulType
-from ascsim.library.matmul.places import Block, Source, after, block_bytes
+from ascsim.library.matmul.places import Block, Source, after, block_bytes, start_of
 from ascsim.library.matmul.station import Plot
 from ascsim.program.instruction import Buffer
 from ascsim.recorder.core import Core
@@ -76,10 +75,6 @@ def _largest_block(cut: Cut, operand: MatmulType) -> int:
     return max(block_bytes(cut.base_span, cut.base_k, operand.dtype, k_is_rows) for k_is_rows in ways)
 
 
-def _ref(buffer: Buffer, source: Source) -> Ref:
-    return Ref(buffer, buffer.address, source.place.ref.dtype)
-
-
 class Resident(Stage):
     """The kernel has put the operand in L1 itself."""
 
@@ -111,7 +106,7 @@ class Norm(Stage):
         number = strip.block * ceildiv(strip.k, cut.base_k) + step
         k = min(cut.base_k, strip.k - step * cut.base_k)
         queue, buffer, offset = self._room(core, number)
-        block = Block(after(_ref(buffer, source), offset), source.rows_in_l1(strip.span, k), source.k_is_rows)
+        block = Block(after(start_of(buffer, source.dtype), offset), source.rows_in_l1(strip.span, k), source.k_is_rows)
         if queue:
             source.part(strip.block * cut.base_span, step * cut.base_k).copy_to(core, block, strip.span, k)
             self._filled(core, queue, buffer)
@@ -171,7 +166,7 @@ class Mdl(Stage):
         first = step // cut.step_k * cut.step_k * cut.base_k
         k, is_new = min(cut.step_k * cut.base_k, strip.k - first), self.held is None
         self.held = self.held or self._queue.alloc(core)
-        block = Block(_ref(self.held, source), source.rows_in_l1(strip.panel_span, k), source.k_is_rows)
+        block = Block(start_of(self.held, source.dtype), source.rows_in_l1(strip.panel_span, k), source.k_is_rows)
         # Each base block must start a column of fractals.
         pitch = align_up(cut.base_span, c0(block.ref.dtype)) if source.k_is_rows else cut.base_span
         if is_new:

@@ -12,7 +12,7 @@ from ascsim.isa.op import Ref
 from ascsim.isa.write_out_layouts import CO2Layout, FixpipeFields
 from ascsim.library.matmul.config import CubeFormat, Declaration
 from ascsim.library.matmul.cube_tiling import TCubeTiling
-from ascsim.library.matmul.places import Place, load_row
+from ascsim.library.matmul.places import Place, load_row, start_of
 from ascsim.library.matmul.problem import Problem, Tile
 from ascsim.library.matmul.station import Plot, bring_in, order_pipes
 from ascsim.program.instruction import Atomic, Buffer, Pipe
@@ -64,7 +64,7 @@ class Sums:
             self.pending = self._queue.alloc(core) if self._queue else self._buffer
         if self.pending is None:
             raise KernelError("this Matmul leaves C in L0C, so Iterate needs a tensor there")
-        return Ref(self.pending, self.pending.address, self._declared.sum_type)
+        return start_of(self.pending, self._declared.sum_type)
 
     def write(self, core: Core, problem: Problem, tile: Tile, output: Output) -> Written | None:
         if not tile.is_wanted(self._declared.policy) or self._declared.c.memory == "L0C":
@@ -77,7 +77,7 @@ class Sums:
             self._queue.deque(core)
         fields, written = self._laid_out(core, problem, tile, output.is_sequential)
         fields, scales = self._scaled(core, problem, tile, fields)
-        dst, src = output.place.after(written.start), Ref(buffer, buffer.address, self._declared.sum_type)
+        dst, src = output.place.after(written.start), start_of(buffer, self._declared.sum_type)
         _set_atomic(core, output.atomic, dst.ref.dtype)
         unit_flags.fixpipe(core, dst.ref, src, dst.gm, scales, fields)
         if output.atomic:
@@ -127,7 +127,7 @@ class Sums:
         words = scale.at((tile.column * steps + (tile.k_step or 0)) * self._tiling.base_n)
         scales = words.ref
         if words.gm:
-            scales, self._has_read_scales = Ref(self._scales, self._scales.address, uint64), True
+            scales, self._has_read_scales = start_of(self._scales, uint64), True
             bring_in(core, self._scales)
             order_pipes(core, Pipe.FIX, Pipe.MTE2)
             load_row(core, scales, words.viewed(uint32), 2 * tile.extent(problem.shape, self._tiling)[1])

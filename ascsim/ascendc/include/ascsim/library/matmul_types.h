@@ -4,6 +4,9 @@
 #include "ascsim/library/matmul_config.h"
 #include "ascsim/tensors.h"
 
+#define L0AUF_SIZE 65536
+#define L0BUF_SIZE 65536
+
 namespace AscendC {
 
 template <TPosition POSITION, CubeFormat FORMAT, class Type, bool IS_TRANS = false,
