@@ -30,11 +30,11 @@ def set_default_chip(chip: Chip | StrPath) -> None:
     _default_chip = load_chip(chip)
 
 
-def _chip(chip: Chip | StrPath | None, hardware: Mapping[str, Any] | None) -> Chip:
+def chip_for(chip: Chip | StrPath | None, hardware: Mapping[str, Any] | None) -> Chip:
     return load_chip(_default_chip if chip is None else chip).override(hardware or {})
 
 
-def _auto_sync(given: object) -> AutoSync | None:
+def checked_auto_sync(given: object) -> AutoSync | None:
     return None if given is None else cast(AutoSync, convert(AutoSync, given, "auto_sync"))
 
 
@@ -53,7 +53,7 @@ class Device:
         hardware: Mapping[str, Any] | None = None,
         engine: EngineChoice = "auto",
     ) -> None:
-        self.chip = _chip(chip, hardware)
+        self.chip = chip_for(chip, hardware)
         self.results: list[Result] = []
         self._engine = convert(EngineChoice, engine, "engine")
         self._gm, self._left = GlobalMemory(), Leftovers(EMPTY)
@@ -82,7 +82,7 @@ class Device:
         for option in sorted(kwargs.keys() & {"chip", "hardware", "engine"} - _parameters(kernel).keys()):
             raise ScenarioError(f"{option}: is the same for every launch on a Device. Give it to ascsim.Device.")
         warmth, options = l2 and convert(Warmth, l2, "l2"), Options.of(checks, self._engine, max_instructions)
-        call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=_auto_sync(auto_sync))
+        call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=checked_auto_sync(auto_sync))
         arguments = Arguments(kernel, args, kwargs, gm=self._gm)
         if arguments.outdated and all(tensor in arguments.contents for tensor in arguments.placeholders):
             warnings.warn(
@@ -126,8 +126,8 @@ def launch(
     """
     if _is_for_the_kernel(engine, _parameters(kernel)):
         kwargs["engine"], engine = engine, "auto"
-    target, warm = _chip(chip, hardware), convert(Warmth, l2, "l2") == "warm"
-    call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=_auto_sync(auto_sync))
+    target, warm = chip_for(chip, hardware), convert(Warmth, l2, "l2") == "warm"
+    call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=checked_auto_sync(auto_sync))
     options = Options.of(checks, engine, max_instructions)
     return as_result(run_kernel(call, Arguments(kernel, args, kwargs), target, options, warm)[0])
 

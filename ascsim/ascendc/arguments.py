@@ -1,5 +1,7 @@
 """A kernel's arguments, as the bytes that its C++ parameters take."""
 
+import keyword
+import re
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
@@ -92,3 +94,16 @@ def _struct(parameter: Parameter, arg: object, known: Mapping[Buffer, Array]) ->
     if len(data) != parameter.nbytes:
         raise ScenarioError(f"is a struct of {parameter.nbytes} bytes, and is given {len(data)}. Check the padding.")
     return data
+
+
+def parameter_names(names: Sequence[str]) -> list[str]:
+    """Distinct, and fit for the parameters of a Python function."""
+    taken: dict[str, None] = {}
+    for given in names:
+        name = base = re.sub(r"\W+", "_", given).strip("_") or "tensor"
+        number = 1
+        while name in taken or keyword.iskeyword(name):
+            number += 1
+            name = f"{base}_{number}"
+        taken[name] = None
+    return list(taken)

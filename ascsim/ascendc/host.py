@@ -1,4 +1,4 @@
-"""The process of a whole program, and the calls that it makes of the ACL runtime."""
+"""The process of a whole program or of an operator's host, and the calls that it makes."""
 
 import os
 import shutil
@@ -18,12 +18,16 @@ import numpy as np
 from ascsim.ascendc.arguments import Pointer
 from ascsim.ascendc.building.executable import Executable
 from ascsim.ascendc.running import faults
-from ascsim.ascendc.wire import DTYPES, HEAD, Channel, Frame
+from ascsim.ascendc.wire import DTYPES, HEAD, Channel, Frame, words_in
 from ascsim.base.errors import KernelError
 from ascsim.program.access import Array
 from ascsim.program.site import Site
 
 _FIXED, _TYPE = struct.Struct("<5Q"), struct.Struct("<cBxxi")
+
+
+class Crash(KernelError):
+    address = 0  # that a bad pointer had
 
 
 class HostCall(NamedTuple):
@@ -66,12 +70,14 @@ class Host:
             )
 
     def calls(self) -> Iterator[HostCall]:
-        """Each must be answered. It raises KernelError if the program crashes."""
+        """Each must be answered. It raises Crash if the program crashes."""
         for frame, data in self._channel.frames():
             self._pass_output_on()
             if frame == Frame.FAULT:
                 site, problem = faults.describe(data, self._executable.lines, is_host=True)
-                raise KernelError(faults.located(site, "the host", problem))
+                crash = Crash(faults.located(site, "the host", problem))
+                crash.address = words_in(data)[1]
+                raise crash
             *numbers, line, size = _FIXED.unpack_from(data)
             name, file, identity, _ = data[_FIXED.size :].decode(errors="replace").split("\0")
             yield HostCall(name, tuple(numbers), Site(file, line), identity, self._channel.read(size))

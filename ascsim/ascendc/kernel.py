@@ -70,7 +70,7 @@ def record_entry(call: Call, request: Request) -> Recording:
 def chosen_entry(build: Build, name: str | None) -> Entry:
     build.prepare()
     entries, files = build.executable("AIV").entries, ", ".join(build.project.files)
-    if build.project.instance:
+    if build.instance:
         matches = [entry for entry in entries if entry.is_chosen]
     else:
         matches = [entry for entry in entries if name is None or entry.name == name.rpartition("::")[2]]

@@ -12,7 +12,7 @@ from ascsim.base.dtypes import ALL_TYPES, DataType
 ON_CHIP_WINDOW, GM_WINDOW, WINDOWS_END = 0x1000_0000_0000, 0x2000_0000_0000, 0x5000_0000_0000
 GM_SLOT_BYTES = 1 << 35
 MOST_TAKES = 1 << 18
-PATIENCE_S = 5  # of CPU time, for a core that makes no call
+PATIENCE_S = 5  # of CPU time, for a core that makes no call, or for a tiling function
 VARIED, RISING, FALLING = 0x5EED_0001, 0x5EED_0002, 0x5EED_0003  # as a stand-in, each asks for a sequence of values
 
 DTYPES: tuple[DataType | None, ...] = (None, *ALL_TYPES)

@@ -2,7 +2,7 @@
 
 import click
 
-from ascsim.cli import evidence, executing, exploring, running
+from ascsim.cli import evidence, examples, executing, exploring, running
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -17,7 +17,7 @@ def main() -> None:
 
 
 for _command in (
-    running.run, executing.exec, running.plan, running.show, running.example, exploring.sweep,
+    running.run, executing.exec, running.plan, running.show, examples.example, exploring.sweep,
     exploring.tune, evidence.chips, evidence.validate, evidence.calibrate, evidence.compare,
 ):  # fmt: skip
     main.add_command(_command)

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ascsim.base.errors import ScenarioError, suggest
+from ascsim.base.errors import ScenarioError
 from ascsim.cli.shell import (
     FAULTY_KERNEL,
     Outcome,
@@ -135,37 +134,3 @@ def show(file: str, **options: Any) -> Outcome:
     views, result = Views(options), Result.load(file)
     with blaming(file):
         return views.present(result)
-
-
-@command
-@click.argument("name", required=False)
-@click.option("--out", metavar="F.toml", help="Where to write it; by default NAME.toml.")
-def example(name: str | None, out: str | None) -> Outcome:
-    """Write a starter scenario with any C++ that it runs, or list them. NAME may also be a workload."""
-    from ascsim.files.documents import read_document
-    from ascsim.files.shipped import shipped
-    from ascsim.files.text import fold, write_text
-
-    paths = {path.stem: path for path in sorted(shipped("scenarios").glob("*.toml"))}
-    entries = [
-        {"name": stem} | {key: read_document(path)[key] for key in ("workload", "description")}
-        for stem, path in paths.items()
-    ]
-    if name is None:
-        return Outcome("examples", {"examples": entries})
-    known = {entry["workload"]: paths[entry["name"]] for entry in reversed(entries)} | paths
-    wanted = fold(name).removesuffix(".toml")
-    if wanted not in known:
-        raise ScenarioError(f"there is no example '{name}'. {suggest(wanted, known)} `ascsim example` lists them.")
-    scenario, target = known[wanted], Path(out or f"{wanted}.toml")
-    sources = [path for path in sorted(scenario.parent.glob(f"{scenario.stem}*")) if path.suffix in (".cpp", ".py")]
-    is_cpp = scenario.with_suffix(".cpp") in sources
-    copies = {target: scenario} | {target.with_name(path.name): path for path in sources if is_cpp}
-    for copy, original in copies.items():
-        if copy.is_file() and copy.read_bytes() != original.read_bytes():
-            raise ScenarioError(f"{copy}: already exists, and is left alone. Choose another name or folder with --out.")
-    for copy, original in copies.items():
-        if not copy.is_file():
-            write_text(copy, original.read_text("utf-8"))
-    note = f"Wrote {', '.join(map(str, copies))}. Next: ascsim run {target}"
-    return Outcome(None, {"name": scenario.stem, "path": str(target), "files": list(map(str, copies))}, 0, [note])

@@ -101,6 +101,7 @@ _table = partial(_unfit_if_refused, partial(folded_keys, where=""))
 def _record_hook(cls: type) -> Hook:
     # The overrides keep the bounds of fields whose annotations are strings, which cattrs alone would drop.
     hooks: dict[str, Any] = {key: override(struct_hook=_late(hint)) for key, hint in _hints(cls).items()}
+    hooks = {key: hook for key, hook in hooks.items() if key not in ("attrs", "cl", "converter")}  # its own keywords
     build: Any = make_dict_structure_fn(cls, _typed, _cattrs_forbid_extra_keys=True, **hooks)
     return lambda value, _: value if isinstance(value, cls) else build(_table(value), cls)
 

@@ -26,7 +26,8 @@ def _groups() -> list[dict[str, Any]]:
 
 def trust(chip: Chip, scenario: Mapping[str, Any] | None, mapping: Mapping[str, Any]) -> dict[str, Any]:
     """The error on published timings that calibration never saw: for this chip if it has enough, else its kin."""
-    asked = family(scenario, mapping) if scenario and scenario["workload"] != "ascendc" else "a kernel of your own"
+    is_own = not scenario or scenario["workload"] in ("ascendc", "operator")
+    asked = family(scenario, mapping) if scenario and not is_own else "a kernel of your own"
     name = _SAME_CODE.get(asked, asked)
     kin = [group for group in _groups() if (group["family"], group["architecture"]) == (name, chip.architecture)]
     held_out = [group for group in kin if group["held_out_errors"]]

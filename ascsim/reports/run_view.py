@@ -9,6 +9,7 @@ from typing import Any
 from ascsim.analysis.diagnosis import short_site
 from ascsim.program.site import CALLED_FROM
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
+from ascsim.reports.operator_view import operator_facts, record_table
 
 Report = Mapping[str, Any]
 _LISTED, _CALLERS = 24, 6
@@ -27,11 +28,13 @@ def plan_view(report: Report) -> Iterator[Block]:
     yield Facts(
         [
             *_problem_facts(report),
-            ("Tiling", settings(report["tiling"])),
+            *([] if "operator" in report else [("Tiling", settings(report["tiling"]))]),
             ("Instructions", f"{report['instructions']:,} copies and arithmetic"),
             *_memory_facts(report),
         ]
     )
+    if "operator" in report and report["tiling"]:
+        yield record_table(report)
     for memory in report["memory"]:
         yield from _buffers(report, memory)
     if report["schedule"]:
@@ -123,6 +126,9 @@ def _place(location: str, stacks: list[list[str]]) -> str:
 
 def _problem_facts(report: Report) -> Iterator[tuple[str, str]]:
     problem = (report["scenario"] or {}).get("problem", {})
+    if "operator" in report:
+        yield from operator_facts(report)
+        return
     if "matmul" in report and "group_list" in problem:
         sizes = [k if problem["group_axis"] == "k" else m for m, _, k in report["matmul"]["groups"]]
         yield (

@@ -73,7 +73,7 @@ class Arguments:
         if id(arg) not in self._bound:
             if isinstance(arg, Placeholder):
                 self._bound[id(arg)] = self._bind_placeholder(arg.name or name, arg)
-            elif (array := _as_array(name, arg)) is not None:
+            elif (array := as_array(name, arg)) is not None:
                 self._bound[id(arg)] = self._bind_array(name, arg, array)
         return self._bound.get(id(arg), arg)
 
@@ -135,7 +135,7 @@ def _parameter_names(kernel: Callable[..., object], count: int) -> list[str]:
     return [*names, *(f"argument {i}" for i in range(len(names), count))][:count]
 
 
-def _as_array(name: str, arg: Any) -> NDArray[Any] | None:
+def as_array(name: str, arg: Any) -> NDArray[Any] | None:
     """A NumPy view of an array or of a CPU torch tensor, without importing torch."""
     if isinstance(arg, np.ndarray):
         return arg

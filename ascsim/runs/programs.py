@@ -1,8 +1,6 @@
 """Serves a whole program: the ACL runtime's memory and clock, and its launches."""
 
 import inspect
-import keyword
-import re
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,7 +10,7 @@ from attrs import evolve
 
 from ascsim.ascendc import sources
 from ascsim.ascendc.addresses import NO_TENSOR, Addresses
-from ascsim.ascendc.arguments import packed, pointers_in
+from ascsim.ascendc.arguments import packed, parameter_names, pointers_in
 from ascsim.ascendc.building.build import Build
 from ascsim.ascendc.building.executable import Entry
 from ascsim.ascendc.host import Host, HostCall, typed_arguments
@@ -77,8 +75,8 @@ class Runtime:
     def _service(self, call: HostCall, room: int, *_: int) -> tuple[int, bytes]:
         return served(call.site.file, self._chip, call.data, room)
 
-    def _chip_name(self, call: HostCall, room: int, *_: int) -> tuple[int, bytes]:
-        return _OK, self._chip.name.encode()[:room]
+    def _log(self, call: HostCall, *_: int) -> int:
+        return self._warn(call, call.data.decode(errors="replace").strip())
 
     def _clock(self, *_: object) -> int:
         return round(self._clock_us * 1e6)
@@ -173,21 +171,8 @@ class Runtime:
             elif address:  # the host's, which could point to something in the kernel's process too
                 struct.pack_into("<Q", data, offset, NO_TENSOR)
         tensors = list(self._addresses.bases)
-        distinct = _distinct([names.get(tensor) or self._names[tensor] for tensor in tensors])
+        distinct = parameter_names([names.get(tensor) or self._names[tensor] for tensor in tensors])
         self._clock_us += self._launcher(
             _Launch(self._build, entry, bytes(data), self._addresses, distinct), tensors, blocks
         )
         return _OK
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    """As the parameters of a Python function."""
-    taken: dict[str, None] = {}
-    for given in names:
-        name = base = re.sub(r"\W+", "_", given).strip("_") or "tensor"
-        number = 1
-        while name in taken or keyword.iskeyword(name):
-            number += 1
-            name = f"{base}_{number}"
-        taken[name] = None
-    return list(taken)

@@ -39,12 +39,13 @@ class Platform:
     l0b_bytes: int = 0
     l0c_bytes: int = 0
     l2_bytes: int = 0
+    chip: Chip | None = field(default=None, kw_only=True, eq=False, repr=False)
 
     @classmethod
     def of(cls, chip: Chip) -> "Platform":
         ub, l1 = chip.ub_bytes - chip.reserved_bytes, chip.l1_bytes - chip.reserved_bytes
         l0 = chip.l0a_bytes, chip.l0b_bytes, chip.l0c_bytes
-        return cls(chip.name, chip.cube_cores, chip.vector_cores, ub, l1, *l0, chip.l2_bytes)
+        return cls(chip.name, chip.cube_cores, chip.vector_cores, ub, l1, *l0, chip.l2_bytes, chip=chip)
 
 
 @define(eq=False)

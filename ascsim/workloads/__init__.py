@@ -21,6 +21,7 @@ _PACKAGES = {
     **dict.fromkeys(["rms_norm", "layer_norm", "softmax", "swiglu", "gelu_residual", "rope"], "rows"),
     **dict.fromkeys(["elementwise", "copy"], "streaming"),
     "ascendc": "ascendc",
+    "operator": "operator",
 }
 
 

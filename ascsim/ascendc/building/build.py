@@ -4,7 +4,7 @@ It is always preprocessed, which is quick. The result names the build in the cac
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -50,13 +50,16 @@ def _headers(launched: Iterable[str] = ()) -> list[str]:
 
 
 @cache
-def _runtime_sources() -> bytes:
-    return b"".join(path.read_bytes() for path in sorted([*RUNTIME.iterdir(), *INCLUDE.glob("ascsim/*.h")]))
+def own_sources() -> bytes:
+    """All of our C++, to name the runtime's builds after."""
+    return b"".join(path.read_bytes() for path in sorted([*RUNTIME.iterdir(), *INCLUDE.rglob("*.h")]))
 
 
 class Build:
-    def __init__(self, project: Project, family: str) -> None:
+    def __init__(self, project: Project, family: str, other_constants: Collection[str] = ()) -> None:
+        """`other_constants` are those of the project's that its files need not define."""
         self.project, self.family, self._compiler = project, family, find_compiler()
+        self.instance, self._other_constants = project.instance, set(other_constants)
         self._preprocessed: dict[Role, list[Future[Text]]] = {}
         self._texts: dict[Role, list[Text]] = {}
         self._executables: dict[Role, Executable] = {}
@@ -120,13 +123,20 @@ class Build:
             for role in roles:
                 self._preprocessed[role] = [pool.submit(self._preprocess, file, role) for file in self.project.files]
 
-    def _preprocess(self, file: str, role: Role, launched: tuple[str, ...] = ()) -> Text:
-        """`launched` are the kernels whose aclrtlaunch header the file has asked for."""
+    def _options(self, role: Role) -> list[str]:
+        """For the preprocessor."""
         project = self.project
         defines = [*_macros(self.family, role), *(f"{name}={value}" for name, value in project.defines.items())]
         options = [*(f"-D{each}" for each in defines), *(f"-I{folder}" for folder in project.include)]
-        ours = [*self._compiler.overriding(LIBC), *_headers(launched), "-include", "ascsim/prelude.h"]
-        done = self._compiler.run([*self._compiler.options(role), *options, *ours, "-E", "-x", "c++", file], RUNTIME)
+        return [*options, *self._compiler.overriding(LIBC), "-include", "ascsim/prelude.h"]
+
+    def _adapt(self, text: Text) -> None:
+        """A subclass may edit each text before it is translated."""
+
+    def _preprocess(self, file: str, role: Role, launched: tuple[str, ...] = ()) -> Text:
+        """`launched` are the kernels whose aclrtlaunch header the file has asked for."""
+        options = [*self._compiler.options(role), *self._options(role), *_headers(launched)]
+        done = self._compiler.run([*options, "-E", "-x", "c++", file], RUNTIME)
         if done.returncode == 0:
             return Text(done.stdout)
         output = done.stderr.decode(errors="replace")
@@ -137,16 +147,17 @@ class Build:
 
     def _translated(self, texts: list[Text], role: Role) -> list[Text]:
         found = {name for text in texts for name in set_constants(text, self.project.constants)}
-        if role == "AIV" and (missing := self.project.constants.keys() - found):
+        if role == "AIV" and (missing := self.project.constants.keys() - found - self._other_constants):
             found = {name for text in self.texts("AIC") for name in set_constants(text, self.project.constants)}
             for name in sorted(missing - found):
                 cure = "Names are case-sensitive. For a macro, use `defines`."
                 raise ScenarioError(f"constants.{name}: the source defines no const or constexpr of that name. {cure}")
         for text in texts:
+            self._adapt(text)
             dialect.translate(text, role == "host")
             if self._compiler.family == "gcc":
                 for_gcc.rewrite(text)
-        if role != "host" and (instance := self.project.instance):
+        if role != "host" and (instance := self.instance):
             texts[0].insert(len(texts[0].text), f"static bool ascsim_chosen = ::ascsim::choose(&{instance});\n")
         return texts
 
@@ -155,9 +166,7 @@ class Build:
         return folder_for(compiler, compiler.options(role), self._runtime_folder(role), *edited)
 
     def _runtime_folder(self, role: Role) -> Path:
-        return folder_for(
-            self._compiler, self._compiler.options(), role == "host", _runtime_sources(), include_folders()
-        )
+        return folder_for(self._compiler, self._compiler.options(), role == "host", own_sources(), include_folders())
 
     def _make(self, role: Role, folder: Path) -> None:
         with ThreadPoolExecutor(2) as pool:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,6 +46,17 @@ def made(folder: Path, make: Callable[[Path], None]) -> Path:
         raise BuildError(f"{folder.parent}: cannot hold builds: {error.strerror}. {cure}") from None
     _prune(folder.parent)
     return folder
+
+
+def written(files: Mapping[str, str]) -> Path:
+    """A folder that has these files."""
+
+    def write(folder: Path) -> None:
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(os.fsencode(text))
+
+    return made(folder_for(files), write)
 
 
 def _prune(parent: Path) -> None:

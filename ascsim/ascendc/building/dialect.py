@@ -40,6 +40,12 @@ def translate(text: Text, is_host: bool) -> None:
         text.replace(*main.span(), f"static {main[1]} ascsim_main")
 
 
+def kernels_in(text: Text) -> dict[str, bool]:
+    """The names of its __global__ functions, and whether each is a template."""
+    kernels = (_function_at(text, found.end()) for found in re.finditer(r"__global__\b", text.code))
+    return {kernel.name: bool(re.search(r"\btemplate\b", kernel.head)) for kernel in kernels if kernel}
+
+
 def find_main(text: Text) -> re.Match[str] | None:
     return re.search(r"(int|int32_t|auto)\s+main(?=\s*\()", text.code)
 

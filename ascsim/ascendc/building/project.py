@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.inputs import read_bytes
@@ -26,16 +26,21 @@ class Project:
     def of(
         cls, files: Any, include: Any = (), defines: Any = None, constants: Any = None, instance: str | None = None
     ) -> "Project":
-        sources, folders = _paths(files, "source"), _paths(include, "include")
+        sources = _paths(files, "source")
         if not sources:
             raise ScenarioError("source: give at least one file")
         for source in sources:
             if 0 in read_bytes(source, MAX_TEXT_BYTES):
                 raise ScenarioError(f"{source}: is UTF-16 or not text, and compilers read neither. Save it as UTF-8.")
-        for folder in folders:
+        return evolve(cls.of_options(include, defines, constants), files=sources, instance=instance)
+
+    @classmethod
+    def of_options(cls, include: Any, defines: Any, constants: Any) -> "Project":
+        """With no files yet."""
+        for folder in (folders := _paths(include, "include")):
             if not os.path.isdir(folder):
                 raise ScenarioError(f"include: {folder} is not a folder")
-        return cls(sources, folders, _values(defines, "defines", "1", "0"), _values(constants, "constants"), instance)
+        return cls((), folders, _values(defines, "defines", "1", "0"), _values(constants, "constants"))
 
 
 def _paths(given: StrPath | Iterable[StrPath] | None, what: str) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from attrs import evolve, frozen
 
 from ascsim.base.errors import BuildError
 
-Role = Literal["host", "AIV", "AIC"]
+Role = Literal["host", "tiling", "AIV", "AIC"]
 
 _INSTALL = "Install clang or g++ (`apt install clang`), or `pip install ziglang`, which is ascsim's `ziglang` extra."
 
@@ -56,8 +56,13 @@ class Compiler:
         """With no `role`, they are for our own runtime."""
         is_gcc = self.family == "gcc"
         for_kernels = f"{_KERNELS} {_SANITIZERS[self.family]} {_GCC_KERNELS if is_gcc else _CLANG_KERNELS}"
-        own = "-O2" if role in (None, "host") else for_kernels
+        own = "-O2" if role in (None, "host") else "-O0" if role == "tiling" else for_kernels
         return f"{_ALWAYS} {_GCC if is_gcc else _CLANG} {own}".split()
+
+    @property
+    def all_types(self) -> list[str]:
+        """Options that put each class in use into the debug information."""
+        return ["-g2", "-femit-class-debug-always" if self.family == "gcc" else "-fstandalone-debug"]
 
     def overriding(self, folder: Path) -> list[str]:
         """Options that make a folder's headers system headers, found before the C library's."""
@@ -71,10 +76,13 @@ class Compiler:
         return [["-std=c++20", "-fno-char8_t", "-fno-coroutines"], []] if self.family == "gcc" else [[]]
 
     def link(self, objects: Sequence[Path], role: Role, target: Path) -> subprocess.CompletedProcess[bytes]:
-        wrapped = ["abort"] if role == "host" else ["abort", "exit", "memcpy", "memmove", "memset"]
+        for_cores = role in ("AIV", "AIC")
+        wrapped = ["abort", "exit", "memcpy", "memmove", "memset"] if for_cores else ["abort"]
         options = ["-no-pie", "-pthread", "-Wl,--gc-sections", *(f"-Wl,--wrap={name}" for name in wrapped)]
+        if role == "tiling" and self.family != "zig":  # operators/host_build.py reads the names that are missing
+            options += ["-Wl,--no-demangle", "-Wl,--allow-multiple-definition"]
         arguments: list[str | Path] = [*options, *objects, "-o", target]
-        if self.family == "zig" and role != "host":  # it takes minutes to build a C++ library, which few kernels need
+        if self.family == "zig" and for_cores:  # it takes minutes to build a C++ library, which few kernels need
             as_c = evolve(self, command=(*self.command[:-1], "cc")).run(arguments, target.parent)
             if as_c.returncode == 0:
                 return as_c
@@ -86,12 +94,12 @@ class Compiler:
         return subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, cwd=folder, env=environment)
 
 
-def find_compiler() -> Compiler:
-    """The one that ASCSIM_CXX names, or else clang, on which the vendor's is built, or g++, or zig."""
+def find_compiler(choices: Sequence[str] = ("clang++", "g++", "ziglang")) -> Compiler:
+    """The one that ASCSIM_CXX names, or else the first that is here. The vendor's for kernels is built on clang."""
     if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
         raise BuildError("ascsim runs C++ only on Linux, on x86-64 or AArch64. Use WSL, a container or a Linux server.")
     asked = os.environ.get("ASCSIM_CXX")
-    for name in [asked] if asked else ["clang++", "g++", "ziglang"]:
+    for name in [asked] if asked else choices:
         if name == "ziglang" and importlib.util.find_spec(name):
             return _identified((sys.executable, "-m", name, "c++"))
         if path := shutil.which(name):

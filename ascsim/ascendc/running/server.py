@@ -22,6 +22,7 @@ class Start(NamedTuple):
     stand_in: int
     quotient: int
     state: int
+    system_workspace: int
     number: int
     block: int
     blocks: int

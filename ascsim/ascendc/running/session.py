@@ -36,6 +36,7 @@ class Call(NamedTuple):
     identity: str
     arguments: bytes
     addresses: Addresses[Buffer]
+    system_workspace: int = 0  # its address, if the runtime gives the kernel one
 
 
 class Endless(KernelError):
@@ -90,6 +91,7 @@ class Session:
             stand_in=self.trial.stand_in,
             quotient=self.trial.quotient,
             state=run.state(),
+            system_workspace=self.call.system_workspace,
             number=core.number,
             block=core.block,
             blocks=shared.request.block_dim,

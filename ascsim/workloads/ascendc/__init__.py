@@ -1,7 +1,8 @@
 """A user's own kernel in Ascend C."""
 
-from ascsim.workloads.ascendc.host import check_verifiable, expected, launch
+from ascsim.workloads.ascendc.host import expected, launch
 from ascsim.workloads.ascendc.problem import KernelMapping, KernelProblem, with_folder
+from ascsim.workloads.ascendc.references import check_verifiable
 from ascsim.workloads.contract import Workload
 
 WORKLOADS = {

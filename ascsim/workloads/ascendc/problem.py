@@ -9,18 +9,25 @@ from attrs import field, frozen
 from ascsim.base.dtypes import DataType
 from ascsim.files.records import Positive, Range, Verbatim, structure
 
+Role = Literal["input", "output", "inout", "workspace"]
 
-@frozen
-class TensorArgument:
-    """A size or a value may be "$name"."""
+
+@frozen(kw_only=True)
+class Described:
+    """A tensor. A size or a value may be "$name"."""
 
     shape: Any
     dtype: DataType
-    name: str | None = None  # by default, that of the kernel's parameter
-    role: Literal["input", "output", "inout", "workspace"] = "input"
+    role: Role | None = None
     values: Any = None
     file: str | None = None
     tolerance: Annotated[float, Range(0)] = 0
+
+
+@frozen(kw_only=True)
+class TensorArgument(Described):
+    name: str | None = None  # by default, that of the kernel's parameter
+    role: Role = "input"
 
 
 def _as_arguments(args: tuple[Any, ...]) -> tuple[Any, ...]:

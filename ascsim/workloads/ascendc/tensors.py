@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import evolve
@@ -12,41 +12,47 @@ from attrs import evolve
 from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.files.inputs import read_bytes
 from ascsim.program.access import Array, unpack
-from ascsim.workloads.ascendc.problem import TensorArgument
+from ascsim.workloads.ascendc.problem import Described, TensorArgument
 from ascsim.workloads.contract import Placeholder
 
 _MAX_FILE_BYTES = 1 << 30
 
 
-def as_argument(arg: Any, names: Mapping[str, Any], folder: Path, where: str) -> object:
-    """`names` are what "$name" may stand for."""
+class Names(NamedTuple):
+    """What "$name" may stand for."""
+
+    table: str
+    values: Mapping[str, Any]
+
+
+def as_argument(arg: Any, names: Names, folder: Path, where: str) -> object:
     try:
         if isinstance(arg, TensorArgument):
-            return _placeholder(arg, names, folder)
-        return None if arg == "nullptr" else _filled_in(arg, names)
+            return placeholder(arg, arg.name, names, folder)
+        return None if arg == "nullptr" else filled_in(arg, names)
     except ScenarioError as error:
         raise ScenarioError(f"{where}: {error}") from None
 
 
-def _filled_in(value: Any, names: Mapping[str, Any]) -> Any:
+def filled_in(value: Any, names: Names) -> Any:
     if isinstance(value, list | tuple):
-        return [_filled_in(item, names) for item in value]
+        return [filled_in(item, names) for item in value]
     if not isinstance(value, str):
         return value
     if not value.startswith("$"):
         raise ScenarioError(f'must be a number, a tensor\'s table, "$name" or "nullptr", not {brief(value)}')
-    if value[1:] not in names:
-        raise ScenarioError(f"mapping.args has no '{value[1:]}'. {suggest(value[1:], names)}")
-    return names[value[1:]]
+    if value[1:] not in names.values:
+        raise ScenarioError(f"{names.table} has no '{value[1:]}'. {suggest(value[1:], names.values)}")
+    return names.values[value[1:]]
 
 
-def _placeholder(arg: TensorArgument, names: Mapping[str, Any], folder: Path) -> Placeholder:
-    tensor = Placeholder(_filled_in(arg.shape, names), arg.dtype, name=arg.name, role=arg.role, tolerance=arg.tolerance)
+def placeholder(arg: Described, name: str | None, names: Names, folder: Path) -> Placeholder:
+    tensor = Placeholder(filled_in(arg.shape, names), arg.dtype, name=name, role=arg.role, tolerance=arg.tolerance)
     if arg.file is not None and arg.values is not None:
         raise ScenarioError("has both values and a file. Keep one.")
     if arg.file is None and arg.values is None:
         return tensor
-    values = _from_file(folder / arg.file, tensor) if arg.file else _typed(_filled_in(arg.values, names), tensor)
+    values = _from_file(folder / arg.file, tensor) if arg.file else _typed(filled_in(arg.values, names), tensor)
     if values.size != prod(tensor.shape) and values.ndim:
         raise ScenarioError(f"has {values.size:,} values, and its shape has {prod(tensor.shape):,} elements")
     return evolve(tensor, values=values.reshape(tensor.shape) if values.ndim else np.broadcast_to(values, tensor.shape))

@@ -114,19 +114,18 @@ inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return
 inline aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
 
 inline const char* aclrtGetSocName() {
-    static char name[256];
-    ascsim::host_call({"chip_name", {sizeof name - 1}, "", 0, name});
-    return name;
+    static const std::string name = ascsim::chip_name();
+    return name.c_str();
 }
 
 inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* value) {
-    const auto chip = ascsim::chip_figures();
-    return ascsim::give(value, attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? chip.vector_cores : chip.cube_cores);
+    const auto cores = ascsim::core_counts();
+    return ascsim::give(value, attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? cores.vector : cores.cube);
 }
 
 inline aclError aclGetDeviceCapability(uint32_t, aclDeviceInfo info, int64_t* value) {
-    const auto chip = ascsim::chip_figures();
-    const int64_t figures[] = {chip.cube_cores, chip.vector_cores, chip.l2_bytes};
+    const auto cores = ascsim::core_counts();
+    const int64_t figures[] = {cores.cube, cores.vector, ascsim::chip_figures().l2_bytes};
     return ascsim::give(value, figures[info]);
 }
 

@@ -48,19 +48,50 @@ constexpr int32_t g_coreType = AscendC::MIX;
 
 namespace ascsim {
 
+inline void read_tiling(const void* address, size_t bytes, void* into) {
+    if (!is_in_gm(address)) return static_cast<void>(__builtin_memcpy(into, address, bytes));
+    ask("read_tiling", Global{address, DType::uint8}, bytes);
+    fetch(address, bytes, into);
+}
+
+// operators/kernel_build.py looks for this text in a build, to learn which structs are read.
+template <class Tiling>
+const char* tiling_name() {
+    return __PRETTY_FUNCTION__;
+}
+
 // It takes no simulated time.
 template <class Tiling>
 Tiling tiling_at(const void* address) {
-    Tiling tiling;
-    ask("read_tiling", Global{address, DType::uint8}, sizeof tiling);
-    fetch(address, sizeof tiling, &tiling);
+    std::remove_const_t<Tiling> tiling;
+    asm volatile("" : : "r"(tiling_name<decltype(tiling)>()));
+    read_tiling(address, sizeof tiling, &tiling);
     return tiling;
 }
 
 }  // namespace ascsim
 
+// In an operator they stay as they are, to be read.
+#if !defined(ASCSIM_OPERATOR)
 #define REGISTER_TILING_DEFAULT(Tiling) using AscsimTiling [[maybe_unused]] = Tiling
 #define REGISTER_TILING_FOR_TILINGKEY(condition, Tiling)
+#endif
+#define REGISTER_NONE_TILING
+#define __tiling_data_ptr__ const
 #define GET_TILING_DATA_WITH_STRUCT(Tiling, name, address) Tiling name = ::ascsim::tiling_at<Tiling>(address)
 #define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(AscsimTiling, name, address)
-#define GET_TILING_DATA_MEMBER(Tiling, member, name, address) auto name = ::ascsim::tiling_at<Tiling>(address).member
+#define GET_TILING_DATA_MEMBER(Tiling, member, name, address)                                     \
+    decltype(Tiling::member) name;                                                                \
+    ::ascsim::read_tiling(&reinterpret_cast<const Tiling*>(address)->member, sizeof name, &name); \
+    asm volatile("" : : "r"(::ascsim::tiling_name<Tiling>()))
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Tiling, name, address)   \
+    GET_TILING_DATA_WITH_STRUCT(Tiling, ascsim_##name, address); \
+    const Tiling* name = &ascsim_##name
+#define COPY_TILING_WITH_STRUCT(Tiling, address, name)              \
+    Tiling ascsim_##name;                                           \
+    ::ascsim::read_tiling(address, sizeof(Tiling), &ascsim_##name); \
+    const Tiling* name = &ascsim_##name
+#define COPY_TILING_WITH_ARRAY(Element, count, address, name)            \
+    Element ascsim_##name[count];                                        \
+    ::ascsim::read_tiling(address, sizeof ascsim_##name, ascsim_##name); \
+    const Element(*name)[count] = &ascsim_##name

@@ -58,7 +58,7 @@ inline int64_t get_block_num() { return ::ascsim::launch.blocks; }
 inline int64_t get_subblockid() { return ::ascsim::launch.sub_block; }
 inline int64_t get_subblockdim() { return ::ascsim::launch.sub_blocks; }
 
-// These are variadic so that any other min or max is a better match.
+// These are variadic so that any other of their names is a better match.
 namespace ascsim::built_in {
 
 template <class First, class... Rest>
@@ -69,6 +69,16 @@ constexpr std::common_type_t<First, Rest...> min(First first, Rest... second) {
 template <class First, class... Rest>
 constexpr std::common_type_t<First, Rest...> max(First first, Rest... second) {
     return ((second > first ? second : first), ...);
+}
+
+template <class T, class... None>
+auto sqrt(T value, None...) {
+    return std::conditional_t<std::is_integral_v<T>, T, float>(__builtin_sqrt(value));
+}
+
+template <class T, class... None>
+constexpr std::enable_if_t<std::is_floating_point_v<T>, T> abs(T value, None...) {
+    return value < 0 ? -value : value;
 }
 
 }  // namespace ascsim::built_in

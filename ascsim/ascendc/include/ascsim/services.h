@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <string>
 #include <vector>
 
 #include "ascsim/wire.h"
@@ -17,9 +18,23 @@ inline Numbers serve(const char* service, const Numbers& request = {}) {
     return answer;
 }
 
+struct CoreCounts {
+    int64_t cube, vector;
+};
+
+inline CoreCounts core_counts() {
+    const Numbers counts = serve("core_counts");
+    return {counts[0], counts[1]};
+}
+
+inline std::string chip_name() {
+    const Numbers bytes = serve("chip_name");
+    return {bytes.begin(), bytes.end()};
+}
+
 struct ChipFigures {
-    int64_t cube_cores, vector_cores;
     int64_t l0a_bytes, l0b_bytes, l0c_bytes, l1_bytes, l2_bytes, ub_bytes, memory_bytes, bias_table_bytes;
+    int64_t reserved_bytes, clock_mhz;
 };
 
 inline ChipFigures chip_figures() {

@@ -3,12 +3,8 @@
 
 #include "ascsim/tensors.h"
 
-namespace ascsim {
-inline uint8_t* system_workspace = nullptr;
-}
-
-inline uint8_t* GetSysWorkSpacePtr() { return ascsim::system_workspace; }
-inline void SetSysWorkSpacePtr(uint8_t* workspace) { ascsim::system_workspace = workspace; }
+inline uint8_t* GetSysWorkSpacePtr() { return ascsim::launch.system_workspace; }
+inline void SetSysWorkSpacePtr(uint8_t* workspace) { ascsim::launch.system_workspace = workspace; }
 
 namespace AscendC {
 

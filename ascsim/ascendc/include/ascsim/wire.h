@@ -11,7 +11,9 @@ namespace ascsim {
 
 // What a core is told as it starts.
 struct Launch {
-    uint64_t entry, argument_bytes, values, stand_in, quotient, state, number;
+    uint64_t entry, argument_bytes, values, stand_in, quotient, state;
+    uint8_t* system_workspace;
+    uint64_t number;
     int64_t block, blocks, sub_block, sub_blocks;
 };
 extern Launch launch;

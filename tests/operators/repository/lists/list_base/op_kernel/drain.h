@@ -1,0 +1,3 @@
+#pragma once
+
+inline void Drain() { AscendC::PipeBarrier<PIPE_ALL>(); }

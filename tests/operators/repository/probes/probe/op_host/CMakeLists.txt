@@ -1,0 +1,2 @@
+# add_ops_compile_options(OP_NAME Probe OPTIONS --cce-auto-sync=on)
+add_ops_compile_options(OP_NAME Probe OPTIONS --cce-auto-sync=off)
