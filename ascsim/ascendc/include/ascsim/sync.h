@@ -55,6 +55,11 @@ void NotifyEvent(uint16_t id) {
 }
 inline void WaitEvent(uint16_t id) { CrossCoreWaitFlag(id); }
 
+// These two act only where the vendor's compiler fuses several operators into one kernel.
+template <pipe_t VECTOR_PIPE = PIPE_MTE3, pipe_t CUBE_PIPE = PIPE_FIX>
+void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
+
 struct SyncAllConfig {
     pipe_t triggerPipe, waitPipe;
 };

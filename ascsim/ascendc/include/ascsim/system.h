@@ -70,6 +70,9 @@ struct AscendCUtils {
         if (SETS_MASK) SetVectorMask<T>(length);
     }
     static void ResetMask() { AscendC::ResetMask(); }
+    static void SetOverflow(uint64_t givesInfinity) {
+        if (!givesInfinity) ascsim::call("lacks", ascsim::Text{"the saturating mode of SetOverflow(0)"});
+    }
     static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
     static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
     static constexpr int32_t GetC0Count(int32_t bytes) { return DEFAULT_C0_SIZE / bytes; }

@@ -63,6 +63,8 @@ std::string joined(const Parts&... parts) {
 #define D_OP_LOGI(...) ASCSIM_NO_LOG
 #define D_OP_LOGW(who, ...) ASCSIM_LOG(DLOG_WARN, __VA_ARGS__)
 #define D_OP_LOGE(who, ...) ASCSIM_LOG(DLOG_ERROR, __VA_ARGS__)
+#define OpLogSub(module, level, who, ...) ASCSIM_LOG(level, __VA_ARGS__)
+#define OpLogErrSub OpLogSub
 
 #define OP_CHECK_IF(condition, log, action) \
     do {                                    \

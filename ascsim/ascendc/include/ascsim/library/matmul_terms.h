@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 
+#include "ascsim/block_sizes.h"
 #include "graph/types.h"  // which takes back the DT_ macros of kernels
 #include "tiling/platform/platform_ascendc.h"
 
