@@ -11,7 +11,7 @@ from ascsim.base.errors import BuildError
 from tests.support.cpp import KERNELS, assert_same_program
 
 SOURCE = KERNELS / "matmul.cpp"
-NAMES = re.findall(r"\w+", SOURCE.read_text().partition("Tensors&) = {")[2].partition("}")[0])
+NAMES = re.findall(r"\w+", SOURCE.read_text().partition("Tensors&) =")[2].partition("}")[0])
 RANDOM = np.random.default_rng(0)
 A, B, BIAS = (RANDOM.integers(-4, 5, shape) for shape in ((48, 80), (80, 64), 64))
 SCALES = 2.0 ** RANDOM.integers(-3, 1, 64)
@@ -40,6 +40,7 @@ WANTED = {
     "batched": 2 * A @ B,
     "quantised": A @ B * SCALES,
     "through_tscm": A @ B,
+    "called_back": A @ B,
 }
 
 
@@ -55,7 +56,7 @@ def test_a_case_gives_its_values_and_the_same_program_without_them(name):
     ("name", "chip", "error", "words"),
     [
         ("unregistered", "910B1", ascsim.KernelError, "nothing serves it. Call REGIST_MATMUL_OBJ"),
-        ("called_back", "910B1", BuildError, "Matmul with callbacks"),
+        ("sparse", "910B1", BuildError, "Matmul with SparseMatmulType"),
     ],
 )
 def test_what_cannot_run_is_an_error(name, chip, error, words):

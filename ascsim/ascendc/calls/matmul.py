@@ -1,16 +1,26 @@
 """The Matmul object. It remembers much between calls, so the memo may repeat none of them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from attrs import define
+from greenlet import greenlet
 
-from ascsim.ascendc.calls.bench import Bench, Effect, Gm, Tensor, dtype_numbered, handles, position
+from ascsim.ascendc.calls.bench import Bench, Effect, Gm, Reply, Tensor, dtype_numbered, handles, lacking, position
 from ascsim.base.errors import KernelError
 from ascsim.isa.op import Ref
 from ascsim.library.matmul import enrolment
 from ascsim.library.matmul.batches import Batch
-from ascsim.library.matmul.config import CubeFormat, Declaration, LayoutMode, MatmulConfig, MatmulPolicy, MatmulType
+from ascsim.library.matmul.config import (
+    CubeFormat,
+    Declaration,
+    LayoutMode,
+    MatmulConfig,
+    MatmulPolicy,
+    MatmulType,
+    Wanted,
+)
 from ascsim.library.matmul.cube_tiling import TCubeTiling
 from ascsim.library.matmul.direct import Matmul
 from ascsim.library.matmul.places import Place
@@ -27,6 +37,7 @@ class _Held:
     matmul: Matmul
     is_presented: int = 0  # to the REGIST_MATMUL_OBJ in hand, as its place there from 1
     tiling: TCubeTiling | None = None  # with which it is
+    paused: greenlet | None = None  # a call that waits for a callback to end
 
 
 def _method(function: F) -> F:
@@ -37,6 +48,38 @@ def _method(function: F) -> F:
 
     handles(function.__name__, Effect.EACH_TIME)(run)
     return function
+
+
+def _may_call_back(function: F) -> F:
+    """A method that pauses whenever the kernel is to make a copy. Its reply then says which, and is not its own."""
+
+    def run(bench: Bench, number: int, *args: Any) -> Any:
+        held = bench.objects[number]
+        if not (held.matmul.declared.copy_a or held.matmul.declared.copy_b):
+            return function(bench, held.matmul, *args)
+        held.paused = greenlet(partial(function, bench, held.matmul, *args))
+        return matmul_resume(bench, number)
+
+    handles(function.__name__, Effect.EACH_TIME)(run)
+    return function
+
+
+def _pause(wanted: Wanted) -> None:
+    if (caller := greenlet.getcurrent().parent) is not None:
+        caller.switch(wanted)
+
+
+@handles(effect=Effect.EACH_TIME)
+def matmul_resume(bench: Bench, number: int) -> Reply | int | None:
+    """matmul.h unpacks the reply."""
+    wanted: Wanted | int | None = bench.objects[number].paused.switch()
+    if not isinstance(wanted, Wanted):
+        return wanted
+    sizes = wanted.span_block, wanted.k_block, wanted.span, wanted.k
+    if max(sizes) >= 1 << 16:
+        raise lacking("Matmul's callbacks for sizes of 65,536 or more")
+    where = (wanted.operand == "B") << 63 | bench.buffers.number(wanted.dst.buffer) << 32 | wanted.dst.address
+    return Reply(where, sum(size << 16 * place for place, size in enumerate(sizes)))
 
 
 def _place(tensor: Tensor, nbytes: int = 0, bypass_bit: int = 1) -> Place:
@@ -59,9 +102,10 @@ def _type(where: int, form: int, dtype: int, is_trans: bool, layout: int, ib_sha
 def matmul_declare(
     bench: Bench, a: Fields, b: Fields, c: Fields, bias: Fields, config: Fields, policy: int, *switches: bool
 ) -> int:
-    is_constant, is_client = switches
+    is_constant, is_client, *copies = switches
+    copy_a, copy_b = (_pause if is_own else None for is_own in copies)
     types = _type(*a), _type(*b), _type(*c), _type(*bias)
-    declared = Declaration(*types, MatmulConfig(*config), MatmulPolicy(policy), is_constant)
+    declared = Declaration(*types, MatmulConfig(*config), MatmulPolicy(policy), is_constant, copy_a, copy_b)
     return bench.keep(_Held(enrolment.declare(bench.core, declared, is_client)))
 
 
@@ -134,7 +178,7 @@ def matmul_set_workspace(bench: Bench, matmul: Matmul, workspace: Gm) -> None:
     matmul.set_workspace(_place(workspace))
 
 
-@_method
+@_may_call_back
 def matmul_iterate(bench: Bench, matmul: Matmul, adds: bool, is_sync: bool, target: Ref | None) -> int:
     return matmul.iterate(bench.core, adds, is_sync, target)
 
@@ -150,7 +194,7 @@ def matmul_next_result(bench: Bench, matmul: Matmul) -> int:
     return matmul.next_in_workspace(bench.core)
 
 
-@_method
+@_may_call_back
 def matmul_iterate_all(bench: Bench, matmul: Matmul, c: Tensor, nbytes: int, atomic: int, *switches: bool) -> None:
     is_sequential, is_sync, replies, is_fake = switches
     if is_fake:
@@ -164,7 +208,7 @@ def matmul_wait(bench: Bench, matmul: Matmul) -> None:
     matmul.wait_for_reply(bench.core)
 
 
-@_method
+@_may_call_back
 def matmul_iterate_batch(
     bench: Bench, matmul: Matmul, c: Tensor, nbytes: int, atomic: int, batch: Fields, *switches: bool
 ) -> None:

@@ -37,6 +37,8 @@ class _Result(NamedTuple):
 class Client(Matmul):
     def __init__(self, core: Core, declared: Declaration, desk: Desk, channel: int) -> None:
         super().__init__(core, declared)
+        if declared.copy_a or declared.copy_b:
+            raise KernelError("ascsim's Matmul takes callbacks only if the cube core calls it directly")
         self._desk, self._channel = desk, channel
         self._workspace: Place | None = None
         self._results = deque[_Result]()  # of an asynchronous call

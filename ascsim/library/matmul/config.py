@@ -1,5 +1,6 @@
 """What a kernel fixes about a Matmul object as it declares it: its operands' types, and its options."""
 
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from attrs import frozen
 
 from ascsim.base.dtypes import DataType, float32, int32
 from ascsim.base.errors import KernelError
+from ascsim.isa.op import Ref
 from ascsim.program.instruction import Memory
 from ascsim.recorder.positions import MEMORY_OF, TPosition
 
@@ -143,6 +145,17 @@ _FORMATS = {
 }
 
 
+class Wanted(NamedTuple):
+    """Blocks of A or B that the kernel is to bring into L1 itself."""
+
+    operand: str
+    dst: Ref
+    span_block: int  # which base block is the first, along m or n
+    k_block: int
+    span: int  # elements
+    k: int
+
+
 class Declaration(NamedTuple):
     a: MatmulType
     b: MatmulType
@@ -151,6 +164,8 @@ class Declaration(NamedTuple):
     config: MatmulConfig
     policy: MatmulPolicy = MatmulPolicy.MatmulPolicy
     has_constant_tiling: bool = False
+    copy_a: Callable[[Wanted], None] | None = None  # in place of the library's copy from GM
+    copy_b: Callable[[Wanted], None] | None = None
 
     @property
     def sum_type(self) -> DataType:

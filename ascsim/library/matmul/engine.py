@@ -55,8 +55,12 @@ class Engine:
         self._station = station
         self._ops = _WITH_CONSTANTS if declared.has_constant_tiling else _WITH_TILING
         down_first, load = goes_down_first(declared, tiling), self._ops.load
-        of_a = Cut("A", tiling.base_m, tiling.base_k, tiling.step_m, tiling.step_k_a, tiling.depth_a1, load)
-        of_b = Cut("B", tiling.base_n, tiling.base_k, tiling.step_n, tiling.step_k_b, tiling.depth_b1, load)
+        of_a = Cut(
+            "A", tiling.base_m, tiling.base_k, tiling.step_m, tiling.step_k_a, tiling.depth_a1, load, declared.copy_a
+        )
+        of_b = Cut(
+            "B", tiling.base_n, tiling.base_k, tiling.step_n, tiling.step_k_b, tiling.depth_b1, load, declared.copy_b
+        )
         self._a = self._stage(plot, of_a, declared.a, not down_first)
         self._b = self._stage(plot, of_b, declared.b, down_first)
         self._left, self._right = self._l0(core, plot, of_a, "L0A"), self._l0(core, plot, of_b, "L0B")
@@ -91,8 +95,15 @@ class Engine:
         if bias and self._bias:
             self._bias.claim(core)
         target = target or self.sums.target(core, adds)
-        origins = a.panel.place.offset, b.panel.place.offset, bias.offset if bias else 0
-        work = _moved(_Work(a, b, bias, target, self._steps(core, problem.shape.k, tile), adds), (0, 0, 0))
+        work = _Work(a, b, bias, target, self._steps(core, problem.shape.k, tile), adds)
+        if self.declared.copy_a or self.declared.copy_b:
+            self._sum(core, work)
+        else:
+            self._sum_as_before(core, work)
+
+    def _sum_as_before(self, core: Core, work: _Work) -> None:
+        origins = work.a.panel.place.offset, work.b.panel.place.offset, work.bias.offset if work.bias else 0
+        work = _moved(work, (0, 0, 0))
         key = self._layout, work, self._a.held, self._b.held, self._half
         self._a.held, self._b.held, self._half = repeated(
             core, key, origins, lambda moved: self._sum(core, _moved(work, moved))
@@ -103,10 +114,10 @@ class Engine:
         base, blocks = stage.cut.base_span, stage.panel_blocks(side.k)
         start, source = block // blocks * blocks * base, source_of(core, self.declared, side)
         strip = Strip(source.part(start, 0), min(blocks * base, side.span - start), block % blocks, span, side.k)
-        panel = side.given.turn, strip.panel, strip.panel_span, side.k
+        panel = side.given.turn, start, strip.panel, strip.panel_span, side.k
         if self._panels.get(stage) != panel:
             stage.release(core)
-            self._panels[stage] = panel
+            self._panels[stage], stage.first_block = panel, start // base
         return strip
 
     def _steps(self, core: Core, k: int, tile: Tile) -> Sequence[int]:

@@ -4,13 +4,14 @@ A *panel* is the part of an operand that L1 may keep from tile to tile: a few ba
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.base.errors import KernelError
 from ascsim.hardware.fractals import c0
 from ascsim.isa.scalar import SCALAR_OPS
-from ascsim.library.matmul.config import MatmulType
+from ascsim.library.matmul.config import MatmulType, Wanted
 from ascsim.library.matmul.places import Block, Source, after, block_bytes, start_of
 from ascsim.library.matmul.station import Plot
 from ascsim.program.instruction import Buffer
@@ -31,6 +32,7 @@ class Cut(NamedTuple):
     step_k: int
     depth: int
     load_ops: int  # scalar instructions around each copy
+    own_copy: Callable[[Wanted], None] | None
 
 
 class Strip(NamedTuple):
@@ -48,6 +50,7 @@ class Stage(ABC):
 
     def __init__(self, cut: Cut) -> None:
         self.cut = cut
+        self.first_block = 0  # of the panel, which only the kernel's own copy is told
 
     def panel_blocks(self, k: int) -> int:
         """How many base blocks a panel has along its span."""
@@ -62,6 +65,14 @@ class Stage(ABC):
 
     def release(self, core: Core) -> None:  # noqa: B027
         """Give up the panel."""
+
+    def _copy(self, core: Core, source: Source, dst: Block, blocks: tuple[int, int], sizes: tuple[int, int]) -> None:
+        """From a base block of the panel. Both pairs are along the span, and then along k."""
+        cut = self.cut
+        if cut.own_copy:
+            cut.own_copy(Wanted(cut.name, dst.ref, self.first_block + blocks[0], blocks[1], *sizes))
+        else:
+            source.part(blocks[0] * cut.base_span, blocks[1] * cut.base_k).copy_to(core, dst, *sizes)
 
     def _filled(self, core: Core, queue: Queue, buffer: Buffer) -> None:
         core.issue(SCALAR_OPS, (self.cut.load_ops,))
@@ -108,7 +119,7 @@ class Norm(Stage):
         queue, buffer, offset = self._room(core, number)
         block = Block(after(start_of(buffer, source.dtype), offset), source.rows_in_l1(strip.span, k), source.k_is_rows)
         if queue:
-            source.part(strip.block * cut.base_span, step * cut.base_k).copy_to(core, block, strip.span, k)
+            self._copy(core, source, block, (strip.block, step), (strip.span, k))
             self._filled(core, queue, buffer)
         return block
 
@@ -171,8 +182,8 @@ class Mdl(Stage):
         pitch = align_up(cut.base_span, c0(block.ref.dtype)) if source.k_is_rows else cut.base_span
         if is_new:
             at_once = strip.panel_span if pitch == cut.base_span else cut.base_span
-            for index, (start, span) in enumerate(chunks(strip.panel_span, at_once)):
-                source.part(start, first).copy_to(core, block.part(index * pitch, 0), span, k)
+            for index, (_, span) in enumerate(chunks(strip.panel_span, at_once)):
+                self._copy(core, source, block.part(index * pitch, 0), (index, first // cut.base_k), (span, k))
             self._filled(core, self._queue, self.held)
         return block.part(strip.block * pitch, step * cut.base_k - first)
 

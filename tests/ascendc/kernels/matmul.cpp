@@ -137,11 +137,39 @@ __aicore__ void unregistered(TPipe&, const Tensors& gm) {
     mm.IterateAll(gm.get<float>(3));
 }
 
-__aicore__ void copy_a(const LocalTensor<int8_t>&, const __gm__ void*, int, int, int, int, uint64_t, uint64_t) {}
+// The kernel's own copies. The word that it has set is the pitch of A, and B is always the matrix that its data names.
+__aicore__ void copy_block(const LocalTensor<int8_t>& dst, const half* gm, int pitch, int row, int column, int height,
+                           int width) {
+    GlobalTensor<half> src;
+    src.SetGlobalBuffer(const_cast<half*>(gm) + 32 * (row * pitch + column));
+    DataCopy(dst.ReinterpretCast<half>(), src, Nd2NzParams(1, height, width, 0, pitch, AlignUp(height, 16), 1, 0));
+}
+
+__aicore__ void copy_a(const LocalTensor<int8_t>& dst, const void* gm, int row, int column, int m, int k,
+                       uint64_t pitch, uint64_t) {
+    copy_block(dst, static_cast<const half*>(gm), pitch, row, column, m, k);
+}
+
+__aicore__ void copy_b(const LocalTensor<int8_t>& dst, const void*, int row, int column, int k, int n, uint64_t,
+                       uint64_t gm) {
+    copy_block(dst, reinterpret_cast<const half*>(gm), N, row, column, k, n);
+}
 
 __aicore__ void called_back(TPipe&, const Tensors& gm) {
-    MatmulImpl<Nd<half>, Nd<half>, Nd<float>, Nd<float>, CFG_NORM, MatmulCallBackFunc<nullptr, copy_a>> mm;
-    set_inputs<half>(mm, gm);
+    const TCubeTiling tiling = tiling_for(M);
+    MatmulImpl<Nd<half>, Nd<half>, Nd<float>, Nd<float>, CFG_MDL, MatmulCallBackFunc<nullptr, copy_a, copy_b>> mm;
+    mm.Init(&tiling);
+    mm.SetUserDefInfo(K);
+    mm.SetSelfDefineData(reinterpret_cast<uint64_t>(gm.addresses[1]));
+    mm.SetTensorA(gm.get<half>(0));
+    mm.SetTensorB(gm.get<half>(0));
+    while (mm.Iterate()) mm.GetTensorC(gm.get<float>(3));
+}
+
+__aicore__ void sparse(TPipe&, const Tensors& gm) {
+    using Sparse = SparseMatmulType<TPosition::GM, TPosition::GM, CubeFormat::ND, int8_t, true>;
+    MatmulImpl<Nd<int8_t>, Sparse, Nd<int32_t>> mm;
+    set_inputs<int8_t>(mm, gm);
 }
 
 // Of 512 columns in fp16, by 128 x 256 x 64. L1 holds both operands, then only A, and then neither.
@@ -155,8 +183,8 @@ static_assert(CONSTANT<1024, 8192>.depthA1 == 16 && CONSTANT<1024, 8192>.depthB1
 
 extern "C" __global__ __aicore__ void run(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR c,
                                           __kfc_workspace__ GM_ADDR workspace, uint32_t which) {
-    void (*const cases[])(TPipe&, const Tensors&) = {served,       ahead,        batched,    quantised,
-                                                     through_tscm, unregistered, called_back};
+    void (*const cases[])(TPipe&, const Tensors&) = {served,       ahead,        batched,     quantised,
+                                                     through_tscm, unregistered, called_back, sparse};
     TPipe pipe;
     cases[which](pipe, {{a, b, bias, c, workspace}});
 }

@@ -40,6 +40,10 @@ constexpr int policy_number() {
     return -1;
 }
 
+template <auto FUNCTION>
+inline constexpr bool is_given = !std::is_same_v<std::integral_constant<decltype(FUNCTION), FUNCTION>,
+                                                 std::integral_constant<decltype(FUNCTION), nullptr>>;
+
 template <class T>
 uint32_t length_of(const LocalTensor<T>& tensor) {
     return tensor.GetLength();
@@ -104,11 +108,12 @@ public:
     void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
     uint8_t GetSubBlockIdx() const { return subBlock_; }
 
-    // These matter only on the 310P, or to callbacks.
-    void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}
-    void SetUserDefInfo(uint64_t) {}
+    void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}  // which only the 310P needs
+    void SetUserDefInfo(uint64_t word) { userWord_ = word; }
     template <class T>
-    void SetSelfDefineData(T) {}
+    void SetSelfDefineData([[maybe_unused]] T word) {
+        if constexpr (std::is_scalar_v<T>) dataWord_ = uint64_t(word);  // any other is for a policy
+    }
 
     void SetSparseIndex(const GlobalTensor<uint8_t>&) { lacks("Matmul's SetSparseIndex"); }
     void SetAntiQuantScalar(A, A) { lacks("Matmul's SetAntiQuantScalar"); }
@@ -124,11 +129,11 @@ public:
 
     template <bool SYNC = true>
     bool Iterate(bool adds = false) {
-        return ask("matmul_iterate", number(), adds, SYNC, nullptr).value;
+        return compute("matmul_iterate", adds, SYNC, nullptr);
     }
     template <bool SYNC = true, class T>
     bool Iterate(bool adds, const LocalTensor<T>& sums) {
-        return ask("matmul_iterate", number(), adds, SYNC, sums).value;
+        return compute("matmul_iterate", adds, SYNC, sums);
     }
 
     template <bool SYNC = true>
@@ -157,7 +162,7 @@ public:
     template <bool SYNC = true, template <class> class Tensor>
     void IterateAll(const Tensor<C>& c, uint8_t atomic = 0, bool isSequential = false, bool replies = false,
                     bool isFake = false) {
-        call("matmul_iterate_all", number(), c, length_of(c), atomic, isSequential, SYNC, replies, isFake);
+        compute("matmul_iterate_all", c, length_of(c), atomic, isSequential, SYNC, replies, isFake);
     }
     void WaitIterateAll() { call("matmul_wait", number()); }
     void WaitIterateBatch() { WaitIterateAll(); }
@@ -198,7 +203,7 @@ protected:
     template <class Tensor>
     void batch(const Tensor& c, const uint32_t (&batch)[4], bool adds, uint8_t atomic, bool isSync, bool replies) {
         if (adds) lacks("Matmul's IterateBatch with enPartialSum");
-        call("matmul_iterate_batch", number(), c, length_of(c), atomic, batch, isSync, replies);
+        compute("matmul_iterate_batch", c, length_of(c), atomic, batch, isSync, replies);
     }
 
     uint32_t batchA_ = 1, batchB_ = 1;
@@ -216,19 +221,41 @@ private:
     uint32_t number() {
         if (number_) return number_;
         if (LACKS<A_TYPE> || LACKS<B_TYPE>) lacks(LACKS<A_TYPE> ? LACKS<A_TYPE> : LACKS<B_TYPE>);
-        if (!std::is_same_v<MM_CB, AscendC::MatmulCallBackFunc<>>) lacks("Matmul with callbacks");
+        if (is_given<MM_CB::DataCopyOutPtr>) lacks("Matmul with a callback that writes C");
         if (POLICY < 0) lacks("Matmul with this MatmulPolicy");
         number_ = ask("matmul_declare", Described<A_TYPE>(), Described<B_TYPE>(), Described<C_TYPE>(),
-                      Described<BIAS_TYPE>(), AscendC::ToMatmulConfig(CONFIG), POLICY, IS_CONSTANT, IS_CLIENT)
+                      Described<BIAS_TYPE>(), AscendC::ToMatmulConfig(CONFIG), POLICY, IS_CONSTANT, IS_CLIENT,
+                      is_given<MM_CB::CopyA1Ptr>, is_given<MM_CB::CopyB1Ptr>)
                       .value;
         return number_;
     }
 
     template <class Tensor>
     void set(int which, const Tensor& tensor, bool isTransposed) {
+        inputs_[which] = reinterpret_cast<const void*>(tensor.GetPhyAddr());
         call("matmul_set_operand", number(), which, tensor, length_of(tensor), isTransposed);
     }
 
+    // Until the call is over, each reply asks for a callback.
+    template <class... Arguments>
+    bool compute(const char* name, const Arguments&... arguments) {
+        Reply reply = ask(name, number(), arguments...);
+        for (; reply.more; reply = ask("matmul_resume", number())) {
+            const LocalTensor<int8_t> dst(address_in({reply.value << 1 >> 1, 0}, AscendC::TPosition::A1));
+            const uint16_t block = reply.more, step = reply.more >> 16, span = reply.more >> 32, k = reply.more >> 48;
+            if (reply.value >> 63) {
+                if constexpr (is_given<MM_CB::CopyB1Ptr>) {
+                    MM_CB::CopyB1Ptr(dst, inputs_[1], step, block, k, span, userWord_, dataWord_);
+                }
+            } else if constexpr (is_given<MM_CB::CopyA1Ptr>) {
+                MM_CB::CopyA1Ptr(dst, inputs_[0], block, step, span, k, userWord_, dataWord_);
+            }
+        }
+        return reply.value;
+    }
+
+    const void* inputs_[3] = {};
+    uint64_t userWord_ = 0, dataWord_ = 0;
     uint32_t number_ = 0;
     uint8_t subBlock_ = 0, *workspace_ = nullptr;
 };
