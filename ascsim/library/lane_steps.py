@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ascsim.isa.architecture import Each
+from ascsim.isa.lanewise import ADDS
 from ascsim.isa.op import Ref
 from ascsim.library.routine import Room
 from ascsim.library.steps import Steps
@@ -19,9 +20,17 @@ class LaneSteps(Steps):
 
     def finds_room(self, nbytes: int) -> bool:
         """Whether the scratch has so many bytes. If not, that is a finding."""
+        return self.has_spare(nbytes) or self.has_room(nbytes)
+
+    def has_spare(self, nbytes: int) -> bool:
+        """The same, for a routine that has a slower way."""
         if nbytes and self.follows:
             self.room = self._find_room()
-        return self.has_room(nbytes)
+        return self.room.nbytes >= nbytes
+
+    def put(self, count: int, dst: Ref, src: Ref) -> None:
+        """A cast or a copy, with no barrier."""
+        self.each(ADDS, count, dst, src, scalar=0) if dst.dtype is src.dtype else self.cast(count, dst, src)
 
     def takes(self, types: Each[str], target: Ref, *sources: Ref) -> bool:
         """Whether the chip's column lists their types, as `fp16` or as `int8+fp16>fp32`. If not, that is a finding."""

@@ -93,7 +93,9 @@ class Arena:
     def _check_request(self, core: Core, name: str, count: int, length: int) -> None:
         total = count + sum(len(owner.buffers) for owner in self._owners)
         if length <= 0 or count < 1:
-            core.report("field-range", f"'{name}' asks for {count} buffers of {length} bytes. Both must be positive.")
+            message = f"'{name}' asks for {count} buffers of {length} bytes. Both must be positive."
+            # Kernels ask for none where a routine needs no scratch, and any use of it is out of bounds.
+            core.report("field-range", message, "warning" if length == 0 and count > 0 else "error")
         elif total > self._most_buffers:
             message = f"'{name}' brings {self._title} to {total} buffers, and it holds {self._most_buffers}."
             core.report("field-range", f"{message} Merge some buffers.")

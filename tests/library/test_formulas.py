@@ -91,7 +91,7 @@ def computed(call, *sources, chip=A2, scratch=8192, count=COUNT, dtype=None):
         call(*tensors, count=count, temp_buffer=ub(140_000 // 32 * 32, scratch, asc.uint8, "scratch"))
 
     result = on_vector(body, out, *kept, chip=chip, run=strictly)
-    assert (out[count:] == 77).all()
+    assert (out[count:] == out.dtype.type(77)).all()
     assert all(after.tobytes() == before.tobytes() for after, before in zip(kept, sources, strict=True))
     return out[:count], result
 
@@ -259,3 +259,37 @@ def test_the_sizes_that_the_host_gives():
     assert sizes(OF_A2, "Gelu", 1000, 2, False)[:2] == (12_000, 768)
     assert power_sizes(OF_A2, 1000, 2, False, True) == (28_256, 2048, 14, 256)
     assert power_sizes(OF_A2, 10, 4, True, True) == (1792, 1792, 7, 0)
+
+
+def of_the_950(name, *operands, dtype=None):
+    """Operands that are arrays become tensors."""
+
+    def call(dst, *tensors, count, temp_buffer):
+        refs = (each.ref for each in tensors)
+        given = [next(refs) if isinstance(each, np.ndarray) else each for each in operands]
+        formulas.apply(here(), name, [dst.ref, *given], count, None, formulas.Options())
+
+    found, result = computed(call, *(each for each in operands if isinstance(each, np.ndarray)), chip=V950, dtype=dtype)
+    assert_clean(result)
+    return found
+
+
+def test_the_routines_that_only_the_950_has():
+    a, b = (np.resize(each, SIZE).astype("f4") for each in np.meshgrid(SPECIAL, SPECIAL))
+    x, y, words = drawn(-9, 9, "f4"), drawn(-9, 9, "f4", 1), drawn(-99, 99, "i4")
+    for found, wanted in [
+        (of_the_950("IsFinite", a, dtype="i1"), np.isfinite(a)),
+        (of_the_950("IsInf", a.astype("f2")), np.isinf(a)),
+        (of_the_950("IsNan", a), np.isnan(a)),
+        (of_the_950("LogicalXor", a, b, dtype="?"), np.logical_xor(a, b)),
+        (of_the_950("LogicalAnd", a, b, dtype="?"), np.logical_and(a, b)),
+        (of_the_950("LogicalNot", x > 0), x <= 0),
+        (of_the_950("BitwiseXor", words, words[::-1].copy()), words ^ words[::-1]),
+        (of_the_950("BitwiseNot", words), ~words),
+        (of_the_950("Where", 7, words, x > 0), np.where(x > 0, 7, words)),
+        (of_the_950("Clamp", x, -2, y), np.minimum(np.maximum(x, -2), y)),
+        (of_the_950("Rint", x), np.rint(x)),
+        (of_the_950("Fma", x, y, a), (x.astype("f8") * y + a).astype("f4")),
+        (of_the_950("Hypot", a * 1e30, b * 1e30), np.hypot(a * 1e30, b * 1e30)),
+    ]:
+        np.testing.assert_allclose(found, wanted[:COUNT], 2e-7)

@@ -13,6 +13,7 @@ from ascsim.library.formulas import (  # noqa: F401  (each enters its formulas)
     elementary,
     exponentials,
     power,
+    predicates,
     special,
     trigonometry,
 )

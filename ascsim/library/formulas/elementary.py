@@ -61,9 +61,9 @@ def sign(work: Listing, y: Vector, x: Vector) -> None:
     is_positive[:] = compared(x, CMPMODE.GT, y)
     work.no_barrier()
     unit[:] = 1
-    work.keep_where(upper, is_negative, y, unit)
+    work.keep_where(upper, is_negative, y, unit, waits=False)
     unit[:] = -1
-    work.keep_where(y, is_positive, y, unit)
+    work.keep_where(y, is_positive, y, unit, waits=False)
     y[:] = upper + y
 
 

@@ -55,6 +55,10 @@ class Vector(Term):
         return Vector(self.work, self.place, dtype, span or self.span)
 
     @property
+    def is_bits(self) -> bool:
+        return self.span is Span.BITS
+
+    @property
     def halves(self) -> "Vector":
         """For logic on 32-bit lanes."""
         return self.viewed(uint16, Span.HALVES)
@@ -149,9 +153,10 @@ class Listing:
         """An fp32 that is rounded to a whole number."""
         return cast(cast(x, mode, int32)) if self.architecture is V310P else cast(x, mode)
 
-    def keep_where(self, target: Vector, bits: Vector, if_set: Vector, constant: Vector) -> None:
+    def keep_where(self, target: Vector, bits: Vector, if_set: Vector, constant: Vector, waits: bool = True) -> None:
         """Other lanes get the first element of `constant`. It goes by the compare register, and not by reserved UB."""
-        self.steps += [Step(SET_CMP_MASK, None, (constant,)), Step(SELECT_SCALAR, target, (if_set, bits)), None]
+        self.steps += [Step(SET_CMP_MASK, None, (constant,)), *[None] * waits]
+        self.steps += [Step(SELECT_SCALAR, target, (if_set, bits)), None]
 
 
 Body = Callable[..., None]

@@ -43,6 +43,7 @@ FACTORS = {
     "Frac": Factors(0, 4),
     "GeGLU": Factors(0, 4),
     "Gelu": Factors(3, 6),
+    "Hypot": Factors(0, 0),
     "Lgamma": Factors(8, 26, 7),
     "Log": Factors(0, 0),
     "Log10": Factors(0, 0),

@@ -18,6 +18,8 @@ class Form(Enum):
     COUNTED = auto()  # unary, with a count
     BINARY = auto()
     GELU = auto()
+    TEST = auto()  # only on the 950, as is the next: a config comes first, and the target has a type of its own
+    OF_TWO = auto()
 
 
 class Formula(NamedTuple):

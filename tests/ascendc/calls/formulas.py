@@ -1,8 +1,14 @@
 """The twins of formulas.cpp."""
 
 from ascsim import lang as asc
+from ascsim.base.dtypes import bool_
 from ascsim.lang import adv
-from tests.ascendc.calls.cases import A2, A5, entering, ub
+from ascsim.lang.adv import quantisation as quantising
+from ascsim.lang.tracer import here
+from ascsim.library import formulas
+from ascsim.library.quantisation.policies import Config, Policy, scale_by_policy
+from ascsim.library.quantisation.spreading import Scaling
+from tests.ascendc.calls.cases import A2, A5, entering, slot, ub
 
 TWINS = []
 twin = entering(TWINS)
@@ -48,3 +54,41 @@ def other_formulas(x, z):
     adv.power(t.d, t.a, t.b, 110, t.bytes)
     adv.power(t.d, t.a, 6.5, 120)
     adv.power(t.hd, 7.5, t.ha, 130, t.bytes)
+
+
+def part(tensor, size):
+    return asc.LocalTensor(tensor.dtype, asc.TPosition.VECCALC, tensor.ref.address, size)
+
+
+@twin(A2, A5)
+def quantisation(x, z):
+    asc.TPipe()
+    t = ub()
+    quantising.quant(t.chars, t.a, 2.5, 1.5, 300, t.bytes)
+    quantising.quant(t.chars, t.ha, part(t.hb, 64), 3.5, 192)
+    quantising.quant(t.chars, t.a, part(t.b, 32), t.d, 96, t.bytes)
+    quantising.quant(t.chars, t.a, 2.5, 1.5, 300, config=quantising.QuantConfig(128, 0, 0, 256))
+    quantising.dequant(t.d, t.ia, t.a, quantising.DequantParams(3, 80, 70), t.bytes)
+    quantising.dequant(t.d, t.ia, 4.5, quantising.DequantParams(1, 64, 16))
+    quantising.anti_quant(t.hd, part(t.chars, 640), t.ha, t.hb, 4, t.bytes)
+    quantising.anti_quant(t.hd, part(t.chars, 640), None, t.hb, 4, t.bytes, groups=2)
+    quantising.anti_quant(t.hd, part(t.chars, 512), t.ha, t.hb, 64, is_transpose=True)
+    quantising.anti_quant(t.hd, part(t.chars, 640), 5.5, 6.5, 4)
+
+
+@twin(A5)
+def routines_of_the_950(x, z):
+    """Which ascsim.lang.adv does not name."""
+    t, truths = ub(), slot(bool_, 15).ref
+    for name, operands, variant in [
+        ("Erf", (t.d.ref, t.a.ref), 1),
+        ("IsNan", (truths, t.a.ref), 0),
+        ("IsFinite", (truths, t.ha.ref), 0),
+        ("LogicalOr", (truths, t.ia.ref, t.ib.ref), 0),
+        ("Where", (t.d.ref, 1.5, t.a.ref, truths), 0),
+        ("Clamp", (t.id.ref, t.ia.ref, -3, t.ib.ref), 0),
+        ("Fma", (t.d.ref, t.a.ref, t.b.ref, t.d.ref), 0),
+    ]:
+        formulas.apply(here(), name, operands, 100, None, formulas.Options(variant=variant))
+    config = Config(Policy.PER_GROUP, asc.RoundMode.CAST_FLOOR, 0, 2)
+    scale_by_policy(here(), "Quantize", Scaling(t.chars.ref, t.a.ref, t.b.ref, 2.5, 4, 64), config, None)

@@ -4,3 +4,5 @@
 #include "ascsim/library/axes.h"
 #include "ascsim/library/cube_tiling.h"
 #include "ascsim/library/formulas.h"
+#include "ascsim/library/formulas_of_950.h"
+#include "ascsim/library/quantisation.h"

@@ -5,4 +5,5 @@
 
 #include "ascsim/library/matmul_tilers.h"
 #include "ascsim/library/formula_sizes.h"
+#include "ascsim/library/quantisation_sizes.h"
 #include "tiling/platform/platform_ascendc.h"

@@ -67,9 +67,21 @@ inline int64_t elements_of(const ge::Shape& shape) {
         ascsim::Sizes("sine_sizes", {0, typeSize, int(config.algo)}).factors(liveTensors, extraBytes);                \
     }
 
+// Of the routines that only the 950 has, which work in registers.
+#define ASCSIM_NO_SIZES(Name)                                                                                        \
+    inline void Get##Name##MaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape&, uint32_t, bool, \
+                                         uint32_t& most, uint32_t& least) {                                          \
+        most = least = 0;                                                                                            \
+    }                                                                                                                \
+    inline void Get##Name##TmpBufferFactorSize(const platform_ascendc::PlatformAscendC&, uint32_t,                   \
+                                               uint32_t& liveTensors, uint32_t& extraBytes) {                        \
+        liveTensors = extraBytes = 0;                                                                                \
+    }
+
 namespace AscendC {
 
 #include "ascsim/generated/formula_sizes.h"
+#include "ascsim/generated/sizes_of_950.h"
 
 ASCSIM_BOUNDS(GetSiluTmpSize, Silu)
 ASCSIM_BOUNDS(GetSwishTmpSize, Swish)

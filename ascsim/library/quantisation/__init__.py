@@ -1,0 +1,1 @@
+"""Between floats and narrow integers, by a scale and an offset."""
