@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from ascsim.base.dtypes import DataType, float32, int32
+from ascsim.base.dtypes import DataType, bfloat16, float16, float32, int4, int8, int32
 from ascsim.base.errors import KernelError
 from ascsim.isa.op import Ref
 from ascsim.program.instruction import Memory
@@ -187,6 +187,8 @@ class Declaration(NamedTuple):
                 raise KernelError(f"ascsim's Matmul does not take {name} in CubeFormat::{operand.format.name}")
         if self.a.dtype is not self.b.dtype:
             raise KernelError(f"ascsim's Matmul takes A and B of one type, and not {self.a.dtype} and {self.b.dtype}")
+        if self.a.dtype not in (float16, bfloat16, float32, int8, int4):
+            raise KernelError(f"ascsim's Matmul takes fp16, bf16, fp32, int8 or int4, and not {self.a.dtype}")
         if self.config.intra_block_part_sum:
             raise KernelError("ascsim's Matmul does not have intraBlockPartSum")
 

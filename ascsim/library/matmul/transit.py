@@ -31,7 +31,10 @@ class Ring:
     def take(self, user: object, tensor: Place) -> Place:
         """Room for a copy of a tensor, which is the user's until it asks again."""
         if self._start is None:
-            raise KernelError("a Matmul with an operand in UB needs the system workspace, and this one's is null")
+            raise KernelError(
+                "a Matmul with an operand in UB needs the system workspace, and this one's is null. In C++, mark that "
+                "parameter __kfc_workspace__, or define HAVE_WORKSPACE and perhaps HAVE_TILING as your build does"
+            )
         self._parts.pop(user, None)
         nbytes = align_up(_length(tensor), BLOCK_BYTES)
         for start in (self._head, 0, *(part.stop for part in self._parts.values())):
