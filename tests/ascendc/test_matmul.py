@@ -8,7 +8,7 @@ import pytest
 
 import ascsim
 from ascsim.base.errors import BuildError
-from tests.support.cpp import KERNELS, assert_same_program
+from tests.support.cpp import KERNELS, assert_same_program, source
 
 SOURCE = KERNELS / "matmul.cpp"
 NAMES = re.findall(r"\w+", SOURCE.read_text().partition("Tensors&) =")[2].partition("}")[0])
@@ -62,3 +62,13 @@ def test_a_case_gives_its_values_and_the_same_program_without_them(name):
 def test_what_cannot_run_is_an_error(name, chip, error, words):
     with pytest.raises(error, match=words):
         run(name, chip)
+
+
+def test_a_build_may_say_which_parameter_is_the_workspace():
+    text = """extern "C" __global__ __aicore__ void run(__gm__ int64_t* z, GM_ADDR workspace, GM_ADDR tiling) {
+        z[0] = workspace - GetSysWorkSpacePtr();
+    }"""
+    marked = ascsim.load_kernel(source(text), defines={"HAVE_WORKSPACE": 1, "HAVE_TILING": 1})
+    z = np.zeros(1, np.int64)
+    ascsim.launch(marked, z, np.zeros(8), np.zeros(8), chip="910B1", engine="simpy")
+    assert z[0] == 16 << 20

@@ -154,7 +154,7 @@ class Build:
                 raise ScenarioError(f"constants.{name}: the source defines no const or constexpr of that name. {cure}")
         for text in texts:
             self._adapt(text)
-            dialect.translate(text, role == "host")
+            dialect.translate(text, role == "host", self.project.defines)
             if self._compiler.family == "gcc":
                 for_gcc.rewrite(text)
         if role != "host" and (instance := self.instance):

@@ -1,6 +1,7 @@
 """Turns the vendor's dialect into C++. It works on preprocessed text, so macros and headers are no obstacle."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ascsim.ascendc.building.text import Text, split_at_commas
@@ -20,11 +21,12 @@ _BUILT_IN_TYPES = {"__bf16": "bfloat16_t", "__fp16": "half"}
 _MIXED = {"0,1": "MIX_AIV_1_0", "1,0": "MIX_AIC_1_0", "1,1": "MIX_AIC_1_1", "1,2": "MIX_AIC_1_2"}
 
 
-def translate(text: Text, is_host: bool) -> None:
+def translate(text: Text, is_host: bool, macros: Collection[str] = ()) -> None:
+    """`macros` are those that the build defines."""
     for found in (*_QUALIFIER.finditer(text.code), *_SIDES.finditer(text.code)):
         text.replace(*found.span(), " ")
         if found[0] == "__global__":
-            _wrap_kernel(text, found.end(), is_host)
+            _wrap_kernel(text, found.end(), is_host, macros)
         elif is_host and re.fullmatch(r"\W*_*aicore_*\W*", found[0]):
             _drop_body(text, found.end())
     for found in _OF_THE_950.finditer(text.code) if is_host else ():  # here the other side of an #if may be taken
@@ -89,7 +91,7 @@ def _drop_body(text: Text, place: int) -> None:
         text.replace(function.start, function.end, "::ascsim::only_for_cores();")
 
 
-def _wrap_kernel(text: Text, place: int, is_host: bool) -> None:
+def _wrap_kernel(text: Text, place: int, is_host: bool, macros: Collection[str]) -> None:
     """include/ascsim/entries.h says what the body becomes. The host only needs the arguments."""
     if (kernel := _function_at(text, place)) is None:
         return
@@ -97,6 +99,8 @@ def _wrap_kernel(text: Text, place: int, is_host: bool) -> None:
     parameters = [each.replace(_WORKSPACE, " ") for each in declared]
     names = [_name_of(parameter) for parameter in parameters]
     workspaces = [name for name, each in zip(names, declared, strict=True) if name and _WORKSPACE in each]
+    if "HAVE_WORKSPACE" in macros and not workspaces:  # it is then the last parameter, or the last before the tiling
+        workspaces = list(filter(None, names[: -1 if "HAVE_TILING" in macros else None][-1:]))
     passed = [
         f"{name}{'...' * ('...' in parameter)}" if name else f"::ascsim::unnamed<void({parameter})>()"
         for name, parameter in zip(names, parameters, strict=True)

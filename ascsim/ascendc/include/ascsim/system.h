@@ -117,4 +117,8 @@ void split_workspace(T*& workspace) {
     if (workspace) workspace = reinterpret_cast<T*>(AscendC::GetUserWorkspace(reinterpret_cast<uint8_t*>(workspace)));
 }
 
+// HAVE_WORKSPACE holds for every kernel of a build, even one that has none.
+template <class T>
+void split_workspace(const T&) {}
+
 }  // namespace ascsim
