@@ -8,8 +8,9 @@ from ascsim.checks.capacity import overflow_code
 from ascsim.hardware.chip import Chip
 from ascsim.isa import op_of
 from ascsim.program.findings import Finding, finding_at
-from ascsim.program.instruction import Instruction, Kind, Operand
+from ascsim.program.instruction import Buffer, Instruction, Kind, Operand
 from ascsim.program.opcode import Trait
+from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.program.program import Program
 
 
@@ -25,12 +26,12 @@ def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
             limits[number] = -(1 << 61), 1 << 61
         elif gm := instruction.gm:
             low, high = gm.pattern.extent
-            limits[number] = -low, gm.buffer.nbytes - high
+            limits[number] = -low, gm.buffer.nbytes + _rounding(program, gm.buffer) * (gm is not instruction.dst) - high
     for core, ids in zip(program.cores, program.gm_ids, strict=True):
         excess = np.maximum(limits[ids, 0] - core.offsets, core.offsets - limits[ids, 1])
         for number in sorted(set(ids[excess > 0].tolist())):
             worst = int(np.argmax(np.where(ids == number, excess, 0)))
-            yield _outside_gm(program.instructions[number], int(core.offsets[worst]), int(excess[worst]), core.name)
+            yield _outside_gm(program, program.instructions[number], int(core.offsets[worst]), core.name)
 
 
 def _on_chip(
@@ -81,17 +82,26 @@ def _cure(instruction: Instruction, operand: Operand) -> str:
     return "Check the count, the strides and the buffer's length, which init_buffer takes in bytes."
 
 
-def _outside_gm(instruction: Instruction, offset: int, excess: int, core: str) -> Finding:
+def _rounding(program: Program, tensor: Buffer) -> int:
+    """The bytes that the runtime allocates past its end. Operators count on them, as the vendor allows."""
+    return -tensor.nbytes % BLOCK_BYTES if program.is_from_acl else 0
+
+
+def _outside_gm(program: Program, instruction: Instruction, offset: int, core: str) -> Finding:
     gm = instruction.gm
     assert gm is not None
     verb = "writes" if gm is instruction.dst else "reads"
-    side = "before the start" if offset + gm.pattern.extent[0] < 0 else "past the end"
+    before, past = -offset - gm.pattern.extent[0], offset + gm.pattern.extent[1] - gm.buffer.nbytes
+    side = "before the start" if before > 0 else "past the end"
+    is_rounding = before <= 0 and past <= _rounding(program, gm.buffer)
+    cure = "The runtime rounds allocations up to 32 bytes, so it harms only a tensor that is part of a larger one."
     return finding_at(
         [instruction.site],
         "out-of-bounds",
-        f"{instruction.op} on {core} {verb} up to {excess:,} bytes {side} of '{gm.buffer.name}' in GM: "
+        f"{instruction.op} on {core} {verb} up to {max(before, past):,} bytes {side} of '{gm.buffer.name}' in GM: "
         f"{gm.pattern.nbytes:,} bytes at offset {offset:,}, in a tensor of {gm.buffer.nbytes:,}. "
-        "Check the index, and shorten the last tile.",
+        + (cure if is_rounding else "Check the index, and shorten the last tile."),
+        "warning" if is_rounding else "error",
     )
 
 

@@ -14,8 +14,8 @@ from ascsim.ascendc.kernel import chosen_entry, record_entry
 from ascsim.ascendc.running.session import Call
 from ascsim.base.errors import BuildError, ScenarioError
 from ascsim.isa.op import Ref
+from ascsim.operators import workspaces
 from ascsim.operators.kernel_build import KernelBuild
-from ascsim.program.findings import Finding
 from ascsim.program.instruction import Buffer
 from ascsim.program.program import Program
 from ascsim.recorder.recording import CompiledKernel, Recording
@@ -43,15 +43,19 @@ class TensorList(NamedTuple):
 _NO_SHAPE = 0xFFFF_FFFF
 
 
-def system_workspace_bytes(family: str) -> int:
-    return (2 if family == "310P" else 16) << 20
-
-
 class OperatorKernel(CompiledKernel):
     """Its first `count` arguments are the kernel's, up to the workspace and the tiling. The rest are in lists."""
 
-    def __init__(self, build: KernelBuild, names: Sequence[str], count: int, lists: Mapping[int, TensorList]) -> None:
+    def __init__(
+        self,
+        build: KernelBuild,
+        names: Sequence[str],
+        count: int,
+        lists: Mapping[int, TensorList],
+        workspace_bytes: int,
+    ) -> None:
         self._build, self._count, self._lists = build, count, lists
+        self._workspace_bytes = workspace_bytes
         self.entry = chosen_entry(build, build.entry_name)
         if len(self.entry.parameters) != count:
             own = ", ".join(parameter.name for parameter in self.entry.parameters)
@@ -71,28 +75,18 @@ class OperatorKernel(CompiledKernel):
         for place, tensors in self._lists.items():
             words = tensors.words([pointers[each] for each in tensors.places])
             contents[buffers[place]] = np.frombuffer(bytearray(struct.pack(f"<{len(words)}Q", *words)), np.uint8)
-        workspace, reserved = self._count - 2, system_workspace_bytes(self._build.family)
+        workspace, reserved = self._count - 2, workspaces.system_bytes(self._build.family)
         system, pointers[workspace] = pointers[workspace], pointers[workspace] + reserved
         data = packed(self.entry, list(map(Pointer, pointers[: self._count])), addresses, {})
         call = Call(self._build, self.entry.identity, data, addresses, system)
         recording = record_entry(call, evolve(request, contents=contents))
         self._check_key(recording.program)
-        findings = (*_workspace_findings(recording.program, buffers[workspace], reserved), *recording.program.findings)
-        return recording._replace(program=evolve(recording.program, findings=findings))
+        overruns = workspaces.overruns(recording.program, buffers[workspace], self._workspace_bytes, reserved)
+        findings = (*overruns, *recording.program.findings)
+        return recording._replace(program=evolve(recording.program, findings=findings, is_from_acl=True))
 
     def _check_key(self, program: Program) -> None:
         """If the kernel's keys cannot all be read from its source, one that does nothing is taken to be missing."""
         keys = self._build.keys
         if None in keys and self._build.variant.key not in keys and not any(i.gm for i in program.instructions):
             raise ScenarioError(self._build.lacks_key)
-
-
-def _workspace_findings(program: Program, workspace: Buffer, reserved: int) -> list[Finding]:
-    users = [each for each in program.instructions if each.gm and each.gm.buffer is workspace]
-    if workspace.nbytes > reserved or not users:
-        return []
-    message = (
-        f"the kernel uses its workspace, which starts after the system's {reserved:,} bytes, and the host asks for "
-        f"only {workspace.nbytes:,} in all. Add GetLibApiWorkSpaceSize() to what the kernel needs."
-    )
-    return [Finding("out-of-bounds", message, (str(users[0].site),))]

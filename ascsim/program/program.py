@@ -47,7 +47,7 @@ class Program:
     findings: tuple[Finding, ...] = ()  # those that only the recording can see
     lost_writes: Mapping[Buffer, str] = field(factory=dict)  # why a call that was meant for it came to no instruction
     has_polling: bool = False  # whether a core waits for another by reading GM, which is an order that no check sees
-    is_from_acl: bool = False  # whether its tensors come from aclrtMalloc, whose memory is often zero by luck
+    is_from_acl: bool = False  # whether its tensors come from aclrtMalloc: in whole blocks, and often zero by luck
 
     def column(self, read: Callable[[Instruction], Any], dtype: DTypeLike) -> NDArray[Any]:
         """One value per distinct instruction. Index it with a core's `ids` for one per row."""

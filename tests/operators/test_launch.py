@@ -91,6 +91,20 @@ def test_a_host_that_forgets_the_systems_workspace(summing, repository):
     assert first.locations == (marked(repository / "lists/weighted_sum/op_kernel/weighted_sum.cpp", "workspace"),)
 
 
+def test_what_allocators_round_up_is_no_error(summing):
+    # One core copies a whole block more than 57 elements, which is 28 bytes.
+    result, y, expected = summed(summing, [1, 1], count=57, tiling={"share": 64})
+    assert (y == expected).all()
+    assert [(each.severity, each.message.split(" bytes")[0]) for each in result.findings] == [
+        ("warning", "the kernel uses 256"),
+        ("warning", "data_copy on AIV0 writes up to 28"),
+    ]
+    assert (
+        "reads up to 60 bytes past the end of 'terms_0'"
+        in summed(summing, [1, 1], count=57, tiling={"share": 72})[0].errors[0].message
+    )
+
+
 def test_placeholders_give_the_same_time(summing):
     terms, y = [ascsim.Placeholder(512, "fp32") for _ in range(2)], ascsim.Placeholder(512, "fp32")
     result = summing.launch({"terms": terms}, {"y": y}, {"weights": [1, 1]}, chip="910B3")

@@ -11,7 +11,7 @@ from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import uint8, uint64
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
-from ascsim.operators import layouts
+from ascsim.operators import layouts, workspaces
 from ascsim.operators.contexts import Node
 from ascsim.operators.definition import Option, Parameter
 from ascsim.operators.kernel import OperatorKernel, TensorList
@@ -60,7 +60,7 @@ def operator_launch(sources: OperatorSources, bound: Bound, chip: Chip, choices:
         "include": sorted({*host.headers.folders_in_use(host.files), *build.headers.folders_in_use(build.files)}),
     }
     return Launch(
-        OperatorKernel(build, names, count, lists),
+        OperatorKernel(build, names, count, lists, tiling.workspace_bytes),
         blocks,
         args,
         tiling=layouts.values_in(layout, data) if layout else {},
@@ -103,7 +103,7 @@ def _arguments(
             *(each.nbytes for each in build.read_records),
         ]
     )
-    own.append(("workspace", Placeholder(workspace_bytes, uint8, role="workspace")))
+    own.append(("workspace", Placeholder(workspaces.allocated_bytes(workspace_bytes), uint8, role="workspace")))
     own.append(
         ("tiling", Placeholder(room, uint8, role="input", values=np.frombuffer(data.ljust(room, b"\0"), np.uint8)))
     )

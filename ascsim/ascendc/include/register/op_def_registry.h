@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <iostream>  // hosts count on the vendor's header to bring it
 
 #include "ascsim/json.h"
 #include "register/op_impl_registry.h"
