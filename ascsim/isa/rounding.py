@@ -1,5 +1,8 @@
-"""Conversions between types, under each of the chip's rounding modes. Overflow saturates."""
+"""Conversions between types, under each of the chip's rounding modes. Overflow saturates, unless a kernel asks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,17 @@ from ascsim.program.access import Array
 _TO_WHOLE = {RoundMode.CAST_FLOOR: np.floor, RoundMode.CAST_CEIL: np.ceil, RoundMode.CAST_TRUNC: np.trunc}
 _NEAREST = (RoundMode.CAST_NONE, RoundMode.CAST_RINT)
 _FP16_INFINITY = 0x7C00
+_SATURATES = ContextVar("saturates", default=True)
+
+
+@contextmanager
+def giving_infinity() -> Iterator[None]:
+    """Within it, a float that overflows is infinite. Integers still saturate."""
+    token = _SATURATES.set(False)
+    try:
+        yield
+    finally:
+        _SATURATES.reset(token)
 
 
 def from_scalar(value: Any, dtype: DataType) -> Array:
@@ -42,7 +56,9 @@ def convert(values: Array, dtype: DataType, mode: RoundMode = RoundMode.CAST_RIN
 
 def saturated(results: Array, *sources: Array) -> Array:
     """fp16 arithmetic saturates as casts do, since one control bit governs both. An infinite source stays so."""
-    if results.dtype != np.float16 or not (overflowed := results.view(np.uint16) << 1 == _FP16_INFINITY << 1).any():
+    if results.dtype != np.float16 or not _SATURATES.get():
+        return results
+    if not (overflowed := results.view(np.uint16) << 1 == _FP16_INFINITY << 1).any():
         return results
     for source in sources:
         overflowed &= np.isfinite(source)
@@ -63,7 +79,7 @@ def _to_float(values: Array, dtype: DataType, mode: RoundMode) -> Array:
     bits = nearest.view(f"u{dtype.sizeof()}")
     infinity = np.array(np.inf, dtype.numpy).view(bits.dtype)
     overflowed = bits << 1 == infinity << 1
-    if overflowed.any():
+    if overflowed.any() and (_SATURATES.get() or mode not in _NEAREST):
         bits -= overflowed & np.isfinite(values)
     if mode in _NEAREST:
         return nearest
@@ -73,12 +89,17 @@ def _to_float(values: Array, dtype: DataType, mode: RoundMode) -> Array:
 
     exact = np.abs(values.astype(np.float64))
     inward = bits - (size(bits) > exact)
-    inexact = (size(inward) < exact) & np.isfinite(size(inward + 1))
+    inexact = size(inward) < exact
+    above = size(inward + 1)
+    if _SATURATES.get():
+        inexact &= np.isfinite(above)
+    else:  # infinity stands where the next number would
+        above = np.where(np.isinf(above), 2 * size(inward) - size(inward - 1), above)
     outward = {
         RoundMode.CAST_TRUNC: False,
         RoundMode.CAST_FLOOR: values < 0,
         RoundMode.CAST_CEIL: values > 0,
         RoundMode.CAST_ODD: inward % 2 == 0,
-        RoundMode.CAST_ROUND: size(inward + 1) - exact <= exact - size(inward),
+        RoundMode.CAST_ROUND: above - exact <= exact - size(inward),
     }[mode]
     return np.asarray((inward + (inexact & outward)).view(dtype.numpy))

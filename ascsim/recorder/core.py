@@ -10,6 +10,7 @@ from attrs import evolve
 
 from ascsim.isa.architecture import architecture_of
 from ascsim.isa.op import Encoding, Op, Ref
+from ascsim.isa.rounding import giving_infinity
 from ascsim.program.findings import Code, Severity, finding_at
 from ascsim.program.instruction import Buffer, BufferKind, Flag, Instruction, Memory, Pipe
 from ascsim.program.opcode import Trait
@@ -73,8 +74,13 @@ class Core:
             refuse_size(None, shared.request.max_instructions)
         if offset is not None:
             self.offsets.append(offset)
-        machine = shared.machine
-        return machine and machine.execute(self.index, shared.instructions[number], offset or 0, scalar, self.report)
+        if (machine := shared.machine) is None:
+            return None
+        execution = self.index, shared.instructions[number], offset or 0, scalar, self.report
+        if not self.state.modes.gives_infinity:
+            return machine.execute(*execution)
+        with giving_infinity():
+            return machine.execute(*execution)
 
     def number_of(self, op: Op, args: tuple[Any, ...]) -> int | None:
         """Of the Instruction that a call comes to here, if any. Each distinct call is encoded once."""

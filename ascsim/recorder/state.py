@@ -110,6 +110,7 @@ class Modes(NamedTuple):
     pad_value: float | None = None
     vector_registers: VectorRegisters = VectorRegisters()
     has_compared: bool = False  # into the compare register, which no Select has loaded since
+    gives_infinity: bool = False  # where a float overflows
     fused: bool = False  # inside a vector function
     unit_flags: UnitFlags = UnitFlags()
     holds_known_values: bool = False  # whether a tensor that a timing-only run can read was ever copied in

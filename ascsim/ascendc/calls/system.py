@@ -70,6 +70,16 @@ def set_pad_value(bench: Bench, value: float) -> None:
 
 
 @handles()
+def give_infinity(bench: Bench, is_on: bool) -> None:
+    _change(bench, gives_infinity=bool(is_on))
+
+
+@handles()
+def gives_infinity(bench: Bench) -> int:
+    return int(bench.core.state.modes.gives_infinity)
+
+
+@handles()
 def flush_cache(bench: Bench, lines: int, towards: int, tensor: Tensor | None) -> None:
     ref, offset = (tensor.ref, tensor.offset) if isinstance(tensor, Gm) else (tensor, None)
     data_cache.flush(bench.core, member(CacheLine, lines), member(DcciDst, towards), ref, offset)

@@ -26,6 +26,7 @@
 #include "ascsim/library.h"
 #include "ascsim/tensor_lists.h"
 #include "ascsim/intrinsics.h"
+#include "ascsim/inner_calls.h"
 
 // Its first name, which kernels also add to.
 namespace tik2 {

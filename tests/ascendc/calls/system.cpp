@@ -212,6 +212,7 @@ struct Tiling {
 };
 
 CASE(facts) {
+    set_ctrl(get_ctrl());
     GET_TILING_DATA_WITH_STRUCT(Tiling, tiling, x);
     GlobalTensor<half> sized;
     sized.SetGlobalBuffer((half*)x, 100);

@@ -111,6 +111,8 @@ public:
         return ascsim::tensor_in<T>(ascsim::ask("get_view", number, offset, count * ascsim::bits_of<T> / 8), POSITION);
     }
 
+    TBuffAddr GetBufferAddr(TBufHandle) { return Get<uint8_t>().address_; }
+
     // With no flags, the calls of a queue come to nothing.
     template <class T>
     LocalTensor<T> AllocTensor() {

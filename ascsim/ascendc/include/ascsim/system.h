@@ -1,6 +1,7 @@
 // What a kernel can ask about its launch, and the core's modes.
 #pragma once
 
+#include "ascsim/control.h"
 #include "ascsim/tensors.h"
 
 inline uint8_t* GetSysWorkSpacePtr() { return ascsim::launch.system_workspace; }
@@ -70,9 +71,7 @@ struct AscendCUtils {
         if (SETS_MASK) SetVectorMask<T>(length);
     }
     static void ResetMask() { AscendC::ResetMask(); }
-    static void SetOverflow(uint64_t givesInfinity) {
-        if (!givesInfinity) ascsim::call("lacks", ascsim::Text{"the saturating mode of SetOverflow(0)"});
-    }
+    static void SetOverflow(uint64_t givesInfinity) { SetCtrlSpr<48, 48>(givesInfinity == 1); }
     static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
     static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
     static constexpr int32_t GetC0Count(int32_t bytes) { return DEFAULT_C0_SIZE / bytes; }

@@ -1,0 +1,46 @@
+"""The control register, and the functions from inside the vendor's basic API. The cases are in calls/inner.cpp."""
+
+import numpy as np
+import pytest
+
+from ascsim.base.errors import BuildError
+from tests.ascendc.calls.cases import run
+from tests.support.cpp import assert_same_program
+
+MOST, INF = 65504, np.inf
+
+
+def overflowed(case):
+    """Rows: to nearest even, to nearest, up, down, to zero, and the first doubled. 65520 is halfway to infinity."""
+    x, z = np.zeros(16, np.float32), np.zeros((6, 16), np.float16)
+    x[:4] = 65510, 65520, -1e6, 40000
+    run(case, x, z)
+    return z[:, :4].tolist()
+
+
+def test_overflow_can_give_infinity_as_ieee_754_rounds():
+    nearest, up, down = [MOST, INF, -INF, 40000], [INF, INF, -MOST, 40000], [MOST, MOST, -INF, 40000]
+    inward, doubled = [MOST, MOST, -MOST, 40000], [INF, INF, -INF, INF]
+    assert overflowed("infinite_overflow") == [nearest, nearest, up, down, inward, doubled]
+
+
+def test_overflow_saturates_again_once_the_register_is_restored():
+    assert overflowed("restored_overflow") == [[MOST, MOST, -MOST, 40000]] * 5 + [[MOST, MOST, -MOST, MOST]]
+
+
+def test_other_bits_of_the_control_register_are_refused():
+    with pytest.raises(BuildError, match="any bit of CTRL but 48"):
+        run("other_control_bit")
+
+
+def test_inner_calls_issue_what_the_public_ones_do():
+    x, (ours, theirs) = np.arange(64, dtype=np.float32), np.zeros((2, 64), np.float32)
+    assert_same_program(run("inner_calls", x, ours), run("public_calls", x, theirs))
+    assert ours.any()
+    assert ours.tobytes() == theirs.tobytes()
+
+
+def test_the_address_of_a_buffer():
+    z = np.zeros(2, np.uint32)
+    run("buffer_address", z=z)
+    assert z.tolist() == [96, 64]
