@@ -83,6 +83,7 @@ class KernelBuild(Build):
         if selected and dialect.kernels_in(text).get(self.entry_name):
             self.instance = f"{self.entry_name}<{', '.join(selected.arguments)}>"
         plain_keys.drop_other_branches(text, variant.key)
+        _drop_launchers(text)
         self._declare_records(text)
         self._name_record(text)
 
@@ -183,6 +184,14 @@ class KernelBuild(Build):
         (folder / "records.json").write_text(json.dumps(described))
         source.unlink()
         target.unlink(missing_ok=True)
+
+
+def _drop_launchers(text: Text) -> None:
+    """A kernel's file often keeps a host function that launches it, which the vendor's compiler passes over."""
+    for launch in re.finditer("<<<", text.code):
+        blocks = [each for each in text.blocks_around(launch.start()) if text.code[:each].rstrip().endswith(")")]
+        for body in blocks[-1:]:
+            text.replace(body + 1, text.closing(body), "")
 
 
 def _entry_name(text: Text, wanted: str) -> str:

@@ -11,3 +11,9 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR, GM_ADDR, GM_ADDR x, GM_ADDR
 #endif
     }
 }
+
+// clang-format off
+void probe_do(void* stream, GM_ADDR any) {
+    if (any) { probe<<<1, nullptr, stream>>>(any, any, any, any, any, any); }
+    aclrtSynchronizeStream(stream);
+}
