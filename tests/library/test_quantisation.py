@@ -149,3 +149,14 @@ def test_the_sizes_that_the_host_gives():
     assert dequant_sizes((3, 16)) == (544, 416, 1, 88)
     assert antiquant_sizes(4096, 32, 128, False, False) == (9216, 9216, 0, 9216)
     assert antiquant_sizes(4096, 32, 32, True, False).most == 10_240
+
+
+def test_the_950s_own_antiquantize_rounds_once():
+    x, factor, out = drawn(128, "i1", 127), drawn(128, "f2"), np.zeros(128, "f2")
+    config = Config(Policy.PER_CHANNEL, asc.RoundMode.CAST_RINT, 1, 0)
+
+    def body(out, x, factor):
+        scale_by_policy(here(), "AntiQuantize", Scaling(out.ref, x.ref, factor.ref, factor.ref, 1, 128), config, None)
+
+    assert_clean(on_ub(body, out, x, factor, chip=V950))
+    np.testing.assert_array_equal(out, ((x + factor.astype("f4")) * factor).astype("f2"))

@@ -63,8 +63,8 @@ _TYPES = {
 
 
 def _antiquantised(work: Listing, y: Vector, x: Vector, *factors: Factor) -> None:
-    """Factors of another type than the target's go through fp32."""
-    if all(each.dtype is y.dtype for each in factors if isinstance(each, Vector)) or y.dtype is not float16:
+    """Unlike AscendAntiQuant, it computes fp16 in fp32 too."""
+    if y.dtype is not float16:
         antiquantised(work, y, x, *factors)
         return
     wide = work.slice()
