@@ -12,6 +12,7 @@ from pathlib import Path
 from ascsim.ascendc.building.aliases import operator_folders
 from ascsim.ascendc.building.cache import written
 from ascsim.operators.repository import Repository, nearest_first, text_of
+from ascsim.operators.vendor_headers import whole_of
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)[>"]', re.MULTILINE)
 _OF_THE_COMPILER = {"stddef.h", "stdarg.h", "float.h", "stdbool.h"}
@@ -23,6 +24,7 @@ class SharedHeaders:
         self._repository, self._given = repository, [Path(folder) for folder in given]
         self._ours = [*operator_folders(), Path("/usr/include")]
         self._found: dict[str, Path] = {}  # by the name as it is written
+        self._parts: dict[str, str] = {}  # the vendor's names for parts of our headers
         self._seen: set[Path] = set()
 
     def options_for(self, source: Path) -> list[str]:
@@ -32,7 +34,8 @@ class SharedHeaders:
             if (file := waiting.pop()) not in self._seen:
                 self._seen.add(file)
                 waiting += [found for name in _INCLUDE.findall(text_of(file)) for found in self._meant(name, file)]
-        leads = {os.path.normpath(_INSIDE + name): f'#include "{path}"\n' for name, path in self._found.items()}
+        targets = {**self._parts, **self._found}
+        leads = {os.path.normpath(_INSIDE + name): f'#include "{path}"\n' for name, path in targets.items()}
         folder = written(
             {name: text for name, text in leads.items() if not name.startswith("..")} | {f"{_INSIDE}_": ""}
         )
@@ -54,8 +57,10 @@ class SharedHeaders:
         elif name in self._found:
             yield self._found[name]
         elif "." in name and name not in _OF_THE_COMPILER and not _first_file(name, self._ours):
-            for path in self._candidates(name, includer)[:1]:
-                yield self._found.setdefault(name, path)
+            if candidates := self._candidates(name, includer):
+                yield self._found.setdefault(name, candidates[0])
+            elif whole := whole_of(name):
+                self._parts[name] = whole
 
     def _candidates(self, name: str, includer: Path) -> list[Path]:
         """The vendor's build copies each op_kernel/ to a folder of the operator's name, beside the others."""
@@ -64,6 +69,7 @@ class SharedHeaders:
             path
             for path in self._repository.named(tail[-1])
             if tail in (path.parts[-len(tail) :], _without_kernel_folder(path)[-len(tail) :])
+            and (path.parent.name != "op_api" or "op_api" in tail)
         ]
         return nearest_first(fits, includer)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from ascsim.files.inputs import unnoted
 
 _SIGNS = "CMakeLists.txt", "build.sh", "common", "include", "inc", "utils", "third_party"
-_NOT_SOURCES = {"test", "tests", "ut", "st", "stub", "stubs", "build", "build_out", "docs", "op_api", "node_modules"}
+_NOT_SOURCES = {"test", "tests", "ut", "st", "stub", "stubs", "build", "build_out", "docs", "node_modules"}
 _MOST_FOLDERS, _MOST_LEVELS = 100_000, 7
 
 
@@ -24,11 +24,12 @@ def text_of(path: str | Path) -> str:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Without tests, stubs and what a build leaves."""
+    """Without tests, stubs and what a build leaves. Of the aclnn layer, a host may use only headers."""
     found = []
     for parent, folders, names in islice(os.walk(folder), _MOST_FOLDERS):
         folders[:] = sorted(name for name in folders if name not in _NOT_SOURCES and not name.startswith("."))
-        found += [Path(parent, name) for name in sorted(names)]
+        is_aclnn = "op_api" in Path(parent).relative_to(folder).parts
+        found += [Path(parent, name) for name in sorted(names) if name.endswith(".h") or not is_aclnn]
     return found
 
 

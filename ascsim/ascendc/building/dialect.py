@@ -1,6 +1,7 @@
 """Turns the vendor's dialect into C++. It works on preprocessed text, so macros and headers are no obstacle."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -38,8 +39,19 @@ def translate(text: Text, is_host: bool, macros: Collection[str] = ()) -> None:
         if not text.code[: found.start()].rstrip().endswith("operator"):
             text.replace(found.start(), found.end() - 1, "")
             text.insert(text.closing(found.end() - 1) + 1, f", ::ascsim::start({text.one_line(*found.span(1))})")
+    _drop_unused_names(text)
     if not is_host and (main := find_main(text)):  # it stays, unused, to instantiate the kernels that it launches
         text.replace(*main.span(), f"static {main[1]} ascsim_main")
+
+
+def _drop_unused_names(text: Text) -> None:
+    """Shared headers bring in long lists of names, and those that they never use need not be ones that we have."""
+    declarations = list(re.finditer(r"using\s+AscendC::(\w+)\s*;", text.code))
+    if declarations:
+        uses = Counter(re.findall(r"\w+", text.compact)) - Counter(found[1] for found in declarations)
+        for found in declarations:
+            if not uses[found[1]]:
+                text.replace(*found.span(), "")
 
 
 def kernels_in(text: Text) -> dict[str, bool]:

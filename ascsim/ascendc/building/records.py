@@ -55,7 +55,6 @@ RECORDS = (
         "u16 ndNum=1, u16 nValue, u16 dValue, u16 srcNdMatrixStride=1, u16 srcNStride, u16 dstDStride, "
         "u16 dstNdMatrixStride=1",
     ),
-    Record("Nz2NdParams", "u16 ndNum=1, u16 srcNdStride, u32 dstNdStride"),
     Record("Nz2DnParams", "u16 dnNum=1, u16 srcNzMatrixStride, u32 dstDnMatrixStride, u16 srcNzC0Stride"),
     Record("DataCopyParams", "u16 blockCount=1, u16 blockLen, u16 srcStride|srcGap, u16 dstStride|dstGap"),
     Record("DataCopyExtParams", "u16 blockCount=1, u32 blockLen, w32 srcStride, w32 dstStride, u32 rsv"),

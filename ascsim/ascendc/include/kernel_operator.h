@@ -23,6 +23,7 @@
 #include "ascsim/shuffles.h"
 #include "ascsim/sorting.h"
 #include "ascsim/cube.h"
+#include "ascsim/older_fixpipe.h"
 #include "ascsim/library.h"
 #include "ascsim/tensor_lists.h"
 #include "ascsim/intrinsics.h"

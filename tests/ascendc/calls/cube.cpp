@@ -99,6 +99,11 @@ CASE(write_outs) {
                                   FixpipeParamsV220(32, 16, 48, 40, false, NoQuant, 0, 1, 0, 0, 0, true));
     Fixpipe<half, float, CFG_NZ>(l1, c, FixpipeParamsV220(32, 16, 48, 40, false, F322F16, 0, 1, 0, 0, 0));
     Fixpipe(gm<half>(z), sums, scales, FixpipeParamsV220(32, 10, 16, 40, false, VDEQF16, 0, 1, 0, 0, 0));
+    FixpipeParams<float> fractals(2, 20, 1, 7), rows(3, 40, 0, 56);
+    fractals.quantParams = {F322F16};
+    rows.nz2ndParams = Nz2NdParams(true, 2, 9, 1200, 35), rows.reluEn = true;
+    Fixpipe(gm<half>(z), c, fractals);
+    Fixpipe(gm<float>(z), c, rows);
     SetFixpipeNz2ndFlag(2, 3, 800);
     SetFixpipePreQuantFlag(SCALE);
     DataCopy(gm<half>(z), sums, DataCopyCO12DstParams(32, 10, 40, 16, DEQF16, 1, false, true));

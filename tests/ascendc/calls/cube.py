@@ -100,6 +100,8 @@ def write_outs(x, z):
     asc.fixpipe(gm(z), c, fields(32, 16, 48, 40, is_channel_split=True), config=asc.CFG_NZ)
     asc.fixpipe(l1, c, fields(32, 16, 48, 40, QuantModes.F322F16), config=asc.CFG_NZ)
     asc.fixpipe(halves, sums, fields(32, 10, 16, 40, QuantModes.VDEQF16), scales)
+    asc.fixpipe(halves, c, fields(32, 10, 32, 17, QuantModes.F322F16), config=asc.CFG_NZ)
+    asc.fixpipe(gm(z), c, fields(35, 20, 32, 56, QuantModes.NoQuant, 0, 2, 9, 1200, relu_en=True))
     asc.set_fixpipe_nz2nd_flag(2, 3, 800)
     asc.set_fixpipe_pre_quant_flag(SCALE)
     asc.copy_out(halves, sums, copy_fields(32, 10, 40, 16, QuantModes.DEQF16, 1, False, True))

@@ -174,7 +174,7 @@ CASE(readings) {
     DataCopy(a, gm<float>(x), 256);
     ReduceSum(d, a, b, 200);
     out.SetValue(0, GetAccVal<float>());
-    out.SetValue(1, GetReduceRepeatSumSpr<float>());
+    out.SetValue(1, GetScalarBitcodeValue<int64_t, float>(GetAccVal()));
     float value, lane;
     WholeReduceMax(d, a, 37, 1, 1, 1, 8);
     GetReduceMaxMinCount(value, lane);

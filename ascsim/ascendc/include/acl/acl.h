@@ -113,6 +113,9 @@ inline aclError aclrtSynchronizeStream(aclrtStream) { return ACL_SUCCESS; }
 inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return ACL_SUCCESS; }
 inline aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
 
+// No package of CANN is installed, so none has a version.
+inline aclError aclsysGetVersionNum(const char* /* package */, int32_t*) { return ACL_ERROR_INVALID_PARAM; }
+
 inline const char* aclrtGetSocName() {
     static const std::string name = ascsim::chip_name();
     return name.c_str();

@@ -4,6 +4,8 @@
 #include "ascsim/copies.h"
 #include "ascsim/scalar.h"
 
+enum UFMode_t { UFMode0, UFMode2 = 2, UFMode3 };  // of a unit flag
+
 namespace AscendC {
 
 using LoadData2dParams = LoadData2DParams;
@@ -144,6 +146,19 @@ struct FixpipeConfig {
 };
 inline constexpr FixpipeConfig CFG_NZ = CO2Layout::NZ, CFG_ROW_MAJOR = CO2Layout::ROW_MAJOR;
 inline constexpr FixpipeConfig CFG_COLUMN_MAJOR = CO2Layout::COLUMN_MAJOR;
+
+// The first constructor is the 950's, and the second is for FixpipeParams.
+struct Nz2NdParams {
+    Nz2NdParams() {}
+    Nz2NdParams(uint16_t count, uint16_t srcStride, uint32_t dstStride)
+        : ndNum(count), srcNdStride(srcStride), dstNdStride(dstStride) {}
+    Nz2NdParams(bool isOn, uint16_t count, uint16_t srcStride, uint16_t dstStride, uint16_t columns)
+        : nz2ndEn(isOn), ndNum(count), srcNdStride(srcStride), originalNSize(columns), dstNdStride(dstStride) {}
+
+    bool nz2ndEn = false;
+    uint16_t ndNum = 1, srcNdStride = 0, originalNSize = 0;
+    uint32_t dstNdStride = 0;
+};
 
 template <CO2Layout LAYOUT = CO2Layout::ROW_MAJOR>
 struct FixpipeParamsArch3510 {

@@ -5,6 +5,7 @@
 #include "ascsim/prelude.h"
 
 #define GM_ADDR uint8_t*
+#define PRELOAD(length) ::AscendC::ICachePreLoad(length)
 #if !defined(likely)
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #endif

@@ -52,6 +52,7 @@ public:
     Tensor<T> DeQue() {
         return tensor_in<T>(ask("deque", number, SOURCE, TARGET), HOME);
     }
+    AscendC::TBufHandle DeQue() { return DeQue<uint8_t>().GetBufferHandle(); }
     template <class T>
     void DeQue(Tensor<T>& tensor) {
         call("deque_in_place", number, tensor);

@@ -3,6 +3,10 @@
 
 #include "ascsim/vector.h"
 
+namespace ascsim {
+inline bool has_summed_halves = false;  // in the last ReduceSum
+}
+
 namespace AscendC {
 
 template <ReduceType TYPE, class T, class U, bool SETS_MASK = true>
@@ -78,12 +82,14 @@ ASCSIM_EXTREMUM(ReduceMin, "reduce_min")
 
 template <class T, bool SETS_MASK = true>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, int64_t count) {
+    ascsim::has_summed_halves = std::is_same_v<T, half>;
     ascsim::call("reduce_sum", dst, src, scratch, count, nullptr, 8, false, SETS_MASK);
 }
 
 template <class T>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, ascsim::Mask mask,
                int64_t repeats, int64_t repeatStride) {
+    ascsim::has_summed_halves = std::is_same_v<T, half>;
     ascsim::call("reduce_sum", dst, src, scratch, mask, repeats, repeatStride, false, true);
 }
 
@@ -96,6 +102,12 @@ template <class T>
 T GetAccVal() {
     return GetReduceRepeatSumSpr<T>();
 }
+
+// With no type, they give the register's bits.
+inline int64_t GetReduceRepeatSumSpr() {
+    return ascsim::has_summed_halves ? GetAccVal<half>().bits : ascsim::bit_cast<uint32_t>(GetAccVal<float>());
+}
+inline int64_t GetAccVal() { return GetReduceRepeatSumSpr(); }
 
 // The lane is in the bits of `lane`.
 template <class T>

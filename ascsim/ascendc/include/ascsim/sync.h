@@ -60,6 +60,9 @@ template <pipe_t VECTOR_PIPE = PIPE_MTE3, pipe_t CUBE_PIPE = PIPE_FIX>
 void SetNextTaskStart() {}
 inline void WaitPreTaskEnd() {}
 
+// The flags that SyncAll uses.
+constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIC_AIV_FLAG = 13, SYNC_AIV_ONLY_ALL = 14;
+
 struct SyncAllConfig {
     pipe_t triggerPipe, waitPipe;
 };

@@ -51,13 +51,29 @@ struct Repeated {
 using Unary = Repeated<AscendC::UnaryRepeatParams>;
 using Binary = Repeated<AscendC::BinaryRepeatParams>;
 
+// A parameter is deduced as a reference only when a function's address is taken, and never in a call.
+template <class... Parameters>
+using IfAddressed = std::enable_if_t<(std::is_reference_v<Parameters> || ...), int>;
+
 }  // namespace ascsim
+
+// Kernels pass a call such as Exp as a template argument, whose type has the vendor's exact parameters.
+#define ASCSIM_ADDRESSABLE(Name)                                                   \
+    template <class T, class... Rest, ascsim::IfAddressed<Rest...> = 0>            \
+    void Name(const LocalTensor<T>& dst, Rest... rest) {                           \
+        Name(dst, rest...);                                                        \
+    }                                                                              \
+    template <class T, bool FLAG, class... Rest, ascsim::IfAddressed<Rest...> = 0> \
+    void Name(const LocalTensor<T>& dst, Rest... rest) {                           \
+        Name<T, FLAG>(dst, rest...);                                               \
+    }
 
 // `TYPES` declares T for the target, and `U` is the type of the sources.
 #define ASCSIM_ONE_TYPE class T
 #define ASCSIM_TWO_TYPES class T, class U
 
 #define ASCSIM_UNARY(Name, op, TYPES, U)                                                                \
+    ASCSIM_ADDRESSABLE(Name)                                                                            \
     template <TYPES>                                                                                    \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64_t count) {                    \
         ascsim::call(op, ascsim::Counted{count}, dst, src);                                             \
@@ -69,6 +85,7 @@ using Binary = Repeated<AscendC::BinaryRepeatParams>;
     }
 
 #define ASCSIM_BINARY(Name, op, TYPES, U)                                                                           \
+    ASCSIM_ADDRESSABLE(Name)                                                                                        \
     template <TYPES>                                                                                                \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int64_t count) {   \
         ascsim::call(op, ascsim::Counted{count}, dst, src0, src1);                                                  \
@@ -80,6 +97,7 @@ using Binary = Repeated<AscendC::BinaryRepeatParams>;
     }
 
 #define ASCSIM_WITH_SCALAR(Name, op, TYPES, U)                                                                   \
+    ASCSIM_ADDRESSABLE(Name)                                                                                     \
     template <TYPES, bool SETS_MASK = true>                                                                      \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascsim::Given<U> scalar, int64_t count) {    \
         ascsim::call(op, ascsim::Counted{count, SETS_MASK}, dst, src, ascsim::Scalar<U>{scalar});                \

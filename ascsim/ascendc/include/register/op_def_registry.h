@@ -5,11 +5,8 @@
 #include <iostream>  // hosts count on the vendor's header to bring it
 
 #include "ascsim/json.h"
+#include "graph/operator.h"
 #include "register/op_impl_registry.h"
-
-namespace ge {
-class Operator;
-}
 
 namespace ops {
 
@@ -156,6 +153,8 @@ public:
         return keep(chip, config.ascsim_tensors().set("settings", config.ascsim_settings));
     }
 
+    optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
+    optiling::OP_CHECK_FUNC GetOpSelectFormat() const { return nullptr; }
     ASCSIM_IGNORES(SetCheckSupport)
     ASCSIM_IGNORES(SetOpSelectFormat)
     ASCSIM_IGNORES(SetOpSupportInfo)
