@@ -229,6 +229,14 @@ def test_working_in_place_is_a_finding_only_if_it_spoils_the_result(call, chip, 
     assert [each.code for each in result.findings] == ["race"] * (not is_sound)
 
 
+def test_a_positive_base_survives_a_power_in_place():
+    x = drawn(0.5, 3, "f4")
+    wanted = x.astype("f8") ** 3
+    result = on_vector(lambda x: adv.power(x, x, 3, SIZE, ub(65536, 8192, asc.uint8)), x, run=strictly)
+    assert [(each.code, each.severity) for each in result.findings] == [("race", "warning")]
+    assert_near(x, wanted, 1e-6)
+
+
 def test_reusing_the_source_saves_a_slice():
     x, out = drawn(-9, 9, "f4"), np.zeros(SIZE, "f4")
     wanted = np.cos(x.astype("f8"))

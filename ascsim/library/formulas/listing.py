@@ -11,6 +11,7 @@ from ascsim.isa.lanewise import DUPLICATE
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.selections import SELECT_SCALAR, SET_CMP_MASK
 from ascsim.library.formulas.terms import Number, Operation, Term, cast
+from ascsim.program.findings import Severity
 from ascsim.program.pattern import BLOCK_BYTES
 
 
@@ -98,6 +99,7 @@ class Listing:
         self.steps: list[Step | None] = []
         self.set_up: list[Step] = []  # before the first pass
         self.is_ours = False  # and not the vendor's sequence
+        self.overlap: Severity = "error"  # if the target lies on a source that is read after it is written
         self.blocks = 0
         self.granule = 32  # a full pass is a multiple of so many lanes
         self._taken = self._reserved = 0

@@ -37,7 +37,7 @@ def run(routine: LaneSteps, body: Body, operands: Sequence[Any], count: int, opt
         message = (
             f"{routine.name} writes to its target before it has read all of '{lost.buffer.label}', and they overlap."
         )
-        routine.core.report("race", f"{message} Write to another buffer.")
+        routine.core.report("race", f"{message} Write to another buffer.", work.overlap)
     _issue(routine, work, count)
 
 

@@ -34,6 +34,8 @@ _TYPES = Each(f"{FLOATS} int32", v950=f"{FLOATS} bf16 int16 int32")
 def power(work: Listing, y: Vector, *operands: Vector | Number) -> None:
     dtype = float32 if y.dtype.is_float else y.dtype
     base, exponent = (each if isinstance(each, Vector) else work.filled(each, dtype) for each in operands)
+    if y.dtype is float32 and y.place != exponent.place:
+        work.overlap = "warning"  # the base is read again only for its sign and its special values
     work.barrier()
     (_of_floats if y.dtype.is_float else _of_integers)(work, y, base, exponent)
 
