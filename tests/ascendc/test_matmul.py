@@ -57,6 +57,7 @@ def test_a_case_gives_its_values_and_the_same_program_without_them(name):
     [
         ("unregistered", "910B1", ascsim.KernelError, "nothing serves it. Call REGIST_MATMUL_OBJ"),
         ("sparse", "910B1", BuildError, "Matmul with SparseMatmulType"),
+        ("own_module", "910B1", BuildError, "Matmul with this MatmulPolicy"),
     ],
 )
 def test_what_cannot_run_is_an_error(name, chip, error, words):

@@ -36,11 +36,14 @@ __aicore__ void set_inputs(Object& mm, const Tensors& gm, int row = 0) {
     mm.SetTensorB(gm.get<A>(1));
 }
 
+template <const auto& CONFIG, class... Rest>
+struct Inherited : Impl::Detail::MatmulPolicy<CONFIG, Rest...> {};
+
 // Each vector core takes half the rows, and only its first product has the bias.
 __aicore__ void served(TPipe& pipe, const Tensors& gm) {
     const TCubeTiling tiling = tiling_for(M / 2);
     Matmul<Nd<half>, Nd<half>, Nd<float>> first;
-    Matmul<Nd<half>, Nd<half>, Nd<float>, Nd<float>, CFG_MDL> second;
+    Matmul<Nd<half>, Nd<half>, Nd<float>, Nd<float>, CFG_MDL, MatmulCallBackFunc<>, Inherited> second;
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), first, &tiling, second);
     const int row = GetBlockIdx() * M / 2;
     second.Init(&tiling);
@@ -172,6 +175,22 @@ __aicore__ void sparse(TPipe&, const Tensors& gm) {
     set_inputs<int8_t>(mm, gm);
 }
 
+template <class IMPL>
+class OwnCopy {
+    MATMUL_USE_MODULE(Context);
+    __aicore__ void Init() { MATMUL_MODULE(Context)->Init(); }
+};
+
+template <const auto& CONFIG, class IMPL, class... Rest>
+struct Replacing : Impl::Detail::MatmulPolicy<CONFIG, IMPL, Rest...> {
+    using CopyCubeInB = OwnCopy<IMPL>;
+};
+
+__aicore__ void own_module(TPipe&, const Tensors& gm) {
+    MatmulImpl<Nd<half>, Nd<half>, Nd<float>, Nd<float>, CFG_NORM, MatmulCallBackFunc<>, Replacing> mm;
+    set_inputs<half>(mm, gm);
+}
+
 // Of 512 columns in fp16, by 128 x 256 x 64. L1 holds both operands, then only A, and then neither.
 template <uint32_t ROWS, uint32_t DEPTH>
 constexpr auto CONSTANT = GetMatmulApiTiling<Nd<half>, Nd<half>, Nd<half>, Nd<half>>(
@@ -183,8 +202,8 @@ static_assert(CONSTANT<1024, 8192>.depthA1 == 16 && CONSTANT<1024, 8192>.depthB1
 
 extern "C" __global__ __aicore__ void run(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR c,
                                           __kfc_workspace__ GM_ADDR workspace, uint32_t which) {
-    void (*const cases[])(TPipe&, const Tensors&) = {served,       ahead,        batched,     quantised,
-                                                     through_tscm, unregistered, called_back, sparse};
+    void (*const cases[])(TPipe&, const Tensors&) = {served,       ahead,       batched, quantised, through_tscm,
+                                                     unregistered, called_back, sparse,  own_module};
     TPipe pipe;
     cases[which](pipe, {{a, b, bias, c, workspace}});
 }

@@ -1,7 +1,7 @@
 // The Matmul object. It holds only the recorder's number for it, which it asks for when it is first used.
 #pragma once
 
-#include "ascsim/library/matmul_types.h"
+#include "ascsim/library/matmul_policies.h"
 #include "ascsim/pipe.h"
 
 #define ASCSIM_MATMUL_PARAMETERS                                                                       \
@@ -25,20 +25,6 @@ template <class Type, class = void>
 inline constexpr const char* LACKS = nullptr;
 template <class Type>
 inline constexpr const char* LACKS<Type, std::void_t<decltype(Type::ASCSIM_LACKS)>> = Type::ASCSIM_LACKS;
-
-// Its number in config.py, or -1. It is not instantiated, since a kernel's own may need what ascsim does not have.
-template <template <const auto&, class...> class POLICY>
-constexpr int policy_number() {
-    using namespace AscendC::Impl::Detail;
-    using Own = POLICY<CFG_NORM, void, void, void, void, void>;
-#define ASCSIM_IS_POLICY(Name) std::is_same_v<Own, Name<CFG_NORM, void, void, void, void, void>>
-    constexpr bool matches[] = {ASCSIM_IS_POLICY(MatmulPolicy), ASCSIM_IS_POLICY(TrianUpperMatmulPolicy),
-                                ASCSIM_IS_POLICY(TrianLowerMatmulPolicy), ASCSIM_IS_POLICY(NBuffer33MatmulPolicy)};
-    for (int number = 0; number < 4; ++number) {
-        if (matches[number]) return number;
-    }
-    return -1;
-}
 
 template <auto FUNCTION>
 inline constexpr bool is_given = !std::is_same_v<std::integral_constant<decltype(FUNCTION), FUNCTION>,
@@ -292,8 +278,9 @@ bool enrol(AscendC::TPipe*, const void* workspace, Objects&&... objects) {
 
 namespace AscendC {
 
-#define ASCSIM_MATMUL_OBJECT(IS_CLIENT)                                                                               \
-    ascsim::matmul::Object<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB, ascsim::matmul::policy_number<POLICY>(), \
+#define ASCSIM_MATMUL_OBJECT(IS_CLIENT)                                                                            \
+    ascsim::matmul::Object<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB,                                       \
+                           ascsim::matmul::POLICY_NUMBER<POLICY<MM_CFG, void, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE>>, \
                            IS_CLIENT>
 
 template <ASCSIM_MATMUL_PARAMETERS>

@@ -1,4 +1,4 @@
-// The types of a Matmul's operands, its policies, and the helpers that kernels borrow from its headers.
+// The types of a Matmul's operands, and the helpers that kernels borrow from its headers.
 #pragma once
 
 #include "ascsim/library/matmul_config.h"
@@ -61,19 +61,6 @@ namespace Impl {
 constexpr int32_t QUEUE_DEPTH = 1, DB_FACTOR = 2, FLOAT_FACTOR = 2, L0_SIZE = 64 << 10;
 constexpr int32_t B4_C0SIZE = 64, B8_C0SIZE = 32, B16_C0SIZE = 16, B32_C0SIZE = 8;
 }  // namespace Impl
-
-namespace Impl::Detail {
-#define ASCSIM_MATMUL_POLICY(Name)               \
-    template <const auto& CONFIG, class... Rest> \
-    struct Name {};
-ASCSIM_MATMUL_POLICY(MatmulPolicy)
-ASCSIM_MATMUL_POLICY(TrianUpperMatmulPolicy)
-ASCSIM_MATMUL_POLICY(TrianLowerMatmulPolicy)
-ASCSIM_MATMUL_POLICY(NBuffer33MatmulPolicy)
-ASCSIM_MATMUL_POLICY(MatmulWithScalePolicy)
-ASCSIM_MATMUL_POLICY(SplitMMatmulPolicy)
-ASCSIM_MATMUL_POLICY(SplitNMatmulPolicy)
-}  // namespace Impl::Detail
 
 template <class A, class B>
 inline constexpr bool IsSameTypeV = std::is_same_v<A, B>;
