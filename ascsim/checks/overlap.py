@@ -8,6 +8,7 @@ import numpy as np
 
 from ascsim.base.dtypes import float16, float32, int32
 from ascsim.isa import op_of
+from ascsim.isa.indexed import Sieve
 from ascsim.isa.op import Overlap
 from ascsim.isa.shuffles import Transposition
 from ascsim.program.findings import Finding, Severity, finding_at
@@ -94,6 +95,9 @@ def _problem(instruction: Instruction, place: int, dst: Operand) -> _Problem | N
     converts = src.dtype.bits != dst.dtype.bits
     if converts and dst in instruction.srcs:
         return _error(instruction, src, len(reads.lanes), _ANY)
+    if isinstance(instruction.params, Sieve) and place == 0:  # it packs, so its repeats do not line up
+        overtaken = (reads.repeats > writes.repeats) & (reads.lanes > writes.lanes)
+        return _error(instruction, src, np.count_nonzero(overtaken), _JUST_WRITTEN)
     if rule is Overlap.TRAILING or _holds_bits(instruction, src):
         return _error(instruction, src, np.count_nonzero(reads.repeats > writes.repeats), _JUST_WRITTEN)
     if converts:

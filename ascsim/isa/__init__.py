@@ -17,6 +17,7 @@ from ascsim.isa import (  # noqa: F401  (each enters its Ops in OPS)
     loads,
     logic,
     proposals,
+    rearrangements,
     reductions,
     scalar,
     selections,

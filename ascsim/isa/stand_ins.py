@@ -75,6 +75,7 @@ class Fold(IntEnum):
     SUM = 0
     MAX = 1
     MIN = 2
+    PROD = 3
 
 
 class Folding(NamedTuple):
@@ -94,10 +95,11 @@ def _encode_reduction(
 def _reduce(run: Execution) -> None:
     (fold, axis, rows), dtype = run.params, run.dst.dtype
     matrix = run.read(run.srcs[0]).reshape(rows, -1)
-    if fold != Fold.SUM:
+    if fold in (Fold.MAX, Fold.MIN):
         run.write(matrix.max(axis) if fold == Fold.MAX else matrix.min(axis))
-    else:
-        run.write(convert(matrix.astype(np.float64).sum(axis), dtype) if dtype.is_float else matrix.sum(axis))
+        return
+    total = np.sum if fold == Fold.SUM else np.prod
+    run.write(convert(total(matrix.astype(np.float64), axis), dtype) if dtype.is_float else total(matrix, axis))
 
 
 REDUCE_MATRIX = vector_op(

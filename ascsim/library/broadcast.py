@@ -17,6 +17,7 @@ from ascsim.isa.op import Ref
 from ascsim.isa.scalar import GET_VALUE
 from ascsim.isa.shuffles import BRCB
 from ascsim.isa.stand_ins import BROADCAST
+from ascsim.library.rearrange import EVERY_LANE, Axis, dense_strides, rearrange
 from ascsim.library.routine import (
     BLOCKS_IN_A_REPEAT,
     MOST_REPEATS,
@@ -28,13 +29,13 @@ from ascsim.library.routine import (
     pieces,
     viewed,
 )
+from ascsim.library.steps import Steps
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import readings
 from ascsim.recorder.core import Core
 
 Shape = tuple[int, ...]
-_EVERY_LANE = 7  # GatherMask's pattern
 _HALVES_IN_A_BLOCK = 16
 
 
@@ -60,12 +61,26 @@ def broadcast(core: Core, dst: Ref, src: Ref, dst_shape: Shape, src_shape: Shape
         return
     with Routine(core, BROADCAST.name) as routine:
         if core.architecture is not A2:
+            core.stands_in("Broadcast")
             core.issue(BROADCAST, (dst, src, *growth))
             routine.barrier()
         elif dst.dtype.bits == 8:
             _through_halves(routine, dst, src, growth, scratch)
         else:
             _spread(routine, dst, src, growth, scratch._replace(ref=viewed(scratch.ref, dst.dtype)))
+
+
+def broadcast_any(core: Core, dst: Ref, src: Ref, dst_shape: Shape, src_shape: Shape) -> None:
+    """The 950's, along any of up to nine axes at once."""
+    pairs = list(zip(dst_shape, src_shape, strict=False))
+    if len(dst_shape) != len(src_shape) or any(own not in (1, wanted) or wanted < 0 for wanted, own in pairs):
+        raise KernelError(f"broadcast cannot make {dst_shape} of {src_shape}. Each axis must be the same, or be 1.")
+    if not core.architecture.loops_in_software:
+        core.report("unsupported", f"on {core.chip.name}, broadcast takes a vector or a matrix, and one axis.")
+        return
+    strides = [stride * (own > 1) for own, stride in zip(src_shape, dense_strides(src_shape), strict=True)]
+    with Steps(core, "Broadcast") as steps:
+        rearrange(steps, dst, src, list(map(Axis, dst_shape, dense_strides(dst_shape), strides)))
 
 
 def _growth(dst_shape: Shape, src_shape: Shape, axis: int) -> _Growth:
@@ -127,7 +142,7 @@ def _along_rows(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: 
         _blocks_to_rows(routine, padded, scratch.ref, rows, align_up(columns, block))
         if columns % block:
             fields = SieveFields(1, rows, ceildiv(columns, block), 0)
-            routine.core.issue(GATHER_MASK, (target, padded, _EVERY_LANE, columns, fields))
+            routine.core.issue(GATHER_MASK, (target, padded, EVERY_LANE, columns, fields))
             routine.barrier()
 
 

@@ -1,20 +1,21 @@
-"""ReduceSum, ReduceMax and ReduceMin of a matrix along one axis, with the instructions of A2's library."""
+"""ReduceSum and its kin, of a matrix along one axis. On the 950 one instruction stands in for the library's."""
 
 from enum import IntEnum
 
-from ascsim.base.arith import align_up
-from ascsim.base.dtypes import float16, float32
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.dtypes import float16, float32, int16, uint8
 from ascsim.base.errors import KernelError
-from ascsim.isa.lanewise import ADD
+from ascsim.isa.lanewise import ADD, MUL, MULS
+from ascsim.isa.logic import BITWISE_AND, BITWISE_OR
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.stand_ins import REDUCE_MATRIX, Fold, Folding
 from ascsim.library.matrix import Matrix, combine, move
-from ascsim.library.routine import Routine, per_block, viewed
+from ascsim.library.routine import Room, Routine, per_block, viewed
 from ascsim.library.row_extrema import MAXIMA, MINIMA, best_of_rows
+from ascsim.library.row_products import best_of_byte_rows, multiply_rows
 from ascsim.library.row_sums import sum_rows
+from ascsim.library.steps import Steps
 from ascsim.recorder.core import Core
-
-_EXTREMA = {Fold.MAX: MAXIMA, Fold.MIN: MINIMA}
 
 
 class ReducePattern(IntEnum):
@@ -24,13 +25,41 @@ class ReducePattern(IntEnum):
     AR = 1
 
 
+class Reduction(IntEnum):
+    SUM = 0
+    MAX = 1
+    MIN = 2
+    PROD = 3
+    MEAN = 4
+    ANY = 5
+    ALL = 6
+
+    @property
+    def fold(self) -> Fold:
+        return Fold(self) if self < Reduction.MEAN else Fold(self - Reduction.MEAN)
+
+
+_EXTREMA = {Fold.MAX: MAXIMA, Fold.MIN: MINIMA}
+_ON_LANES = {Fold.SUM: ADD, Fold.PROD: MUL, Fold.MAX: MAXIMA.lanes, Fold.MIN: MINIMA.lanes}
+_ON_BYTES = {Fold.MAX: BITWISE_OR, Fold.MIN: BITWISE_AND}
+_TYPES = {
+    **dict.fromkeys([Reduction.SUM, Reduction.PROD, Reduction.MEAN], (float32,)),
+    **dict.fromkeys([Reduction.MAX, Reduction.MIN], (float16, float32)),
+    **dict.fromkeys([Reduction.ANY, Reduction.ALL], (uint8, float32)),
+}
+
+
+def needs_scratch(kind: Reduction, pattern: ReducePattern, src: Ref, reuses_source: bool) -> bool:
+    return not reuses_source or (pattern == ReducePattern.AR and (kind == Reduction.PROD or src.dtype is uint8))
+
+
 def reduce(
     core: Core,
-    fold: Fold,
+    kind: Reduction,
     pattern: ReducePattern,
     dst: Ref,
     src: Ref,
-    scratch: Ref,
+    scratch: Room | None,
     shape: tuple[int, ...],
     is_padded: bool,
     reuses_source: bool,
@@ -38,23 +67,27 @@ def reduce(
     """If `is_padded`, each row of the source starts on a block."""
     if len(shape) != 2 or min(shape) < 0:
         raise KernelError(f"a reduction by a pattern takes a shape of two sizes, not {shape}")
-    (rows, columns), name = shape, f"reduce_{Fold(fold).name.lower()}"
+    (rows, columns), name = shape, f"Reduce{kind.name.title()}"
     matrix = Matrix(src, rows, columns, align_up(columns, per_block(src)) if is_padded else columns)
     if not rows * columns:
         return
-    if not (obstacle := _obstacle(fold, dst, matrix)):
-        with Routine(core, name) as routine:
-            _reduce(routine, fold, pattern, dst, matrix, None if reuses_source else viewed(scratch, src.dtype))
-    elif core.architecture.loops_in_software:
-        core.issue(REDUCE_MATRIX, (dst, src, columns, matrix.pitch, Folding(Fold(fold), int(pattern), rows)))
-        Routine(core, name).barrier()
-    else:
-        core.report("unsupported", f"on {core.chip.name}, {name} by a pattern {obstacle}")
+    with Steps(core, name, scratch) as steps:
+        if core.architecture.loops_in_software:
+            core.issue(REDUCE_MATRIX, (dst, src, columns, matrix.pitch, Folding(kind.fold, int(pattern), rows)))
+        elif obstacle := _obstacle(kind, dst, matrix):
+            core.report("unsupported", f"on {core.chip.name}, {name} by a pattern {obstacle}")
+        elif pattern == ReducePattern.RA:
+            _reduce_columns(steps, kind.fold, dst, matrix, reuses_source)
+        else:
+            _reduce_rows(steps, kind.fold, dst, matrix, reuses_source)
+        if kind == Reduction.MEAN and steps.accepts(dst):
+            steps.barrier()
+            steps.step(MULS, shape[1 - pattern], dst, dst, scalar=1 / shape[pattern])
 
 
-def _obstacle(fold: Fold, dst: Ref, src: Matrix) -> str | None:
+def _obstacle(kind: Reduction, dst: Ref, src: Matrix) -> str | None:
     """To the instructions of A2's library."""
-    types = (float32,) if fold == Fold.SUM else (float16, float32)
+    types = _TYPES[kind]
     if src.ref.dtype not in types or dst.dtype is not src.ref.dtype:
         return f"takes {' or '.join(map(str, types))}, not {src.ref.dtype} to {dst.dtype}. Cast to fp32 first."
     if src.pitch % per_block(dst):
@@ -62,13 +95,24 @@ def _obstacle(fold: Fold, dst: Ref, src: Matrix) -> str | None:
     return None
 
 
-def _reduce(routine: Routine, fold: Fold, pattern: ReducePattern, dst: Ref, src: Matrix, scratch: Ref | None) -> None:
-    if pattern == ReducePattern.RA:
-        _fold_rows(routine, ADD if fold == Fold.SUM else _EXTREMA[fold].lanes, dst, src, scratch)
-    elif fold == Fold.SUM:
-        sum_rows(routine, dst, src, scratch)
+def _reduce_columns(steps: Steps, fold: Fold, dst: Ref, src: Matrix, reuses_source: bool) -> None:
+    op = _ON_LANES[fold]
+    if dst.dtype is uint8:
+        op, dst = _ON_BYTES[fold], viewed(dst, int16)
+        src = Matrix(viewed(src.ref, int16), src.rows, ceildiv(src.columns, 2), src.pitch // 2)
+    _fold_rows(steps, op, dst, src, None if reuses_source else steps.take(0, dst.dtype))
+
+
+def _reduce_rows(steps: Steps, fold: Fold, dst: Ref, src: Matrix, reuses_source: bool) -> None:
+    scratch = None if reuses_source else steps.take(0, dst.dtype)
+    if fold == Fold.SUM:
+        sum_rows(steps, dst, src, scratch)
+    elif fold == Fold.PROD:
+        multiply_rows(steps, dst, src, reuses_source)
+    elif dst.dtype is uint8:
+        best_of_byte_rows(steps, _EXTREMA[fold], dst, src)
     else:
-        best_of_rows(routine, _EXTREMA[fold], dst, src, scratch)
+        best_of_rows(steps, _EXTREMA[fold], dst, src, scratch)
 
 
 def _fold_rows(routine: Routine, op: Op, dst: Ref, src: Matrix, scratch: Ref | None) -> None:

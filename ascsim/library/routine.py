@@ -67,9 +67,11 @@ class Routine:
     ) -> None:
         self.core.issue(op, (refs, extent, record, *more), None, scalar)
 
-    def reduce(self, op: Op, dst: Ref, src: Ref, extent: Extent, strides: Strides = (1, BLOCKS_IN_A_REPEAT)) -> None:
-        """Over pairs, blocks or repeats, into results with no gaps and no indices."""
-        self.core.issue(op, (dst, src, extent, 1, strides, ReduceOrder.ORDER_ONLY_VALUE))
+    def reduce(
+        self, op: Op, dst: Ref, src: Ref, extent: Extent, strides: Strides = (1, BLOCKS_IN_A_REPEAT), spacing: int = 1
+    ) -> None:
+        """Over pairs, blocks or repeats, into results with no indices, and by default no gaps."""
+        self.core.issue(op, (dst, src, extent, spacing, strides, ReduceOrder.ORDER_ONLY_VALUE))
 
     def copy(self, dst: Ref, src: Ref, how: Bursts | int) -> None:
         moves.copy(self.core, DATA_COPY, dst, src, None, (how,))

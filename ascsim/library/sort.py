@@ -10,7 +10,7 @@ from ascsim.library.routine import BLOCKS_IN_A_REPEAT, MOST_REPEATS, Routine, at
 from ascsim.recorder import sorting
 from ascsim.recorder.core import Core
 
-_FIRST_OF_TWO, _SECOND_OF_TWO, _FIRST_OF_FOUR, _SECOND_OF_FOUR = 1, 2, 3, 4  # GatherMask's patterns
+FIRST_OF_TWO, SECOND_OF_TWO, FIRST_OF_FOUR, SECOND_OF_FOUR = 1, 2, 3, 4  # GatherMask's patterns
 
 
 def sort_length(core: Core, ref: Ref, records: int) -> int:
@@ -47,7 +47,7 @@ def _label(core: Core, proposals: Ref, indices: Ref, scratch: Ref, repeats: int)
         return
     halves, fields = 2 * SORTED_PROPOSALS * repeats, SieveFields(1, 1, BLOCKS_IN_A_REPEAT, 0)
     with Routine(core, "sort") as routine:
-        for pattern, place in ((_FIRST_OF_TWO, Y1), (_SECOND_OF_TWO, LABEL)):
+        for pattern, place in ((FIRST_OF_TWO, Y1), (SECOND_OF_TWO, LABEL)):
             core.issue(GATHER_MASK, (scratch, indices, pattern, halves, fields))
             routine.barrier()
             sorting.proposal_concat(core, proposals, scratch, repeats, place)
@@ -72,18 +72,19 @@ def _merge_all(routine: Routine, dst: Ref, scratch: Ref, lists: int) -> None:
 def _merge_pass(routine: Routine, dst: Ref, src: Ref, total: int, length: int, groups: int) -> None:
     core, done = routine.core, groups * MERGED_LISTS * length
     if groups:
-        _merge(core, dst, src, [length] * MERGED_LISTS, groups)
+        merge_lists(core, dst, src, [length] * MERGED_LISTS, groups)
     routine.barrier()
     rest = [min(length, total - start) for start in range(done, total, length)]
     dst, src = (at(ref, sort_length(core, ref, done)) for ref in (dst, src))
     if len(rest) == 1:
         routine.copy(dst, src, sort_length(core, dst, rest[0]))
     elif rest:
-        _merge(core, dst, src, rest, 1)
+        merge_lists(core, dst, src, rest, 1)
 
 
-def _merge(core: Core, dst: Ref, src: Ref, lengths: list[int], repeats: int) -> None:
-    lists = tuple(at(src, sort_length(core, src, place * lengths[0])) for place in range(MERGED_LISTS))
+def merge_lists(core: Core, dst: Ref, src: Ref, lengths: list[int], repeats: int, spacing: int = 0) -> None:
+    """The lists start `spacing` records apart, or else as far as the first is long."""
+    lists = tuple(at(src, sort_length(core, src, place * (spacing or lengths[0]))) for place in range(MERGED_LISTS))
     fields = MergeFields((*lengths, 0, 0)[:MERGED_LISTS], False, (1 << len(lengths)) - 1, repeats)
     sorting.merge(core, sorting.own_merge(core), dst, lists, fields)
 
@@ -95,13 +96,13 @@ def extract(core: Core, scores: Ref, indices: Ref | None, records: Ref, repeats:
         if sorting.sorts_proposals(core):
             sorting.proposal_extract(core, scores, records, repeats, SCORE)
         else:
-            core.issue(GATHER_MASK, (scores, records, _FIRST_OF_FOUR if is_narrow else _FIRST_OF_TWO, None, fields))
+            core.issue(GATHER_MASK, (scores, records, FIRST_OF_FOUR if is_narrow else FIRST_OF_TWO, None, fields))
         if indices is None:
             return
         routine.barrier()
         if not sorting.sorts_proposals(core):
-            core.issue(GATHER_MASK, (viewed(indices, uint32), viewed(records, uint32), _SECOND_OF_TWO, None, fields))
+            core.issue(GATHER_MASK, (viewed(indices, uint32), viewed(records, uint32), SECOND_OF_TWO, None, fields))
         elif is_narrow:
-            core.issue(GATHER_MASK, (viewed(indices, records.dtype), records, _SECOND_OF_FOUR, None, fields))
+            core.issue(GATHER_MASK, (viewed(indices, records.dtype), records, SECOND_OF_FOUR, None, fields))
         else:
             sorting.proposal_extract(core, viewed(indices, records.dtype), records, repeats, LABEL)

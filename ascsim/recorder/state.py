@@ -108,6 +108,7 @@ class Modes(NamedTuple):
     atomic: AtomicSetting | None = None
     deq_scale: float | None = None
     pad_value: float | None = None
+    filled_with: float | None = None  # by the last Fill of GM
     vector_registers: VectorRegisters = VectorRegisters()
     has_compared: bool = False  # into the compare register, which no Select has loaded since
     gives_infinity: bool = False  # where a float overflows

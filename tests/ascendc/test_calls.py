@@ -16,11 +16,11 @@ from ascsim.ascendc.wire import Message
 from ascsim.base.errors import BuildError
 from ascsim.recorder.core import Core
 from tests.ascendc import test_matmul
-from tests.ascendc.calls import cube, formulas, system, vector
+from tests.ascendc.calls import cube, formulas, rows, system, vector
 from tests.ascendc.calls.cases import A2, A5, kernel_type, run
 from tests.support.cpp import assert_same_program, bare
 
-TWINS = [*vector.TWINS, *cube.TWINS, *system.TWINS, *formulas.TWINS]
+TWINS = [*vector.TWINS, *cube.TWINS, *system.TWINS, *formulas.TWINS, *rows.TWINS]
 
 
 def run_twin(function, x, z, chip=A2, **options):
@@ -38,7 +38,7 @@ def test_a_kernel_issues_what_its_twin_does(function, chip, timed, monkeypatch):
 
     def spy(core, op, args=(), offset=None, scalar=None):
         """A Program holds neither the scalar operands nor the core's registers."""
-        issued.append((op.name, scalar, bare(core.state.modes)))
+        issued.append((op.name, bare(scalar), bare(core.state.modes)))
         return issue(core, op, args, offset, scalar)
 
     monkeypatch.setattr(Core, "issue", spy)

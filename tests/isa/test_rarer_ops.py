@@ -6,7 +6,9 @@ import ascsim
 from ascsim import lang as asc
 from ascsim.isa import OPS, compound, op_of
 from ascsim.lang import adv, comparisons, shuffles, sorting, vector
+from ascsim.lang.tracer import here
 from ascsim.lang.vector_params import MrgSort4Info, MrgSortSrcList, TransposeParamsExt
+from ascsim.library import layouts
 from ascsim.library.transpose import TransposeType
 from tests.support import ub
 from tests.support.benches import BINARY, CHIPS, V950
@@ -15,7 +17,7 @@ MODULES = ["block_gather", "compound", "dequantise", "proposals", "selections", 
 
 
 def every_rarer_vector_call():
-    """On A2 it issues no create_vec_index, broadcast or reduce_matrix."""
+    """On A2 it issues no create_vec_index, broadcast, reduce_matrix, move_elements or sort_by_key."""
     a, b, c, words = ub(0, 1024), ub(4096, 1024), ub(8192, 1024), ub(12288, 1024, asc.uint32)
     for op in vars(compound).values():
         if isinstance(op, type(compound.MUL_CAST)):
@@ -36,6 +38,9 @@ def every_rarer_vector_call():
     sorting.proposal_extract(b, a, 1, 4)
     adv.broadcast(a, b, (8, 8), (8, 1), c)
     adv.reduce_max(a, b, (3, 5), False, c, pattern=adv.ReducePattern.AR)
+    adv.pad(a, b, (2, 7), 0, 1)
+    adv.sort(a, None, b, None, 9)
+    layouts.transpose(here(), a.ref, b.ref, layouts.Confusion.TRANSPOSE_ND2ND_210, (2, 3, 4))
 
 
 @pytest.mark.parametrize("chip", CHIPS)

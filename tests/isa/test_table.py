@@ -126,7 +126,8 @@ def test_every_op_is_issued_as_its_record_says_and_takes_time(samples):
                 assert (own.end > own.start)[program.is_work[core.ids]].all()
     assert set(OPS.values()) - seen["950"] == set()
     made_of_others_on_a2 = {"broadcast", "create_vec_index", "reduce_matrix"}
-    assert {op.name for op in seen["950"] - seen["A2"]} == {"copy_scales", "load_scales", *made_of_others_on_a2}
+    only_on_950 = {"copy_scales", "load_scales", "move_elements", "sort_by_key"}
+    assert {op.name for op in seen["950"] - seen["A2"]} == only_on_950 | made_of_others_on_a2
 
 
 def test_every_op_survives_a_save(samples):

@@ -14,6 +14,7 @@ from ascsim.isa import enums, lanewise
 from ascsim.isa.op import Op
 from ascsim.isa.types import Types
 from ascsim.isa.write_out_layouts import CO2Layout
+from ascsim.library.layouts import Confusion
 from ascsim.library.transpose import TransposeType
 from ascsim.program.instruction import Pipe
 from ascsim.recorder.positions import TPosition
@@ -40,8 +41,30 @@ _PARTS = [
     *(f"kernel_{topic}.h" for topic in _TOPICS.split()),
     *(f"kernel_operator_{part}_intf.h" for part in _INTERFACES.split()),
 ]
+# The library's headers for the routines along rows and axes, by their folders.
+_ROUTINES = {
+    "activation": "softmax simplesoftmax softmaxflash softmaxflashv2 softmaxflashv3 softmaxgrad logsoftmax",
+    "normalization": "rmsnorm layernorm normalize deepnorm welfordfinalize",
+    "reduce": "reduce sum mean reduce_xor_sum",
+    "pad": "broadcast pad kernel_operator_pad_intf",
+    "sort": "sort topk",
+    "index": "arithprogression",
+    "utils": "init_global_memory",
+    "math": "cumsum",
+    "filter": "dropout",
+    "select": "selectwithbytesmask",
+    "transpose": "confusion_transpose",
+}
+
+
+def _routine_headers(suffix: str = "") -> Iterator[str]:
+    for folder, names in _ROUTINES.items():
+        yield from (f"{root}{folder}/{name}{suffix}.h" for root in ("", "lib/", "adv_api/") for name in names.split())
+
+
 _ALIASES = {
     "kernel_operator.h": [
+        *_routine_headers(),
         *(f"{folder}{part}" for folder in ("", "basic_api/") for part in _PARTS),
         *("utils/debug/asc_printf.h", "utils/debug/asc_assert.h"),
     ],
@@ -60,6 +83,7 @@ _ALIASES = {
     "opdev/fp16_t.h": ["opdev/bfloat16.h"],
     "tiling/platform/platform_ascendc.h": ["platform/platform_ascendc.h"],
     "tiling/tiling_api.h": [
+        *_routine_headers("_tiling"),
         *(f"{folder}tiling_api.h" for folder in ("", "lib/", "adv_api/")),
         *(
             f"{folder}/{name}.h"
@@ -71,6 +95,7 @@ _ALIASES = {
 _SHARED_NUMBERS = "ON_CHIP_WINDOW GM_WINDOW WINDOWS_END GM_SLOT_BYTES MOST_TAKES PATIENCE_S VARIED RISING FALLING"
 _MACROS = {lanewise.UNARY: "UNARY", lanewise.BINARY: "BINARY", lanewise.WITH_SCALAR: "WITH_SCALAR"}
 _OLDER_NAMES = {"fused_mul_add_relu": ["MulAddRelu"]}
+_OTHER_TRANSPOSES = "TRANSPOSE_ND_UB_GM TRANSPOSE_GRAD_ND_UB_GM TRANSPOSE_ND2NZ_WITH_INTLV"
 _LACKING = 100  # and up: the members of an enumeration that only C++ has
 
 
@@ -100,9 +125,9 @@ def _enums() -> Iterator[str]:
     kernel_types = [*(each.name for each in KERNEL_TYPES), *_SINGLE_KIND_TYPES]
     yield _enum("KernelMetaType", _numbered(f"KERNEL_TYPE_{name}" for name in kernel_types))
     yield "namespace AscendC {"
-    yield from map(
-        _scoped, (enums.CMPMODE, enums.ReduceOrder, enums.CacheLine, enums.DcciDst, CO2Layout, TransposeType)
-    )
+    yield from map(_scoped, (enums.CMPMODE, enums.ReduceOrder, enums.CacheLine, enums.DcciDst, CO2Layout))
+    transposes = {**TransposeType.__members__, **Confusion.__members__}
+    yield _enum("class TransposeType : uint8_t", transposes, _OTHER_TRANSPOSES)
     yield _scoped(enums.SelMode, "SELMODE")
     yield _scoped(enums.RoundMode, lacking="CAST_HYBRID UNKNOWN")
     positions = {**TPosition.__members__, "LCM": TPosition.VECCALC, "MAX": max(TPosition) + 1}

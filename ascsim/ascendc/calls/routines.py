@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ascsim.ascendc.calls.bench import Bench, handles, member
+from ascsim.ascendc.calls.bench import Bench, handles
 from ascsim.ascendc.calls.pipe import spare_ub
 from ascsim.base.dtypes import uint8
 from ascsim.isa.lanes import Mask
@@ -10,12 +10,9 @@ from ascsim.isa.lanewise import Refs
 from ascsim.isa.op import Ref
 from ascsim.isa.proposals import MRG_SORT4
 from ascsim.isa.sorting import MRG_SORT, MergeFields
-from ascsim.isa.stand_ins import Fold
-from ascsim.library import broadcast, reduce, sort, transpose, vec_index
+from ascsim.library import sort, transpose, vec_index
 from ascsim.library.routine import Room
 from ascsim.recorder import sorting
-
-Shape = tuple[int, ...]
 
 for _name, _routine in {
     "sort32": sorting.sort32,
@@ -50,20 +47,3 @@ def room_in(bench: Bench, scratch: Ref | None, nbytes: int) -> Room:
         return Room(scratch, nbytes)
     spare = spare_ub(bench)
     return Room(Ref(spare, spare.address, uint8), spare.nbytes)
-
-
-@handles("broadcast")
-def broadcast_along(
-    bench: Bench, dst: Ref, src: Ref, dst_shape: Shape, src_shape: Shape, axis: int, scratch: Ref | None, nbytes: int
-) -> None:
-    broadcast.broadcast(bench.core, dst, src, dst_shape, src_shape, axis, room_in(bench, scratch, nbytes))
-
-
-@handles()
-def reduce_matrix(
-    bench: Bench, fold: int, pattern: int, dst: Ref, src: Ref, scratch: Ref | None, shape: Shape, *flags: bool
-) -> None:
-    is_padded, reuses_source = flags
-    room = src if reuses_source else room_in(bench, scratch, 0).ref
-    along = member(reduce.ReducePattern, pattern)
-    reduce.reduce(bench.core, Fold(fold), along, dst, src, room, shape, is_padded, reuses_source)

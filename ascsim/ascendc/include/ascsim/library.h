@@ -6,3 +6,7 @@
 #include "ascsim/library/formulas.h"
 #include "ascsim/library/formulas_of_950.h"
 #include "ascsim/library/quantisation.h"
+#include "ascsim/library/layouts.h"
+#include "ascsim/library/norms.h"
+#include "ascsim/library/ranking.h"
+#include "ascsim/library/softmax.h"

@@ -6,4 +6,6 @@
 #include "ascsim/library/matmul_tilers.h"
 #include "ascsim/library/formula_sizes.h"
 #include "ascsim/library/quantisation_sizes.h"
+#include "ascsim/library/host_axes.h"
+#include "ascsim/library/host_rows.h"
 #include "tiling/platform/platform_ascendc.h"
