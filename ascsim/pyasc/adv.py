@@ -5,6 +5,7 @@ from math import prod
 from typing import Any
 
 from ascsim import lang
+from ascsim.base.errors import KernelError
 from ascsim.lang.adv import matmul
 from ascsim.pyasc.control import Loop
 from ascsim.pyasc.dtypes import float32, int32
@@ -47,7 +48,9 @@ def softmax(
 ) -> None:
     """The shape is that of the source's ShapeInfo."""
     info = src.get_shape_info()
-    shape = [size for sizes in (info.sizes, info.original_sizes) for size in (prod(sizes[:-1]), *(sizes[-1:] or [0]))]
+    if not (info.sizes and info.original_sizes):
+        raise KernelError("softmax takes its shape from the source. Call set_shape_info on that first.")
+    shape = [size for sizes in (info.sizes, info.original_sizes) for size in (prod(sizes[:-1]), sizes[-1])]
     record = _record(lang.adv.SoftmaxTiling, tiling)
     call_lowered(lang.adv.softmax, dst, sum, max, src, record, *args, **kwargs, shape=shape)
 

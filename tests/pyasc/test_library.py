@@ -60,3 +60,33 @@ def test_a_routine_takes_a_script_s_tensors():
     data = "x, z, count = np.linspace(-2, 2, 64, dtype='f4'), np.zeros(64, 'f4'), 64"
     check = "np.testing.assert_allclose(z, np.tanh(x), atol=1e-5)"
     assert not findings(passed(data, kernel(body, "x, z, count", "x, z, count"), check))
+
+
+ROWS = """
+    x, z = np.random.default_rng(0).normal(size=(4, 64)).astype("f4"), np.zeros((4, 64), "f4")
+    sizes = dict(h_length=64, original_h_length=64, main_bs_length=4, main_bs_length_align=8, main_bsh_length=256)
+    tiling = asc.adv.RmsNormTiling(b_length=1, s_length=4, reciprocal_of_h_length=1 / 64, loop_round=1, **sizes)
+"""
+SOFTMAX = """
+        a.set_shape_info(asc.ShapeInfo(asc.array(asc.int32, (2, 2, 64))))
+        sums, maxima = asc.LocalTensorAuto(x.dtype, 32), asc.LocalTensorAuto(x.dtype, 32)
+        asc.adv.softmax(b, sums, maxima, a, asc.adv.SoftmaxTiling())"""
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        (SOFTMAX, "np.exp(x) / np.exp(x).sum(1, keepdims=True)"),
+        ("asc.adv.rmsnorm(b, a, a, 0.5, tiling)", "x * x[0] / np.sqrt((x * x).mean(1, keepdims=True) + 0.5)"),
+    ],
+    ids=["softmax", "rmsnorm"],
+)
+def test_a_routine_on_rows_takes_its_shape_as_in_pyasc(call, expected):
+    body = f"""
+        a, b = asc.LocalTensorAuto(x.dtype, 256), asc.LocalTensorAuto(x.dtype, 256)
+        asc.data_copy(a, gm(x), 256)
+        {call}
+        asc.data_copy(gm(z), b, 256)
+    """
+    check = f"np.testing.assert_allclose(z, {expected}, rtol=1e-5)"
+    assert not findings(passed(ROWS, kernel(body, "x, z, tiling", "x, z, tiling"), check))

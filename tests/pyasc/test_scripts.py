@@ -92,6 +92,7 @@ def test_an_exception_shows_only_the_script_s_lines():
         ("rt.malloc(8)", "ascsim does not have asc.lib.runtime.malloc"),
         ("asc.get_block_idx() // 0", "divides 0 by zero"),
         ("asc.LocalTensorAuto(asc.half, 16)[0:8]", "has only a start"),
+        ("asc.adv.softmax(*[asc.LocalTensorAuto(asc.half, 16)] * 4, None)", "Call set_shape_info"),
         ("asc.array(asc.int32, 2)[2]", "outside an array of 2"),
         ("asc.array(asc.int32, 2)[1]", "read before it is written"),
     ],
