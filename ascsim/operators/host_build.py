@@ -25,6 +25,7 @@ from ascsim.base.errors import BuildError
 from ascsim.operators.folders import OperatorFolder, code_of
 from ascsim.operators.includes import SharedHeaders
 from ascsim.operators.repository import Repository, nearest_first, text_of
+from ascsim.operators.vendor_headers import is_only_for_atvoss
 
 _FIRST_HOLE, _HOLE_BYTES = 1 << 16, 1 << 10
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([\w$.]+)(?:'|$)", re.MULTILINE)
@@ -42,13 +43,13 @@ class _Unit(NamedTuple):
 
 class HostBuild:
     def __init__(self, folder: OperatorFolder, repository: Repository, project: Project, family: str) -> None:
-        self.headers = SharedHeaders(repository, project.include)
+        self.headers = SharedHeaders(repository, project.include, passes_atvoss=family != "950")
         self._folder, self._repository, self._project, self._family = folder, repository, project, family
         self._compiler = find_compiler(("g++", "clang++", "ziglang"))  # the vendor builds hosts with g++
         self._units: dict[Path, _Unit] = {}
-        self._add(
-            [source for source in folder.host_sources() if folder.is_for(source, family)] or folder.host_sources()
-        )
+        sources = folder.host_sources()
+        own = [each for each in sources if folder.is_for(each, family)] or sources
+        self._add([each for each in own if family == "950" or not is_only_for_atvoss(code_of(each))])
 
     @property
     def files(self) -> set[str]:

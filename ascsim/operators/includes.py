@@ -11,16 +11,20 @@ from pathlib import Path
 
 from ascsim.ascendc.building.aliases import operator_folders
 from ascsim.ascendc.building.cache import written
+from ascsim.operators.folders import code_of
 from ascsim.operators.repository import Repository, nearest_first, text_of
-from ascsim.operators.vendor_headers import whole_of
+from ascsim.operators.vendor_headers import graph_guard, is_of_atvoss, whole_of
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)[>"]', re.MULTILINE)
 _OF_THE_COMPILER = {"stddef.h", "stdarg.h", "float.h", "stdbool.h"}
+_ATVOSS = "ascsim/atvoss_names.h"
 _INSIDE = "_/" * 8  # the leading headers lie so deep, to leave room for names that start with ../
 
 
 class SharedHeaders:
-    def __init__(self, repository: Repository, given: Sequence[str]) -> None:
+    def __init__(self, repository: Repository, given: Sequence[str], passes_atvoss: bool = False) -> None:
+        """`passes_atvoss` is for a host that may include the 950's tiling, and will not call it."""
+        self._passes_atvoss = passes_atvoss
         self._repository, self._given = repository, [Path(folder) for folder in given]
         self._ours = [*operator_folders(), Path("/usr/include")]
         self._found: dict[str, Path] = {}  # by the name as it is written
@@ -39,7 +43,9 @@ class SharedHeaders:
         folder = written(
             {name: text for name, text in leads.items() if not name.startswith("..")} | {f"{_INSIDE}_": ""}
         )
-        return [f"-I{each}" for each in (*self._given, folder / _INSIDE)]
+        guards = {graph_guard(code_of(file)) for file in self._seen} if _ATVOSS in self._parts.values() else ()
+        skipped = sorted(f"-D{guard}" for guard in guards if guard)
+        return [*(f"-I{each}" for each in (*self._given, folder / _INSIDE)), *skipped]
 
     def reached(self) -> Collection[Path]:
         """All the user's files that any source so far may include."""
@@ -61,6 +67,8 @@ class SharedHeaders:
                 yield self._found.setdefault(name, candidates[0])
             elif whole := whole_of(name):
                 self._parts[name] = whole
+            elif self._passes_atvoss and is_of_atvoss(name):
+                self._parts[name] = _ATVOSS
 
     def _candidates(self, name: str, includer: Path) -> list[Path]:
         """The vendor's build copies each op_kernel/ to a folder of the operator's name, beside the others."""

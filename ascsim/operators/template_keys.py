@@ -61,12 +61,13 @@ def _no_kernel(text: Text, declaration: Call, key: int) -> str:
 
 
 def _numbers(text: Text, call: Call) -> list[int]:
-    """All its arguments but the first, which is a name."""
+    """All its arguments but the first, which is a name. The vendor's build passes over a stray word in a selection."""
     numbers = []
     for argument in call.arguments[1:]:
-        if (number := evaluated(argument)) is None:
+        if (number := evaluated(argument)) is not None:
+            numbers.append(number)
+        elif not (call.name.endswith("_SEL") and numbers and argument.isidentifier()):
             raise BuildError(f"{text.place_of(call.start)}: {call.name} takes numbers and macros, not {argument}")
-        numbers.append(number)
     return numbers
 
 

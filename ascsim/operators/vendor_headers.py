@@ -17,3 +17,18 @@ def whole_of(name: str) -> str | None:
     if re.search(r"_tiling(?:data|_intf)?\.h$", name):
         return "tiling/tiling_api.h"
     return "lib/matmul_intf.h" if "matmul" in name else "kernel_operator.h"
+
+
+def is_of_atvoss(name: str) -> bool:
+    return bool(re.match(r"(?:op_common/)?atvoss/", name))
+
+
+def graph_guard(code: str) -> str | None:
+    """The include guard of a header that describes a graph for atvoss. Only the 950's tiling reads one."""
+    guard = re.match(r"\s*#\s*ifndef\s+(\w+)", code)
+    return guard[1] if guard and re.search(r"atvoss/util/dag\.h", code) else None
+
+
+def is_only_for_atvoss(code: str) -> bool:
+    """Whether a host source tiles such a graph, and is not where the operator's tiling starts."""
+    return bool(re.search(r'_dag\.h"', code)) and not re.search(r"\b(?:IMPL_OP\w*|OP_ADD)\b", code)

@@ -19,7 +19,7 @@ _CONTEXTS = (
 _UTILITIES = "util op_host/util op_common/op_host/util"
 
 ALIASES = {
-    "graph/operator.h": _under("graph", "graph operator_reg"),
+    "graph/operator.h": ["graph/graph.h"],
     "exe_graph/runtime/tiling_context.h": [*_under("exe_graph/runtime runtime", _CONTEXTS), "runtime/tiling_context.h"],
     "register/op_def_registry.h": _under("register", "op_def op_def_factory op_config_registry"),
     "register/op_impl_registry.h": _under("register", "register register_types device_op_impl_registry"),

@@ -80,6 +80,7 @@ constexpr int32_t K_MAX_DIM = 8;
 constexpr uint8_t PAD_SIZE = 4, MRG_SORT_ELEMENT_LEN = 4;
 constexpr uint32_t F32_INF = 0x7f800000, F32_NEG_INF = 0xff800000, F32_NAN = 0x7fc00000;
 constexpr uint64_t FULL_MASK = ~uint64_t(0), MASK_PLACEHOLDER = 0, MASK_PLACEHOLDER_LIST[2] = {};
+constexpr uint32_t EIGHT = 8, SIXTEEN = 16;  // from inside the vendor's TopK
 constexpr TEventID INVALID_TEVENTID = -1;
 
 }  // namespace AscendC

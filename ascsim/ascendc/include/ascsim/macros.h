@@ -38,6 +38,7 @@ constexpr int32_t g_coreType = AscendC::MIX;
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::ascsim::task_type(true, type)
 #define KERNEL_TASK_TYPE(key, type) ::ascsim::task_type(TILING_KEY_IS(key), type)
+#define ENABLE_DETERMINISTIC()
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 
 // As in a build for the chip, these checks of the vendor's CPU mode are off.

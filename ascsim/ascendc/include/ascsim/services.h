@@ -34,7 +34,7 @@ inline std::string chip_name() {
 
 struct ChipFigures {
     int64_t l0a_bytes, l0b_bytes, l0c_bytes, l1_bytes, l2_bytes, ub_bytes, memory_bytes, bias_table_bytes;
-    int64_t reserved_bytes, clock_mhz;
+    int64_t reserved_bytes, clock_mhz, l2_rate, memory_rate;
 };
 
 inline ChipFigures chip_figures() {

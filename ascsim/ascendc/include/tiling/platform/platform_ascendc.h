@@ -69,6 +69,12 @@ public:
         bytes = sizes[int(memory)];
     }
 
+    // In bytes a cycle, for each cube core. They are the model's, and may differ from those of CANN's platform file.
+    void GetCoreMemBw(CoreMemType memory, uint64_t& rate) const {
+        const auto chip = ascsim::chip_figures();
+        rate = memory == CoreMemType::L2 ? chip.l2_rate : memory == CoreMemType::HBM ? chip.memory_rate : 0;
+    }
+
     // The blocks of a mixed kernel whose vector cores have so many slices. It is 0 if there are too few.
     uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores) const {
         if (cube_cores == 0 || cube_cores > vector_cores) return slices;

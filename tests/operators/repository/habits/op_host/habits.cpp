@@ -1,9 +1,16 @@
 // It reads its factor from the JSON in the attribute `plan`, if there is any.
 #include <nlohmann/json.hpp>
 
+#include "../op_kernel/arch35/habits_dag.h"
+#include "atvoss/elewise/elewise_tiling.h"
+#include "graph/operator_reg.h"
 #include "log/log.h"
 #include "op_api/limits_of_calls.h"
 #include "register/op_def_registry.h"
+
+REG_OP(Habits).INPUT(x, TensorType({DT_FLOAT})).OUTPUT(y, TensorType({DT_FLOAT})).OP_END_FACTORY_REG(Habits);
+
+ge::graphStatus TileFor950(Ops::Base::ElewiseBaseTiling& tiling);
 
 struct Plan {
     float factor;
