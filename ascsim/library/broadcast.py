@@ -59,6 +59,9 @@ def broadcast(core: Core, dst: Ref, src: Ref, dst_shape: Shape, src_shape: Shape
     growth = _growth(dst_shape, src_shape, axis)
     if not growth.size:
         return
+    if dst == src and not growth.axis and growth.rows > 1 and growth.columns % per_block(dst) == 0:
+        # The library writes the first row over itself, which is harmless but would look like a race.
+        dst, growth = at(dst, growth.columns), growth._replace(rows=growth.rows - 1)
     with Routine(core, BROADCAST.name) as routine:
         if core.architecture is not A2:
             core.stands_in("Broadcast")

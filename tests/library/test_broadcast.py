@@ -77,3 +77,11 @@ def test_what_it_cannot_do_is_reported():
     assert_only(run((8, 8), (8, 1), 128), "out-of-bounds", "needs 256 bytes of scratch")
     with pytest.raises(ascsim.KernelError, match="cannot make"):
         run((8, 8), (2, 1))
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_a_first_row_can_be_repeated_in_place(chip):
+    x = np.arange(11 * 24, dtype="f4")
+    scratch = partial(ub, 1 << 17, 256, asc.uint8)
+    assert_clean(on_vector(lambda x: adv.broadcast(x, x, (11, 24), (1, 24), scratch()), x, chip=chip, run=strictly))
+    assert x.tolist() == [*range(24)] * 11
