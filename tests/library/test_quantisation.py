@@ -8,7 +8,7 @@ import pytest
 
 import ascsim
 from ascsim import lang as asc
-from ascsim.lang.adv import quantisation as quantising
+from ascsim.lang import adv
 from ascsim.lang.tracer import here
 from ascsim.library.quantisation.policies import Config, Policy, scale_by_policy
 from ascsim.library.quantisation.sizes import antiquant_sizes, dequant_sizes, quant_sizes
@@ -36,9 +36,9 @@ def test_quant_rounds_through_fp16_and_saturates(chip, dtype):
     narrow = [each.astype("f2") for each in (x, scale, offset)]
 
     def body(whole, by_channel, x, factors):
-        quantising.quant(whole, x, 3.3, -0.7, temp_buffer=scratch(quant_sizes(864).least))
-        config = quantising.QuantConfig(864, 288, 288, 512)
-        quantising.quant(by_channel, x, factors, factors[288], temp_buffer=scratch(512), config=config)
+        adv.quant(whole, x, 3.3, -0.7, temp_buffer=scratch(quant_sizes(864).least))
+        config = adv.QuantConfig(864, 288, 288, 512)
+        adv.quant(by_channel, x, factors, factors[288], temp_buffer=scratch(512), config=config)
 
     assert_clean(on_ub(body, whole, by_channel, x, np.concatenate([scale, offset]), chip=chip))
     np.testing.assert_array_equal(whole, np.rint(narrow[0] * np.float16(3.3) + np.float16(-0.7)).clip(-128, 127))
@@ -68,9 +68,7 @@ def test_dequant(chip, target, kind, shape, bound):
     nbytes = getattr(dequant_sizes((rows, pitch)), bound)
 
     def body(out, x, scales):
-        quantising.dequant(
-            out, x, 0.3 if kind == "number" else scales, quantising.DequantParams(*shape), scratch(nbytes)
-        )
+        adv.dequant(out, x, 0.3 if kind == "number" else scales, adv.DequantParams(*shape), scratch(nbytes))
 
     assert_clean(on_ub(body, out, x, given, chip=chip))
     wanted = x[:, :columns].astype("f4") * np.float32(0.3 if kind == "number" else scale[:columns])
@@ -79,7 +77,7 @@ def test_dequant(chip, target, kind, shape, bound):
 
 def test_dequant_needs_rows_of_whole_blocks():
     result = on_ub(
-        lambda y, x: quantising.dequant(y, x, 2, quantising.DequantParams(2, 12, 12), scratch(999)),
+        lambda y, x: adv.dequant(y, x, 2, adv.DequantParams(2, 12, 12), scratch(999)),
         drawn(24, "f4"),
         drawn(24, "i4"),
     )
@@ -105,7 +103,7 @@ def test_anti_quant(chip, target, shape, is_transposed, groups, has_offset, nbyt
     )
 
     def body(out, x, offset, scale):
-        quantising.anti_quant(out, x, offset if has_offset else None, scale, k, scratch(nbytes), is_transposed, groups)
+        adv.anti_quant(out, x, offset if has_offset else None, scale, k, scratch(nbytes), is_transposed, groups)
 
     assert_clean(on_ub(body, out, x, offset, scale, chip=chip))
     inner = "f2" if target == "f2" else "f4"

@@ -61,6 +61,7 @@ from ascsim.lang.adv.layouts import arange, drop_out, fill, pad, select, sort, t
 from ascsim.lang.adv.matmul import Matmul, register_matmul
 from ascsim.lang.adv.matmul_config import get_mdl_config, get_normal_config
 from ascsim.lang.adv.norms import layer_norm, normalize, rmsnorm
+from ascsim.lang.adv.quantisation import DequantParams, QuantConfig, anti_quant, dequant, quant
 from ascsim.lang.adv.softmaxes import log_softmax, simple_softmax, softmax, softmax_flash_v2, softmax_grad
 from ascsim.lang.sorting import concat, extract
 from ascsim.library.matmul.config import MatmulConfig, MatmulType
@@ -70,15 +71,18 @@ from ascsim.library.reduce import ReducePattern
 from ascsim.library.softmax.tiling import SoftmaxTiling
 
 __all__ = [
+    "DequantParams",
     "Matmul",
     "MatmulConfig",
     "MatmulType",
+    "QuantConfig",
     "ReducePattern",
     "RmsNormTiling",
     "SoftmaxTiling",
     "TCubeTiling",
     "acos",
     "acosh",
+    "anti_quant",
     "arange",
     "asin",
     "asinh",
@@ -93,6 +97,7 @@ __all__ = [
     "cos",
     "cosh",
     "cumsum",
+    "dequant",
     "digamma",
     "drop_out",
     "erf",
@@ -119,6 +124,7 @@ __all__ = [
     "normalize",
     "pad",
     "power",
+    "quant",
     "reduce_all",
     "reduce_any",
     "reduce_max",

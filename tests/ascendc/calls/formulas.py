@@ -3,7 +3,6 @@
 from ascsim import lang as asc
 from ascsim.base.dtypes import bool_
 from ascsim.lang import adv
-from ascsim.lang.adv import quantisation as quantising
 from ascsim.lang.tracer import here
 from ascsim.library import formulas
 from ascsim.library.quantisation.policies import Config, Policy, scale_by_policy
@@ -64,16 +63,16 @@ def part(tensor, size):
 def quantisation(x, z):
     asc.TPipe()
     t = ub()
-    quantising.quant(t.chars, t.a, 2.5, 1.5, 300, t.bytes)
-    quantising.quant(t.chars, t.ha, part(t.hb, 64), 3.5, 192)
-    quantising.quant(t.chars, t.a, part(t.b, 32), t.d, 96, t.bytes)
-    quantising.quant(t.chars, t.a, 2.5, 1.5, 300, config=quantising.QuantConfig(128, 0, 0, 256))
-    quantising.dequant(t.d, t.ia, t.a, quantising.DequantParams(3, 80, 70), t.bytes)
-    quantising.dequant(t.d, t.ia, 4.5, quantising.DequantParams(1, 64, 16))
-    quantising.anti_quant(t.hd, part(t.chars, 640), t.ha, t.hb, 4, t.bytes)
-    quantising.anti_quant(t.hd, part(t.chars, 640), None, t.hb, 4, t.bytes, groups=2)
-    quantising.anti_quant(t.hd, part(t.chars, 512), t.ha, t.hb, 64, is_transpose=True)
-    quantising.anti_quant(t.hd, part(t.chars, 640), 5.5, 6.5, 4)
+    adv.quant(t.chars, t.a, 2.5, 1.5, 300, t.bytes)
+    adv.quant(t.chars, t.ha, part(t.hb, 64), 3.5, 192)
+    adv.quant(t.chars, t.a, part(t.b, 32), t.d, 96, t.bytes)
+    adv.quant(t.chars, t.a, 2.5, 1.5, 300, config=adv.QuantConfig(128, 0, 0, 256))
+    adv.dequant(t.d, t.ia, t.a, adv.DequantParams(3, 80, 70), t.bytes)
+    adv.dequant(t.d, t.ia, 4.5, adv.DequantParams(1, 64, 16))
+    adv.anti_quant(t.hd, part(t.chars, 640), t.ha, t.hb, 4, t.bytes)
+    adv.anti_quant(t.hd, part(t.chars, 640), None, t.hb, 4, t.bytes, groups=2)
+    adv.anti_quant(t.hd, part(t.chars, 512), t.ha, t.hb, 64, is_transpose=True)
+    adv.anti_quant(t.hd, part(t.chars, 640), 5.5, 6.5, 4)
 
 
 @twin(A5)
