@@ -84,17 +84,22 @@ class HostBuild:
         return False
 
     def add_tiling_of(self, op_type: str) -> bool:
-        """For an operator whose tiling is registered outside its own files."""
-        sources = self._likely_sources(re.compile(rf"\w*(?:IMPL_OP|TILING)\w*\s*\(\s*{op_type}\s*[,)]"))[:1]
-        self._add(sources)
+        """For an operator whose tiling is registered outside its own files. Its templates may lie in several."""
+        pattern = re.compile(rf'(?:IMPL_OP|TILING(?!_DATA)\w*)\s*\(\s*"?{op_type}"?\s*[,)]')
+        found = _matching(self._other_sources(), pattern)
+        sources = [each for each in found if self._folder.is_for(each, self._family)] or found
+        self._add([each for each in sources if each.parent == sources[0].parent])
         return bool(sources)
+
+    def _other_sources(self) -> list[Path]:
+        return nearest_first(set(self._repository.host_sources()) - self._units.keys(), self._folder.path)
 
     def _likely_sources(self, pattern: re.Pattern[str]) -> list[Path]:
         """Those that go with a header in use come first."""
         stems = {Path(file).stem for file in self.files}
-        sources = nearest_first(set(self._repository.host_sources()) - self._units.keys(), self._folder.path)
+        sources = self._other_sources()
         for group in ([each for each in sources if each.stem in stems], sources):
-            if found := [each for each in group if pattern.search(text_of(each)) and pattern.search(code_of(each))]:
+            if found := _matching(group, pattern):
                 return sorted(found, key=lambda each: not self._folder.is_for(each, self._family))[:_MOST_TRIED]
         return []
 
@@ -157,6 +162,11 @@ class HostBuild:
             if not (more := [name for name in dict.fromkeys(_UNDEFINED.findall(output)) if name not in holes]):
                 raise diagnostics.link_error(output)
             holes += more
+
+
+def _matching(sources: Iterable[Path], pattern: re.Pattern[str]) -> list[Path]:
+    """Outside comments, which take longer to strip than to search."""
+    return [each for each in sources if pattern.search(text_of(each)) and pattern.search(code_of(each))]
 
 
 def _hole_lines(symbols: Iterable[str]) -> Iterator[str]:
