@@ -18,6 +18,7 @@ _WIRED = {
     Pipe.MTE3: {Pipe.S, Pipe.V, Pipe.MTE1, Pipe.MTE2},
     Pipe.FIX: {Pipe.S, Pipe.M, Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX},
 }
+_MOST_MEANT = 255  # CATLASS leaves the ids for L0C unset if it has unit flags, and chips run that
 
 
 def _encode(call: Encoding, kind: Kind, on: Flag | Pipe, slot: Buffer | None = None) -> Instruction:
@@ -29,7 +30,10 @@ def _encode(call: Encoding, kind: Kind, on: Flag | Pipe, slot: Buffer | None = N
 
 def _encode_event(call: Encoding, kind: Kind, event: tuple[Pipe, Pipe], event_id: int) -> Instruction:
     source, target = event
-    if not 0 <= event_id < call.chip.event_ids:
+    if abs(event_id) > _MOST_MEANT:
+        message = "this event id is too large to be meant, so it seems to be a variable that was never set."
+        call.report("field-range", f"{message} It is taken as a free id. Give it a value.", "warning")
+    elif not 0 <= event_id < call.chip.event_ids:
         message = f"event id {event_id} is outside 0 to {call.chip.event_ids - 1}. Reuse an id once its wait is issued."
         call.report("field-range", message)
     if target not in _WIRED[source]:

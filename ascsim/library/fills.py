@@ -1,4 +1,4 @@
-"""Fill, of GM, and Arange."""
+"""Fill and InitOutput, of GM, and Arange."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from ascsim.isa.stand_ins import CREATE_VEC_INDEX
 from ascsim.library.routine import MOST_REPEATS, Room, at, counted, per_block, per_repeat, pieces, viewed
 from ascsim.library.steps import Steps
 from ascsim.program.instruction import Pipe
-from ascsim.program.pattern import REPEAT_BYTES
+from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
 from ascsim.recorder import moves, readings, sync, vector
 from ascsim.recorder.core import Core
 
@@ -24,13 +24,27 @@ _LONGEST_COUNT = 1 << 18  # more than any UB holds
 
 def fill_gm(core: Core, dst: Ref, place: moves.InGm, count: int, value: Any, spare: Room) -> None:
     """It fills the spare UB, and stores that again and again. On every chip these are the library's instructions."""
-    size, staged = dst.dtype.sizeof(), viewed(spare.ref, dst.dtype)
-    if not (most := min(spare.nbytes, MOST_REPEATS * REPEAT_BYTES) // size):
-        core.report("out-of-bounds", "Fill stores from the UB above the TPipe's last buffer, and none is left.")
+    _fill(core, "Fill", dst, place, count, value, spare._replace(nbytes=min(spare.nbytes, MOST_REPEATS * REPEAT_BYTES)))
+    sync.barrier(core, PipeID.PIPE_MTE3)
+
+
+def init_output(core: Core, dst: Ref, place: moves.InGm, count: int, value: Any, spare: Room) -> None:
+    """The basic API's form of it, with shorter stores and no barrier after them."""
+    if not core.chip.padded_copy:
+        core.report("unsupported", f"on {core.chip.name}, InitOutput does nothing. Use Fill.")
+        return
+    staging = spare._replace(nbytes=min(spare.nbytes, MOST_REPEATS * BLOCK_BYTES))
+    _fill(core, "InitOutput", dst, place, count, value, staging)
+
+
+def _fill(core: Core, name: str, dst: Ref, place: moves.InGm, count: int, value: Any, staging: Room) -> None:
+    size, staged = dst.dtype.sizeof(), viewed(staging.ref, dst.dtype)
+    if not (most := staging.nbytes // size):
+        core.report("out-of-bounds", f"{name} stores from the UB above the TPipe's last buffer, and none is left.")
         return
     if not 0 <= count * size <= dst.buffer.nbytes:
         message = (
-            f"Fill writes {count:,} elements of '{dst.buffer.name}' in GM, which has {dst.buffer.nbytes // size:,}."
+            f"{name} writes {count:,} elements of '{dst.buffer.name}' in GM, which has {dst.buffer.nbytes // size:,}."
         )
         core.report("out-of-bounds", f"{message} It counts elements, not bytes.")
         return
@@ -39,7 +53,6 @@ def fill_gm(core: Core, dst: Ref, place: moves.InGm, count: int, value: Any, spa
     readings.hand_over(core, Pipe.V, Pipe.MTE3)
     for start, length in pieces(count, most):
         _store(core, dst, place._replace(offset=place.offset + start * size), staged, length, value)
-    sync.barrier(core, PipeID.PIPE_MTE3)
 
 
 def _allow_refill(core: Core, value: Any) -> None:

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -39,6 +40,7 @@ class Arguments:
         self._filled, self._gm = filled, gm or GlobalMemory()
         self._arrays: dict[Buffer, NDArray[Any]] = {}
         self._bound: dict[int, GlobalAddress] = {}  # an array passed twice is one tensor
+        self._passes = Counter(map(id, (*args, *kwargs.values())))
         names = _parameter_names(kernel, len(args))
         positional = [self._bind(name, arg) for name, arg in zip(names, args, strict=True)]
         named = {name: self._bind(name, arg) for name, arg in kwargs.items()}
@@ -99,7 +101,8 @@ class Arguments:
         # Within a launch each argument is a tensor of its own, so only the first of two that overlap keeps its place.
         is_apart = not any(np.may_share_memory(array, other) for other in self._arrays.values())
         address = self._gm.address_of_view(array) if is_apart else self._gm.address_of(arg)
-        buffer = self._buffer(name, address, dtype.nbytes(array.size), "argument", self._gm.array_bytes(array))
+        kind: BufferKind = "inout" if self._passes[id(arg)] > 1 else "argument"  # such as a cache, changed in part
+        buffer = self._buffer(name, address, dtype.nbytes(array.size), kind, self._gm.array_bytes(array))
         self._arrays[buffer] = array
         return GlobalAddress(buffer, dtype)
 

@@ -44,3 +44,20 @@ def test_the_address_of_a_buffer():
     z = np.zeros(2, np.uint32)
     run("buffer_address", z=z)
     assert z.tolist() == [96, 64]
+
+
+def test_init_output_stores_255_blocks_at_a_time():
+    z = np.zeros(4300, np.float32)
+    result = run("initial_output", z=z, checks="all")
+    assert np.flatnonzero(z == 1.5).tolist() == [*range(3, 4103), *range(4200, 4207)]
+    assert {each.gm.pattern.nbytes for each in result.plan.program.instructions if each.gm} == {8160, 80, 28}
+    assert [each.code for each in result.findings] == ["unwritten-output"]
+
+
+def test_an_array_that_is_passed_twice_may_be_written_in_part():
+    z = np.zeros(4300, np.float32)
+    assert not run("initial_output", z, z, checks="all").findings
+
+
+def test_an_event_id_that_was_never_set_is_a_warning():
+    assert {(each.code, each.severity) for each in run("wild_event_id").findings} == {("field-range", "warning")}

@@ -52,9 +52,9 @@ def running_sums(bench: Bench, dst: Ref, last_row: Ref | None, src: Fields, alon
 
 
 @vector_routine
-def fill_gm(bench: Bench, dst: Gm, count: int, value: Any) -> None:
-    place = InGm(dst.offset, bool(dst.bypasses & 2))
-    fills.fill_gm(bench.core, dst.ref, place, count, value, room(bench, (None, 0)))
+def fill_gm(bench: Bench, dst: Gm, count: int, value: Any, is_basic: bool = False) -> None:
+    place, fill = InGm(dst.offset, bool(dst.bypasses & 2)), fills.init_output if is_basic else fills.fill_gm
+    fill(bench.core, dst.ref, place, count, value, room(bench, (None, 0)))
 
 
 @vector_routine

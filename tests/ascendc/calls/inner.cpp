@@ -79,4 +79,17 @@ CASE(buffer_address) {
     for (int i = 0; i < 2; ++i) gm<uint32_t>(z).SetValue(i, copied[i]);
 }
 
-CASES(infinite_overflow, restored_overflow, other_control_bit, inner_calls, public_calls, buffer_address)
+CASE(initial_output) {
+    TPipe pipe;
+    InitOutput(gm<float>(z)[3], 4100, 1.5f);
+    InitOutput<float>(gm<float>(z)[4200], 7, 1.5f);
+}
+
+// The id is as wild as that of a variable that was never set.
+CASE(wild_event_id) {
+    SetFlag<HardEvent::V_S>(-2079353080);
+    WaitFlag<HardEvent::V_S>(-2079353080);
+}
+
+CASES(initial_output, wild_event_id, infinite_overflow, restored_overflow, other_control_bit, inner_calls, public_calls,
+      buffer_address)

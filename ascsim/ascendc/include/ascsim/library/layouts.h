@@ -99,6 +99,11 @@ void DropOutBitModeInit(const LocalTensor<T>& scratch) {
 
 inline void DropOutBitModeInit() { ascsim::call("hold_zero", ascsim::GivenScratch{}); }
 
+template <class T>
+void InitOutput(GlobalTensor<T> dst, uint32_t count, std::common_type_t<T> value = 0) {
+    ascsim::call("fill_gm", dst, count, value, true);
+}
+
 ASCSIM_FILL(Fill)
 ASCSIM_FILL(InitGlobalMemory)
 ASCSIM_ARANGE(Arange)

@@ -21,6 +21,13 @@ using UINT32 = uint32_t;
 using TensorAddress = void*;
 enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing };
 
+struct TensorPlacementUtils {
+    static bool IsOnHost(TensorPlacement place) { return place != kOnDeviceHbm; }
+    static bool IsOnDevice(TensorPlacement place) { return place == kOnDeviceHbm; }
+    static bool IsOnHostFollowing(TensorPlacement place) { return place == kFollowing; }
+    static bool IsOnHostNotFollowing(TensorPlacement place) { return place == kOnHost; }
+};
+
 class CompileTimeTensorDesc {
 public:
     ge::DataType GetDataType() const { return type_; }
