@@ -62,7 +62,7 @@ CASE(quantisation) {
     AscendAntiQuant<int8_t, half, false>(hd, part(chars, 640), half(5.5), half(6.5), 4);
 }
 
-CASE(routines_of_the_950) {
+CASE(formulas_of_the_950) {
 #if __NPU_ARCH__ == 3510
     UB_TENSORS;
     const auto truths = slot<bool>(15);
@@ -79,4 +79,4 @@ CASE(routines_of_the_950) {
 #endif
 }
 
-CASES(usual_formulas, other_formulas, quantisation, routines_of_the_950)
+CASES(usual_formulas, other_formulas, quantisation, formulas_of_the_950)

@@ -76,7 +76,7 @@ def quantisation(x, z):
 
 
 @twin(A5)
-def routines_of_the_950(x, z):
+def formulas_of_the_950(x, z):
     """Which ascsim.lang.adv does not name."""
     t, truths = ub(), slot(bool_, 15).ref
     for name, operands, variant in [
