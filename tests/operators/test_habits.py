@@ -39,3 +39,10 @@ def test_a_host_reads_and_writes_json(habits, capsys):
 def test_json_that_is_wrong_throws(habits, plan, problem):
     with pytest.raises(ascsim.ScenarioError, match=problem):
         launched(habits, plan=plan)
+
+
+@pytest.mark.parametrize(("kept", "severity"), [(40, "warning"), (0, "error")])
+def test_a_load_of_a_table_that_is_only_partly_filled(repository, kept, severity):
+    (finding,) = launched(ascsim.load_operator(repository / "habits", defines={"KEPT": kept}))[0].findings
+    assert (finding.code, finding.severity) == ("uninitialised-read", severity)
+    assert f"reads {4 * (64 - kept)} bytes of 'workspace'" in finding.message

@@ -27,6 +27,7 @@ _INTERPRETED_S_PER_STEP = 10e-6  # a row for each core in its clock, or an atom 
 _ROWS_PER_REPORT = 200_000
 _BY_ROLE = 'If the host clears the tensor, give it role="inout".'
 _ON_THE_HOST = "Or call aclrtMemset: fresh memory is zero here, and often on a chip, but nothing promises that."
+_IF_UNUSED = "The rest of what it reads was written, so this is harmless if those lanes go unused."
 _BY_INDEX = {"reads": Trait.READS_BY_INDEX, "writes": Trait.WRITES_BY_INDEX}
 
 
@@ -55,6 +56,12 @@ def _read_out(shadows: Shadows) -> Iterator[Clash]:
         yield clash
         shadows.touches[clash.touch].clashes = clash.nbytes = 0
     shadows.clashes[0].next = 0
+
+
+def _is_part_of_load(instruction: Instruction, nbytes: int) -> bool:
+    """Operators often load a whole table of partial results, and use only the rows of the cores that ran."""
+    dst, gm = instruction.dst, instruction.gm
+    return bool(dst and gm and dst.buffer.memory == "UB" and nbytes < gm.pattern.nbytes)
 
 
 class _Judge:
@@ -94,7 +101,11 @@ class _Judge:
                 f"'{operand.buffer.name}' in GM that nothing has cleared. Store the starting values with atomic mode "
                 f"off, and order this after that. {_ON_THE_HOST if is_lucky else _BY_ROLE}"
             )
-        finding = finding_at([instruction.site], "uninitialised-read", message, "warning" if is_lucky else "error")
+        is_spare = self.program.is_from_acl and not instruction.atomic and _is_part_of_load(instruction, nbytes)
+        message += f" {_IF_UNUSED}" * is_spare
+        finding = finding_at(
+            [instruction.site], "uninitialised-read", message, "warning" if is_lucky or is_spare else "error"
+        )
         self.found.setdefault(instruction.site, finding)
 
     def _race(self, clash: Clash, operand: Operand) -> None:

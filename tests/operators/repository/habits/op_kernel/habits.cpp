@@ -23,7 +23,7 @@ __aicore__ void compute(Floats y, Floats x, float factor) {
     WAVE(y, x, 64);
 }
 
-extern "C" __global__ __aicore__ void habits(GM_ADDR x, GM_ADDR y, GM_ADDR, GM_ADDR tiling) {
+extern "C" __global__ __aicore__ void habits(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
     GET_TILING_DATA_WITH_STRUCT(Factor, factor, tiling);
     PRELOAD(2);
     TPipe pipe;
@@ -41,6 +41,12 @@ extern "C" __global__ __aicore__ void habits(GM_ADDR x, GM_ADDR y, GM_ADDR, GM_A
     compute<Sqrt, Muls, Sub, Sin<float, false>>(made, given, factor.value);
     out.EnQue(made);
     DataCopy(target, out.DeQue<float>(), 64);
+#if defined(KEPT)  // so many elements go to the workspace, and 64 come back
+    target.SetGlobalBuffer((float*)workspace);
+    DataCopy(target[KEPT ? 0 : 64], made, KEPT ? KEPT : 8);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(given, target, 64);
+#endif
     in.FreeTensor(given);
     out.FreeTensor(made);
 }
