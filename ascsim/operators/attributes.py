@@ -61,6 +61,8 @@ def laid_out(value: Any, kind: str) -> bytes:
         return _vector_of_vectors([laid_out(each, "ListInt") for each in value])
     with np.errstate(over="ignore"):
         elements = np.asarray(value, _ELEMENTS[kind.removeprefix("List")]).tobytes()
+    if kind == "Float":
+        return struct.pack("<4s4xd", elements, value)
     return struct.pack("<Q", len(value)) + elements if kind.startswith("List") else elements
 
 

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ascsim.operators.cmake_files import default_options, reached_commands
 from ascsim.operators.repository import Repository, text_of
 
-_COMMAND = re.compile(r"\w+\s*\(([^()]*)\)")
 _SETTING = re.compile(r"(?:--cce-auto-sync=|\bAUTO_SYNC\s+)(on|off|true|false)\b", re.IGNORECASE)
 
 
@@ -20,8 +20,10 @@ class AutoSync(NamedTuple):
 
 def auto_sync_of(folder: Path, repository: Repository, op_type: str, chips: Sequence[str]) -> AutoSync:
     """`chips` are the names that a build file may have for the chip."""
+    outer = [each for each in folder.parents if each.is_relative_to(repository.root)]
+    options = {name: is_on for each in outer for name, is_on in default_options(each / "CMakeLists.txt").items()}
     for file in (folder / side / "CMakeLists.txt" for side in ("op_kernel", "op_host", "")):
-        if settings := set(_from_cmake(file, chips)):
+        if settings := set(_from_cmake(file, options, chips)):
             return AutoSync(settings.pop() if len(settings) == 1 else "unknown", str(file))
     for file in repository.named("ascendc_config.json"):
         if (setting := _from_json(file, op_type, chips)) is not None:
@@ -29,8 +31,8 @@ def auto_sync_of(folder: Path, repository: Repository, op_type: str, chips: Sequ
     return AutoSync(True, "")
 
 
-def _from_cmake(file: Path, chips: Sequence[str]) -> Iterator[bool]:
-    for command in _COMMAND.findall(re.sub(r"#.*", "", text_of(file))):
+def _from_cmake(file: Path, options: Mapping[str, bool], chips: Sequence[str]) -> Iterator[bool]:
+    for command in reached_commands(file, options):
         named = re.findall(r"\bascend\d\w*", command.lower())
         if not named or set(named) & set(chips):
             yield from (word.lower() in ("on", "true") for word in _SETTING.findall(command))

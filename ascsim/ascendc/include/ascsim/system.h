@@ -70,6 +70,14 @@ struct AscendCUtils {
     static void SetMask(int64_t length) {
         if (SETS_MASK) SetVectorMask<T>(length);
     }
+    template <class T>
+    static void SetMaskCount() {
+        AscendC::SetMaskCount();
+    }
+    template <class T>
+    static void SetMaskNorm() {
+        AscendC::SetMaskNorm();
+    }
     static void ResetMask() { AscendC::ResetMask(); }
     static void SetOverflow(uint64_t givesInfinity) { SetCtrlSpr<48, 48>(givesInfinity == 1); }
     static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }

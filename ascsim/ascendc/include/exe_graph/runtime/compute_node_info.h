@@ -99,9 +99,11 @@ public:
 struct RuntimeAttrs {
     std::vector<const void*> ascsim_values;
 
+    // A Float is followed by its double, which is what a tiling gets from an aclnn call that passes one.
     template <class T>
     const T* GetAttrPointer(size_t index) const {
-        return index < GetAttrNum() ? static_cast<const T*>(ascsim_values[index]) : nullptr;
+        constexpr size_t skipped = std::is_same_v<std::remove_const_t<T>, double>;
+        return index < GetAttrNum() ? static_cast<const T*>(ascsim_values[index]) + skipped : nullptr;
     }
 
     size_t GetAttrNum() const { return ascsim_values.size(); }

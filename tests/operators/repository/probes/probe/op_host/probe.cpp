@@ -23,6 +23,8 @@ REGISTER_TILING_DATA_CLASS(Probe, Seen)
 
 static ge::graphStatus Tile(gert::TilingContext* context) {
     const std::string fault = context->GetAttrs()->GetStr(0);
+    const gert::RuntimeAttrs& attrs = *context->GetAttrs();
+    if (fault == "shows scale") printf("%.9f %.9f\n", *attrs.GetFloat(2), *attrs.GetAttrPointer<double>(2));
     OP_LOGD(context, "nobody sees this");
     OP_CHECK_IF(fault == "refuses", OP_LOGE(context, "it is %d%% wrong", 100), return ge::GRAPH_FAILED);  // log
     if (fault == "prints") return printf("no luck\n");
@@ -55,6 +57,7 @@ struct Probe : OpDef {
         Output("total").DataTypeList({ge::DT_INT32}).InitValue(100);
         Attr("fault").AttrType(OPTIONAL).String("none");
         Attr("table").AttrType(OPTIONAL).ListListInt({{1}, {20, 30}});
+        Attr("scale").AttrType(OPTIONAL).Float(0.5);
         AICore().SetTiling(Tile).AddConfig("ascend310p").AddConfig("ascend910b");
     }
 };
