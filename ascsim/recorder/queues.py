@@ -9,7 +9,7 @@ from ascsim.recorder.core import Core
 from ascsim.recorder.positions import TPosition, forward_event, home_of
 from ascsim.recorder.state import Event, QueueState, Slot, State, replaced
 
-_ALLOCATED, _ENQUEUED = Slot("allocated"), Slot("enqueued")
+_ALLOCATED, _ENQUEUED, _DEQUEUED = Slot("allocated"), Slot("enqueued"), Slot("dequeued")
 
 
 class Queue:
@@ -93,8 +93,7 @@ class Queue:
         """`event` replaces the queue's own, and must be the one that the buffer was enqueued with."""
         _, slots, cursor, fifo = self.state(core)
         if not fifo:
-            message = f"deque on '{self.name}', which is empty, so the chip uses a stale handle. Enque first."
-            core.report("queue-misuse", message)
+            self._report_empty(core, slots[cursor - 1])
             return self.buffers[cursor - 1]
         index, flag = fifo[0]
         if (awaited := event or self.event) != flag[:2]:
@@ -104,8 +103,16 @@ class Queue:
                 f"{flag.source.name}_{flag.target.name}, so the chip hangs. Give both calls the same positions.",
             )
         _await(core, DEQUE, flag, self.buffers[index])
-        self._update(core, replaced(slots, index, _ALLOCATED), cursor, fifo[1:])
+        self._update(core, replaced(slots, index, _DEQUEUED), cursor, fifo[1:])
         return self.buffers[index]
+
+    def _report_empty(self, core: Core, latest: Slot) -> None:
+        """A queue of depth 1 keeps its one handle, which is harmless while the kernel still holds that buffer."""
+        problem = f"deque on '{self.name}', which is empty, so the chip"
+        if self.depth == 1 and latest == _DEQUEUED:
+            core.report("queue-misuse", f"{problem} gives the same buffer again, with no wait. Enque first.", "warning")
+        else:
+            core.report("queue-misuse", f"{problem} uses a stale handle. Enque first.")
 
     def bring_forward(self, core: Core, buffer: Buffer) -> None:
         """Make a buffer the next to be dequeued. In a queue of depth 0, the kernel names it."""

@@ -119,7 +119,7 @@ class Modes(NamedTuple):
 
 
 class Slot(NamedTuple):
-    phase: Literal["free", "allocated", "enqueued"] = "free"
+    phase: Literal["free", "allocated", "enqueued", "dequeued"] = "free"
     freed: Flag | None = None  # the backward flag that its next allocation waits for
 
 

@@ -74,6 +74,21 @@ def test_the_finding_says_what_and_where(code, kernel, words):
         result.raise_for_errors()
 
 
+@pytest.mark.parametrize(
+    ("depth", "frees", "severity"), [(1, False, "warning"), (1, True, "error"), (2, False, "error")]
+)
+def test_a_second_deque_is_harmless_only_if_it_must_give_the_held_buffer(depth, frees, severity):
+    def kernel():
+        asc.TPipe().init_buffer(made := asc.TQue(P.VECIN, depth), 2, 256)
+        made.enque(made.alloc_tensor(asc.float32))
+        tile = made.deque(asc.float32)
+        if frees:
+            made.free_tensor(tile)
+        made.deque(asc.float32)
+
+    assert [(each.code, each.severity) for each in ascsim.launch(kernel).findings] == [("queue-misuse", severity)]
+
+
 def test_a_flag_between_pipes_that_have_none_is_a_warning():
     result = ascsim.launch(lambda: sync(E.M_MTE3), kernel_type=asc.KernelType.AIC_ONLY)
     assert codes(result, "warning") == ["unsupported"]
