@@ -112,14 +112,20 @@ def _scoped(enum: type[IntEnum], name: str = "", lacking: str = "") -> str:
     return _enum(f"class {name or enum.__name__} : uint8_t", enum.__members__, lacking)
 
 
-def _enums() -> Iterator[str]:
+def _wire_terms() -> Iterator[str]:
     yield "#include <cstdint>\nnamespace ascsim {"
     for name in _SHARED_NUMBERS.split():
         yield f"constexpr uint64_t {name} = {getattr(wire, name)};"
     dtypes = [dtype.name.replace("bool", "boolean") if dtype else "none" for dtype in wire.DTYPES]
     yield _enum("class DType : uint8_t", _numbered(dtypes))
     yield from map(_scoped, (wire.Frame, wire.Fault, wire.Source))
+    yield f"constexpr uint32_t UB_POSITION = {TPosition.VECCALC:d}, PLAIN_TRANSPOSE = {Confusion.TRANSPOSE_ND2ND_ONLY:d};"
     yield "}"
+
+
+def _enums() -> Iterator[str]:
+    """An operator's host must not see these, for it opens AscendC beside namespaces that have the same names."""
+    yield "#include <cstdint>"
     yield _enum("pipe_t", enums.PipeID.__members__)
     yield _enum("QuantMode_t", enums.QuantModes.__members__, "DEQS16 VDEQS16 REQ4 VREQ4 QF322S4_PRE VQF322S4_PRE")
     kernel_types = [*(each.name for each in KERNEL_TYPES), *_SINGLE_KIND_TYPES]
@@ -149,6 +155,7 @@ def _lanewise(op: Op) -> Iterator[str]:
 @cache
 def _generated() -> dict[str, str]:
     lines = {
+        "ascsim/generated/wire_terms.h": list(_wire_terms()),
         "ascsim/generated/enums.h": list(_enums()),
         "ascsim/generated/records.h": [
             '#include "ascsim/constants.h"\nnamespace AscendC {',

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "ascsim/generated/enums.h"
+#include "ascsim/generated/wire_terms.h"
 
 namespace ascsim {
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <type_traits>
 
+#include "ascsim/generated/enums.h"
 #include "ascsim/numbers.h"
 #include "ascsim/wire.h"
 #include "ascsim/entries.h"

@@ -173,7 +173,7 @@ inline bool is_in_gm(const void* pointer) {
 }
 
 // A pointer into the chip has its buffer above its true address. One with no buffer is taken to be at `position`.
-inline Local local_at(const void* pointer, DType dtype, uint32_t position = uint32_t(AscendC::TPosition::VECCALC)) {
+inline Local local_at(const void* pointer, DType dtype, uint32_t position = UB_POSITION) {
     const uintptr_t address = reinterpret_cast<uintptr_t>(pointer), within = address - ON_CHIP_WINDOW;
     const uint32_t buffer = within < GM_WINDOW - ON_CHIP_WINDOW ? within >> 32 : 0;
     return {buffer ? buffer : position, uint32_t(address), dtype};

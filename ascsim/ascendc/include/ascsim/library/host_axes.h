@@ -162,7 +162,7 @@ ASCSIM_TRANSPOSE_PLANS(ConfusionTranspose)
 
 template <class Tiling>
 void GetConfusionTransposeOnlyTilingInfo(const ge::Shape& shape, uint32_t bytes, uint32_t size, Tiling& tiling) {
-    GetTransposeTilingInfo(shape, bytes, size, uint32_t(TransposeType::TRANSPOSE_ND2ND_ONLY), tiling);
+    GetTransposeTilingInfo(shape, bytes, size, ascsim::PLAIN_TRANSPOSE, tiling);
 }
 
 }  // namespace AscendC

@@ -63,3 +63,12 @@ struct Probe : OpDef {
 };
 OP_ADD(Probe);
 }  // namespace ops
+
+// A host may open AscendC beside a namespace that has a kernel's names, as matmul_tiling does.
+namespace AscendC {}
+namespace own {
+enum class TPosition { GM };
+}
+using namespace AscendC;
+using namespace own;
+static_assert(TPosition::GM == own::TPosition::GM);
