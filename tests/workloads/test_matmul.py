@@ -49,6 +49,7 @@ def test_any_layout_and_pipeline(kind, sizes, switches, pipeline, buffers):
         ({}, {"group_list": [100, 0, 64], "group_axis": "k", "m": 96, "k": None, "trans_a": True}),
         ({"aiv_per_aic": 1, "workspace_slots": 1}, {"dtype": "int8", "dequant": "per_channel", "bias": True}),
         ({"aiv_per_aic": 2, "cores": 2}, {"dtype": "int8", "dequant": "per_token", "activation": "gelu", "n": 300}),
+        ({"broadcast_scales": True}, {"dtype": "int8", "dequant": "per_token", "n": 300}),
         ({"aiv_per_aic": 0}, {"dtype": "int8", "dequant": "per_channel", "format_b": "NZ"}),
     ],
 )
@@ -120,6 +121,26 @@ def test_the_a2_host_keeps_all_of_a_if_it_fits(k, base_m, k_l1_a):
     planned = ascsim.plan(grouped(group_list=[40] * 24, n=512, k=k, dtype="int8", format_b="NZ", expected_rows=32))
     assert [planned.mapping[key] for key in ("task_n", "base_m", "k_l1_a")] == [512, base_m, k_l1_a]
     assert not planned.errors
+
+
+@pytest.mark.parametrize(
+    ("chip", "mapping", "expected"),
+    [
+        ("910B1", {}, [112, 1024, 2048]),  # 3 rows of 7 tasks are the first to fill 85 % of 24 cores
+        ("910B1", {"scheduler": "swizzle"}, [112, None, 512]),
+        ("910B3", {}, [128, 256, 512]),
+    ],
+)
+def test_one_int8_group_is_retiled_on_24_cores(chip, mapping, expected):
+    planned = ascsim.plan(grouped(chip, mapping, group_list=[300], n=7168, k=2048, dtype="int8", dequant="per_token"))
+    assert [planned.mapping.get(key) for key in ("base_m", "task_n", "k_l1_a")] == expected
+    assert not planned.errors
+
+
+def test_broadcasting_the_token_scales_costs_vector_time():
+    tables = (grouped("910B3", each, dtype="int8", dequant="per_token") for each in ({}, {"broadcast_scales": True}))
+    plain, broadcast = (ascsim.run(table).to_dict()["pipes"]["vec_us"] for table in tables)
+    assert plain < broadcast
 
 
 def test_tile_order_changes_time_only_when_the_operands_exceed_l2():

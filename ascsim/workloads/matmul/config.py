@@ -57,6 +57,7 @@ class Config:
     shuffle_k: bool
     aiv_per_aic: int = 1
     workspace_slots: int = 0
+    broadcast_scales: bool = False
     task_n: int | None = None
 
     @property

@@ -95,7 +95,7 @@ class Epilogue:
             token_scales = _load(self.token_scales_in, tokens, 1, rows)
             asc.brcb(self.token_blocks, token_scales, asc.ceildiv(rows, 8), asc.BrcbRepeatParams())
             self.token_scales_in.free_tensor(token_scales)
-            if in_registers:
+            if not self.config.broadcast_scales:
                 for column, lanes in chunks(width, 64):
                     asc.mul(
                         values[column],

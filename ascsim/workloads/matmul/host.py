@@ -122,6 +122,7 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
         "shuffle_k": False,
         "l2_bypass": "auto" if grouped else False,
         "workspace_slots": 4,
+        "broadcast_scales": not grouped,
     }
     choices: dict[str, Any] = common | rule(host) | wanted
     base_m, base_n = choices["base_m"], choices["base_n"]
@@ -150,6 +151,7 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
                 "Use 1 or 2."
             )
         idle.add("workspace_slots")
+    idle |= set() if problem.dequant == "per_token" and not chip.register_vector else {"broadcast_scales"}
     idle |= set() if problem.is_mx else {"scale_k_l1"}
     return {key: choices[key] for key in fields_dict(Mapping) if key not in idle}
 

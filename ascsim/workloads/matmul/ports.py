@@ -14,6 +14,7 @@ _ORDER = dict.fromkeys(["scheduler", *sorted(SCHEDULER_KEYS)], "the loop that de
 _ROUND_THE_TILE = {
     "aiv_per_aic": "the kernel's task type, and how its epilogue shares rows",
     "workspace_slots": "the ring between cube and vector cores, and the workspace's size",
+    "broadcast_scales": "how the epilogue multiplies by each token's scale",
     "l2_bypass": "the calls to SetL2CacheHint",
     "scale_k_l1": "the loads of the MX scales",
 }

@@ -166,3 +166,4 @@ class Mapping:
     l2_bypass: bool | Literal["auto"] | None = None
     aiv_per_aic: Annotated[int, Range(0, 2)] | None = None
     workspace_slots: Annotated[int, Range(1, 15)] | None = None
+    broadcast_scales: bool | None = None

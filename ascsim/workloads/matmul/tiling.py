@@ -11,6 +11,7 @@ from attrs import frozen
 from ascsim.base.arith import align_down, align_up, ceildiv
 from ascsim.hardware.fractals import c0, scale_bytes
 from ascsim.tiling.context import Platform
+from ascsim.workloads.matmul.policies import keys_of
 from ascsim.workloads.matmul.problem import Mapping, Problem
 
 KIB = 1024
@@ -142,19 +143,40 @@ def _a2_int8_cases(host: Host, base: Choices) -> Choices:
         fitting = (w for w in widths if (w == n or w % base_n == 0) and tasks(w) >= 0.95 * align_up(tasks(w), cores))
         if width := next(fitting, None):
             choices["task_n"] = align_up(width, base_n)
-            choices |= _whole_a(host, base) if choices["task_n"] > base_n else {}
+            choices |= _whole_a(host, base, align_up(hint, 16) + 16) if choices["task_n"] > base_n else {}
 
-    busy_epilogue = problem.activation or (problem.dequant == "per_token" and hint >= 128 and not 1024 < host.k < 2048)
+    is_one_group = host.groups == 1 and host.m and getattr(problem, "group_list_type", None) != "sparse"
+    if is_one_group and problem.dequant and not hint and cores == 24:
+        choices |= _retiled(host, base)
+
+    busy_epilogue = problem.dequant == "per_token" and hint >= 128 and not 1024 < host.k < 2048
     return choices | {"aiv_per_aic": 2 if busy_epilogue else 1}
 
 
-def _whole_a(host: Host, base: Choices) -> Choices:
+def _retiled(host: Host, base: Choices) -> Choices:
+    """The kernel does this for itself: it evens out the rows, and takes the widest tasks that keep the cores busy."""
+    n, base_n, rows = host.problem.n, base["base_n"], ceildiv(host.m, base["base_m"])
+    choices = {"base_m": host.wanted.base_m or align_up(ceildiv(host.m, rows), 16)}
+    if n <= base_n or rows * ceildiv(n, base_n) <= host.cores:
+        return choices
+    for width in (align_up(ceildiv(n, parts), base_n) for parts in range(1, host.cores + 1)):
+        tasks = rows * ceildiv(n, width)
+        if tasks >= 0.85 * align_up(tasks, host.cores) and (width != 768 or host.problem.format_b == "NZ"):
+            whole_a = _whole_a(host, base | choices, choices["base_m"]) if width > base_n else {}
+            return choices | whole_a | {"task_n": width}
+    return choices
+
+
+def _whole_a(host: Host, base: Choices, fewer_rows: int) -> Choices:
     """A wide task loads its rows of A once, if they fit beside B. Failing that, it tries fewer rows."""
-    k, lower = align_up(host.k, base["base_k"]), min(base["base_m"], align_up(host.hint, 16) + 16)
-    strip_b = host.wanted.k_l1_b or base["k_l1_b"]
+    wanted = host.wanted
+    if wanted.k_l1_a or wanted.task_n == base["base_n"] or "task_n" not in keys_of(wanted.scheduler or "diagonal"):
+        return {}
+    k, lower = align_up(host.k, base["base_k"]), min(base["base_m"], fewer_rows)
+    strip_b = wanted.k_l1_b or base["k_l1_b"]
     room = host.platform.l1_bytes - host.l1_slots * base["base_n"] * strip_b - 2 * KIB * host.problem.bias
-    heights = [base["base_m"]] if host.wanted.base_m else [base["base_m"], lower]
-    return next(({"base_m": m, "k_l1_a": k} for m in heights if 0 < m * k < room and not host.wanted.k_l1_a), {})
+    heights = [base["base_m"]] if wanted.base_m else [base["base_m"], lower]
+    return next(({"base_m": m, "k_l1_a": k} for m in heights if 0 < m * k < room), {})
 
 
 def _fullest_last_round(host: Host, base_n: int, cores: int) -> int:
