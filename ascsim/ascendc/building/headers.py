@@ -119,7 +119,8 @@ def _wire_terms() -> Iterator[str]:
     dtypes = [dtype.name.replace("bool", "boolean") if dtype else "none" for dtype in wire.DTYPES]
     yield _enum("class DType : uint8_t", _numbered(dtypes))
     yield from map(_scoped, (wire.Frame, wire.Fault, wire.Source))
-    yield f"constexpr uint32_t UB_POSITION = {TPosition.VECCALC:d}, PLAIN_TRANSPOSE = {Confusion.TRANSPOSE_ND2ND_ONLY:d};"
+    yield f"constexpr uint32_t UB_POSITION = {TPosition.VECCALC:d};"
+    yield f"constexpr uint32_t PLAIN_TRANSPOSE = {Confusion.TRANSPOSE_ND2ND_ONLY:d};"
     yield "}"
 
 
