@@ -135,8 +135,9 @@ def _encode_images(call: Encoding, dst: Ref, src: Ref, scratch: Ref, images: Ima
         call.report("misaligned", f"{message} Pad each image to a multiple of 32 bytes.")
     count, nbytes = number * channels * pixels, _transposition_scratch(src, images)
     sweep = Sweep.counted(call, REPEAT_BYTES // src.dtype.sizeof(), count)
-    sweep = sweep._replace(repeats=2 * sweep.repeats)  # into the scratch, and out of it
     used = None if call.architecture is V310P else scratch._replace(dtype=uint8).elements(nbytes)
+    if used:  # the 310P has an instruction for it, and the others go into the scratch and out of it
+        sweep = sweep._replace(repeats=2 * sweep.repeats)
     params = Transposition(channels if images.channels_go_last else pixels, number)
     return sweep.instruction(dst.elements(count), src.elements(count), params=params, scratch=used)
 

@@ -1,4 +1,4 @@
-"""Broadcast of a vector or a matrix. On A2 it issues the library's instructions, and elsewhere one that stands in."""
+"""Broadcast of a vector or a matrix. It issues the library's instructions, but on the 950 one that stands in."""
 
 from math import prod
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.dtypes import float16, uint16
 from ascsim.base.errors import KernelError
-from ascsim.isa.architecture import A2
+from ascsim.isa.architecture import A2, V310P
 from ascsim.isa.casts import CAST, Rounding
 from ascsim.isa.enums import RoundMode
 from ascsim.isa.indexed import GATHER_MASK, SieveFields
@@ -16,7 +16,7 @@ from ascsim.isa.logic import BITWISE_OR
 from ascsim.isa.op import Ref
 from ascsim.isa.scalar import GET_VALUE
 from ascsim.isa.shuffles import BRCB
-from ascsim.isa.stand_ins import BROADCAST
+from ascsim.isa.stand_ins import BROADCAST, TRANSPOSE_IMAGES, Images
 from ascsim.library.rearrange import EVERY_LANE, Axis, dense_strides, rearrange
 from ascsim.library.routine import (
     BLOCKS_IN_A_REPEAT,
@@ -29,7 +29,7 @@ from ascsim.library.routine import (
     pieces,
     viewed,
 )
-from ascsim.library.steps import Steps
+from ascsim.library.steps import REGISTERS, Steps
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import readings
@@ -63,7 +63,7 @@ def broadcast(core: Core, dst: Ref, src: Ref, dst_shape: Shape, src_shape: Shape
         # The library writes the first row over itself, which is harmless but would look like a race.
         dst, growth = at(dst, growth.columns), growth._replace(rows=growth.rows - 1)
     with Routine(core, BROADCAST.name) as routine:
-        if core.architecture is not A2:
+        if not _is_followed(core, growth, src):
             core.stands_in("Broadcast")
             core.issue(BROADCAST, (dst, src, *growth))
             routine.barrier()
@@ -84,6 +84,20 @@ def broadcast_any(core: Core, dst: Ref, src: Ref, dst_shape: Shape, src_shape: S
     strides = [stride * (own > 1) for own, stride in zip(src_shape, dense_strides(src_shape), strict=True)]
     with Steps(core, "Broadcast") as steps:
         rearrange(steps, dst, src, list(map(Axis, dst_shape, dense_strides(dst_shape), strides)))
+
+
+def _is_followed(core: Core, growth: _Growth, src: Ref) -> bool:
+    """Whether we have the library's instructions for it. The 310P's turn columns into rows, by whole blocks."""
+    if core.architecture is not V310P or growth.source_size == growth.size:
+        return core.architecture is A2
+    block = min(per_block(src), _HALVES_IN_A_BLOCK)
+    if growth.axis and growth.source_size > 1 and growth.rows % block:
+        message = (
+            f"along axis 1, the 310P's broadcast needs a source of whole blocks, and does nothing for {growth.rows:,}"
+        )
+        core.report("misaligned", f"{message} elements. Pad the rows to a multiple of {block}.")
+        return False
+    return True
 
 
 def _growth(dst_shape: Shape, src_shape: Shape, axis: int) -> _Growth:
@@ -117,10 +131,12 @@ def _spread(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: Room
         routine.barrier()
     elif growth.source_size == 1:
         _one_element(routine, dst, src, growth.size)
-    elif growth.axis:
+    elif not growth.axis:
+        _down_columns(routine, dst, src, growth, _zeros(routine, scratch.ref))
+    elif routine.core.architecture is A2:
         _along_rows(routine, dst, src, growth, scratch)
     else:
-        _down_columns(routine, dst, src, growth, scratch.ref)
+        _by_transposing(routine, dst, src, growth, scratch)
 
 
 def _one_element(routine: Routine, dst: Ref, src: Ref, count: int) -> None:
@@ -165,17 +181,50 @@ def _blocks_to_rows(routine: Routine, dst: Ref, src: Ref, rows: int, pitch: int)
     routine.barrier()
 
 
-def _down_columns(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: Ref) -> None:
+def _by_transposing(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: Room) -> None:
+    """With no Brcb, it repeats some of the source down a matrix in the scratch, and transposes that."""
+    block, columns, zeros = per_block(dst), growth.columns, _zeros(routine, scratch.ref)
+    most = max((scratch.nbytes - BLOCK_BYTES) // (BLOCK_BYTES * ceildiv(columns, BLOCKS_IN_A_REPEAT)), 1) * block
+    most = growth.rows if growth.rows >= MOST_REPEATS * block else min(most, growth.rows)
+    staged = _staging(routine.core, scratch, dst.dtype.nbytes(most * columns), dst.dtype.nbytes(growth.size))
+    for first, rows in pieces(growth.rows, most):
+        _down_columns(routine, staged, at(src, first), _Growth(columns, rows, 0), zeros)
+        routine.core.issue(TRANSPOSE_IMAGES, (at(dst, first * columns), staged, staged, Images(1, columns, rows, True)))
+        routine.barrier()
+
+
+def _staging(core: Core, scratch: Room, nbytes: int, safe_bytes: int) -> Ref:
+    """The library's source takes eight times the rows that its scratch holds.
+
+    Kernels in service let it pass the end of UB so. Nobody has said what the chip does there, so we keep those apart.
+    """
+    if BLOCK_BYTES + nbytes <= scratch.nbytes:
+        return at(scratch.ref, per_block(scratch.ref))
+    core.stands_in("Broadcast")
+    if scratch.ref.buffer.kind != "library":
+        message = (
+            f"by its source, the 310P's broadcast writes {BLOCK_BYTES + nbytes:,} bytes of a scratch that has "
+            f"{max(scratch.nbytes, 0):,}. Give it {BLOCK_BYTES + safe_bytes:,}, the most that its tiling asks for."
+        )
+        core.report("out-of-bounds", message, "warning")
+    return viewed(REGISTERS.ref, scratch.ref.dtype)
+
+
+def _zeros(routine: Routine, scratch: Ref) -> Ref:
+    zeros = viewed(scratch, uint16)
+    routine.lanewise(DUPLICATE, (zeros,), counted(_HALVES_IN_A_BLOCK), scalar=0)
+    routine.barrier()
+    return zeros
+
+
+def _down_columns(routine: Routine, dst: Ref, src: Ref, growth: _Growth, zeros: Ref) -> None:
     """An Or with zeros copies any type. A repeat puts one block of the source into eight rows."""
     blocks, ragged = divmod(growth.columns, per_block(dst))
     if ragged:
         message = f"along axis 0, broadcast needs rows of whole blocks, and {growth.columns:,} elements are not."
         routine.core.report("misaligned", f"{message} Pad them to a multiple of {per_block(dst)}.")
         return
-    dst, src, zeros = (viewed(ref, uint16) for ref in (dst, src, scratch))
-    pitch = blocks * _HALVES_IN_A_BLOCK
-    routine.lanewise(DUPLICATE, (zeros,), counted(_HALVES_IN_A_BLOCK), scalar=0)
-    routine.barrier()
+    dst, src, pitch = viewed(dst, uint16), viewed(src, uint16), blocks * _HALVES_IN_A_BLOCK
     for first, rows in pieces(growth.rows, BLOCKS_IN_A_REPEAT if blocks < MOST_REPEATS else 1):
         refs = at(dst, first * pitch), src, zeros
         if blocks < MOST_REPEATS:

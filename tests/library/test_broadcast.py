@@ -37,10 +37,32 @@ def work(result):
 @pytest.mark.parametrize("dtype", ["f4", "f2", "i1"])
 @pytest.mark.parametrize(
     ("dst_shape", "src_shape"),
-    [((70,), (1,)), ((70,), (70,)), ((5, 32), (5, 1)), ((19, 21), (19, 1)), ((300, 16), (300, 1)), ((11, 32), (1, 32))],
+    [
+        ((70,), (1,)),
+        ((70,), (70,)),
+        ((5, 32), (5, 1)),
+        ((19, 21), (19, 1)),
+        ((48, 21), (48, 1)),
+        ((300, 16), (300, 1)),
+        ((11, 32), (1, 32)),
+    ],
 )
 def test_it_repeats_the_source_and_writes_nothing_else(chip, dtype, dst_shape, src_shape):
-    assert_clean(spread(dst_shape, src_shape, dtype, chip))
+    result = spread(dst_shape, src_shape, dtype, chip)
+    if chip == "310P3" and src_shape[1:] == (1,) and src_shape[0] % 16:
+        assert_only(result, "misaligned", "a source of whole blocks")
+    else:
+        assert_clean(result)
+
+
+def test_the_310p_repeats_down_the_scratch_and_transposes():
+    whole = spread((16, 24), (16, 1), "f4", "310P3", 32 + 16 * 24 * 4)
+    assert work(whole) == ["duplicate", *["bitwise_or"] * 3, "transpose_images"]
+    assert_clean(whole)
+    least = spread((16, 24), (16, 1), "f4", "310P3", 32 + 3 * 32)
+    assert work(least) == ["duplicate", *(["bitwise_or"] * 3 + ["transpose_images"]) * 2]
+    assert_only(least, "out-of-bounds", "writes 800 bytes of a scratch that has 128. Give it 1,568")
+    assert_clean(spread((2040, 2), (2040, 1), "f4", "310P3"))
 
 
 def test_long_rows_and_many_rows_pass_the_fields_of_one_instruction():
