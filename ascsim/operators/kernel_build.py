@@ -84,6 +84,7 @@ class KernelBuild(Build):
             self.instance = f"{self.entry_name}<{', '.join(selected.arguments)}>"
         plain_keys.drop_other_branches(text, variant.key)
         _drop_launchers(text)
+        _hide_from_libc(text)
         self._declare_records(text)
         self._name_record(text)
 
@@ -192,6 +193,12 @@ def _drop_launchers(text: Text) -> None:
         blocks = [each for each in text.blocks_around(launch.start()) if text.code[:each].rstrip().endswith(")")]
         for body in blocks[-1:]:
             text.replace(body + 1, text.closing(body), "")
+
+
+def _hide_from_libc(text: Text) -> None:
+    """Operators have names such as div and exp. With C++ linkage, those only overload the C library's."""
+    for kernel in re.finditer(r"\b(extern\s+)(?:__aicore__\s+)?__global__\b", text.code):
+        text.replace(*kernel.span(1), " ")
 
 
 def _entry_name(text: Text, wanted: str) -> str:

@@ -53,6 +53,14 @@ def test_an_edit_is_seen_by_the_next_run():
     assert (result.exit_code, "ub-overflow" in result.stdout) == (1, True)
 
 
+def test_a_kernel_named_like_a_c_function_that_takes_a_tbuf_for_a_queue():
+    assert cli("example", "row_scale").exit_code == 0
+    kernel = Path("row_scale/op_kernel/row_scale.cpp")
+    more = "TPipe pipe; TBuf<> old; pipe.InitBuffer(old, 2, 40);"
+    kernel.write_text(kernel.read_text().replace("void row_scale", "void div").replace("TPipe pipe;", more))
+    assert report("plan", "row_scale.toml")["memory"]["UB"]["needed_bytes"] == 184_320 + 2 * 64
+
+
 def test_a_saved_result_shows_the_same():
     ran = cli("run", SCENARIO, *SMALL, "--save", "saved.ascsim").stdout
     assert "RowScale, from" in ran

@@ -153,6 +153,12 @@ public:
         return true;
     }
 
+    // Older versions of CANN take a TBuf for a queue.
+    template <Position POSITION>
+    bool InitBuffer(AscendC::TBuf<POSITION>& buffer, int64_t count, uint32_t bytes) {
+        return InitBuffer(buffer, count * ((bytes + 31) / 32 * 32));
+    }
+
     template <AscendC::TPosition POSITION, uint32_t BUFFERS>
     bool InitBufPool(AscendC::TBufPool<POSITION, BUFFERS>& pool, uint32_t bytes) {
         pool.number = ask("init_pool", number, pool.number, POSITION, BUFFERS, bytes, nullptr).value;
