@@ -3,6 +3,10 @@
 
 #include "exe_graph/runtime/tiling_context.h"
 
+// CANN's headers bring these with them, and hosts lean on that.
+#define FMK_FUNC_HOST_VISIBILITY
+using std::string, std::vector;
+
 namespace ascsim {
 
 using TilingFunction = ge::graphStatus (*)(gert::TilingContext*);

@@ -49,6 +49,13 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, 
             split * pitch, split, width,        split * width, tiles, tail,         tail * pitch, tail * width};
 }
 
+// The library's inner function, which its attention kernels call. It counts the scratch in floats.
+template <class... Switches>
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t rows, uint32_t pitch, uint32_t dataBytes,
+                                                     uint32_t statisticBytes, uint32_t scratch, Switches... switches) {
+    return SoftMaxFlashV2TilingFunc({rows, pitch}, dataBytes, statisticBytes, 4 * scratch, switches...);
+}
+
 }  // namespace AscendC
 
 namespace ascsim {
