@@ -23,7 +23,7 @@ TILING = """
         return asc.adv.Matmul(*types, matmul_config=config)
 """
 PRODUCT = """
-    if asc.ascend_is_aic() or not {cube_only}:
+    if asc.ascend_is_aic() if {cube_only} else True:
         pipe, matmul = asc.TPipe(), declared({config})
         asc.adv.register_matmul(pipe, workspace, matmul, tiling)
         if asc.get_block_idx() == 0:
