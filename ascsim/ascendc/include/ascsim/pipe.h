@@ -154,7 +154,7 @@ public:
     }
 
     // Older versions of CANN take a TBuf for a queue.
-    template <Position POSITION>
+    template <AscendC::TPosition POSITION>
     bool InitBuffer(AscendC::TBuf<POSITION>& buffer, int64_t count, uint32_t bytes) {
         return InitBuffer(buffer, count * ((bytes + 31) / 32 * 32));
     }
