@@ -12,7 +12,23 @@ from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.operators.definition import Attribute, Definition
 
 _WORDS = {"Int": "a whole number", "Float": "a number", "Bool": "true or false", "String": "text"}
+_KINDS = "Int", "Float", "Bool", "String", "ListInt", "ListFloat", "ListBool", "ListListInt"
 _ELEMENTS = {"Int": np.int64, "Float": np.float32, "Bool": np.bool_}
+
+
+def completed(definition: Definition, given: Mapping[str, Any]) -> Definition:
+    """If the OpDef leaves its attributes open, they are those given, in that order and of those types."""
+    if not definition.leaves_attrs_open:
+        return definition
+    return definition._replace(attrs=tuple(Attribute(name, _kind_of(name, given[name]), None, True) for name in given))
+
+
+def _kind_of(name: str, given: Any) -> str:
+    value = given.tolist() if hasattr(given, "tolist") else given
+    for kind in _KINDS:
+        if _fits(value, kind):
+            return kind
+    raise ScenarioError(f"attrs.{name}: must be a number, true or false, text, or a list, not {brief(given)}")
 
 
 def in_order(definition: Definition, given: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:

@@ -55,6 +55,7 @@ def check_count(definition: Definition, parameter: Parameter, count: int) -> Non
 
 def node_of(definition: Definition, context: TilingContext) -> Node:
     """Optional tensors and attributes at the end may be left out."""
+    definition = attributes.completed(definition, dict(context.attrs))
     outputs: Sequence[Sequence[Tensor]] = [(tensor,) for tensor in context.outputs]
     if [each.option for each in definition.outputs] == [Option.DYNAMIC]:
         outputs = [context.outputs]

@@ -65,6 +65,7 @@ class Definition(NamedTuple):
     attrs: tuple[Attribute, ...]
     chips: tuple[str, ...]  # all that it is configured for
     settings: Mapping[str, str]  # from ExtendCfgInfo
+    leaves_attrs_open: bool = False  # as if it has tensors only in its configs: the rest is then in CANN's prototype
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -89,13 +90,14 @@ def definition_for(op_type: str, described: Table, chip: Chip) -> Definition:
     config: Table = next((configs[name] for name in chip_names(chip) if name in configs), {})
     inputs, outputs = (
         tuple(
-            _parameter(name, side, settings | config.get(side, {}).get(name, {}), place in marked)
-            for place, (name, settings) in enumerate(described[side].items())
+            _parameter(name, side, described[side].get(name, {}) | config.get(side, {}).get(name, {}), place in marked)
+            for place, name in enumerate(described[side] or config.get(side, {}))
         )
         for side, marked in (("inputs", described["value_inputs"]), ("outputs", ()))
     )
     attrs = tuple(_attribute(name, settings) for name, settings in described["attrs"].items())
-    return Definition(op_type, inputs, outputs, attrs, tuple(configs), config.get("settings", {}))
+    is_open = not any(described[part] for part in ("inputs", "outputs", "attrs"))
+    return Definition(op_type, inputs, outputs, attrs, tuple(configs), config.get("settings", {}), is_open)
 
 
 def _parameter(name: str, side: str, settings: Table, gives_values: bool) -> Parameter:

@@ -35,3 +35,14 @@ def test_a_float_attribute_may_be_read_as_a_double(repository, capsys):
     probe = ascsim.load_operator(repository / "probes/probe")
     probe.launch(tensors, {"total": np.zeros(1, "i4")}, {"fault": "shows scale", "scale": 0.1})
     assert "0.100000001 0.100000000" in capsys.readouterr().out
+
+
+def test_attributes_that_the_opdef_leaves_open_go_by_order(repository):
+    bare, y = ascsim.load_operator(repository / "bare"), np.zeros(1, "f4")
+    attrs = {"scale": 0.5, "count": 6, "is_on": True, "layout": "A"}
+    bare.launch({"x": np.float32([100])}, {"y": y}, attrs, chip="910B3")
+    assert y[0] == 100 + 3 + 1 + ord("A")
+    with pytest.raises(ascsim.ScenarioError, match=r"attrs\.count: must be a number"):
+        bare.launch({"x": y}, {"y": y}, attrs | {"count": None}, chip="910B3")
+    with pytest.raises(ascsim.BuildError, match="does not have GroupBarrier"):
+        bare.launch({"x": np.float32([-1])}, {"y": y}, attrs, chip="910B3")

@@ -35,6 +35,7 @@ class Bound(NamedTuple):
 
 def bind(definition: Definition, given: Given) -> Bound:
     _check_names(definition, given)
+    definition = attributes.completed(definition, given.attrs)
     operands = {parameter: _operands(definition, parameter, given) for parameter in definition.parameters}
     formats = {name: format_named(format, f"the format of {name}") for name, format in given.formats.items()}
     kinds = {

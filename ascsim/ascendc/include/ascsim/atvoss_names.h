@@ -12,4 +12,11 @@ class ElewiseBaseTiling;
 struct EleBaseTilingData {};
 struct EleBaseTilingDataV2 {};
 
+constexpr int64_t CACHE_BUF_SIZE = 16 << 10;
+struct ReduceOpInputParam;
+struct ReduceTilingKey {};
+struct ReduceOpCompileInfo {
+    uint64_t vectorCoreNum = 0, ubSize = 0, cacheLineSize = 0, ubBlockSize = 0, vRegSize = 0;
+};
+
 }  // namespace Ops::Base

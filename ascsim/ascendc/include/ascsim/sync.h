@@ -63,6 +63,15 @@ inline void WaitPreTaskEnd() {}
 // The flags that SyncAll uses.
 constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIC_AIV_FLAG = 13, SYNC_AIV_ONLY_ALL = 14;
 
+// Kernels name it in branches that are seldom taken, so it is refused only once one is made.
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE, MAX };
+template <PipeMode>
+struct GroupBarrier {
+    GroupBarrier(uint8_t*, uint32_t, uint32_t) { ascsim::call("lacks", ascsim::Text{"GroupBarrier"}); }
+    void Arrive(uint32_t) {}
+    void Wait(uint32_t) {}
+};
+
 struct SyncAllConfig {
     pipe_t triggerPipe, waitPipe;
 };

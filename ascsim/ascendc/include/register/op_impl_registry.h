@@ -1,11 +1,14 @@
 // How an operator registers its tiling. Whatever else it registers is for the graph engine, and is dropped.
 #pragma once
 
+#include <map>
+#include <memory>
+
 #include "exe_graph/runtime/tiling_context.h"
 
 // CANN's headers bring these with them, and hosts lean on that.
 #define FMK_FUNC_HOST_VISIBILITY
-using std::string, std::vector;
+using std::make_shared, std::map, std::pair, std::string, std::to_string, std::unique_ptr, std::vector;
 
 namespace ascsim {
 

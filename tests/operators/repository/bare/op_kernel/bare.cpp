@@ -1,0 +1,6 @@
+#include "kernel_operator.h"
+
+extern "C" __global__ __aicore__ void bare(GM_ADDR x, GM_ADDR y, GM_ADDR, GM_ADDR tiling) {
+    if (*(float*)x < 0) AscendC::GroupBarrier<AscendC::PipeMode::MTE3_MODE> barrier(y, 1, 1);
+    *(float*)y = *(float*)x + *(float*)tiling;
+}
