@@ -128,3 +128,8 @@ def test_n_buffer_33_keeps_three_by_three_blocks_of_a(cores, m, k):
     assert t.step_m == ceildiv(t.single_core_m, t.base_m) <= 3
     assert t.step_k_a == t.step_k_b == ceildiv(t.single_core_k, t.base_k) <= 3
     assert (t.depth_a1, t.used_core_num <= cores, t.share_l1_size <= A2.l1) == (t.step_m * t.step_k_a, True, True)
+
+
+def test_n_buffer_33_does_without_the_stored_shape():
+    config = MatmulConfigParams(schedule_type=ScheduleType.N_BUFFER_33)
+    assert find_tiling(product(768, 1024, 192, cores=8, config=config, stored=UNSET)).single_core_m == 384

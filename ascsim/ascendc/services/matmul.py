@@ -1,7 +1,9 @@
 """Matmul's tiling, for the classes in ascsim/library/matmul_tilers.h."""
 
 from collections.abc import Iterator
+from enum import IntEnum
 from itertools import islice
+from typing import TypeVar
 
 from ascsim.ascendc.services.registry import service
 from ascsim.base import dtypes
@@ -22,6 +24,8 @@ from ascsim.library.matmul.tiler.request import (
 )
 from ascsim.library.matmul.tiler.search import can_avoid_l1_conflicts, find_tiling
 from ascsim.recorder.positions import TPosition
+
+E = TypeVar("E", bound=IntEnum)
 
 _ARCHITECTURES = {2201: "A2", 2002: "310P", 3510: "950"}
 _TYPE_NUMBERS = {
@@ -53,9 +57,16 @@ def _matrix(name: str, numbers: Iterator[int]) -> Matrix:
         ) from None
 
 
+def _member(kind: type[E], number: int) -> E:
+    if number not in list(kind):
+        raise NoTilingError(f"{number} is not a {kind.__name__}")
+    return kind(number)
+
+
 def _config(numbers: Iterator[int]) -> MatmulConfigParams:
     template, caches, schedule, traverse, uses_ub = islice(numbers, 5)
-    return MatmulConfigParams(template, bool(caches), ScheduleType(schedule), MatrixTraverse(traverse), bool(uses_ub))
+    order = _member(ScheduleType, schedule), _member(MatrixTraverse, traverse)
+    return MatmulConfigParams(template, bool(caches), *order, bool(uses_ub))
 
 
 def _request(numbers: Iterator[int]) -> Request:
@@ -80,8 +91,8 @@ def _request(numbers: Iterator[int]) -> Request:
         splits_k=bool(next(numbers)),
         share_n_multiple=next(numbers),
         is_sparse=bool(next(numbers)),
-        dequant=DequantType(next(numbers)),
-        mad=MatrixMadType(next(numbers)),
+        dequant=_member(DequantType, next(numbers)),
+        mad=_member(MatrixMadType, next(numbers)),
         batches=next(numbers),
         is_plain_batch=bool(next(numbers)),
     )

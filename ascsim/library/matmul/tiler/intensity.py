@@ -65,7 +65,7 @@ def share_in_lines(total: int, parts: int, line: int) -> int | None:
 
 
 def _stored(request: Request) -> Axes[int]:
-    return Axes(*(size or 0 for size in request.stored))
+    return Axes(*(stored or own for stored, own in zip(request.stored, request.shape, strict=True)))
 
 
 def _is_small(request: Request) -> bool:
