@@ -79,7 +79,12 @@ class SharedHeaders:
             if tail in (path.parts[-len(tail) :], _without_kernel_folder(path)[-len(tail) :])
             and (path.parent.name != "op_api" or "op_api" in tail)
         ]
-        return nearest_first(fits, includer)
+        return sorted(nearest_first(fits, includer), key=lambda path: _is_private(path, includer))
+
+
+def _is_private(header: Path, includer: Path) -> bool:
+    """Whether it lies in the folder of another operator, which may keep its own version of a shared header."""
+    return any(any(folder.glob("op_host/*_def.cpp")) for folder in header.parents if folder not in includer.parents)
 
 
 def _first_file(name: str, folders: Iterable[Path]) -> Path | None:
