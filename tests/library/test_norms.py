@@ -6,7 +6,7 @@ import pytest
 from ascsim.lang import adv
 from ascsim.lang.tracer import here
 from ascsim.library.matrix import Matrix
-from ascsim.library.norms import layer, tiling, welford
+from ascsim.library.norms import gradients, layer, tiling, welford
 from ascsim.library.norms.in_registers import Affine
 from ascsim.library.routine import Room
 from tests.support.benches import A2, V310, V950, assert_only
@@ -154,3 +154,31 @@ def test_the_hosts_figures_on_paper():
     assert tiling.rms_tiling(rows, 4 * 1000, False) == (2, 10, 64, 60, 1 / 60, 448, 7, 8, 2, 896, 384, 6)
     assert tiling.layer_scratch(rows, False) == (4 * (3 * 1280 + 48), 4 * (3 * 64 + 48))
     assert tiling.separate_tiling_on_950(200)[3:6] == (128, 1 / 256, 256 / 200)
+
+
+@DTYPES
+@pytest.mark.parametrize(("chip", "columns"), [(A2, 48), (V950, 45)])
+def test_the_gradients_of_layer_norm(chip, columns, dtype):
+    arrays, x, gamma, _ = operands((5, columns), dtype)
+    dy, mean, variance = normal(5, columns, dtype=dtype, seed=9), x.mean(1).astype(dtype), x.var(1).astype(dtype)
+    rows = tiling.Rows(1, 5, 48, columns, gamma.itemsize)
+    nbytes = tiling.grad_beta_scratch(rows)[1]
+    split = tiling.grad_beta_tiling(rows, nbytes)[14]
+
+    def body(t):
+        slope, forward = (
+            Matrix(t.dy.ref, 5, columns, 48),
+            gradients.Forward(t.x.ref, t.var.ref, t.mean.ref, t.gamma.ref),
+        )
+        gradients.of_input(here(), t.dx.ref, t.y.ref, slope, forward, EPSILON)
+        gradients.of_affine(here(), (t.gamma.ref, t.beta.ref), t.y.ref, slope, split, False, room(t))
+
+    left = compute(body, nbytes, chip, **arrays, dy=padded(dy), dx=padded(0 * dy), mean=mean, var=variance)
+
+    def loss(x):
+        return ((x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + EPSILON) * gamma * dy).sum(1)
+
+    slopes = np.transpose([(loss(x + step) - loss(x - step)) / 2e-6 for step in 1e-6 * np.eye(columns)])
+    assert_close(left.dx[:, :columns], slopes)
+    assert_close(left.gamma[0, :columns], (left.y[:, :columns].astype("f8") * dy).sum(0))
+    assert_close(left.beta[0, :columns], dy.astype("f8").sum(0))

@@ -44,7 +44,7 @@ _PARTS = [
 # The library's headers for the routines along rows and axes, by their folders.
 _ROUTINES = {
     "activation": "softmax simplesoftmax softmaxflash softmaxflashv2 softmaxflashv3 softmaxgrad logsoftmax",
-    "normalization": "rmsnorm layernorm normalize deepnorm welfordfinalize",
+    "normalization": "rmsnorm layernorm layernormgrad layernormgradbeta normalize deepnorm welfordfinalize",
     "reduce": "reduce sum mean reduce_xor_sum",
     "pad": "broadcast pad kernel_operator_pad_intf",
     "sort": "sort topk",

@@ -4,7 +4,7 @@ from ascsim.ascendc.calls.bench import Bench
 from ascsim.ascendc.calls.scratch import Fields, Scratch, room, vector_routine
 from ascsim.isa.op import Ref
 from ascsim.library.matrix import Matrix
-from ascsim.library.norms import layer, rms, separate, welford
+from ascsim.library.norms import gradients, layer, rms, separate, welford
 from ascsim.library.norms.in_registers import Affine
 from ascsim.library.norms.tiling import RmsNormTiling
 
@@ -55,3 +55,15 @@ def welford_update(
 @vector_routine
 def welford_finalize(bench: Bench, dst: Fields, src: Fields, counts: Ref | None, how: Fields) -> None:
     welford.finalize(bench.core, welford.Moments(*dst), welford.Moments(*src), counts, welford.Merger(*how))
+
+
+@vector_routine
+def layer_norm_grad(bench: Bench, dx: Ref, normalised: Ref, dy: Fields, forward: Fields, epsilon: float) -> None:
+    gradients.of_input(bench.core, dx, normalised, Matrix(*dy), gradients.Forward(*forward), epsilon)
+
+
+@vector_routine
+def layer_norm_grad_beta(
+    bench: Bench, dst: Fields, normalised: Ref, dy: Fields, split: int, reuses: bool, scratch: Scratch
+) -> None:
+    gradients.of_affine(bench.core, (dst[0], dst[1]), normalised, Matrix(*dy), split, reuses, room(bench, scratch))

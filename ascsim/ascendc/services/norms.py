@@ -72,3 +72,22 @@ def welford_update_scratch(chip: Chip, size: int, reuses: int, *shape: int) -> N
 @service
 def welford_finalize_scratch(chip: Chip, *shape: int) -> Numbers:
     return tiling.welford_finalize_scratch(shape[-1], is_950(chip)) if is_sound(shape) else ()
+
+
+def _rows_and_columns(routine: str, shape: Numbers, size: int) -> tiling.Rows | None:
+    return _rows(routine, shape, first_axes(routine, shape, 4)[-1], size)
+
+
+@service
+def layer_norm_grad_plan(chip: Chip, nbytes: int, size: int, reuses: int, *shape: int) -> Numbers:
+    if not (rows := _rows_and_columns("LayerNormGrad", shape, size)):
+        return ()
+    how = bool(reuses), is_950(chip)
+    return *tiling.grad_scratch(rows, *how), *as_numbers(tiling.grad_tiling(rows, nbytes, *how))
+
+
+@service
+def layer_norm_grad_beta_plan(_: Chip, nbytes: int, size: int, *shape: int) -> Numbers:
+    if not (rows := _rows_and_columns("LayerNormGradBeta", shape, size)):
+        return ()
+    return *tiling.grad_beta_scratch(rows), *as_numbers(tiling.grad_beta_tiling(rows, nbytes))

@@ -3,6 +3,7 @@
 A pair of sizes is (most, least), in bytes. `size` is the bytes of an element.
 """
 
+import struct
 from typing import NamedTuple
 
 from ascsim.base.arith import align_down, align_up, ceildiv
@@ -154,3 +155,45 @@ def welford_finalize_scratch(lanes: int, is_950: bool) -> Sizes:
         nbytes = _FLOAT * (lanes + align_up((1 << lanes.bit_length() >> 1) // REPEAT, 2 * REPEAT))
         return nbytes, nbytes
     return _FLOAT * 2 * (REPEAT + max(lanes, REPEAT)), _FLOAT * 4 * REPEAT
+
+
+def _grad_copies(rows: Rows, reuses_source: bool) -> int:
+    return 9 if rows.size != _FLOAT else 4 if reuses_source else 6
+
+
+def grad_scratch(rows: Rows, reuses_source: bool, is_950: bool) -> Sizes:
+    if is_950:
+        nbytes = 0 if reuses_source and rows.size == _FLOAT else 2 * _FLOAT * align_up(rows.pitch, BLOCK)
+        return nbytes, nbytes
+    row = _grad_copies(rows, reuses_source) * rows.pitch * rows.size
+    return row * max(rows.total, rows.pitch), row * min(rows.total, rows.pitch)
+
+
+def grad_tiling(rows: Rows, nbytes: int, reuses_source: bool, is_950: bool) -> Fields | None:
+    """Its rows at a time are rounded up, and its last two fields are the bits of floats."""
+    split = align_up(nbytes // _FLOAT // _grad_copies(rows, reuses_source) // rows.pitch, BLOCK_BYTES // rows.size)
+    split, copy = (1, 1) if is_950 else (split, split * rows.pitch)
+    if not split:
+        return None
+    rounds, tail = divmod(rows.total * rows.pitch, copy)
+    of_inputs = (0, 0, 3) if reuses_source and rows.size == _FLOAT else (3, 4, 5)
+    places = 0, 1, 2, *of_inputs, *((0, 0, 0) if rows.size == _FLOAT else (6, 7, 8))
+    parts = (field for place in places for field in (place * copy, copy))
+    shares = struct.unpack("2I", struct.pack("2f", 1 / rows.columns, 2 / rows.columns))
+    return nbytes, *rows[:4], copy, split, rounds, tail, tail // rows.pitch, *parts, *shares
+
+
+def grad_beta_scratch(rows: Rows) -> Sizes:
+    row = _FLOAT * rows.pitch * (2 if rows.size == _FLOAT else 4)
+    return rows.total * row, row
+
+
+def grad_beta_tiling(rows: Rows, nbytes: int) -> Fields | None:
+    floats, pitch, is_half = nbytes // _FLOAT, rows.pitch, rows.size != _FLOAT
+    split = min(rows.total, (floats // 2 - pitch if is_half else floats) // pitch)
+    if floats < 2 * pitch or split < 1:
+        return None
+    (rounds, tail), copy, whole = divmod(rows.total, split), split * pitch, rows.total * pitch
+    of_rounds = rounds, tail * pitch, whole - tail * pitch, tail, copy, split
+    places = (0, pitch, 2 * pitch, 2 * pitch + copy) if is_half else (0, 0, 0, 0)
+    return floats, *rows[:4], whole, rows.total, copy, 1 + is_half, *of_rounds, *places, 0

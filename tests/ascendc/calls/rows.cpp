@@ -55,6 +55,8 @@ CASE(norms) {
     layer.hLength = deep.hLength = 72, layer.originalHLength = deep.originalHLength = 70;
     LayerNorm<float, true>(d, b, c, a, e, f, 0.25f, layer);
     DeepNorm<float>(d, b, c, a, b[512], f, e, scratch, 1.5f, 0.25f, deep);
+    LayerNormGrad(d, b, a, c, e, f, d[12288], 0.25f, {0, 1, 3, 72, 70});
+    LayerNormGradBeta(d, c, b, a, scratch, {0, 1, 3, 72, 72, 216, 3, 144, 1, 1, 72, 144, 1, 144, 2});
     LayerNorm<float, float, false, NO_BETA>(d, b, c, a, e, {}, 0.25f, scratch, {3, 70, 72}, separate);
     Normalize<float, float, false, NLCFG_NOGAMMA>(d, b, c, e, a, {}, f, 0.25f, {3, 70, 72});
     WelfordUpdate<half, float>(b, c, e, f, ha, scratch, {1, 96, 80, 0.5f});

@@ -8,7 +8,7 @@ from ascsim.lang.adv.operands import room_in
 from ascsim.lang.tracer import here
 from ascsim.library import layouts, masked
 from ascsim.library.matrix import Matrix
-from ascsim.library.norms import layer, welford
+from ascsim.library.norms import gradients, layer, welford
 from ascsim.library.norms.in_registers import Affine
 from ascsim.library.softmax import flash, flash_v3, plain
 from ascsim.library.softmax.plan import Call, Options, Shape
@@ -68,6 +68,8 @@ def norms(x, z):
     outputs, src, affine = layer.Outputs(*refs(t.d, t.b, t.c)), Matrix(t.a.ref, 3, 70, 72), Affine(t.e.ref, t.f.ref)
     layer.layer_norm(here(), outputs, src, affine, 0.25, 2, True, room_in(None))
     layer.deep_norm(here(), outputs, src, t.b[512:].ref, 1.5, affine, 0.25)
+    gradients.of_input(here(), t.d.ref, t.b.ref, src, gradients.Forward(*refs(t.c, t.e, t.f, t.g)), 0.25)
+    gradients.of_affine(here(), (t.d.ref, t.c.ref), t.b.ref, src._replace(columns=72), 2, False, room_in(t.scratch))
     adv.layer_norm(t.d, t.b, t.c, t.a, t.e, None, 0.25, (3, 70), t.scratch)
     adv.normalize(t.d, t.b, t.c, t.e, t.a, None, t.f, 0.25, (3, 70))
     new, old = welford.Moments(t.b.ref, t.c.ref), welford.Moments(t.e.ref, t.f.ref)

@@ -115,6 +115,27 @@ void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t bytes, uint32_t s
     ascsim::RoutinePlan("separate_norm_plan", bytes, size, givesRstd, shape).fill(tiling);
 }
 
+inline void GetLayerNormGradMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool reuses, uint32_t& most,
+                                          uint32_t& least) {
+    ascsim::RoutinePlan("layer_norm_grad_plan", 0, size, reuses, shape).sizes(most, least);
+}
+
+template <class Tiling>
+void GetLayerNormGradNDTilingInfo(const ge::Shape& shape, uint32_t bytes, uint32_t size, bool reuses, Tiling& tiling) {
+    ascsim::RoutinePlan("layer_norm_grad_plan", bytes, size, reuses, shape).fill(tiling);
+}
+
+inline void GetLayerNormGradBetaMaxMinTmpSize(const ge::Shape& shape, uint32_t size, bool /* reuses */, uint32_t& most,
+                                              uint32_t& least) {
+    ascsim::RoutinePlan("layer_norm_grad_beta_plan", 0, size, shape).sizes(most, least);
+}
+
+template <class Tiling>
+void GetLayerNormGradBetaNDTilingInfo(const ge::Shape& shape, uint32_t bytes, uint32_t size, bool /* reuses */,
+                                      Tiling& tiling) {
+    ascsim::RoutinePlan("layer_norm_grad_beta_plan", bytes, size, shape).fill(tiling);
+}
+
 inline void GetNormalizeMaxMinTmpSize(const ge::Shape& shape, uint32_t gammaSize, uint32_t size, bool /* reuses */,
                                       bool /* givesRstd */, bool /* isOnlyOutput */, uint32_t& most, uint32_t& least) {
     ascsim::RoutinePlan("normalize_scratch", gammaSize, size, shape).sizes(most, least);

@@ -28,6 +28,10 @@ struct LayerNormPara {
     uint32_t aLength, rLength, rLengthWithPadding;
 };
 
+struct LayerNormGradShapeInfo {
+    DataFormat dataFormat = DataFormat::ND;
+};
+
 struct NormalizePara {
     uint32_t aLength, rLength, rLengthWithPadding;
 };
@@ -102,6 +106,26 @@ struct WelfordFinalizePara {
              epsilon);                                                                                                 \
     }
 
+#define ASCSIM_SLOPES_BY_TILING group(dy, tiling.bLength* tiling.sLength, tiling.originalHLength, tiling.hLength)
+
+#define ASCSIM_NORM_GRADIENTS(SCRATCH, ...)                                                                           \
+    template <class T, bool REUSES_SOURCE = false>                                                                    \
+    void LayerNormGrad(const LocalTensor<T>& dx, const LocalTensor<T>& normalised, const LocalTensor<T>& dy,          \
+                       const LocalTensor<T>& x, const LocalTensor<T>& variances, const LocalTensor<T>& means,         \
+                       const LocalTensor<T>& gamma, __VA_ARGS__ std::common_type_t<T> epsilon,                        \
+                       const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& = {}) {                       \
+        using namespace ascsim;                                                                                       \
+        call("layer_norm_grad", dx, normalised, ASCSIM_SLOPES_BY_TILING, group(x, variances, means, gamma), epsilon); \
+    }                                                                                                                 \
+    template <class T, bool REUSES_SOURCE = false>                                                                    \
+    void LayerNormGradBeta(const LocalTensor<T>& dGamma, const LocalTensor<T>& dBeta,                                 \
+                           const LocalTensor<T>& normalised, const LocalTensor<T>& dy,                                \
+                           __VA_ARGS__ const LayerNormGradBetaTiling& tiling) {                                       \
+        using namespace ascsim;                                                                                       \
+        call("layer_norm_grad_beta", group(dGamma, dBeta), normalised, ASCSIM_SLOPES_BY_TILING, tiling.bsCurLength,   \
+             REUSES_SOURCE, SCRATCH);                                                                                 \
+    }
+
 #define ASCSIM_WELFORD_MOMENTS                                                                           \
     const LocalTensor<float>&means, const LocalTensor<float>&squares, const LocalTensor<float>&oldMeans, \
         const LocalTensor<float>&oldSquares
@@ -132,6 +156,7 @@ struct WelfordFinalizePara {
 namespace AscendC {
 
 ASCSIM_WITH_AND_WITHOUT_SCRATCH(ASCSIM_NORMS)
+ASCSIM_WITH_AND_WITHOUT_SCRATCH(ASCSIM_NORM_GRADIENTS)
 ASCSIM_WITH_AND_WITHOUT_SCRATCH(ASCSIM_WELFORDS)
 
 }  // namespace AscendC

@@ -33,6 +33,24 @@
     F(uint32_t, meanVarRoundSize) F(uint32_t, meanVarTailSize) F(uint32_t, meanVarTailPos) F(uint32_t, arCurLength) \
     F(uint32_t, aCurLength) F(float, rValueBack)
 
+#define ASCSIM_NORM_GRAD_FIELDS(F) \
+    F(uint32_t, stackBufferSize) F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) \
+    F(uint32_t, originalHLength) F(uint32_t, oneCalSize) F(uint32_t, nohCalSize) F(uint32_t, loopNum) \
+    F(uint32_t, tailSize) F(uint32_t, nohTailSize) F(uint32_t, tmpTensorBSHPos) F(uint32_t, tmpTensorBSHSize) \
+    F(uint32_t, pdVarTensorPos) F(uint32_t, pdVarTensorSize) F(uint32_t, pdMeanTensorPos) \
+    F(uint32_t, pdMeanTensorSize) F(uint32_t, x1TensorPos) F(uint32_t, x1TensorSize) F(uint32_t, x2TensorPos) \
+    F(uint32_t, x2TensorSize) F(uint32_t, x3TensorPos) F(uint32_t, x3TensorSize) F(uint32_t, tmpTensorPos) \
+    F(uint32_t, tmpTensorSize) F(uint32_t, tmpTensor1Pos) F(uint32_t, tmpTensor1Size) F(uint32_t, tmpTensor2Pos) \
+    F(uint32_t, tmpTensor2Size) F(uint32_t, lastDimValueBack) F(uint32_t, lastDimValueBackMulTwo)
+
+#define ASCSIM_NORM_GRAD_BETA_FIELDS(F) \
+    F(uint32_t, stackBufferSize) F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) \
+    F(uint32_t, originalHLength) F(uint32_t, bshLength) F(uint32_t, bsLength) F(uint32_t, oneCalSize) \
+    F(uint32_t, numberOfTmpBuf) F(uint32_t, loopRound) F(uint32_t, inputTailSize) F(uint32_t, inputTailPos) \
+    F(uint32_t, bsTailSize) F(uint32_t, bshCurLength) F(uint32_t, bsCurLength) F(uint32_t, gammaTempTensorPos) \
+    F(uint32_t, betaTempTensorPos) F(uint32_t, inputDyTmpTensorPos) F(uint32_t, resForGammaTmpTensorPos) \
+    F(uint32_t, reserved)
+
 #define ASCSIM_TOP_K_FIELDS(F) \
     F(int32_t, tmpLocalSize) F(int32_t, allDataSize) F(int32_t, innerDataSize) F(uint32_t, sortRepeat) \
     F(int32_t, mrgSortRepeat) F(int32_t, kAlignFourBytes) F(int32_t, kAlignTwoBytes) F(int32_t, maskOffset) \
@@ -72,6 +90,8 @@
     RECORD(LayerNormTiling, ASCSIM_LAYER_NORM_FIELDS) \
     RECORD(DeepNormTiling, ASCSIM_LAYER_NORM_FIELDS) \
     RECORD(LayerNormSeparateTiling, ASCSIM_SEPARATE_NORM_FIELDS) \
+    RECORD(LayerNormGradTiling, ASCSIM_NORM_GRAD_FIELDS) \
+    RECORD(LayerNormGradBetaTiling, ASCSIM_NORM_GRAD_BETA_FIELDS) \
     RECORD(TopkTiling, ASCSIM_TOP_K_FIELDS) \
     RECORD(PadTiling, ASCSIM_PAD_FIELDS) \
     RECORD(UnPadTiling, ASCSIM_UNPAD_FIELDS) \
