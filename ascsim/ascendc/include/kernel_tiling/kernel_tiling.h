@@ -1,6 +1,5 @@
-// The library's tiling records, which a kernel's own tiling may hold.
+// The library's tiling records, which a kernel's own tiling may hold. An operator's host includes this too.
 #pragma once
 
-#include "kernel_operator.h"
-
 #include "ascsim/library/cube_tiling.h"
+#include "ascsim/library/row_terms.h"
