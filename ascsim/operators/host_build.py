@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascsim.ascendc.building import diagnostics
-from ascsim.ascendc.building.aliases import operator_folders
 from ascsim.ascendc.building.build import TARGETS, own_sources
 from ascsim.ascendc.building.cache import cache_folder, folder_for, made
 from ascsim.ascendc.building.constants import set_constants
 from ascsim.ascendc.building.executable import PROGRAM, Executable
-from ascsim.ascendc.building.headers import INCLUDE, RUNTIME
+from ascsim.ascendc.building.headers import INCLUDE, RUNTIME, include_folders
 from ascsim.ascendc.building.project import Project
 from ascsim.ascendc.building.text import Text
 from ascsim.ascendc.building.toolchain import find_compiler
@@ -111,7 +110,7 @@ class HostBuild:
 
     def _options(self) -> list[str]:
         macros = _MACROS | {"ASCSIM_ARCH": str(TARGETS[self._family].arch)}
-        ours = [*(f"-isystem{folder}" for folder in operator_folders()), *(f"-D{k}={v}" for k, v in macros.items())]
+        ours = [*(f"-isystem{folder}" for folder in include_folders()), *(f"-D{k}={v}" for k, v in macros.items())]
         return [*self._compiler.options("tiling"), *ours]
 
     def _unit(self, source: Path, folders: list[str]) -> _Unit:

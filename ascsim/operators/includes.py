@@ -9,8 +9,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ascsim.ascendc.building.aliases import operator_folders
 from ascsim.ascendc.building.cache import written
+from ascsim.ascendc.building.headers import include_folders
 from ascsim.operators.folders import code_of
 from ascsim.operators.repository import Repository, nearest_first, text_of
 from ascsim.operators.vendor_headers import graph_guard, is_of_atvoss, whole_of
@@ -26,7 +26,7 @@ class SharedHeaders:
         """`passes_atvoss` is for a host that may include the 950's tiling, and will not call it."""
         self._passes_atvoss = passes_atvoss
         self._repository, self._given = repository, [Path(folder) for folder in given]
-        self._ours = [*operator_folders(), Path("/usr/include")]
+        self._ours = [*include_folders(), Path("/usr/include")]
         self._found: dict[str, Path] = {}  # by the name as it is written
         self._parts: dict[str, str] = {}  # the vendor's names for parts of our headers
         self._seen: set[Path] = set()

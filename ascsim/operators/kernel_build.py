@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascsim.ascendc.building import dialect, for_gcc
-from ascsim.ascendc.building.aliases import operator_folders
 from ascsim.ascendc.building.build import Build
 from ascsim.ascendc.building.cache import folder_for, made
 from ascsim.ascendc.building.constants import set_constants
@@ -72,8 +71,7 @@ class KernelBuild(Build):
             "ASCSIM_OPERATOR": "1",
         }
         defines = [f"-D{name}={value}" for name, value in macros.items()]
-        ours = [f"-isystem{folder}" for folder in operator_folders()]
-        return [*defines, *self._folders, *ours, *super()._options(role), "-include", "ascsim/operator.h"]
+        return [*defines, *self._folders, *super()._options(role), "-include", "ascsim/operator.h"]
 
     def _adapt(self, text: Text) -> None:
         variant = self.variant

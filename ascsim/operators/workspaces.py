@@ -14,7 +14,13 @@ def system_bytes(family: str) -> int:
     return (2 if family == "310P" else 16) << 20
 
 
-def allocated_bytes(asked: int) -> int:
+def room_for(asked: int, family: str) -> int:
+    """If the host has forgotten the system's part, it is added, so that one finding says so and values stay right."""
+    system = system_bytes(family)
+    return _allocated_bytes(asked + system * (0 < asked < system))
+
+
+def _allocated_bytes(asked: int) -> int:
     """As by the allocator of CANN's opbase (mem_mgr/memory_allocator.cpp)."""
     return asked and align_up(asked + 32, 512)
 
@@ -31,7 +37,7 @@ def overruns(program: Program, workspace: Buffer, asked: int, system: int) -> It
     reach, numbers = np.concatenate(reaches), np.concatenate(program.gm_ids)
     if (used := int(reach.max(initial=0))) <= asked:
         return
-    is_lucky = used <= workspace.nbytes
+    is_lucky = used <= _allocated_bytes(asked)
     if is_lucky:
         cure = "That works only because allocators round up."
     else:

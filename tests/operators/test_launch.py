@@ -86,7 +86,9 @@ def test_a_change_that_does_not_fit(summing, changes, words):
 
 
 def test_a_host_that_forgets_the_systems_workspace(summing, repository):
-    first = summed(summing, [1, 1], attrs={"forgets_system": True})[0].errors[0]
+    result, y, expected = summed(summing, [1, 1], attrs={"forgets_system": True})
+    (first,) = result.errors
+    assert (y == expected).all()
     assert "asks for only 2,048 in all. Add GetLibApiWorkSpaceSize" in first.message
     assert first.locations == (marked(repository / "lists/weighted_sum/op_kernel/weighted_sum.cpp", "workspace"),)
 

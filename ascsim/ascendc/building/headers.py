@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from ascsim.ascendc import wire
 from ascsim.ascendc.building import formulas, graph_types
-from ascsim.ascendc.building.cache import folder_for, made
+from ascsim.ascendc.building.aliases import ALIASES
+from ascsim.ascendc.building.cache import written
 from ascsim.ascendc.building.records import RECORDS, struct_lines
 from ascsim.ascendc.calls.vector import PLAIN_OPS
 from ascsim.isa import enums, lanewise
@@ -28,70 +29,6 @@ KERNEL_TYPES = tuple(KernelType)
 """By their numbers in C++. Those that follow are for chips whose cores are of one kind."""
 _SINGLE_KIND_TYPES = "AICORE", "VECTORCORE", "MIX_AICORE", "MIX_VECTOR_CORE"
 
-# The other names under which kernels include a part of the basic API.
-_TOPICS = (
-    "basic_intf vec_intf cube_intf common tensor tpipe type base_types utils log event macros operator_intf "
-    "struct_binary struct_unary struct_data_copy struct_fixpipe struct_mm"
-)
-_INTERFACES = (
-    "list_tensor block_sync sys_var dump_tensor cache common data_copy fixpipe mm scalar set_atomic utils vec_binary "
-    "vec_binary_scalar vec_brcb vec_cmpsel vec_duplicate vec_gather vec_reduce vec_transpose vec_unary vec_vconv"
-)
-_PARTS = [
-    *(f"kernel_{topic}.h" for topic in _TOPICS.split()),
-    *(f"kernel_operator_{part}_intf.h" for part in _INTERFACES.split()),
-]
-# The library's headers for the routines along rows and axes, by their folders.
-_ROUTINES = {
-    "activation": "softmax simplesoftmax softmaxflash softmaxflashv2 softmaxflashv3 softmaxgrad logsoftmax",
-    "normalization": "rmsnorm layernorm layernormgrad layernormgradbeta normalize deepnorm welfordfinalize",
-    "reduce": "reduce sum mean reduce_xor_sum",
-    "pad": "broadcast pad kernel_operator_pad_intf",
-    "sort": "sort topk",
-    "index": "arithprogression",
-    "utils": "init_global_memory",
-    "math": "cumsum",
-    "filter": "dropout",
-    "select": "selectwithbytesmask",
-    "transpose": "confusion_transpose",
-}
-
-
-def _routine_headers(suffix: str = "") -> Iterator[str]:
-    for folder, names in _ROUTINES.items():
-        yield from (f"{root}{folder}/{name}{suffix}.h" for root in ("", "lib/", "adv_api/") for name in names.split())
-
-
-_ALIASES = {
-    "kernel_operator.h": [
-        *_routine_headers(),
-        *(f"{folder}{part}" for folder in ("", "basic_api/") for part in _PARTS),
-        *("utils/debug/asc_printf.h", "utils/debug/asc_assert.h"),
-    ],
-    "lib/matmul_intf.h": [
-        *("adv_api/matmul_intf.h", "matmul_intf.h", "matmul/matmul_intf.h"),
-        *(
-            f"{folder}/matmul/{name}.h"
-            for folder in ("lib", "lib/matrix", "adv_api")
-            for name in ("matmul", "matmul_intf", "matmul_client", "matmul_config", "tiling", "constant_tiling")
-        ),
-    ],
-    "graph/types.h": [
-        f"graph/{name}.h" for name in ("utils/type_utils", "ascend_string", "ge_error_codes", "error_codes")
-    ],
-    "acl/acl.h": ["acl/acl_base.h", "acl/acl_rt.h"],
-    "opdev/fp16_t.h": ["opdev/bfloat16.h"],
-    "tiling/platform/platform_ascendc.h": ["platform/platform_ascendc.h"],
-    "tiling/tiling_api.h": [
-        *_routine_headers("_tiling"),
-        *(f"{folder}tiling_api.h" for folder in ("", "lib/", "adv_api/")),
-        *(
-            f"{folder}/{name}.h"
-            for folder in ("tiling/matmul", "tiling/matrix", "lib/matmul", "adv_api/matmul")
-            for name in ("matmul_tiling", "matmul_tiling_base", "matmul_tilingdata", "bmm_tiling")
-        ),
-    ],
-}
 _SHARED_NUMBERS = "ON_CHIP_WINDOW GM_WINDOW WINDOWS_END GM_SLOT_BYTES MOST_TAKES PATIENCE_S VARIED RISING FALLING"
 _MACROS = {lanewise.UNARY: "UNARY", lanewise.BINARY: "BINARY", lanewise.WITH_SCALAR: "WITH_SCALAR"}
 _OLDER_NAMES = {"fused_mul_add_relu": ["MulAddRelu"]}
@@ -168,15 +105,9 @@ def _generated() -> dict[str, str]:
         "ascsim/generated/graph_enums.h": list(graph_types.enum_lines()),
         **formulas.HEADERS,
         "graph/c_types.h": list(graph_types.c_lines()),
-        **{alias: [f'#include "{header}"'] for header, aliases in _ALIASES.items() for alias in aliases},
+        **{alias: [f'#include "{header}"'] for header, aliases in ALIASES.items() for alias in aliases},
     }
     return {name: "\n".join(["#pragma once", *text, ""]) for name, text in lines.items()}
-
-
-def _write(files: Mapping[str, str], folder: Path) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, "utf-8")
 
 
 def include_folders(launched: Iterable[str] = ()) -> list[Path]:
@@ -185,4 +116,4 @@ def include_folders(launched: Iterable[str] = ()) -> list[Path]:
         f"aclrtlaunch_{kernel}.h": f'#pragma once\n#include "acl/acl.h"\nASCSIM_LAUNCHER({kernel})\n'
         for kernel in sorted(launched)
     }
-    return [INCLUDE, *(made(folder_for(files), partial(_write, files)) for files in (_generated(), launchers) if files)]
+    return [INCLUDE, *(written(files) for files in (_generated(), launchers) if files)]

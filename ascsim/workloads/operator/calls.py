@@ -103,7 +103,7 @@ def _arguments(
             *(each.nbytes for each in build.read_records),
         ]
     )
-    own.append(("workspace", Placeholder(workspaces.allocated_bytes(workspace_bytes), uint8, role="workspace")))
+    own.append(("workspace", Placeholder(workspaces.room_for(workspace_bytes, build.family), uint8, role="workspace")))
     own.append(
         ("tiling", Placeholder(room, uint8, role="input", values=np.frombuffer(data.ljust(room, b"\0"), np.uint8)))
     )
