@@ -40,8 +40,9 @@ def test_a_float_attribute_may_be_read_as_a_double(repository, capsys):
 def test_attributes_that_the_opdef_leaves_open_go_by_order(repository):
     bare, y = ascsim.load_operator(repository / "bare"), np.zeros(1, "f4")
     attrs = {"scale": 0.5, "count": 6, "is_on": True, "layout": "A"}
-    bare.launch({"x": np.float32([100])}, {"y": y}, attrs, chip="910B3")
+    result = bare.launch({"x": np.float32([100])}, {"y": y}, attrs, chip="910B3")
     assert y[0] == 100 + 3 + 1 + ord("A")
+    assert [core.name for core in result.plan.program.cores] == ["AIC0"]
     with pytest.raises(ascsim.ScenarioError, match=r"attrs\.count: must be a number"):
         bare.launch({"x": y}, {"y": y}, attrs | {"count": None}, chip="910B3")
     with pytest.raises(ascsim.BuildError, match="does not have GroupBarrier"):

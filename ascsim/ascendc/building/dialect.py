@@ -19,15 +19,17 @@ _BLOCK, _BLOCK_OR_GROUP = re.compile(r"[{;]"), re.compile(r"[{;(]")
 _NOT_NAMES = "__attribute__", "__mix__", "__launch_bounds__", "alignas"
 _TYPE_WORDS = re.compile(r"u?int\d+_t|size_t|int|long|short|char|float|double|bool|half|unsigned|const|__restrict_*")
 _BUILT_IN_TYPES = {"__bf16": "bfloat16_t", "__fp16": "half"}
+_TASK_TYPE = re.compile(r"::ascsim::task_type\(([^;]*),([^;,]*)\)\s*;")
 _MIXED = {"0,1": "MIX_AIV_1_0", "1,0": "MIX_AIC_1_0", "1,1": "MIX_AIC_1_1", "1,2": "MIX_AIC_1_2"}
 
 
 def translate(text: Text, is_host: bool, macros: Collection[str] = ()) -> None:
     """`macros` are those that the build defines."""
+    shared_rules = _take_shared_rules(text)
     for found in (*_QUALIFIER.finditer(text.code), *_SIDES.finditer(text.code)):
         text.replace(*found.span(), " ")
         if found[0] == "__global__":
-            _wrap_kernel(text, found.end(), is_host, macros)
+            _wrap_kernel(text, found.end(), is_host, macros, shared_rules)
         elif is_host and re.fullmatch(r"\W*_*aicore_*\W*", found[0]):
             _drop_body(text, found.end())
     for found in _OF_THE_950.finditer(text.code) if is_host else ():  # here the other side of an #if may be taken
@@ -52,6 +54,14 @@ def _drop_unused_names(text: Text) -> None:
         for found in declarations:
             if not uses[found[1]]:
                 text.replace(*found.span(), "")
+
+
+def _take_shared_rules(text: Text) -> str:
+    """A kernel type that is chosen outside any braces is for all the file's kernels. There it is not C++."""
+    rules = [found for found in _TASK_TYPE.finditer(text.code) if not any(text.blocks_around(found.start()))]
+    for found in rules:
+        text.replace(*found.span(), "")
+    return "".join(found[0] for found in rules)
 
 
 def kernels_in(text: Text) -> dict[str, bool]:
@@ -103,7 +113,7 @@ def _drop_body(text: Text, place: int) -> None:
         text.replace(function.start, function.end, "::ascsim::only_for_cores();")
 
 
-def _wrap_kernel(text: Text, place: int, is_host: bool, macros: Collection[str]) -> None:
+def _wrap_kernel(text: Text, place: int, is_host: bool, macros: Collection[str], shared_rules: str) -> None:
     """include/ascsim/entries.h says what the body becomes. The host only needs the arguments."""
     if (kernel := _function_at(text, place)) is None:
         return
@@ -117,7 +127,7 @@ def _wrap_kernel(text: Text, place: int, is_host: bool, macros: Collection[str])
         f"{name}{'...' * ('...' in parameter)}" if name else f"::ascsim::unnamed<void({parameter})>()"
         for name, parameter in zip(names, parameters, strict=True)
     ]
-    kernel_type = _kernel_type(kernel.head, text.code[kernel.start : kernel.end])
+    kernel_type = _kernel_type(kernel.head, text.code[kernel.start : kernel.end] + shared_rules)
     opening = (
         "static constexpr const char *ascsim_function = __PRETTY_FUNCTION__; struct AscsimKernel { "
         "static constexpr const char *ascsim_identity() { return ascsim_function; } "
@@ -143,6 +153,6 @@ def _kernel_type(head: str, body: str) -> str:
         name = _MIXED.get(re.sub(r"\s", "", mixed[1]), "MIX_AIC_1_2")
     else:
         name = "AIV_ONLY" if "__vector__" in head else "AIC_ONLY" if "__cube__" in head else ""
-    rules = re.findall(r"ascsim::task_type\(([^;]*),([^;,]*)\)\s*;", body)
+    rules = _TASK_TYPE.findall(body)
     choices = [f"({test}) ? int({chosen}) : " for test, chosen in sorted(rules, key=lambda rule: rule[0] == "true")]
     return "".join(choices) + (f"{BY_QUALIFIER} + int(KERNEL_TYPE_{name})" if name else "-1")

@@ -17,7 +17,7 @@ enum { OP = 63 };  // the module that operators log under
 
 namespace ascsim {
 
-inline void log_at(int level, const char* file, int line, const char* format, ...) {
+inline void log_at(int level, const char* file, int line, const char* format = "", ...) {
     char text[2048];
     va_list arguments;
     va_start(arguments, format);
@@ -28,9 +28,9 @@ inline void log_at(int level, const char* file, int line, const char* format, ..
 
 }  // namespace ascsim
 
-#define ASCSIM_LOG(level, ...)                                                              \
-    do {                                                                                    \
-        if ((level) >= DLOG_WARN) ::ascsim::log_at(level, __FILE__, __LINE__, __VA_ARGS__); \
+#define ASCSIM_LOG(level, ...)                                                                            \
+    do {                                                                                                  \
+        if ((level) >= DLOG_WARN) ::ascsim::log_at(level, __FILE__, __LINE__ __VA_OPT__(, ) __VA_ARGS__); \
     } while (0)
 #define ASCSIM_NO_LOG \
     do {              \

@@ -1,6 +1,8 @@
 // A kernel's template arguments, which the host packs into the tiling key. operators/template_keys.py unpacks them.
 #pragma once
 
+namespace AscendC {}  // namespace AscendC
+
 #include <cstdint>
 
 #define ASCENDC_TPL_AIV_ONLY 0
