@@ -7,6 +7,7 @@ import numpy as np
 from ascsim.checks.capacity import overflow_code
 from ascsim.hardware.chip import Chip
 from ascsim.isa import op_of
+from ascsim.isa.copies import DATA_COPY
 from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import Buffer, Instruction, Kind, Operand
 from ascsim.program.opcode import Trait
@@ -26,7 +27,10 @@ def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
             limits[number] = -(1 << 61), 1 << 61
         elif gm := instruction.gm:
             low, high = gm.pattern.extent
-            limits[number] = -low, gm.buffer.nbytes + _rounding(program, gm.buffer) * (gm is not instruction.dst) - high
+            limits[number] = (
+                -low,
+                gm.buffer.nbytes + _rounding(program, instruction, gm.buffer) * (gm is not instruction.dst) - high,
+            )
     for core, ids in zip(program.cores, program.gm_ids, strict=True):
         excess = np.maximum(limits[ids, 0] - core.offsets, core.offsets - limits[ids, 1])
         for number in sorted(set(ids[excess > 0].tolist())):
@@ -82,9 +86,14 @@ def _cure(instruction: Instruction, operand: Operand) -> str:
     return "Check the count, the strides and the buffer's length, which init_buffer takes in bytes."
 
 
-def _rounding(program: Program, tensor: Buffer) -> int:
-    """The bytes that the runtime allocates past its end. Operators count on them, as the vendor allows."""
-    return -tensor.nbytes % BLOCK_BYTES if program.is_from_acl else 0
+def _rounding(program: Program, instruction: Instruction, tensor: Buffer) -> int:
+    """The bytes past its end that operators count on, as the vendor allows.
+
+    The runtime allocates whole blocks and one more, which has room for a copy of whole blocks that starts anywhere.
+    """
+    if not program.is_from_acl:
+        return 0
+    return BLOCK_BYTES - 1 if op_of(instruction) is DATA_COPY else -tensor.nbytes % BLOCK_BYTES
 
 
 def _outside_gm(program: Program, instruction: Instruction, offset: int, core: str) -> Finding:
@@ -93,8 +102,10 @@ def _outside_gm(program: Program, instruction: Instruction, offset: int, core: s
     verb = "writes" if gm is instruction.dst else "reads"
     before, past = -offset - gm.pattern.extent[0], offset + gm.pattern.extent[1] - gm.buffer.nbytes
     side = "before the start" if before > 0 else "past the end"
-    is_rounding = before <= 0 and past <= _rounding(program, gm.buffer)
-    cure = "The runtime rounds allocations up to 32 bytes, so it harms only a tensor that is part of a larger one."
+    is_rounding = before <= 0 and past <= _rounding(program, instruction, gm.buffer)
+    cure = (
+        "The runtime adds at least 32 bytes to an allocation, so it harms only a tensor that is part of a larger one."
+    )
     return finding_at(
         [instruction.site],
         "out-of-bounds",
