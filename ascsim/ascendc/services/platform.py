@@ -19,5 +19,6 @@ def chip_figures(chip: Chip) -> tuple[int, ...]:
     """As `ChipFigures` in services.h."""
     ub, l1 = chip.ub_bytes - chip.reserved_bytes, chip.l1_bytes - chip.reserved_bytes
     on_chip = chip.l0a_bytes, chip.l0b_bytes, chip.l0c_bytes, l1, chip.l2_bytes, ub
-    rates = (round(chip.bytes_per_cycle(each) / chip.cube_cores) for each in (chip.l2_gb_per_s, chip.dram_gb_per_s))
+    cores = max(chip.cube_cores, 1)  # a Platform that is made by hand may have none
+    rates = (round(chip.bytes_per_cycle(each) / cores) for each in (chip.l2_gb_per_s, chip.dram_gb_per_s))
     return *on_chip, chip.memory_bytes, chip.bias_table_bytes, chip.reserved_bytes, round(chip.clock_mhz), *rates
