@@ -19,7 +19,7 @@ from tests.support import matmul, rgdr, scenario
 ONE = {"cores": 1}
 TABLES = [
     rgdr(mapping=ONE | {"v_step": 16}, seq_lens=[2], nk=1, nv=2),
-    rgdr("310P3", ONE | {"kernel": "v310", "v_step": 16}, seq_lens=[2], nk=1, nv=1, dk=16),
+    rgdr("310P3", ONE | {"kernel": "v310"}, seq_lens=[2], nk=1, nv=2, dv=16),
     matmul(
         mapping=ONE | {"base_m": 64, "base_n": 64, "base_k": 32, "k_l1_a": 64, "k_l1_b": 64, "unit_flag": False},
         m=128,

@@ -50,6 +50,49 @@ def test_a2_issues_the_originals_instructions_for_a_token():
     assert vector_totals(one_more_token("910B1", 64)) == (17, 1035 + 7)
 
 
+def issued_by(table, name):
+    program = ascsim.plan(table).program
+    return [i for i in map(program.instructions.__getitem__, program.cores[0].ids) if i.op.name == name]
+
+
+def test_lite_keeps_its_partial_sums_a_block_apart_and_gets_a_barrier_before_each():
+    table = rgdr("310P3", seq_lens=[1], nk=1, nv=1, dk=128, dv=16)
+    sums = issued_by(table, "whole_reduce_sum")
+    assert [i.dst.pattern.extent for i in sums] == [(0, 32 + 4)] * 32
+    assert len(issued_by(table, "auto_sync")) == 32
+
+
+def test_a2_folds_a_row_into_its_upper_half():
+    folds = issued_by(rgdr(seq_lens=[1], nk=1, nv=1, dk=128), "add")
+    assert [i.dst.address - i.srcs[0].address for i in folds] == [256, 256]
+
+
+def test_v310_swaps_its_two_matrices_at_every_step_of_a_core():
+    table = rgdr("310P3", {"kernel": "v310", "cores": 1, "v_step": 16}, seq_lens=[1, 3], nk=1, nv=2, dv=48)
+    decays = [i for i in issued_by(table, "muls") if i.dst.buffer.name in ("state", "tmp")]
+    assert [i.dst.buffer.name for i in decays] == ["tmp", "state"] * 12
+
+
+def test_v310_cuts_slices_that_its_stores_overrun_unless_it_is_corrected():
+    sizes = {"seq_lens": [1], "nk": 1, "nv": 2, "dk": 128, "dv": 144}
+    assert "v_step = 72" in message(ascsim.run(rgdr("310P3", {"kernel": "v310"}, **sizes)), "misaligned")
+    corrected = ascsim.run(rgdr("310P3", {"kernel": "v310", "budget": "corrected"}, **sizes), verify=True)
+    assert corrected.verification.passed
+    assert "misaligned" not in codes(corrected)
+
+
+def test_v310_says_where_its_sums_are_not_the_originals():
+    result = ascsim.run(rgdr("310P3", {"kernel": "v310"}, dk=96), verify=True)
+    assert result.verification.passed
+    assert "sums rows wrongly at dk = 96" in message(result, "unsupported")
+
+
+@pytest.mark.parametrize(("dk", "is_right"), [(40, False), (44, True)])
+def test_a2_stores_an_fp32_state_wrongly_if_a_row_is_a_block_short(dk, is_right):
+    result = ascsim.run(rgdr(dk=dk, state_dtype="fp32"), verify=True)
+    assert (result.verification.passed, "misaligned" not in codes(result)) == (is_right, is_right)
+
+
 def test_the_quota_balancer_leaves_16_of_40_cores_idle():
     table = rgdr("910B4", seq_lens=[4] * 4, nk=4, nv=12, dk=128, dv=128)
     assert ascsim.run(table).to_dict()["balance"]["idle_cores"] == 16
@@ -71,8 +114,8 @@ def test_output_and_state_match_fp64(chip, kernel, scheduler, options):
     )
     assert set(result.verification.outputs) == {"out", "state"}
     assert result.verification.passed
-    assert codes(result, "error") == []
-    assert codes(result) == (["race"] if kernel == "lite" else [])  # the original lacks a barrier
+    has_slices = options.get("dv", 32) > 32  # the original v310 loads the next while it still reads the last
+    assert codes(result) == ["race"] * (kernel == "v310" and has_slices)
 
 
 @pytest.mark.parametrize("options", [{"state_dtype": "fp32"}, {"dk": 40, "dv": 24}, {"dk": 256}, {"dk": 192}])

@@ -77,7 +77,7 @@ class A2(MatrixSteps, QueuedKernel):
         self.state_in.enque(tile)
 
     @asc.replayable
-    def begin_slice(self, following: asc.GlobalTensor, rows: int, following_rows: int) -> None:
+    def begin_slice(self, following: asc.GlobalTensor, rows: int, following_rows: int, turn: int) -> None:
         tile = self.state_in.deque(following.dtype)
         _convert(self.state, tile, asc.RoundMode.CAST_NONE, self.width * rows)
         self.state_in.free_tensor(tile)
@@ -95,6 +95,7 @@ class A2(MatrixSteps, QueuedKernel):
         gate: asc.LocalTensor | None,
         decay: Any,
         beta: Any,
+        turn: int,
     ) -> None:
         if self.has_decay:
             asc.muls(self.state, self.state, decay, self.width * rows)
@@ -119,9 +120,8 @@ class A2(MatrixSteps, QueuedKernel):
             asc.data_copy_pad(attn, tile, asc.DataCopyExtParams(1, 2 * rows))
             self.attn_out.free_tensor(tile)
         if state is not None:
-            tile, size = self.state_out.deque(state.dtype), state.dtype.nbytes
-            spare_blocks = size(self.width - self.tiling.dk) // 32
-            asc.data_copy_pad(state, tile, asc.DataCopyExtParams(rows, size(self.tiling.dk), spare_blocks, 0))
+            tile = self.state_out.deque(state.dtype)
+            asc.data_copy_pad(state, tile, asc.DataCopyExtParams(rows, state.dtype.nbytes(self.tiling.dk)))
             self.state_out.free_tensor(tile)
 
 

@@ -20,7 +20,7 @@ from ascsim.workloads.rgdr.kernel import Tensors, Work
 from ascsim.workloads.rgdr.lite import Lite
 from ascsim.workloads.rgdr.problem import KernelName, Mapping, Problem
 from ascsim.workloads.rgdr.tiling import LITE_CORES, Tiling, Wishes, a2_tiling, lite_tiling, max_tokens
-from ascsim.workloads.rgdr.v310 import V310
+from ascsim.workloads.rgdr.v310 import FOLDED_WIDTHS, V310
 
 _KERNELS: dict[str, Any] = {"lite": Lite, "v310": V310, "a2": A2, "fla": A2}
 _FP16_KERNELS = ("lite", "v310")
@@ -70,8 +70,8 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         schedule=schedule,
         cores=cores,
         kernel_type=asc.KernelType.AIV_ONLY,
-        auto_sync="unknown" if kernel == "lite" else True,
-        findings=list(_known_faults(problem, kernel)),
+        auto_sync=True,
+        findings=[*_misalignments(problem, kernel, tiling.v_step), *_wrong_formulas(problem, kernel)],
     )
 
 
@@ -134,8 +134,8 @@ def _context(problem: Problem, tensors: dict[str, Placeholder], platform: Platfo
     return builder.platform(platform).build_tiling_context()
 
 
-def _known_faults(problem: Problem, kernel: str) -> Iterator[Finding]:
-    """Inputs that the original accepts and gets wrong."""
+def _misalignments(problem: Problem, kernel: str, v_step: int) -> Iterator[Finding]:
+    """Sizes that the original accepts and gets wrong."""
     if kernel in _FP16_KERNELS and problem.dk % 16:
         yield Finding(
             "misaligned",
@@ -151,9 +151,27 @@ def _known_faults(problem: Problem, kernel: str) -> Iterator[Finding]:
             f"so the {kernel} kernel's last output store of each head overruns "
             f"by {2 * (-problem.dv % 16)} bytes into the next head. Pad dv to {align_up(problem.dv, 16)}.",
         )
-    if problem.state_dtype == "fp32" and problem.dk % 16:
-        message = f"with fp32 state the {kernel} kernel pads rows as if they were 16-bit. Distrust dk = {problem.dk}."
-        yield Finding("misaligned", message, severity="warning")
+    elif kernel in _FP16_KERNELS and v_step % 16:
+        yield Finding(
+            "misaligned",
+            f"v_step = {v_step} is not a multiple of 16, so the {kernel} kernel's output stores overrun their slices "
+            'by 16 bytes. Set mapping.budget = "corrected", or choose mapping.v_step.',
+        )
+    if problem.state_dtype == "fp32" and 0 < problem.dk % 16 <= 8:
+        yield Finding(
+            "misaligned",
+            f"with fp32 state and dk = {problem.dk}, the {kernel} kernel pads rows to 16 elements and stores them as "
+            f"if it had padded them to 8, so the state is wrong. Pad dk to {align_up(problem.dk, 16)}.",
+        )
+
+
+def _wrong_formulas(problem: Problem, kernel: str) -> Iterator[Finding]:
+    if kernel == "v310" and align_up(problem.dk, 16) not in FOLDED_WIDTHS:
+        message = (
+            f"the original v310 kernel sums rows wrongly at dk = {problem.dk}, so the a2 kernel's sums are simulated "
+            "in their place. On a board, use dk = 64 or 128."
+        )
+        yield Finding("unsupported", message, severity="warning")
     if problem.g and problem.gk == "per_head" and problem.dk > 1:
         message = (
             "the lite kernel silently drops a per-head gk when g is given, so the result ignores gk. Fold gk into g."

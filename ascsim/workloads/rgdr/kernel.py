@@ -47,6 +47,7 @@ class Kernel(ABC):
     """A variant supplies its buffers and the steps at the bottom of the loops."""
 
     lengths_start = 0  # where the lengths begin in seq_lengths
+    turns = 1  # how many steps pass before the state is back in its first place
     v: asc.LocalTensor
     q: asc.LocalTensor
     k: asc.LocalTensor
@@ -59,6 +60,7 @@ class Kernel(ABC):
         self.has_decay = bool(tiling.has_gama)  # one factor for the whole state
         self.per_channel = bool(tiling.has_gama_k)
         self.defers_state = self.defers_attn = False  # with two buffers, a store trails by one token
+        self.turn = 0  # at which the next head starts
         self.pipe = asc.TPipe()
         self._pool, self._pool_used = asc.TBuf(asc.TPosition.VECCALC, name="scratch pool"), 0
 
@@ -135,6 +137,7 @@ class Kernel(ABC):
             slots = self.read_indices(indices, length, slices)
             tensors = tensors or self.sequence_tensors(first, (source_slot, *slots))
             self.run_head(head, *tensors)
+            self.turn = (self.turn + slices * length) % self.turns
         self.free_gates()
 
     def sequence_tensors(self, first: int, slots: Sequence[int]) -> list[asc.GlobalTensor | None]:
@@ -162,8 +165,9 @@ class Kernel(ABC):
         key_at, state_at = head // (nv // self.tiling.nk) * dk, head * dv * dk
         gate = self.load_head(q[key_at], k[key_at], v[head * dv], gk and gk[head * dk], len(targets))
         self.prefetch_state(source[state_at], min(v_step, dv))
+        turn = self.turn
         for row, rows in chunks(dv, v_step):
-            self.begin_slice(source[state_at + (row + rows) * dk], rows, min(v_step, dv - row - rows))
+            self.begin_slice(source[state_at + (row + rows) * dk], rows, min(v_step, dv - row - rows), turn)
             late_attn = late_state = None
             for token, target in enumerate(targets):
                 decay, beta = self.read_gates(token * nv + head)
@@ -172,7 +176,8 @@ class Kernel(ABC):
                     attn, late_attn = late_attn, attn  # type: ignore[assignment]
                 if self.defers_state:
                     state, late_state = late_state, state  # type: ignore[assignment]
-                self.step(attn, state, token, row, rows, gate, decay, beta)
+                self.step(attn, state, token, row, rows, gate, decay, beta, turn)
+                turn = (turn + 1) % self.turns
             self.end_slice(late_attn, late_state, rows)
         self.free_head(gate)
 
@@ -182,7 +187,7 @@ class Kernel(ABC):
 
     def load_rows(self, dst: asc.LocalTensor, src: asc.GlobalTensor, rows: int, count: int, heads: int) -> None:
         """One head's row of each token, without a padded copy: normally a DMA for each."""
-        nbytes, pitch = src.dtype.nbytes(count), align_up(count, 16)
+        nbytes, pitch = src.dtype.nbytes(count), align_up(count, 32 // src.dtype.sizeof())
         if heads == 1 and count == pitch:
             asc.data_copy(dst, src, asc.DataCopyParams(rows, nbytes // 32))
             return
@@ -209,7 +214,7 @@ class Kernel(ABC):
     def prefetch_state(self, src: asc.GlobalTensor, rows: int) -> None: ...
 
     @abstractmethod
-    def begin_slice(self, following: asc.GlobalTensor, rows: int, following_rows: int) -> None: ...
+    def begin_slice(self, following: asc.GlobalTensor, rows: int, following_rows: int, turn: int) -> None: ...
 
     @abstractmethod
     def step(
@@ -222,6 +227,7 @@ class Kernel(ABC):
         gate: asc.LocalTensor | None,
         decay: Any,
         beta: Any,
+        turn: int,
     ) -> None:
         """One token on one slice, then whichever stores are due."""
 

@@ -9,6 +9,7 @@ from ascsim.workloads.rgdr.tiling import LiteTiling
 
 IN, OUT = asc.TPosition.VECIN, asc.TPosition.VECOUT
 _CAST_LIMIT = 255 * 64
+_SUM_PITCH = 8  # each partial sum of a dot product has a block to itself
 
 
 class Lite(QueuedKernel):
@@ -87,7 +88,7 @@ class Lite(QueuedKernel):
         self.state_in.enque(tile)
 
     @asc.replayable
-    def begin_slice(self, following: asc.GlobalTensor, rows: int, following_rows: int) -> None:
+    def begin_slice(self, following: asc.GlobalTensor, rows: int, following_rows: int, turn: int) -> None:
         tile = self.state_in.deque(asc.half)
         big_cast(self.state, tile, self.width * align_up(rows, 16))
         self.sync(asc.HardEvent.V_MTE2)
@@ -106,6 +107,7 @@ class Lite(QueuedKernel):
         gate: asc.LocalTensor | None,
         decay: Any,
         beta: Any,
+        turn: int,
     ) -> None:
         width, padded = self.width, align_up(rows, 16)
         if self.has_decay:
@@ -152,9 +154,9 @@ class Lite(QueuedKernel):
     def sum_products(self) -> Any:
         repeats = self.width // 64
         if repeats:
-            asc.whole_reduce_sum(self.tmp, self.tmp, 64, repeats, 1, 1, 8)  # the original has no barrier before it
+            asc.whole_reduce_sum(self.tmp, self.tmp, 64, repeats, _SUM_PITCH, 1, 8)  # auto-sync adds its barrier
         self.sync(asc.HardEvent.V_S)
-        terms = [*range(repeats), *range(64 * repeats, self.width)]
+        terms = [*range(0, _SUM_PITCH * repeats, _SUM_PITCH), *range(64 * repeats, self.width)]
         total = sum(self.tmp.get_value(term) for term in terms)
         asc.scalar_ops(len(terms))
         return total

@@ -188,7 +188,7 @@ def a2_tiling(context: TilingContext, wishes: Wishes | None = None, variant: str
         lambda ns, na: (size * (1 + ns) + 8 + 2 * on_310p) * k + 4 * na + 8,
         platform.ub_bytes - working,
         dv,
-        16 if on_310p else 8,  # without a padded copy, each slice of the output must fill whole blocks
+        16 if on_310p and wishes.corrected else 8,  # without a padded copy, a slice of the output needs whole blocks
         wishes,
     )
     rest = platform.ub_bytes - fixed - (size * (1 + choice.state_buffers) * k + 4 * choice.attn_buffers) * choice.v_step

@@ -3,10 +3,12 @@
 from typing import Any
 
 from ascsim import lang as asc
-from ascsim.base.arith import align_down, align_up, chunks
+from ascsim.base.arith import align_up, chunks
 from ascsim.workloads.rgdr.kernel import Tensors, Work, vector_barrier
-from ascsim.workloads.rgdr.matrix import MatrixSteps
+from ascsim.workloads.rgdr.matrix import MAX_REPEATS, MatrixSteps
 from ascsim.workloads.rgdr.tiling import Tiling
+
+FOLDED_WIDTHS = 64, 128  # the only rows that the original sums rightly
 
 
 class V310(MatrixSteps):
@@ -33,10 +35,15 @@ class V310(MatrixSteps):
         self.k = self.carve("k", tokens * width)
         self.carve("gap", 64)
         self.state = self.carve("state", width * step)
-        self.zeros = self.carve("gap", 32)
+        self.carve("gap", 32)
         self.tmp = self.carve("tmp", width * step)
         self.beta = self.carve("beta", align_up(tokens * nv, 16))
         self.fold = self.carve("fold", width * step // 2)
+        self.turns = 1 + self.has_decay
+
+    def places(self, turn: int) -> tuple[asc.LocalTensor, asc.LocalTensor]:
+        """Where the state is, and what is spare. The decay writes one into the other, so they swap at each step."""
+        return (self.tmp, self.state) if turn else (self.state, self.tmp)
 
     def buffer(self, name: str, dtype: asc.DataType, count: int) -> asc.LocalTensor:
         buffer = asc.TBuf(asc.TPosition.VECCALC, name=name)
@@ -74,15 +81,14 @@ class V310(MatrixSteps):
         return None if gk is None else self.gk_in
 
     def prefetch_state(self, src: asc.GlobalTensor, rows: int) -> None:
-        asc.data_copy(self.state_in, src, asc.DataCopyParams(rows, self.width // 16))
+        self.load_rows(self.state_in, src, rows, self.tiling.dk, 1)
 
     @asc.replayable
-    def begin_slice(self, following: asc.GlobalTensor, rows: int, following_rows: int) -> None:
+    def begin_slice(self, following: asc.GlobalTensor, rows: int, following_rows: int, turn: int) -> None:
         self.sync(asc.HardEvent.MTE2_V)
-        asc.cast(self.state, self.state_in, asc.RoundMode.CAST_NONE, self.width * rows)
+        asc.cast(self.places(turn)[0], self.state_in, asc.RoundMode.CAST_NONE, self.width * rows)
         if following_rows:
-            self.sync(asc.HardEvent.V_MTE2)
-            self.prefetch_state(following, following_rows)
+            self.prefetch_state(following, following_rows)  # as in the original, it does not wait for the cast
         asc.set_flag(asc.HardEvent.MTE3_V)
 
     @asc.replayable
@@ -96,11 +102,11 @@ class V310(MatrixSteps):
         gate: asc.LocalTensor | None,
         decay: Any,
         beta: Any,
+        turn: int,
     ) -> None:
         assert attn is not None
         assert state is not None
-        # The decay writes the state into tmp, so the two change places with every token.
-        live, spare = (self.tmp, self.state) if self.has_decay and token % 2 else (self.state, self.tmp)
+        live, spare = self.places(turn)
         if self.has_decay:
             asc.muls(spare, live, decay, self.width * rows)
             live, spare = spare, live
@@ -127,27 +133,14 @@ class V310(MatrixSteps):
         asc.sub(self.delta, v, self.delta, rows)
 
     def reduce(self, dst: asc.LocalTensor, src: asc.LocalTensor, rows: int) -> None:
-        if self.width != 128 or rows > 255:
-            return super().reduce(dst, src, rows)
-        asc.add(self.fold, src, src[64], 64, rows, asc.BinaryRepeatParams(1, 1, 1, 8, 16, 16))
+        if self.width not in FOLDED_WIDTHS:
+            super().reduce(dst, src, rows)
+            return
+        if self.width == 128:
+            strides = asc.BinaryRepeatParams(1, 1, 1, 8, 16, 16)
+            for first, count in chunks(rows, MAX_REPEATS):
+                asc.add(self.fold[first * 64], src[first * 128], src[first * 128 + 64], 64, count, strides)
+            src = self.fold
         vector_barrier()
-        return asc.whole_reduce_sum(dst, self.fold, 64, rows, 1, 1, 8)
-
-    def broadcast(self, dst: asc.LocalTensor, rows: int) -> None:
-        """With no Brcb, the library repeats the deltas down a matrix, and transposes it.
-
-        It sizes its chunks by the UB above the pool, which by the source is too small to hold one. So the chunk is
-        staged in the fold buffer, which is free at this point.
-        """
-        width, spare = self.width, self.pipe.pop_stack_buffer(asc.float32).get_size()
-        fold, delta, zeros = (tensor.reinterpret_cast(asc.uint16) for tensor in (self.fold, self.delta, self.zeros))
-        asc.duplicate(self.zeros, 0, 8)
-        vector_barrier()
-        most = max(8, min((spare - 8) // width * 8, align_down(self.tiling.v_step // 2, 8)))
-        for first, count in chunks(align_up(rows, 8), most):
-            strides = asc.BinaryRepeatParams(count // 8, 0, 0, 1, 1, 0)
-            for line in range(0, width, 8):
-                asc.bitwise_or(fold[2 * line * count], delta[2 * first], zeros, 128, count // 8, strides)
-            vector_barrier()
-            asc.transpose(dst[first * width], self.fold, width, count)
-            vector_barrier()
+        for first, count in chunks(rows, MAX_REPEATS):
+            asc.whole_reduce_sum(dst[first], src[first * 64], 64, count, 1, 1, 8)
