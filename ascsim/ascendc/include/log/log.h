@@ -55,7 +55,7 @@ std::string joined(const Parts&... parts) {
 
 #define OP_LOGD(...) ASCSIM_NO_LOG
 #define OP_LOGI(...) ASCSIM_NO_LOG
-#define OP_LOGW(who, ...) ASCSIM_LOG(DLOG_WARN, __VA_ARGS__)
+#define OP_LOGW(who, ...) ASCSIM_LOG(DLOG_WARN, "" __VA_ARGS__)  // some give no text
 #define OP_LOGE(who, ...) ASCSIM_LOG(DLOG_ERROR, __VA_ARGS__)
 #define OP_LOGE_WITHOUT_REPORT(who, ...) ASCSIM_LOG(DLOG_ERROR, __VA_ARGS__)
 #define OP_LOGE_LIBOPAPI_REPORT OP_LOGE_WITHOUT_REPORT

@@ -24,6 +24,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) try {
     const Plan plan = given.empty() ? Plan{USUAL_FACTOR, {}, ""} : given.at("plan").get<Plan>();
     if (given.contains("more")) printf("%s %s\n", nlohmann::json(plan).dump().c_str(), given["more"].dump().c_str());
     *context->GetTilingData<float>() = plan.factor;
+    OP_LOGW("a subject alone");
     *context->GetWorkspaceSizes(1) = 17 << 20;
     return context->SetBlockDim(1);
 } catch (const nlohmann::json::exception& error) {
