@@ -61,3 +61,10 @@ def test_an_array_that_is_passed_twice_may_be_written_in_part():
 
 def test_an_event_id_that_was_never_set_is_a_warning():
     assert {(each.code, each.severity) for each in run("wild_event_id").findings} == {("field-range", "warning")}
+
+
+def test_filler_that_repeats_one_element_may_be_broadcast():
+    x, z = np.arange(5, 69, dtype=np.float32), np.zeros(64, np.float32)
+    assert not run("filler_as_a_broadcast", x, z, checks="all").findings
+    assert (z == 6).all()
+    assert [each.code for each in run("filler_as_data", x, z, checks="all").findings] == ["uninitialised-read"]

@@ -17,7 +17,7 @@ from ascsim.program.access import Array, put, take
 from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import Buffer, Instruction, Operand, Pipe
 from ascsim.program.opcode import Trait
-from ascsim.program.pattern import element_offsets
+from ascsim.program.pattern import BLOCK_BYTES, element_offsets
 from ascsim.program.program import CoreProgram, Program
 from ascsim.program.site import Site
 
@@ -67,6 +67,7 @@ class Shadow:
         self.weights = {memory: random.integers(0, 2**64, size, np.uint64) for memory, size in extents.items()}
         self.moves: defaultdict[int, dict[int, _Move]] = defaultdict(dict)  # by instruction and state
         self.marks: dict[tuple[Instruction, _Source], int] = {}
+        self.repeated: list[int] = []  # the marks of filler that repeats a burst's one element
         self.spoilt = _scratch_with_other_uses(program)
         self.reads: dict[int, Read] = {}  # by mark, the first that brought it in
         self.found: dict[tuple[Site, ...], Finding] = {}  # the reader comes last
@@ -124,6 +125,8 @@ class Shadow:
                 continue
             memory = self.memories[src.buffer.memory]
             marks = take(memory, src.address, src.pattern, _CLEAN)
+            if self.repeated and _is_broadcast(instruction, src):
+                marks = np.where(np.isin(marks, self.repeated), np.uint16(_CLEAN), marks)
             if not np.count_nonzero(marks):
                 continue
             opaque = instruction.has(Trait.OPAQUE) or src.buffer.memory not in ("UB", "REG")
@@ -144,7 +147,10 @@ class Shadow:
         length, row = instruction.srcs[0].pattern.runs[0][1], dst.pattern.runs[0][1]
         if length == row:
             return _CLEAN
-        marks = np.full((dst.pattern.nbytes // row, row), self._mark(instruction, "filler"), np.uint16)
+        mark = self._mark(instruction, "filler")
+        if instruction.params.filler == "first" and length == dst.dtype.sizeof() and mark not in self.repeated:
+            self.repeated.append(mark)
+        marks = np.full((dst.pattern.nbytes // row, row), mark, np.uint16)
         marks[:, instruction.params.left_bytes :][:, :length] = _CLEAN
         return marks
 
@@ -164,6 +170,14 @@ class Shadow:
             why = _made_up(origin, source)
         text = f"{reader.op} reads {np.count_nonzero(marks):,} bytes of '{buffer.label}' in {buffer.memory} that {why}"
         self.found[sites] = finding_at(sites, "uninitialised-read", text)
+
+
+def _is_broadcast(instruction: Instruction, src: Operand) -> bool:
+    """Whether its block stride is 0, which shows that the kernel means to read a block of one value."""
+    if instruction.pipe != Pipe.V or src.pattern.nbytes <= BLOCK_BYTES:
+        return False
+    offsets = element_offsets(src.pattern, 1)
+    return bool(offsets[0] == offsets[BLOCK_BYTES])
 
 
 def _read(core: CoreProgram, row: int, src: Operand, marks: Array) -> Read:

@@ -91,5 +91,18 @@ CASE(wild_event_id) {
     WaitFlag<HardEvent::V_S>(-2079353080);
 }
 
-CASES(initial_output, wild_event_id, infinite_overflow, restored_overflow, other_control_bit, inner_calls, public_calls,
-      buffer_address)
+// Each burst is one element, which the filler repeats over its block.
+__aicore__ void use_filler(GM_ADDR x, GM_ADDR z, uint16_t blockStride) {
+    UB_TENSORS;
+    DataCopyPad(a, gm<float>(x), DataCopyExtParams(8, 4, 0, 0, 0), {});
+    PipeBarrier<PIPE_ALL>();
+    Adds(d, a, 1.f, 64, 1, {1, blockStride, 8, 8});
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(gm<float>(z), d, 64);
+}
+
+CASE(filler_as_a_broadcast) { use_filler(x, z, 0); }
+CASE(filler_as_data) { use_filler(x, z, 1); }
+
+CASES(filler_as_a_broadcast, filler_as_data, initial_output, wild_event_id, infinite_overflow, restored_overflow,
+      other_control_bit, inner_calls, public_calls, buffer_address)
