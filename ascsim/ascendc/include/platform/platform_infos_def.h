@@ -2,9 +2,15 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "ascsim/services.h"
+
+#if defined(ASCSIM_TILING)  // CANN's headers bring these with them, and hosts lean on that
+using std::make_shared, std::map, std::pair, std::string, std::to_string, std::unique_ptr, std::vector;
+#endif
 
 enum class NpuArch : uint32_t {
     DAV_1001 = 1001,

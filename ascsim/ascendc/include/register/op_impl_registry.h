@@ -6,9 +6,8 @@
 
 #include "exe_graph/runtime/tiling_context.h"
 
-// CANN's headers bring these with them, and hosts lean on that.
+// CANN's headers bring it with them, and hosts lean on that.
 #define FMK_FUNC_HOST_VISIBILITY
-using std::make_shared, std::map, std::pair, std::string, std::to_string, std::unique_ptr, std::vector;
 
 namespace ascsim {
 

@@ -7,6 +7,9 @@
 #include "log/log.h"
 #include "op_api/limits_of_calls.h"
 #include "register/op_def_registry.h"
+#include "tiling/tiling_api.h"
+
+static_assert(std::max(AscendC::ONE_BLK_SIZE, uint32_t(1)) == 32);
 
 REG_OP(Habits).INPUT(x, TensorType({DT_FLOAT})).OUTPUT(y, TensorType({DT_FLOAT})).OP_END_FACTORY_REG(Habits);
 
