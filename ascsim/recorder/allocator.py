@@ -168,6 +168,16 @@ class Lodger(Protocol):
     def leave(self, core: Core) -> None: ...
 
 
+def _report_second_pipe(core: Core) -> None:
+    """Only on a cube core does a TPipe set flags. On a vector core, the vendor's operators use several in turn."""
+    problem = "a second TPipe is alive on this core"
+    if core.kind == "AIC":
+        core.report("queue-misuse", f"{problem}, which hangs the chip. Destroy the first.")
+    else:
+        message = f"{problem}, and both give out the same addresses and event ids. Destroy the first."
+        core.report("queue-misuse", message, "warning")
+
+
 class Allocator(Arena):
     """A TPipe."""
 
@@ -175,8 +185,7 @@ class Allocator(Arena):
         super().__init__("the TPipe", MAX_BUFFERS)
         self.lodger: Lodger | None = None
         if core.close_tpipe is not None:
-            message = "a second TPipe is alive on this core, which hangs the chip. Destroy the first."
-            core.report("queue-misuse", message)
+            _report_second_pipe(core)
         modes.initialise(core)
         self._open(core)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from ascsim import lang as asc
 from ascsim.base.errors import BuildError
 from tests.ascendc.calls.cases import run
 from tests.support.cpp import assert_same_program
@@ -68,3 +69,9 @@ def test_filler_that_repeats_one_element_may_be_broadcast():
     assert not run("filler_as_a_broadcast", x, z, checks="all").findings
     assert (z == 6).all()
     assert [each.code for each in run("filler_as_data", x, z, checks="all").findings] == ["uninitialised-read"]
+
+
+@pytest.mark.parametrize(("kernel_type", "severity"), [("AIV_ONLY", "warning"), ("AIC_ONLY", "error")])
+def test_a_second_pipe_hangs_only_a_cube_core(kernel_type, severity):
+    findings = run("two_pipes", kernel_type=asc.KernelType[kernel_type]).findings
+    assert [each.severity for each in findings if each.code == "queue-misuse"] == [severity]

@@ -104,5 +104,7 @@ __aicore__ void use_filler(GM_ADDR x, GM_ADDR z, uint16_t blockStride) {
 CASE(filler_as_a_broadcast) { use_filler(x, z, 0); }
 CASE(filler_as_data) { use_filler(x, z, 1); }
 
-CASES(filler_as_a_broadcast, filler_as_data, initial_output, wild_event_id, infinite_overflow, restored_overflow,
-      other_control_bit, inner_calls, public_calls, buffer_address)
+CASE(two_pipes) { TPipe first, second; }
+
+CASES(two_pipes, filler_as_a_broadcast, filler_as_data, initial_output, wild_event_id, infinite_overflow,
+      restored_overflow, other_control_bit, inner_calls, public_calls, buffer_address)
