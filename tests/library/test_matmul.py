@@ -307,6 +307,21 @@ def test_a_misuse_is_named(words):
         launch(lambda a, b, c: MISUSES[words](started(a, b, c, tiling_for(32, 32, 32)), c), *operands(32, 32, 32)[:3])
 
 
+def test_a_sum_may_be_added_to_the_last_with_no_barrier():
+    """The two are in different halves of L0C, so no flag orders their stores."""
+
+    def kernel(a, b, c):
+        matmul = started(a, b, c, tiling_for(32, 32, 32, db_l0c=2))
+        matmul.iterate_all(c)
+        matmul.set_tensor_a(a)
+        matmul.iterate_all(c, 1)
+        matmul.end()
+
+    a, b, c = operands(32, 32, 32)[:3]
+    launch(kernel, a, b, c)
+    assert (c == 2 * a @ b).all()
+
+
 def test_an_8_bit_float_is_refused():
     a, b, c = (ascsim.Placeholder((32, 32), dtype) for dtype in ("mxfp8", "mxfp8", "fp32"))
     with pytest.raises(ascsim.KernelError, match="and not mxfp8"):

@@ -7,7 +7,7 @@ from ascsim.base.dtypes import DataType, bfloat16, float16, float32, int32, uint
 from ascsim.base.errors import KernelError
 from ascsim.hardware.fractals import c0
 from ascsim.isa.cube import UNIT_PASS
-from ascsim.isa.enums import QuantModes
+from ascsim.isa.enums import PipeID, QuantModes
 from ascsim.isa.op import Ref
 from ascsim.isa.write_out_layouts import CO2Layout, FixpipeFields
 from ascsim.library.matmul.config import CubeFormat, Declaration
@@ -17,7 +17,7 @@ from ascsim.library.matmul.problem import Problem, Tile
 from ascsim.library.matmul.station import Plot, bring_in, order_pipes
 from ascsim.program.instruction import Atomic, Buffer, Pipe
 from ascsim.program.pattern import BLOCK_BYTES
-from ascsim.recorder import unit_flags
+from ascsim.recorder import sync, unit_flags
 from ascsim.recorder.core import Core
 from ascsim.recorder.positions import TPosition
 from ascsim.recorder.state import AtomicSetting, Origin
@@ -79,6 +79,7 @@ class Sums:
         fields, scales = self._scaled(core, problem, tile, fields)
         dst, src = output.place.after(written.start), start_of(buffer, self._declared.sum_type)
         _set_atomic(core, output.atomic, dst.ref.dtype)
+        sync.barrier(core, PipeID.PIPE_FIX)  # the library's Fixpipe has one inside it
         unit_flags.fixpipe(core, dst.ref, src, dst.gm, scales, fields)
         if output.atomic:
             core.set_modes(core.state.modes._replace(atomic=None))
