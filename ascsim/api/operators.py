@@ -1,6 +1,7 @@
 """A registry operator, run from its own folder."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from ascsim.api.device import Warmth, checked_auto_sync, chip_for
@@ -14,8 +15,9 @@ from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
 from ascsim.operators.contexts import chip_of, node_of
 from ascsim.operators.folders import find_operator
+from ascsim.operators.layouts import values_in
 from ascsim.operators.operator import OperatorSources
-from ascsim.operators.tilings import Tiling, tile
+from ascsim.operators.tilings import Decision, tile
 from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.runs.arguments import Arguments, as_array
 from ascsim.runs.stages import Checks, Options, run_kernel
@@ -25,6 +27,24 @@ from ascsim.workloads.operator.binding import Given, bind
 from ascsim.workloads.operator.calls import Choices, operator_launch
 
 Table = Mapping[str, Any] | None
+
+
+class Tiling:
+    """What an operator's host decided. `data` is the record's bytes."""
+
+    def __init__(self, decision: Decision) -> None:
+        self.block_dim, self.key, self.workspace_bytes = decision.blocks, decision.key, decision.workspace_bytes
+        self.data, self._decision = decision.heard.data, decision
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        """The record by name. Only the kernel knows those of a plain struct, so asking for them builds it."""
+        record = self._decision.record
+        return values_in(record, self.data) if record else {}
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.data):,} bytes of data, {self.workspace_bytes:,} of workspace"
+        return f"Tiling(key {self.key}, {self.block_dim} blocks, {sizes})"
 
 
 class Operator:
@@ -39,7 +59,9 @@ class Operator:
             raise ScenarioError(f"tiling: takes what build_tiling_context() returns, not {brief(context)}")
         chip = chip_of(context.platform)
         node = node_of(self._sources.definition(chip), context)
-        return tile(self._sources, node, chip, context.op_name, context.compile_info, context.workspace_sizes)
+        decision = tile(self._sources, node, chip, context.op_name, context.compile_info, context.workspace_sizes)
+        print(decision.heard.printed, end="")
+        return Tiling(decision)
 
     def launch(
         self,

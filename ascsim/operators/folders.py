@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from ascsim.ascendc.building.project import check_encoding
 from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.files.text import StrPath
 from ascsim.operators.repository import files_under, text_of
@@ -17,7 +18,7 @@ _IS_NEEDED = re.compile(
 )
 _OF_THE_950 = re.compile(r"arch35|regbase|ascend950|(?<![a-z])apt(?![a-z])")
 _OF_THE_OTHERS = re.compile(r"arch(?:2\d|32)")
-_MOST_LISTED = 12
+_SOURCES, _HEADERS, _MOST_LISTED = (".cpp", ".cc", ".asc"), (".h", ".hpp"), 12
 
 
 def code_of(path: Path) -> str:
@@ -35,7 +36,7 @@ def listed(names: Iterable[str]) -> str:
 
 
 def _sources(folder: Path) -> list[Path]:
-    return [path for path in files_under(folder) if path.suffix in (".cpp", ".cc", ".asc")]
+    return [path for path in files_under(folder) if path.suffix in _SOURCES]
 
 
 class OperatorFolder(NamedTuple):
@@ -74,6 +75,9 @@ def find_operator(given: StrPath, name: str | None) -> OperatorFolder:
     if not top.is_dir():
         raise ScenarioError(f"{given}: is not a folder. Give the one that has op_host/ and op_kernel/.")
     top = top.parent if top.name in ("op_host", "op_kernel") else top
+    for path in (*files_under(top / "op_host"), *files_under(top / "op_kernel")):
+        if path.suffix in _SOURCES + _HEADERS:
+            check_encoding(path, text_of(path).encode("latin-1"))
     found = [each for folder in _operator_folders(top) for each in _operators_in(folder)]
     if not found:
         raise ScenarioError(f"{given}: has no operator, {_lack(top)}")

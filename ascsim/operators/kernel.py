@@ -22,6 +22,7 @@ from ascsim.recorder.recording import CompiledKernel, Recording
 from ascsim.recorder.request import Request
 
 Shape = tuple[int, ...]
+_NO_SHAPE = 0xFFFF_FFFF
 
 
 class TensorList(NamedTuple):
@@ -40,28 +41,25 @@ class TensorList(NamedTuple):
         return [8 * (1 + len(described)), *described, *(addresses or [0])]
 
 
-_NO_SHAPE = 0xFFFF_FFFF
+class Arrangement(NamedTuple):
+    """Of a launch's arguments. The kernel's own come first, and end in the workspace and the tiling."""
+
+    own_names: Sequence[str]
+    listed_names: Sequence[str]  # of the rest
+    lists: Mapping[int, TensorList]  # by their places
+    workspace_bytes: int  # that the host asked for
 
 
 class OperatorKernel(CompiledKernel):
-    """Its first `count` arguments are the kernel's, up to the workspace and the tiling. The rest are in lists."""
-
-    def __init__(
-        self,
-        build: KernelBuild,
-        names: Sequence[str],
-        count: int,
-        lists: Mapping[int, TensorList],
-        workspace_bytes: int,
-    ) -> None:
-        self._build, self._count, self._lists = build, count, lists
-        self._workspace_bytes = workspace_bytes
+    def __init__(self, build: KernelBuild, arrangement: Arrangement) -> None:
+        self._build, self._arrangement, count = build, arrangement, len(arrangement.own_names)
         self.entry = chosen_entry(build, build.entry_name)
         if len(self.entry.parameters) != count:
             own = ", ".join(parameter.name for parameter in self.entry.parameters)
-            due = f"the OpDef calls for {count}: {', '.join(names[:count])}"
+            due = f"the OpDef calls for {count}: {', '.join(arrangement.own_names)}"
             raise BuildError(f"{self.entry.name} takes {len(self.entry.parameters)} arguments ({own}), and {due}")
         self.__name__ = self.entry.name
+        names = [*arrangement.own_names, *arrangement.listed_names]
         kind = inspect.Parameter.POSITIONAL_ONLY
         self.__signature__ = inspect.Signature([inspect.Parameter(name, kind) for name in parameter_names(names)])
 
@@ -72,16 +70,17 @@ class OperatorKernel(CompiledKernel):
         buffers = {place: arg.buffer for place, arg in enumerate(args) if isinstance(arg, Ref)}
         pointers = [addresses.bases[buffers[place]] if place in buffers else 0 for place in range(len(args))]
         contents = dict(request.contents)
-        for place, tensors in self._lists.items():
+        for place, tensors in self._arrangement.lists.items():
             words = tensors.words([pointers[each] for each in tensors.places])
             contents[buffers[place]] = np.frombuffer(bytearray(struct.pack(f"<{len(words)}Q", *words)), np.uint8)
-        workspace, reserved = self._count - 2, workspaces.system_bytes(self._build.family)
+        count, asked = len(self._arrangement.own_names), self._arrangement.workspace_bytes
+        workspace, reserved = count - 2, workspaces.system_bytes(self._build.family)
         system, pointers[workspace] = pointers[workspace], pointers[workspace] + reserved
-        data = packed(self.entry, list(map(Pointer, pointers[: self._count])), addresses, {})
+        data = packed(self.entry, list(map(Pointer, pointers[:count])), addresses, {})
         call = Call(self._build, self.entry.identity, data, addresses, system)
         recording = record_entry(call, evolve(request, contents=contents))
         self._check_key(recording.program)
-        overruns = workspaces.overruns(recording.program, buffers[workspace], self._workspace_bytes, reserved)
+        overruns = workspaces.overruns(recording.program, buffers[workspace], asked, reserved)
         findings = (*overruns, *recording.program.findings)
         return recording._replace(program=evolve(recording.program, findings=findings, is_from_acl=True))
 

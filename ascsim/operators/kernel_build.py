@@ -14,19 +14,18 @@ from ascsim.ascendc.building.constants import set_constants
 from ascsim.ascendc.building.project import Project
 from ascsim.ascendc.building.text import Text
 from ascsim.ascendc.building.toolchain import Role
+from ascsim.ascendc.kernel import chosen_entry
 from ascsim.base.errors import BuildError, ScenarioError
-from ascsim.operators import plain_keys
+from ascsim.operators import kernel_edits, plain_keys
 from ascsim.operators.debug_info import described_union
 from ascsim.operators.definition import Definition
 from ascsim.operators.element_types import cpp_name
-from ascsim.operators.expressions import calls_in, evaluated
-from ascsim.operators.folders import code_of, listed, plain
+from ascsim.operators.folders import code_of, listed
 from ascsim.operators.includes import SharedHeaders
-from ascsim.operators.layouts import Layout, declaration, layout_of, with_nested
+from ascsim.operators.layouts import Layout, layout_of
 from ascsim.operators.signatures import Signature
 from ascsim.operators.template_keys import Instance, instance_for
 
-_HOSTS_RECORDS = 'static_assert(true, "the host\'s records");'
 _READ_STRUCT = re.compile(rb"ascsim::tiling_name\(\) \[(?:with )?Tiling = ([^\0]*)\]\0")
 
 
@@ -63,54 +62,31 @@ class KernelBuild(Build):
         super().__init__(project, family, hosts_constants)
         self.variant, self.headers, self._records = variant, headers, records
         self.entry_name, self.selected = variant.entry, Instance((), None, None)
-        self._folders, self._record_name = headers.options_for(Path(project.files[0])), ""
+        self._folders = headers.options_for(Path(project.files[0]))
+        self._generated, self._default_records = dict[str, Layout](), list[str]()
 
     def _options(self, role: Role) -> list[str]:
-        macros = dict(self.variant.macros) | {
-            "TILING_KEY_VAR": plain_keys.spelt(self.variant.key),
-            "ASCSIM_OPERATOR": "1",
-        }
-        defines = [f"-D{name}={value}" for name, value in macros.items()]
-        return [*defines, *self._folders, *super()._options(role), "-include", "ascsim/operator.h"]
+        macros = *self.variant.macros, ("TILING_KEY_VAR", plain_keys.spelt(self.variant.key))
+        defines = [f"-D{name}={value}" for name, value in macros]
+        return ["-DASCSIM_OPERATOR", *defines, *self._folders, *super()._options(role), "-include", "ascsim/operator.h"]
 
     def _adapt(self, text: Text) -> None:
         variant = self.variant
-        self.entry_name = _entry_name(text, variant.entry)
+        self.entry_name = kernel_edits.entry_name(text, variant.entry)
         if selected := instance_for(text, variant.key, variant.op_type):
             self.selected = selected
         if selected and dialect.kernels_in(text).get(self.entry_name):
             self.instance = f"{self.entry_name}<{', '.join(selected.arguments)}>"
         plain_keys.drop_other_branches(text, variant.key)
-        _drop_launchers(text)
-        _hide_from_libc(text)
-        self._declare_records(text)
-        self._name_record(text)
-
-    def _declare_records(self, text: Text) -> None:
-        """Those that the kernel has no struct of its own for."""
-        layouts = {each.name: each for each in with_nested(self.hosts_records)}
-        declared = set(re.findall(r"\b(?:struct|class|using)\s+(?:\w+\s*\(+[^{};]*\)\s*)?(\w+)\s*[{:=]", text.code))
-        declared |= set(re.findall(r"\}\s*(\w+)\s*;", text.code))  # by a typedef
-        structs = [
-            declaration(each) for name, each in layouts.items() if not each.is_of_library and name not in declared
-        ]
-        text.insert(text.text.index(_HOSTS_RECORDS), " ".join(structs))
-
-    def _name_record(self, text: Text) -> None:
-        """The one that GET_TILING_DATA reads: that of this key, or else the default. The kernel's come first."""
-        variant, keyed, default = self.variant, list[str](), list[str]()
-        for call in calls_in(text, "REGISTER_TILING_DEFAULT|REGISTER_TILING_FOR_TILINGKEY"):
-            condition = text.text[slice(*call.inside)].partition('"')[2].rpartition('"')[0]
-            if call.name == "REGISTER_TILING_DEFAULT":
-                default.append(call.arguments[0])
-            elif evaluated(condition, {"TILING_KEY_VAR": variant.key}):
-                keyed.append(call.arguments[-1])
-            text.replace(call.start, call.end, "")
+        kernel_edits.drop_launchers(text)
+        kernel_edits.hide_from_libc(text)
+        self._generated = kernel_edits.declare_records(text, self.hosts_records)
         names = f"{variant.op_type}_{variant.key}", variant.op_type
         hosts = [self._records[name].name for name in names if name in self._records]
-        self._record_name = next(filter(None, (self.selected.record, *keyed, *default, *hosts)), "")
-        for use in re.finditer(r"\bAscsimTiling\b", text.code) if self._record_name else ():
-            text.replace(*use.span(), " ".join(self._record_name.split()))
+        choices = self.selected.record, *kernel_edits.registered_records(text, variant.key), *hosts
+        if name := next(filter(None, choices), None):
+            kernel_edits.name_record(text, name)
+            self._default_records = [name]
 
     @property
     def hosts_records(self) -> list[Layout]:
@@ -121,6 +97,12 @@ class KernelBuild(Build):
     @cached_property
     def files(self) -> set[str]:
         return {file for role in self._roles for text in self.texts(role) for file in text.files}
+
+    @property
+    def uses_cube(self) -> bool:
+        """As far as its source shows."""
+        declared = self.selected.kernel_type or chosen_entry(self, self.entry_name).kernel_type
+        return bool(declared.cores[0]) if declared else self.mentions_cube
 
     @property
     def _roles(self) -> Sequence[Role]:
@@ -154,9 +136,10 @@ class KernelBuild(Build):
         programs = {self.executable(role).path for role in (self._roles if self.may_be_mixed else self._roles[:1])}
         found = [name.decode() for path in sorted(programs) for name in _READ_STRUCT.findall(path.read_bytes())]
         names = [re.sub(r"(\(anonymous namespace\)|\{anonymous\})::", "", name) for name in found]
-        members = [f"{name} record_{place};" for place, name in enumerate(dict.fromkeys(names or [self._record_name]))]
-        if not any((*names, self._record_name)):
-            return []
+        names = list(dict.fromkeys(names or self._default_records))
+        if all(name in self._generated for name in names):
+            return [self._generated[name] for name in names]
+        members = [f"{name} record_{place};" for place, name in enumerate(names)]
         body = " ".join(["AscsimRecords() {} ~AscsimRecords() {}", *members])
         probe = f"union AscsimRecords {{ {body} }} ascsim_records;\n"
         folder = made(folder_for(self._folder("AIV"), probe), lambda folder: self._describe(probe, folder))
@@ -173,32 +156,12 @@ class KernelBuild(Build):
             for_gcc.rewrite(text)
         (source := folder / "records.ii").write_bytes(text.edited() + probe.encode())
         target = source.with_suffix(".o")
+        options = *self._compiler.options("tiling"), *self._compiler.all_types
         try:
-            self._compile(
-                [*self._compiler.options("tiling"), *self._compiler.all_types, source], target, self._compiler.standards
-            )
+            self._compile([*options, source], target, self._compiler.standards)
             described = described_union(target, "ascsim_records")
         except BuildError:  # such as for a struct that is local to a function
             described = {"name": "", "bytes": 0, "fields": []}
         (folder / "records.json").write_text(json.dumps(described))
         source.unlink()
         target.unlink(missing_ok=True)
-
-
-def _drop_launchers(text: Text) -> None:
-    """A kernel's file often keeps a host function that launches it, which the vendor's compiler passes over."""
-    for launch in re.finditer("<<<", text.code):
-        blocks = [each for each in text.blocks_around(launch.start()) if text.code[:each].rstrip().endswith(")")]
-        for body in blocks[-1:]:
-            text.replace(body + 1, text.closing(body), "")
-
-
-def _hide_from_libc(text: Text) -> None:
-    """Operators have names such as div and exp. With C++ linkage, those only overload the C library's."""
-    for kernel in re.finditer(r"\b(extern\s+)(?:__aicore__\s+)?__global__\b", text.code):
-        text.replace(*kernel.span(1), " ")
-
-
-def _entry_name(text: Text, wanted: str) -> str:
-    names = list(dialect.kernels_in(text))
-    return next((name for name in names if plain(name) == plain(wanted)), names[0] if len(names) == 1 else wanted)

@@ -10,53 +10,47 @@ from ascsim.operators.contexts import Node, written_out
 from ascsim.operators.definition import Parameter
 from ascsim.operators.host_process import Hearing, run_host
 from ascsim.operators.kernel_build import KernelBuild
-from ascsim.operators.layouts import Layout, layout_of, values_in
+from ascsim.operators.layouts import Layout, layout_of
 from ascsim.operators.operator import OperatorSources
 
 _INVALID_KEY = 2**64 - 1
 
 
-class Tiling:
-    """What an operator's host decided. `data` is the record's bytes, and `fields` the same by name."""
+class Decision:
+    """Of the host, for one call."""
 
     def __init__(self, sources: OperatorSources, node: Node, chip: Chip, heard: Hearing) -> None:
         assert heard.result is not None
-        self.block_dim: int = heard.result["blocks"]
+        self.sources, self.node, self.chip, self.heard = sources, node, chip, heard
+        self.blocks: int = heard.result["blocks"]
         self.key: int = heard.result["key"]
         self.workspace_bytes: int = sum(heard.result["workspaces"])
-        self.data = heard.data
-        self._sources, self._node, self._chip, self._heard = sources, node, chip, heard
+        self.hosts_record = layout_of(heard.result["record"]) if "record" in heard.result else None
 
     @cached_property
-    def fields(self) -> dict[str, Any]:
-        """Only the kernel knows those of a plain struct, so asking for them builds it."""
-        layout = record_of(self)
-        return values_in(layout, self.data) if layout else {}
+    def kernel(self) -> KernelBuild:
+        return self.sources.kernel_build(self.node, self.chip, self.key)
 
-    def __repr__(self) -> str:
-        sizes = f"{len(self.data):,} bytes of data, {self.workspace_bytes:,} of workspace"
-        return f"Tiling(key {self.key}, {self.block_dim} blocks, {sizes})"
+    @cached_property
+    def kernels_record(self) -> Layout | None:
+        """Of the structs that it reads, the one that comes nearest to the size of the data."""
+        return min(self.kernel.read_records, key=lambda each: abs(each.nbytes - len(self.heard.data)), default=None)
 
+    @property
+    def record(self) -> Layout | None:
+        """Only the kernel knows the fields of a plain struct, so asking for that builds it."""
+        return self.hosts_record or self.kernels_record
 
-def kernel_of(tiling: Tiling) -> KernelBuild:
-    return tiling._sources.kernel_build(tiling._node, tiling._chip, tiling.key)
-
-
-def hearing_of(tiling: Tiling) -> Hearing:
-    return tiling._heard
-
-
-def record_of(tiling: Tiling) -> Layout | None:
-    """The host's own, or else the kernel's struct that comes nearest to the size of the data."""
-    if described := (tiling._heard.result or {}).get("record"):
-        return layout_of(described)
-    return min(kernel_of(tiling).read_records, key=lambda each: abs(each.nbytes - len(tiling.data)), default=None)
+    @property
+    def read_inputs(self) -> list[Parameter]:
+        """Those whose values it was given."""
+        return [parameter for parameter, has_values in _asked_for(self.node, self.heard) if has_values]
 
 
-def read_inputs(node: Node, heard: Hearing) -> list[tuple[Parameter, bool]]:
-    """Those whose values the tiling asked for, and whether they had any."""
-    inputs = node.flat_inputs
-    return [(inputs[place][0], inputs[place][1].data is not None) for place in heard.read_inputs]
+def _asked_for(node: Node, heard: Hearing) -> list[tuple[Parameter, bool]]:
+    """The inputs whose values the tiling asked for, and whether they had any."""
+    asked = [node.flat_inputs[place] for place in heard.read_inputs]
+    return [(parameter, tensor.data is not None) for parameter, tensor in asked]
 
 
 def tile(
@@ -66,12 +60,12 @@ def tile(
     name: str | None = None,
     compile_info: Any = None,
     workspaces: Sequence[int] = (),
-) -> Tiling:
+) -> Decision:
     op_type = node.definition.op_type
     context = written_out(node, name or op_type, compile_info, workspaces)
     heard = run_host(sources.host_build(chip), chip, context, [tensor.data for _, tensor in node.flat_inputs])
     has_failed = heard.result is None or "failed" in heard.result or heard.result["key"] == _INVALID_KEY
-    for parameter, has_values in read_inputs(node, heard):
+    for parameter, has_values in _asked_for(node, heard):
         if not has_values and (has_failed or parameter.gives_values):
             raise ScenarioError(f"{parameter}: the tiling of {op_type} reads its values. Give it some.")
     if heard.result is None:
@@ -84,5 +78,4 @@ def tile(
         raise ScenarioError(
             f"the tiling of {op_type} has {heard.data_bytes:,} bytes, over the limit of {len(heard.data):,}"
         )
-    print(heard.printed, end="")
-    return Tiling(sources, node, chip, heard)
+    return Decision(sources, node, chip, heard)

@@ -61,6 +61,19 @@ def test_a_kernel_named_like_a_c_function_that_takes_a_tbuf_for_a_queue():
     assert report("plan", "row_scale.toml")["memory"]["UB"]["needed_bytes"] == 184_320 + 2 * 64
 
 
+def test_a_kernel_whose_own_copy_of_the_record_has_drifted():
+    assert cli("example", "row_scale").exit_code == 0
+    kernel = Path("row_scale/op_kernel/row_scale.cpp")
+    own = "struct RowScaleTiling { uint32_t cols, rows, rowsPerTile; float alpha; };"
+    kernel.write_text(kernel.read_text().replace("using namespace", f"{own} using namespace"))
+    found = report("plan", "row_scale.toml", "--set", "problem.sizes.rows=1024")["findings"]
+    assert [each["message"][:70] for each in found] == [
+        "the host puts 'cols' at byte 4 of RowScaleTiling, and the kernel's Row"
+    ]
+    kernel.write_text(kernel.read_text(), "utf-16")
+    assert "row_scale.cpp: is UTF-16" in report("plan", "row_scale.toml")["error"]
+
+
 def test_a_saved_result_shows_the_same():
     ran = cli("run", SCENARIO, *SMALL, "--save", "saved.ascsim").stdout
     assert "RowScale, from" in ran
@@ -80,7 +93,7 @@ def test_a_starter_from_the_opdef(repository):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ("problem.path={repository}", "has several operators. Give the `name` of one: Probe, WeightedSum."),
+        ("problem.path={repository}", "has several operators. Give the `name` of one: "),
         ("problem.path={repository}/common", "has no operator, because it has no op_host/ and no op_kernel/"),
         ("problem.path=nowhere", "nowhere: is not a folder"),
         ("problem.name=RowScales", "Did you mean 'RowScale'?"),

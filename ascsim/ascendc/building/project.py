@@ -30,8 +30,7 @@ class Project:
         if not sources:
             raise ScenarioError("source: give at least one file")
         for source in sources:
-            if 0 in read_bytes(source, MAX_TEXT_BYTES):
-                raise ScenarioError(f"{source}: is UTF-16 or not text, and compilers read neither. Save it as UTF-8.")
+            check_encoding(source, read_bytes(source, MAX_TEXT_BYTES))
         return evolve(cls.of_options(include, defines, constants), files=sources, instance=instance)
 
     @classmethod
@@ -41,6 +40,11 @@ class Project:
             if not os.path.isdir(folder):
                 raise ScenarioError(f"include: {folder} is not a folder")
         return cls((), folders, _values(defines, "defines", "1", "0"), _values(constants, "constants"))
+
+
+def check_encoding(source: StrPath, data: bytes) -> None:
+    if 0 in data:
+        raise ScenarioError(f"{source}: is UTF-16 or not text, and compilers read neither. Save it as UTF-8.")
 
 
 def _paths(given: StrPath | Iterable[StrPath] | None, what: str) -> tuple[str, ...]:

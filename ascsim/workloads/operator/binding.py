@@ -109,17 +109,14 @@ def _origin_shape(parameter: Parameter, shape: tuple[int, ...], format: str) -> 
 
 def _with_roles(operands: Mapping[Parameter, Sequence[Operand]], column: int) -> dict[Parameter, list[Operand]]:
     """Each Placeholder gets its name and role, and each output the value that the runtime would first fill it with."""
-    read, written = (
-        {id(each) for p, own in operands.items() if p.side == side for each in own} for side in ("inputs", "outputs")
-    )
+    read = {id(each) for parameter, own in operands.items() if parameter.side == "inputs" for each in own}
+    written = {id(each) for parameter, own in operands.items() if parameter.side == "outputs" for each in own}
     prepared: dict[int, Operand] = {}
     for parameter, own in operands.items():
+        first = next(reversed(parameter.first_values[: column + 1]), None)
         for number, operand in enumerate(own):
             name = f"{parameter.name}_{number}" if parameter.option == Option.DYNAMIC else parameter.name
             role = "input" if id(operand) not in written else "inout" if id(operand) in read else "output"
-            first = (
-                parameter.first_values[min(column, len(parameter.first_values) - 1)] if parameter.first_values else None
-            )
             if id(operand) not in prepared:
                 prepared[id(operand)] = _prepared(operand, name, role, first)
     return {parameter: [prepared[id(each)] for each in own] for parameter, own in operands.items()}

@@ -1,26 +1,24 @@
 """From an operator and its tensors to a launch: the tiling, the kernel for it, and that kernel's arguments."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import evolve
 
-from ascsim.ascendc.kernel import chosen_entry
 from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import uint8, uint64
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
 from ascsim.operators import layouts, workspaces
 from ascsim.operators.contexts import Node
-from ascsim.operators.definition import Option, Parameter
-from ascsim.operators.kernel import OperatorKernel, TensorList
-from ascsim.operators.kernel_build import KernelBuild
+from ascsim.operators.definition import Option
+from ascsim.operators.kernel import Arrangement, OperatorKernel, TensorList
+from ascsim.operators.mismatches import mismatches
 from ascsim.operators.operator import OperatorSources
-from ascsim.operators.tilings import Tiling, hearing_of, kernel_of, read_inputs, record_of, tile
-from ascsim.program.findings import Finding
+from ascsim.operators.tilings import Decision, tile
 from ascsim.workloads.contract import AutoSync, Launch, Placeholder
-from ascsim.workloads.operator.binding import Bound, Operand
+from ascsim.workloads.operator.binding import Bound
 
 _SHAPE_WORDS = 9  # for each output whose shape the kernel computes: its rank, and 8 sizes
 
@@ -34,109 +32,83 @@ class Choices(NamedTuple):
 
 
 def operator_launch(sources: OperatorSources, bound: Bound, chip: Chip, choices: Choices) -> Launch:
-    node = bound.node
-    tiling = _tiled(sources, node, chip, choices.cores)
-    heard, build, layout = hearing_of(tiling), kernel_of(tiling), record_of(tiling)
-    blocks = choices.cores if choices.cores and not heard.has_counted_cores else tiling.block_dim
+    decision = _decided(sources, bound.node, chip, choices.cores)
+    print(decision.heard.printed, end="")
+    blocks = choices.cores if choices.cores and not decision.heard.has_counted_cores else decision.blocks
     if not blocks:
-        raise ScenarioError(f"the tiling of {node.definition.op_type} sets no blocks. Check its SetBlockDim.")
-    if choices.tiling and layout is None:
-        raise ScenarioError("mapping.tiling: the kernel reads no tiling struct whose fields are known")
-    data = layouts.changed(layout, tiling.data, choices.tiling) if layout else tiling.data
-    names, args, count, lists = _arguments(bound, tiling.workspace_bytes, data, build)
-    own = sources.auto_sync(chip)
-    auto_sync = own.setting if choices.auto_sync is None else choices.auto_sync
-    host = sources.host_build(chip)
-    described = {
-        "name": node.definition.op_type,
-        "kernel": build.project.files[0],
-        "instance": build.instance,
-        "block_dim": blocks,
-        "key": tiling.key,
-        "workspace_bytes": tiling.workspace_bytes,
-        "record": layout and layout.name,
-        "auto_sync": auto_sync,
-        "auto_sync_from": own.source if choices.auto_sync is None else None,
-        "include": sorted({*host.headers.folders_in_use(host.files), *build.headers.folders_in_use(build.files)}),
-    }
+        raise ScenarioError(f"the tiling of {bound.node.definition.op_type} sets no blocks. Check its SetBlockDim.")
+    data, record = _changed_data(decision, choices.tiling), decision.record
+    args, arrangement = _arguments(bound, decision, data)
+    auto_sync, source = sources.auto_sync(chip) if choices.auto_sync is None else (choices.auto_sync, None)
+    described = _described(decision) | {"block_dim": blocks, "auto_sync": auto_sync, "auto_sync_from": source}
     return Launch(
-        OperatorKernel(build, names, count, lists, tiling.workspace_bytes),
+        OperatorKernel(decision.kernel, arrangement),
         blocks,
         args,
-        tiling=layouts.values_in(layout, data) if layout else {},
-        kernel_type=build.selected.kernel_type if chip.split_cores else None,
+        tiling=layouts.values_in(record, data) if record else {},
+        cores=choices.cores,
+        kernel_type=decision.kernel.selected.kernel_type if chip.split_cores else None,
         auto_sync=auto_sync,
-        findings=list(_findings(node, tiling, chip, layout)),
+        findings=list(mismatches(decision)),
         details={"operator": described},
     )
 
 
-def _tiled(sources: OperatorSources, node: Node, chip: Chip, cores: int | None) -> Tiling:
+def _decided(sources: OperatorSources, node: Node, chip: Chip, cores: int | None) -> Decision:
     """`cores` are what the platform reports: cube cores if the kernel uses any, and else vector cores."""
-    tiling = tile(sources, node, chip)
-    if cores is None or not hearing_of(tiling).has_counted_cores:
-        return tiling
+    decision = tile(sources, node, chip)
+    if cores is None or not decision.heard.has_counted_cores:
+        return decision
     ratio = chip.vector_cores // chip.cube_cores
-    vector_cores = cores * ratio if _uses_cube(kernel_of(tiling)) else cores
+    vector_cores = cores * ratio if decision.kernel.uses_cube else cores
     return tile(sources, node, evolve(chip, cube_cores=ceildiv(vector_cores, ratio), vector_cores=vector_cores))
 
 
-def _uses_cube(build: KernelBuild) -> bool:
-    declared = build.selected.kernel_type or chosen_entry(build, build.entry_name).kernel_type
-    return bool(declared.cores[0]) if declared else build.mentions_cube
+def _changed_data(decision: Decision, changes: Mapping[str, Any]) -> bytes:
+    if not changes:
+        return decision.heard.data
+    if decision.record is None:
+        raise ScenarioError("mapping.tiling: the kernel reads no tiling struct whose fields are known")
+    return layouts.changed(decision.record, decision.heard.data, changes)
 
 
-def _arguments(
-    bound: Bound, workspace_bytes: int, data: bytes, build: KernelBuild
-) -> tuple[list[str], list[object], int, dict[int, TensorList]]:
-    """Their names, themselves, how many are the kernel's own, and the lists among those."""
-    definition = bound.node.definition
-    own: list[tuple[str, object]] = [(p.name, next(iter(bound.operands[p]), None)) for p in definition.parameters]
-    if computed := sum(parameter.has_computed_shape for parameter in definition.outputs):
-        own.append(("output_shapes", Placeholder(computed * _SHAPE_WORDS, uint64, role="workspace")))
-    # The runtime leaves room for the largest of the operator's records.
-    room = max(
-        [
-            len(data),
-            8,
-            *(layout.nbytes for layout in build.hosts_records),
-            *(each.nbytes for each in build.read_records),
-        ]
-    )
-    own.append(("workspace", Placeholder(workspaces.room_for(workspace_bytes, build.family), uint8, role="workspace")))
-    own.append(
-        ("tiling", Placeholder(room, uint8, role="input", values=np.frombuffer(data.ljust(room, b"\0"), np.uint8)))
-    )
-    count, lists = len(own), dict[int, TensorList]()
-    for place, parameter in enumerate(definition.parameters):
-        if parameter.option == Option.DYNAMIC:
-            lists[place] = tensors = _listed(parameter, bound.operands[parameter], own)
-            words = np.zeros(len(tensors.words(tensors.places)), np.uint64)
-            name = f"{parameter.name}_list"
-            own[place] = name, Placeholder(words.shape, uint64, role="input", values=words)
-    return [name for name, _ in own], [arg for _, arg in own], count, lists
+def _described(decision: Decision) -> dict[str, Any]:
+    kernel, host = decision.kernel, decision.sources.host_build(decision.chip)
+    return {
+        "name": decision.node.definition.op_type,
+        "kernel": kernel.project.files[0],
+        "instance": kernel.instance,
+        "key": decision.key,
+        "workspace_bytes": decision.workspace_bytes,
+        "record": decision.record and decision.record.name,
+        "include": sorted({*host.headers.folders_in_use(host.files), *kernel.headers.folders_in_use(kernel.files)}),
+    }
 
 
-def _listed(parameter: Parameter, operands: Sequence[Operand], arguments: list[tuple[str, object]]) -> TensorList:
-    """Add them to the arguments."""
-    places = range(len(arguments), len(arguments) + len(operands))
-    arguments += [(f"{parameter.name}_{number}", operand) for number, operand in enumerate(operands)]
-    return TensorList(places, [operand.shape for operand in operands])
+def _arguments(bound: Bound, decision: Decision, data: bytes) -> tuple[list[object], Arrangement]:
+    parameters, runtimes = bound.node.definition.parameters, dict(_runtimes_tensors(decision, data))
+    own, listed, lists = list[tuple[str, object]](), list[tuple[str, object]](), dict[int, TensorList]()
+    for place, parameter in enumerate(parameters):
+        operands = bound.operands[parameter]
+        if parameter.option != Option.DYNAMIC:
+            own.append((parameter.name, operands[0] if operands else None))
+            continue
+        first = len(parameters) + len(runtimes) + len(listed)
+        lists[place] = tensors = TensorList(range(first, first + len(operands)), [each.shape for each in operands])
+        listed += [(f"{parameter.name}_{number}", operand) for number, operand in enumerate(operands)]
+        words = np.zeros(len(tensors.words(tensors.places)), np.uint64)  # filled in once there are addresses
+        own.append((f"{parameter.name}_list", Placeholder(words.shape, uint64, role="input", values=words)))
+    own += runtimes.items()
+    names = [name for name, _ in own], [name for name, _ in listed]
+    return [arg for _, arg in (*own, *listed)], Arrangement(*names, lists, decision.workspace_bytes)
 
 
-def _findings(node: Node, tiling: Tiling, chip: Chip, layout: layouts.Layout | None) -> Iterator[Finding]:
-    definition = node.definition
-    if not definition.is_for(chip):
-        message = (
-            f"the OpDef is configured for {', '.join(definition.chips)}, so CANN would not build it for {chip.name}."
-        )
-        yield Finding("unsupported", message, severity="warning")
-    for parameter, has_values in read_inputs(node, hearing_of(tiling)):
-        if has_values and not parameter.gives_values:
-            message = f"the tiling reads the values of '{parameter.name}', which a board's host would not have."
-            yield Finding("unsupported", f"{message} Mark it with ValueDepend in the OpDef.", severity="warning")
-    if layout and layout.fields and max(field.offset for field in layout.fields) >= len(tiling.data):
-        message = (
-            f"the kernel's {layout.name} has {layout.nbytes:,} bytes, and the host sets only {len(tiling.data):,}."
-        )
-        yield Finding("out-of-bounds", f"{message} Give both the same fields, and check SetDataSize.")
+def _runtimes_tensors(decision: Decision, data: bytes) -> Iterator[tuple[str, Placeholder]]:
+    """The runtime leaves room for the largest of the operator's records."""
+    kernel = decision.kernel
+    if computed := sum(parameter.has_computed_shape for parameter in decision.node.definition.outputs):
+        yield "output_shapes", Placeholder(computed * _SHAPE_WORDS, uint64, role="workspace")
+    workspace_bytes = workspaces.room_for(decision.workspace_bytes, kernel.family)
+    yield "workspace", Placeholder(workspace_bytes, uint8, role="workspace")
+    room = max(8, len(data), *(record.nbytes for record in (*kernel.hosts_records, *kernel.read_records)))
+    yield "tiling", Placeholder(room, uint8, role="input", values=np.frombuffer(data.ljust(room, b"\0"), np.uint8))
