@@ -38,8 +38,8 @@ class SharedHeaders:
             if (file := waiting.pop()) not in self._seen:
                 self._seen.add(file)
                 waiting += [found for name in _INCLUDE.findall(text_of(file)) for found in self._meant(name, file)]
-        targets = {**self._parts, **self._found}
-        leads = {os.path.normpath(_INSIDE + name): f'#include "{path}"\n' for name, path in targets.items()}
+        targets: dict[str, Path | str] = {**self._parts, **self._found}
+        leads = {os.path.normpath(_INSIDE + name): _lead_to(path) for name, path in targets.items()}
         folder = written(
             {name: text for name, text in leads.items() if not name.startswith("..")} | {f"{_INSIDE}_": ""}
         )
@@ -85,6 +85,11 @@ class SharedHeaders:
 def _is_private(header: Path, includer: Path) -> bool:
     """Whether it lies in the folder of another operator, which may keep its own version of a shared header."""
     return any(any(folder.glob("op_host/*_def.cpp")) for folder in header.parents if folder not in includer.parents)
+
+
+def _lead_to(path: Path | str) -> str:
+    """An #include has no escapes."""
+    return f"#include <{path}>\n" if '"' in str(path) else f'#include "{path}"\n'
 
 
 def _first_file(name: str, folders: Iterable[Path]) -> Path | None:
