@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ascsim.checks.capacity import overflow_code
+from ascsim.checks.surplus_lanes import is_unused_surplus
 from ascsim.hardware.chip import Chip
 from ascsim.isa import op_of
 from ascsim.isa.copies import DATA_COPY
@@ -45,6 +46,8 @@ def _on_chip(
     low, high = operand.span
     capacity = chip.capacity(buffer.memory)
     if low < buffer.address or (buffer.is_sized and high > buffer.end):
+        if not writes and is_unused_surplus(program, instruction, operand):
+            return
         side = f"{high - buffer.end:,} bytes past the end" if high > buffer.end else "before the start"
         is_spare = high <= capacity and _runs_into_spare_l0(program, operand)
         cure = "No other tensor is there. Declare whole fractals." if is_spare else _cure(instruction, operand)
