@@ -16,7 +16,7 @@ from ascsim.hardware.models import load_chip
 from ascsim.operators import attributes
 from ascsim.operators.definition import Definition, Option, Parameter
 from ascsim.operators.element_types import GRAPH_NAMES
-from ascsim.operators.signatures import Kind, Signature, matched
+from ascsim.operators.signatures import Kind, Signature, as_given
 from ascsim.tiling.context import Platform, Tensor, TilingContext
 
 _MOST_DIMS, _MOST_WORKSPACES = 25, 16
@@ -65,7 +65,7 @@ def node_of(definition: Definition, context: TilingContext) -> Node:
         for parameter, given in tensors.items()
     }
     return Node(
-        definition, tensors, matched(definition, kinds), attributes.in_order(definition, _named(definition, context))
+        definition, tensors, as_given(definition, kinds), attributes.in_order(definition, _named(definition, context))
     )
 
 
@@ -97,9 +97,9 @@ def chip_of(platform: Platform) -> Chip:
     sizes = {
         key: getattr(platform, key) or getattr(chip, key) for key in ("l0a_bytes", "l0b_bytes", "l0c_bytes", "l2_bytes")
     }
-    held_back = {
-        key: getattr(platform, key) + chip.reserved_bytes for key in ("ub_bytes", "l1_bytes") if getattr(platform, key)
-    }
+    held_back: dict[str, Any] = {"ub_bytes": platform.ub_bytes + chip.reserved_bytes}
+    if platform.l1_bytes:
+        held_back["l1_bytes"] = platform.l1_bytes + chip.reserved_bytes
     return evolve(chip, cube_cores=platform.cube_cores, vector_cores=platform.vector_cores, **sizes, **held_back)
 
 

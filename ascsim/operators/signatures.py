@@ -33,6 +33,15 @@ def matched(definition: Definition, given: Mapping[Parameter, Sequence[Kind]]) -
     return max(found, key=lambda each: sum(each.kinds[p].format == (kind.format or "ND") for p, kind in first.items()))
 
 
+def as_given(definition: Definition, given: Mapping[Parameter, Sequence[Kind]]) -> Signature:
+    """For a tiling alone, which the vendor's tests also run on types that the OpDef does not list."""
+    try:
+        return matched(definition, given)
+    except ScenarioError:
+        first = {parameter: kinds[0] for parameter, kinds in given.items() if kinds}
+        return Signature(0, dict(_fitted(definition, {}, 0)) | first)
+
+
 def signatures(definition: Definition, given: Mapping[Parameter, Kind]) -> list[Signature]:
     """One for each column. It ends before the first parameter that does not fit."""
     lists = [each for p in definition.parameters for each in (p.types, p.formats) if not each.are_free]

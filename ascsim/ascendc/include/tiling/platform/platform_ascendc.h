@@ -47,7 +47,7 @@ public:
 
     uint32_t GetCoreNumAic() const { return ascsim::core_counts().cube; }
     uint32_t GetCoreNumAiv() const { return ascsim::core_counts().vector; }
-    uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
+    uint32_t GetCoreNum() const { return GetCoreNumAiv() ? GetCoreNumAiv() : GetCoreNumAic(); }
     uint32_t GetCoreNumVector() const { return 0; }  // the 310P's extra vector cores are not modelled
     uint32_t GetLibApiWorkSpaceSize() const { return (ASCSIM_ARCH == 2002 ? 2 : 16) << 20; }
     uint32_t GetVecRegLen() const { return 256; }
