@@ -62,7 +62,7 @@ def _explained(message: str, line: str, output: str, is_gcc: bool, is_ours: bool
     family = next((name for name, words in _OF_THE_950.items() if re.search(words, f"{message} {line}")), None)
     later = f"It is part of the 950's {family} API, which ascsim does not have yet." if family else ""
     if header := missing_header(output):
-        cure = "If it is yours, add its folder with -I or `include`. Of CANN's, ascsim has those of the basic API."
+        cure = "If it is yours, add its folder with -I or `include`. If it is CANN's, ascsim does not have it."
         return f"there is no header '{header}'. {later or cure}"
     if found := _UNDECLARED.search(message):
         name = found[1] or found[2]
