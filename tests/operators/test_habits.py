@@ -46,3 +46,9 @@ def test_a_load_of_a_table_that_is_only_partly_filled(repository, kept, severity
     (finding,) = launched(ascsim.load_operator(repository / "habits", defines={"KEPT": kept}))[0].findings
     assert (finding.code, finding.severity) == ("uninitialised-read", severity)
     assert f"reads {4 * (64 - kept)} bytes of 'workspace'" in finding.message
+
+
+def test_a_blocked_image_had_its_channels_second(habits, capsys):
+    x, y = np.ones((1, 2, 1, 1, 2, 16), "f4"), np.zeros(64, "f4")
+    habits.launch({"x": x}, {"y": y}, chip="910B3", formats={"x": "NDC1HWC0"}, origin_shapes={"x": [1, 3, 2, 1, 2]})
+    assert capsys.readouterr().out == "a volume\n"

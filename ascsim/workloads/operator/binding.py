@@ -19,6 +19,9 @@ from ascsim.workloads.contract import Placeholder
 
 Operand = Array | Placeholder
 
+# What images and filters were before they were blocked, with the axes in the order that PyTorch has them.
+_ORIGINS = {"NC1HWC0": "NCHW", "FRACTAL_Z": "NCHW", "NDC1HWC0": "NCDHW", "FRACTAL_Z_3D": "NCDHW"}
+
 
 class Given(NamedTuple):
     inputs: Mapping[str, Any]  # for each name, an Operand, a list of them, or None
@@ -92,7 +95,7 @@ def _tensor(parameter: Parameter, operand: Operand, format: str, given: Given) -
     values = operand.values if isinstance(operand, Placeholder) else operand
     data = None if values is None else np.asarray(values, dtype.numpy)
     origin = tuple(given.origin_shapes.get(parameter.name) or _origin_shape(parameter, shape, format))
-    return Tensor(dtype, shape, origin, format, format if format in PLAIN_FORMATS else "ND", data)
+    return Tensor(dtype, shape, origin, format, format if format in PLAIN_FORMATS else _ORIGINS.get(format, "ND"), data)
 
 
 def _origin_shape(parameter: Parameter, shape: tuple[int, ...], format: str) -> tuple[int, ...]:

@@ -28,6 +28,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) try {
     if (given.contains("more")) printf("%s %s\n", nlohmann::json(plan).dump().c_str(), given["more"].dump().c_str());
     *context->GetTilingData<float>() = plan.factor;
     OP_LOGW("a subject alone");
+    if (context->GetInputDesc(0)->GetOriginFormat() == ge::FORMAT_NCDHW) printf("a volume\n");
     *context->GetWorkspaceSizes(1) = 17 << 20;
     return context->SetBlockDim(1);
 } catch (const nlohmann::json::exception& error) {
