@@ -10,6 +10,10 @@ from ascsim.recorder.positions import TPosition, forward_event, home_of
 from ascsim.recorder.state import Event, QueueState, Slot, State, replaced
 
 _ALLOCATED, _ENQUEUED, _DEQUEUED = Slot("allocated"), Slot("enqueued"), Slot("dequeued")
+_NOT_HELD = {
+    "free": "was already freed. Remove one free_tensor, or allocate again first.",
+    "enqueued": "is still in the queue. Call deque first.",
+}
 
 
 class Queue:
@@ -47,13 +51,13 @@ class Queue:
             return state
         raise KernelError(f"queue '{self.name}' has no buffers: call TPipe.init_buffer on it first")
 
-    def _update(self, core: Core, slots: tuple[Slot, ...], cursor: int, fifo: tuple[tuple[int, Flag], ...]) -> None:
+    def _update(self, core: Core, slots: tuple[Slot, ...], cursor: int, fifo: tuple[tuple[Buffer, Flag], ...]) -> None:
         modes, held, queues = core.state
-        own = QueueState(self.buffers[0], slots, cursor, fifo)
+        own = QueueState(self.buffers[0], self.event, slots, cursor, fifo)
         core.state = State(modes, held, replaced(queues, self._number, own))
 
     def alloc(self, core: Core) -> Buffer:
-        _, slots, cursor, fifo = self.state(core)
+        _, _, slots, cursor, fifo = self.state(core)
         index = self._next_free(core, slots, cursor)
         buffer, freed = self.buffers[index], slots[index].freed
         if freed is None:
@@ -77,8 +81,8 @@ class Queue:
 
     def enque(self, core: Core, buffer: Buffer, event: Event | None = None) -> None:
         """`event` replaces the queue's own, for this buffer."""
-        _, slots, cursor, fifo = self.state(core)
-        if not self._is_held(core, slots, buffer, ENQUE):
+        _, _, slots, cursor, fifo = self.state(core)
+        if not self._is_held(core, buffer, ENQUE):
             return
         if 0 < self.depth <= len(fifo):
             core.report(
@@ -87,24 +91,26 @@ class Queue:
                 f"Call deque first, or declare the queue with depth {len(fifo) + 1}.",
             )
         flag = _raise(core, ENQUE, event or self.event, buffer)
-        self._update(core, replaced(slots, buffer.slot, _ENQUEUED), cursor, (*fifo, (buffer.slot, flag)))
+        self._update(core, slots, cursor, (*fifo, (_whole(buffer), flag)))
+        self._mark(core, buffer, _ENQUEUED)
 
     def deque(self, core: Core, event: Event | None = None) -> Buffer:
         """`event` replaces the queue's own, and must be the one that the buffer was enqueued with."""
-        _, slots, cursor, fifo = self.state(core)
+        _, _, slots, cursor, fifo = self.state(core)
         if not fifo:
             self._report_empty(core, slots[cursor - 1])
             return self.buffers[cursor - 1]
-        index, flag = fifo[0]
+        buffer, flag = fifo[0]
         if (awaited := event or self.event) != flag[:2]:
             core.report(
                 "queue-misuse",
                 f"deque on '{self.name}' waits for {awaited[0].name}_{awaited[1].name}, but enque set "
                 f"{flag.source.name}_{flag.target.name}, so the chip hangs. Give both calls the same positions.",
             )
-        _await(core, DEQUE, flag, self.buffers[index])
-        self._update(core, replaced(slots, index, _DEQUEUED), cursor, fifo[1:])
-        return self.buffers[index]
+        _await(core, DEQUE, flag, buffer)
+        self._update(core, slots, cursor, fifo[1:])
+        self._mark(core, buffer, _DEQUEUED)
+        return buffer
 
     def _report_empty(self, core: Core, latest: Slot) -> None:
         """A queue of depth 1 keeps its one handle, which is harmless while the kernel still holds that buffer."""
@@ -116,35 +122,58 @@ class Queue:
 
     def bring_forward(self, core: Core, buffer: Buffer) -> None:
         """Make a buffer the next to be dequeued. In a queue of depth 0, the kernel names it."""
-        _, slots, cursor, fifo = self.state(core)
-        self._update(core, slots, cursor, tuple(sorted(fifo, key=lambda entry: self.buffers[entry[0]] is not buffer)))
+        _, _, slots, cursor, fifo = self.state(core)
+        self._update(core, slots, cursor, tuple(sorted(fifo, key=lambda entry: entry[0] is not buffer)))
 
     def free(self, core: Core, buffer: Buffer) -> None:
-        _, slots, cursor, fifo = self.state(core)
-        if self._is_held(core, slots, buffer, FREE_TENSOR):
+        self.state(core)
+        if self._is_held(core, buffer, FREE_TENSOR):
             producer, consumer = self.event
             flag = _raise(core, FREE_TENSOR, (consumer, producer), buffer)  # whichever pipes have used it
-            self._update(core, replaced(slots, buffer.slot, Slot("free", flag)), cursor, fifo)
+            self._mark(core, buffer, Slot("free", flag))
 
     def free_all_events(self, core: Core) -> None:
-        _, slots, cursor, fifo = self.state(core)
+        _, _, slots, cursor, fifo = self.state(core)
         for slot, buffer in zip(slots, self.buffers, strict=True):
             if slot.freed is not None:
                 _await(core, FREE_ALL_EVENT, slot.freed, buffer)
         self._update(core, tuple(slot._replace(freed=None) for slot in slots), cursor, fifo)
 
-    def _is_held(self, core: Core, slots: tuple[Slot, ...], buffer: Buffer, op: Op) -> bool:
+    def _owner(self, core: Core, buffer: Buffer) -> tuple[int, QueueState] | None:
+        """The number and state of the queue that allocates a buffer. The chip lets any other queue handle it too."""
+        if buffer in self.buffers:
+            return self._number, self.state(core)
+        return next(((n, each) for n, each in enumerate(core.state.queues) if each and each.owns(buffer)), None)
+
+    def _mark(self, core: Core, buffer: Buffer, slot: Slot) -> None:
+        if owner := self._owner(core, buffer):
+            (number, state), (modes, held, queues) = owner, core.state
+            state = state._replace(slots=replaced(state.slots, buffer.slot, slot))
+            core.state = State(modes, held, replaced(queues, number, state))
+
+    def _is_held(self, core: Core, buffer: Buffer, op: Op) -> bool:
         """Whether the kernel may hand this buffer back. If not, that is a finding."""
-        if buffer not in self.buffers:
-            problem = "is not one of its buffers. Use the queue that allocated it."
-        elif slots[buffer.slot].phase == "free":
-            problem = "was already freed. Remove one free_tensor, or allocate again first."
-        elif slots[buffer.slot].phase == "enqueued":
-            problem = "is still in the queue. Call deque first."
-        else:
+        number, owner = self._owner(core, buffer) or (None, None)
+        call = f"{op} on '{self.name}', but '{buffer.label}'"
+        if owner and (problem := _NOT_HELD.get(owner.slots[buffer.slot].phase)):
+            core.report("queue-misuse", f"{call} {problem}")
+            return False
+        if number == self._number:
             return True
-        core.report("queue-misuse", f"{op} on '{self.name}', but '{buffer.label}' {problem}")
-        return False
+        problem = f"{call} is not one of its buffers."
+        if op is ENQUE:
+            is_taken = works = owner is not None or _whole(buffer).kind == "tbuf"
+        else:  # the next allocation waits for the event of its own queue
+            is_taken, works = owner is not None, owner is not None and owner.event == self.event
+        if works:
+            problem += " The chip takes it, though the vendor's debug build does not."
+        core.report("queue-misuse", f"{problem} Use the queue that allocated it.", "warning" if works else "error")
+        return is_taken
+
+
+def _whole(buffer: Buffer) -> Buffer:
+    """Only a handle is queued, so a part of a TBuf comes out as the whole."""
+    return buffer.parent if buffer.parent and buffer.parent.kind == "tbuf" else buffer
 
 
 def _raise(core: Core, op: Op, event: Event, buffer: Buffer) -> Flag:

@@ -125,9 +125,16 @@ class Slot(NamedTuple):
 
 class QueueState(NamedTuple):
     first_buffer: Buffer  # which tells the queue from one that had its number before a reset
+    event: Event
     slots: tuple[Slot, ...]
     cursor: int = 0
-    fifo: tuple[tuple[int, Flag], ...] = ()  # slots, each with the flag that its deque waits for
+    fifo: tuple[tuple[Buffer, Flag], ...] = ()  # each with the flag that its deque waits for
+
+    def owns(self, buffer: Buffer) -> bool:
+        first = self.first_buffer
+        start = buffer.address - buffer.slot * buffer.nbytes
+        place = buffer.kind, buffer.name, buffer.memory, start, buffer.slots
+        return place == (first.kind, first.name, first.memory, first.address, first.slots)
 
 
 class State(NamedTuple):
