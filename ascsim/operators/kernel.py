@@ -45,7 +45,7 @@ class Arrangement(NamedTuple):
     """Of a launch's arguments. The kernel's own come first, and end in the workspace and the tiling."""
 
     own_names: Sequence[str]
-    listed_names: Sequence[str]  # of the rest
+    other_names: Sequence[str]  # of the tensors in lists, and last of any static data
     lists: Mapping[int, TensorList]  # by their places
     workspace_bytes: int  # that the host asked for
 
@@ -59,7 +59,7 @@ class OperatorKernel(CompiledKernel):
             due = f"the OpDef calls for {count}: {', '.join(arrangement.own_names)}"
             raise BuildError(f"{self.entry.name} takes {len(self.entry.parameters)} arguments ({own}), and {due}")
         self.__name__ = self.entry.name
-        names = [*arrangement.own_names, *arrangement.listed_names]
+        names = [*arrangement.own_names, *arrangement.other_names]
         kind = inspect.Parameter.POSITIONAL_ONLY
         self.__signature__ = inspect.Signature([inspect.Parameter(name, kind) for name in parameter_names(names)])
 
@@ -77,7 +77,9 @@ class OperatorKernel(CompiledKernel):
         workspace, reserved = count - 2, workspaces.system_bytes(self._build.family)
         system, pointers[workspace] = pointers[workspace], pointers[workspace] + reserved
         data = packed(self.entry, list(map(Pointer, pointers[:count])), addresses, {})
-        call = Call(self._build, self.entry.identity, data, addresses, system)
+        static = self._build.static_data
+        shifts = {program: pointers[-1] + shift for program, shift in static.shifts.items()} if static else {}
+        call = Call(self._build, self.entry.identity, data, addresses, system, shifts)
         recording = record_entry(call, evolve(request, contents=contents))
         self._check_key(recording.program)
         overruns = workspaces.overruns(recording.program, buffers[workspace], asked, reserved)

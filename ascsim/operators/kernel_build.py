@@ -24,6 +24,7 @@ from ascsim.operators.folders import code_of, listed
 from ascsim.operators.includes import SharedHeaders
 from ascsim.operators.layouts import Layout, layout_of
 from ascsim.operators.signatures import Signature
+from ascsim.operators.static_data import StaticData, defines_arrays, static_data
 from ascsim.operators.template_keys import Instance, instance_for
 
 _READ_STRUCT = re.compile(rb"ascsim::tiling_name\(\) \[(?:with )?Tiling = ([^\0]*)\]\0")
@@ -130,11 +131,19 @@ class KernelBuild(Build):
         problem = f"{self.project.files[0]}: has no kernel for tiling key {self.variant.key}, which the host chose."
         return problem + f" For these types, its TILING_KEY_IS tests are for {known}." * bool(known)
 
+    @property
+    def _programs(self) -> list[Path]:
+        return sorted({self.executable(role).path for role in (self._roles if self.may_be_mixed else self._roles[:1])})
+
+    @cached_property
+    def static_data(self) -> StaticData | None:
+        """Only if it defines arrays in GM."""
+        return static_data(self._programs) if defines_arrays(self.files) else None
+
     @cached_property
     def read_records(self) -> list[Layout]:
         """The structs that the kernel reads its tiling as, in the branches that are left."""
-        programs = {self.executable(role).path for role in (self._roles if self.may_be_mixed else self._roles[:1])}
-        found = [name.decode() for path in sorted(programs) for name in _READ_STRUCT.findall(path.read_bytes())]
+        found = [name.decode() for path in self._programs for name in _READ_STRUCT.findall(path.read_bytes())]
         names = [re.sub(r"(\(anonymous namespace\)|\{anonymous\})::", "", name) for name in found]
         names = list(dict.fromkeys(names or self._default_records))
         if all(name in self._generated for name in names):

@@ -74,6 +74,16 @@ def test_a_kernel_whose_own_copy_of_the_record_has_drifted():
     assert "row_scale.cpp: is UTF-16" in report("plan", "row_scale.toml")["error"]
 
 
+def test_a_table_that_the_kernel_defines_in_gm():
+    assert cli("example", "row_scale").exit_code == 0
+    kernel, reference = Path("row_scale/op_kernel/row_scale.cpp"), Path("row_scale_reference.py")
+    table = "const __gm__ float TABLE[8] = {1, 2, 3, 4, 5, 6, 7, 8};\nusing namespace"
+    kernel.write_text(kernel.read_text().replace("using namespace", table).replace("T*)gamma", "T*)TABLE"))
+    reference.write_text(reference.read_text().replace("* gamma", "* range(1, 9)"))
+    found = report("run", "row_scale.toml", *SMALL, "--set", "problem.sizes.cols=8", "--verify")
+    assert (found["verification"]["passed"], found["findings"]) == (True, [])
+
+
 def test_a_saved_result_shows_the_same():
     ran = cli("run", SCENARIO, *SMALL, "--save", "saved.ascsim").stdout
     assert "RowScale, from" in ran

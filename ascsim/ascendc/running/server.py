@@ -23,6 +23,7 @@ class Start(NamedTuple):
     quotient: int
     state: int
     system_workspace: int
+    static_shift: int
     number: int
     block: int
     blocks: int

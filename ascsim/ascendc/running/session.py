@@ -1,6 +1,7 @@
 """One attempt at recording a launch: it starts a process for each core, and serves its calls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from attrs import Factory, define
@@ -37,6 +38,7 @@ class Call(NamedTuple):
     arguments: bytes
     addresses: Addresses[Buffer]
     system_workspace: int = 0  # its address, if the runtime gives the kernel one
+    static_shifts: Mapping[Path, int] = {}  # for each program, from its own data to where that lies in GM
 
 
 class Endless(KernelError):
@@ -92,6 +94,7 @@ class Session:
             quotient=self.trial.quotient,
             state=run.state(),
             system_workspace=self.call.system_workspace,
+            static_shift=self.call.static_shifts.get(build.executable(core.kind).path, 0),
             number=core.number,
             block=core.block,
             blocks=shared.request.block_dim,

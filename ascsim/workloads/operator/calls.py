@@ -87,20 +87,23 @@ def _described(decision: Decision) -> dict[str, Any]:
 
 def _arguments(bound: Bound, decision: Decision, data: bytes) -> tuple[list[object], Arrangement]:
     parameters, runtimes = bound.node.definition.parameters, dict(_runtimes_tensors(decision, data))
-    own, listed, lists = list[tuple[str, object]](), list[tuple[str, object]](), dict[int, TensorList]()
+    own, others, lists = list[tuple[str, object]](), list[tuple[str, object]](), dict[int, TensorList]()
     for place, parameter in enumerate(parameters):
         operands = bound.operands[parameter]
         if parameter.option != Option.DYNAMIC:
             own.append((parameter.name, operands[0] if operands else None))
             continue
-        first = len(parameters) + len(runtimes) + len(listed)
+        first = len(parameters) + len(runtimes) + len(others)
         lists[place] = tensors = TensorList(range(first, first + len(operands)), [each.shape for each in operands])
-        listed += [(f"{parameter.name}_{number}", operand) for number, operand in enumerate(operands)]
+        others += [(f"{parameter.name}_{number}", operand) for number, operand in enumerate(operands)]
         words = np.zeros(len(tensors.words(tensors.places)), np.uint64)  # filled in once there are addresses
         own.append((f"{parameter.name}_list", Placeholder(words.shape, uint64, role="input", values=words)))
     own += runtimes.items()
-    names = [name for name, _ in own], [name for name, _ in listed]
-    return [arg for _, arg in (*own, *listed)], Arrangement(*names, lists, decision.workspace_bytes)
+    if static := decision.kernel.static_data:
+        values = np.frombuffer(static.data, np.uint8)
+        others.append(("static_data", Placeholder(values.shape, uint8, role="workspace", values=values)))
+    names = [name for name, _ in own], [name for name, _ in others]
+    return [arg for _, arg in (*own, *others)], Arrangement(*names, lists, decision.workspace_bytes)
 
 
 def _runtimes_tensors(decision: Decision, data: bytes) -> Iterator[tuple[str, Placeholder]]:

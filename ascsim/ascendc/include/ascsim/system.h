@@ -42,6 +42,10 @@ inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
 inline void SetSyncBaseAddr(uint64_t) { ascsim::call("scalar_ops"); }
 inline void ICachePreLoad(int64_t) { ascsim::call("scalar_ops"); }
 
+// The vendor's sanitizer needs telling of memory that is no argument. ascsim knows it.
+template <class T>
+void OOMCheckAddrRange(const T*, uint64_t) {}
+
 inline void Trap() { abort(); }
 inline void InitSocState() { ascsim::call("init_soc_state"); }
 

@@ -146,7 +146,7 @@ public:
     GlobalTensor() {}
 
     void SetGlobalBuffer(T* buffer, uint64_t count = 0) {
-        address_ = buffer;
+        address_ = ascsim::in_gm(buffer);
         bufferSize_ = count;
     }
 

@@ -13,7 +13,7 @@ namespace ascsim {
 struct Launch {
     uint64_t entry, argument_bytes, values, stand_in, quotient, state;
     uint8_t* system_workspace;
-    uint64_t number;
+    uint64_t static_shift, number;
     int64_t block, blocks, sub_block, sub_blocks;
 };
 extern Launch launch;
@@ -170,6 +170,13 @@ T read_global(Global element) {
 
 inline bool is_in_gm(const void* pointer) {
     return reinterpret_cast<uintptr_t>(pointer) - GM_WINDOW < WINDOWS_END - GM_WINDOW;
+}
+
+// Where an array that the kernel defines in GM lies there. operators/static_data.py says how it got there.
+template <class T>
+T* in_gm(T* pointer) {
+    const uintptr_t address = reinterpret_cast<uintptr_t>(pointer);
+    return address && address <= UINT32_MAX ? reinterpret_cast<T*>(address + launch.static_shift) : pointer;
 }
 
 // A pointer into the chip has its buffer above its true address. One with no buffer is taken to be at `position`.
