@@ -15,6 +15,12 @@ REG_OP(Habits).INPUT(x, TensorType({DT_FLOAT})).OUTPUT(y, TensorType({DT_FLOAT})
 
 ge::graphStatus TileFor950(Ops::Base::ElewiseBaseTiling& tiling);
 
+namespace tuningtiling {
+struct OpBankKeyFuncRegistryV2 {
+    OpBankKeyFuncRegistryV2(const char* type);
+} registered("Habits");
+}  // namespace tuningtiling
+
 struct Plan {
     float factor;
     int64_t sizes[2];
