@@ -23,6 +23,12 @@ def set_mask(core: Core, mask: Mask | None, is_count: bool | None = None, lanes:
     core.set_modes(core.state.modes._replace(mask=mask, mask_setting=setting))
 
 
+def count_in_force(core: Core) -> int | None:
+    """The mask as a count, if the core is in counter mode."""
+    modes = core.state.modes
+    return _as_count(modes.mask) if modes.counter_mode else None
+
+
 def is_narrow(mask: Mask, lanes: int) -> bool:
     lanes = min(lanes, MASK_BITS)  # kernels often set a full mask through an 8-bit type
     return (lane_bits(mask, lanes).bit_count() if isinstance(mask, tuple) else mask) < lanes

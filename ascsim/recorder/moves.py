@@ -2,11 +2,13 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ascsim.isa.copies import DATA_COPY_PAD, Bursts, Pads
 from ascsim.isa.moves import AtomicMode, GmAccess
 from ascsim.isa.op import Op, Ref
 from ascsim.recorder.core import Core
-from ascsim.recorder.state import AtomicSetting
+from ascsim.recorder.state import AtomicSetting, PadBits
 
 _ON_CHIP = GmAccess()
 
@@ -49,4 +51,6 @@ def padded_copy(
         core.set_modes(modes._replace(pad_value=value if isinstance(value, int | float) else 0))
     elif modes.pad_value is not None:
         pads, value = pads._replace(with_value=True), modes.pad_value
+        if isinstance(value, PadBits):
+            value = np.array([value.word % 2**64], np.uint64).view(src.dtype.numpy)[0].item()
     copy(core, DATA_COPY_PAD, dst, src, gm, (bursts, wide_fields, pads), value)

@@ -101,13 +101,20 @@ class CubeRegisters(NamedTuple):
     quant_words: Ref | None = None
 
 
+class PadBits(NamedTuple):
+    """A padding value that was set with no type. Each copy takes as many low bits as its elements have."""
+
+    word: int
+
+
 class Modes(NamedTuple):
     mask: Mask | None = None
     mask_setting: MaskSetting | None = None
     counter_mode: Origin | None = None
     atomic: AtomicSetting | None = None
     deq_scale: float | None = None
-    pad_value: float | None = None
+    pad_value: float | PadBits | None = None
+    kept_count: int | None = 0  # by the last vreducev2, or None if that depends on values that the run lacks
     filled_with: float | None = None  # by the last Fill of GM
     vector_registers: VectorRegisters = VectorRegisters()
     has_compared: bool = False  # into the compare register, which no Select has loaded since

@@ -115,10 +115,22 @@ def gather_blocks(core: Core, dst: Ref, src: Ref, offsets: Ref, repeats: int, st
 
 
 def by_offsets(
-    core: Core, op: Op, ordered: Ref, table: Table, offsets: Ref, mask: Mask | None, repeats: int | None, stride: int
+    core: Core,
+    op: Op,
+    ordered: Ref,
+    table: Table,
+    offsets: Ref,
+    mask: Mask | None,
+    repeats: int | None,
+    stride: int,
+    sets_mask: bool = True,
 ) -> None:
     """Gather or Scatter. Even a timing-only run checks offsets that were copied in from a tensor that it can read."""
-    extent = (masks.routine_extent if repeats is None else masks.extent)(core, op, mask, repeats)
+    extent = (
+        masks.routine_extent(core, op, mask, repeats)
+        if repeats is None
+        else masks.extent(core, op, mask, repeats, sets_mask)
+    )
     args = ordered, table, offsets, extent, stride
     if core.state.modes.holds_known_values and (number := core.number_of(op, args)) is not None:
         instruction = core.shared.instructions[number]

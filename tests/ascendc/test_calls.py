@@ -122,6 +122,7 @@ def test_the_cases_reach_every_handler(monkeypatch):
     for name, chip in chips.items():
         run(name, *arrays(), chip)
     run("facts", *arrays(), block_dim=3)
+    run("register_intrinsics", *arrays())
     for name, chip, error, _ in REFUSED:
         with pytest.raises(error):
             run(name, chip=chip)

@@ -75,3 +75,9 @@ def test_filler_that_repeats_one_element_may_be_broadcast():
 def test_a_second_pipe_hangs_only_a_cube_core(kernel_type, severity):
     findings = run("two_pipes", kernel_type=asc.KernelType[kernel_type]).findings
     assert [each.severity for each in findings if each.code == "queue-misuse"] == [severity]
+
+
+def test_intrinsics_take_their_padding_mask_and_count_from_registers():
+    x, z = np.arange(10, 18, dtype=np.float32), np.ones((3, 8), np.float32)
+    run("register_intrinsics", x, z)
+    assert z.tolist() == [[11, 13, -2.5, -2.5, 0, 0, 0, 0], [10, 11, 14, 0, 0, 0, 0, 0], [13, 11, 0, 0, 0, 0, 0, 0]]

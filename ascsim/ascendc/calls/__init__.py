@@ -5,6 +5,7 @@ from ascsim.ascendc.calls import (  # noqa: F401  (each enters its handlers)
     copies,
     cube,
     formulas,
+    intrinsics,
     matmul,
     norms,
     pipe,

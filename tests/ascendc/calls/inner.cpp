@@ -106,5 +106,31 @@ CASE(filler_as_data) { use_filler(x, z, 1); }
 
 CASE(two_pipes) { TPipe first, second; }
 
-CASES(two_pipes, filler_as_a_broadcast, filler_as_data, initial_output, wild_event_id, infinite_overflow,
-      restored_overflow, other_control_bit, inner_calls, public_calls, buffer_address)
+// Pads five floats to eight, keeps the odd ones and then those that some bits name, and gathers two in reverse.
+CASE(register_intrinsics) {
+    UB_TENSORS;
+    const auto at = [](const auto& tensor) { return (uint32_t*)tensor.GetPhyAddr(); };
+    set_mov_pad_val(0xc0200000);  // -2.5f
+    copy_gm_to_ubuf_align_b32((float*)at(a), x, 0, 1, 20, 0, 3, 0, 0);
+    Duplicate(d, 0.0f, 24);
+    Duplicate(ia, 0b10011, 8);
+    Duplicate(ib, 0, 8);
+    PipeBarrier<PIPE_ALL>();
+    ib.SetValue(0, 8);
+    PipeBarrier<PIPE_ALL>();
+    set_mask_count();
+    set_vector_mask(0, 8);
+    vreducev2(at(d), at(a), at(a), 1, 1, 2, 8, 0);
+    assert(get_rsvd_cnt() == 4);
+    vreducev2(at(d[8]), at(a), at(ia), 1, 1, 0, 8, 0);
+    assert(get_rsvd_cnt() == 3);
+    set_mask_norm();
+    set_vector_mask(0, 3);
+    vgather(at(d[16]), at(ib), uint32_t(uint64_t(at(a))) + 4, 8, 1);
+    set_vector_mask(-1, -1);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(gm<float>(z), d, 24);
+}
+
+CASES(register_intrinsics, two_pipes, filler_as_a_broadcast, filler_as_data, initial_output, wild_event_id,
+      infinite_overflow, restored_overflow, other_control_bit, inner_calls, public_calls, buffer_address)

@@ -398,6 +398,13 @@ CASE(vector_intrinsics) {
     vcpadd(raw(d), raw(a), 5, 2, 3, 25);
     vector_dup(raw(d), 2.5f, 5, 2, 1, 17, 0);
     vbrcb(raw(d), raw(a), 2, 17, 3);
+    for (auto call : {vaddrelu<float, float>, vmaddrelu<float, float>, vsubrelu<float, float>}) {
+        call(raw(d), raw(a), raw(b), RAW_TWO);
+    }
+    vshl(raw(sd), raw(sa), 3, RAW_ONE);
+    vshr(raw(sd), raw(sa), 3, RAW_ONE, true);
+    vcopy(raw(d), raw(a), RAW_ONE);
+    vtranspose(raw(hd), raw(ha));
 }
 
 CASE(wide_raw_stride) { vadds((float*)get_imm(0), (float*)get_imm(32768), 1.0f, 2, 1, 1, 256, 8); }

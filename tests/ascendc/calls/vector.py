@@ -312,3 +312,9 @@ def vector_intrinsics(x, z):
         call(t.d, t.a, 5, 0, 2, 3, 25, False)
     asc.duplicate(t.d, 2.5, 0, 5, 2, 17, False)
     asc.brcb(t.d, t.a, 3, asc.BrcbRepeatParams(2, 17))
+    for call in (asc.add_relu, asc.fused_mul_add_relu, asc.sub_relu):
+        call(t.d, t.a, t.b, *two)
+    asc.shift_left(t.sd, t.sa, 3, 0, 5, ONE, is_set_mask=False)
+    asc.shift_right(t.sd, t.sa, 3, 0, 5, ONE, round_en=True, is_set_mask=False)
+    asc.copy(t.d, t.a, 0, 5, asc.CopyRepeatParams(2, 3, 17, 25), is_set_mask=False)
+    asc.transpose(t.hd, t.ha)

@@ -43,6 +43,8 @@ inline void set_mask_count() { AscendC::SetMaskCount(); }
 inline void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMask<float>(high, low); }
 inline void set_atomic_none() { AscendC::SetAtomicNone(); }
 inline void set_padding(uint64_t bits) { AscendC::SetLoadDataPaddingValue(bits); }
+inline void set_mov_pad_val(uint64_t bits) { ascsim::call("set_mov_pad_val", int64_t(bits)); }
+inline int64_t get_rsvd_cnt() { return ascsim::ask_value<uint64_t>("get_rsvd_cnt"); }
 inline void set_deqscale(half scale) { AscendC::SetDeqScale(scale); }
 template <class Word, std::enable_if_t<std::is_integral_v<Word>, int> = 0>
 void set_deqscale(Word) {
@@ -129,15 +131,18 @@ ASCSIM_RAW_WITH_SCALAR(vmaxs, "maxs")
 ASCSIM_RAW_WITH_SCALAR(vmins, "mins")
 ASCSIM_RAW_WITH_SCALAR(vmuls, "muls")
 ASCSIM_RAW_BINARY(vadd, "add")
+ASCSIM_RAW_BINARY(vaddrelu, "add_relu")
 ASCSIM_RAW_BINARY(vand, "bitwise_and")
 ASCSIM_RAW_BINARY(vdiv, "div")
 ASCSIM_RAW_BINARY(vmadd, "fused_mul_add")
+ASCSIM_RAW_BINARY(vmaddrelu, "fused_mul_add_relu")
 ASCSIM_RAW_BINARY(vmax, "max")
 ASCSIM_RAW_BINARY(vmin, "min")
 ASCSIM_RAW_BINARY(vmla, "mul_add_dst")
 ASCSIM_RAW_BINARY(vmul, "mul")
 ASCSIM_RAW_BINARY(vor, "bitwise_or")
 ASCSIM_RAW_BINARY(vsub, "sub")
+ASCSIM_RAW_BINARY(vsubrelu, "sub_relu")
 ASCSIM_RAW_COMPARISONS(eq, EQ)
 ASCSIM_RAW_COMPARISONS(ge, GE)
 ASCSIM_RAW_COMPARISONS(gt, GT)
@@ -185,6 +190,45 @@ void vector_dup(T* dst, ascsim::Given<T> scalar, int64_t repeats, int64_t dstBlo
 template <class T>
 void vbrcb(T* dst, T* src, uint16_t dstBlock, uint16_t dstRepeat, int64_t repeats) {
     AscendC::Brcb(ascsim::tensor_at(dst), ascsim::tensor_at(src), repeats, {dstBlock, dstRepeat});
+}
+
+template <class T>
+void vshl(T* dst, T* src, int64_t places, int64_t repeats, ASCSIM_UNARY_STRIDES) {
+    ascsim::call("shift_left", ASCSIM_UNARY_SPAN, ascsim::tensor_at(dst), ascsim::tensor_at(src), places, false);
+}
+
+template <class T>
+void vshr(T* dst, T* src, int64_t places, int64_t repeats, ASCSIM_UNARY_STRIDES, bool rounds = false) {
+    ascsim::call("shift_right", ASCSIM_UNARY_SPAN, ascsim::tensor_at(dst), ascsim::tensor_at(src), places, rounds);
+}
+
+template <class T>
+void vcopy(T* dst, T* src, int64_t repeats, ASCSIM_UNARY_STRIDES) {
+    ascsim::call("copy", ASCSIM_UNARY_SPAN, ascsim::tensor_at(dst), ascsim::tensor_at(src));
+}
+
+template <class T>
+void vtranspose(T* dst, T* src) {
+    AscendC::Transpose(ascsim::tensor_at(dst), ascsim::tensor_at(src));
+}
+
+// The offsets count from `base`, an address in UB.
+template <class T>
+void vgather(T* dst, uint32_t* offsets, uint32_t base, uint16_t dstRepeat, int64_t repeats) {
+    ascsim::call("vgather", ascsim::tensor_at(dst), ascsim::tensor_at(offsets), ascsim::tensor_at((T*)get_imm(base)),
+                 dstRepeat, repeats);
+}
+
+// With pattern 0, `bits` say which elements to keep.
+template <class T>
+void vreducev2(T* dst, T* src, T* bits, uint16_t repeats, uint8_t srcBlock, uint8_t pattern, uint16_t srcRepeat,
+               uint8_t bitsRepeat) {
+    const AscendC::GatherMaskParams params(srcBlock, repeats, srcRepeat, bitsRepeat);
+    const auto target = ascsim::tensor_at(dst), source = ascsim::tensor_at(src);
+    if (pattern)
+        ascsim::ask("vreducev2", target, source, pattern, params);
+    else
+        ascsim::ask("vreducev2", target, source, ascsim::tensor_at(bits), params);
 }
 
 template <class T>
