@@ -109,6 +109,21 @@ def test_operands_in_ub(chip):
     assert (run(kernel, chip=chip)[1] == WANTED).all()
 
 
+def test_on_the_950_rows_in_ub_are_whole_blocks():
+    def kernel(a, b, c, workspace):
+        left = adv.MatmulType(asc.TPosition.VECOUT, ND, a.dtype)
+        pipe, matmul = client(workspace, (left, *in_gm(b, c)), tiling_for(40, 48, 60))
+        buffer, own = asc.TBuf(), asc.get_sub_block_idx()
+        pipe.init_buffer(buffer, 40 * 64 * 2)
+        asc.data_copy(buffer.get(a.dtype), asc.GlobalTensor(a + own * 40 * 64), 40 * 64)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        matmul.set_tensor_a(buffer.get(a.dtype))
+        matmul.set_tensor_b(b)
+        matmul.iterate_all(c + own * 40 * 48)
+
+    assert (run(kernel, chip=A5)[1] == A[..., :60] @ B[:60]).all()
+
+
 @pytest.mark.parametrize(("chip", "sync", "has_room"), [(A2, True, False), (A2, False, True), (A5, False, False)])
 def test_tiles_come_to_ub_one_by_one(chip, sync, has_room):
     """There are 15, which is more than an asynchronous Iterate replies to. The last of each column has 8 rows."""

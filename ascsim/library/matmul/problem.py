@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import KernelError
+from ascsim.hardware.fractals import c0
 from ascsim.library.matmul.config import CubeFormat, Declaration, IterateOrder, MatmulPolicy, MatmulType
 from ascsim.library.matmul.cube_tiling import TCubeTiling
 from ascsim.library.matmul.places import Place, Source
@@ -56,6 +57,8 @@ def source_of(core: Core, declared: Declaration, side: Side) -> Source:
         rows = side.k if k_is_rows else side.span  # the library then takes this core's part to be all that is there
     if operand.memory == "L1" or operand.format == CubeFormat.NZ:
         return Source(place, CubeFormat.NZ, k_is_rows, align_up(rows, 16))
+    if operand.memory == "UB" and core.architecture.cube_reaches_ub:  # only this core's part, in rows of whole blocks
+        columns = align_up(side.span if k_is_rows else side.k, c0(operand.dtype))
     return Source(place, CubeFormat.ND, k_is_rows, columns, declared.config.intrinsics_check and not is_950)
 
 
