@@ -27,8 +27,8 @@ from ascsim.operators.repository import Repository, nearest_first, text_of
 from ascsim.operators.vendor_headers import is_only_for_atvoss
 
 _FIRST_HOLE, _HOLE_BYTES = 1 << 16, 1 << 10
-# Constructors that tell the vendor's knowledge base of an operator's keys. There is none here, so they do nothing.
-_REGISTERS_WITH_BANK = re.compile(r"_ZN12tuningtiling\d+OpBankKeyFuncRegistry(?:V2)?C[12]E")
+# Calls that tell the vendor's knowledge base of an operator's keys. There is none here, so they do nothing.
+_REGISTERS_WITH_BANK = re.compile(r"_ZN12tuningtiling\d+(?:OpBankKeyFuncRegistry(?:V2)?C[12]|\w+RegisterTilingData)E")
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([\w$.]+)(?:'|$)", re.MULTILINE)
 # As the vendor's build defines them for a tiling library.
 _MACROS = {"ASCSIM_TILING": "1", "OP_TILING_LIB": "1", "LOG_CPP": "1", "DISABLE_COMPILE_V1": "1"}
