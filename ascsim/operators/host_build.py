@@ -32,6 +32,7 @@ _REGISTERS_WITH_BANK = re.compile(r"_ZN12tuningtiling\d+(?:OpBankKeyFuncRegistry
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([\w$.]+)(?:'|$)", re.MULTILINE)
 # As the vendor's build defines them for a tiling library.
 _MACROS = {"ASCSIM_TILING": "1", "OP_TILING_LIB": "1", "LOG_CPP": "1", "DISABLE_COMPILE_V1": "1"}
+_MACROS |= {"NN_ENABLE_DLOPEN_LEGACY": "1"}  # with which ops-nn does without CANN's closed libraries
 _MACROS |= {"OPS_UTILS_LOG_SUB_MOD_NAME": '"OP_TILING"', "OPS_UTILS_LOG_PACKAGE_TYPE": '""'}
 _OBJECT, _HOLES, _MOST_TRIED = "unit.o", "holes", 4
 

@@ -192,6 +192,7 @@ class Allocator(Arena):
     def _open(self, core: Core) -> None:
         site = core.site
         core.close_tpipe = lambda: self.release(core.at(site))  # its closing barrier is the end of the kernel
+        core.has_had_tpipe = True
         core.issue(TPIPE)
 
     def init(self, core: Core) -> None:

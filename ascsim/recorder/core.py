@@ -49,6 +49,7 @@ class Core:
         self.seams = array("q")  # the rows at which each long repeated stretch begins and ends
         self.buffers: dict[Buffer, None] = {}
         self.close_tpipe: Callable[[], None] | None = None  # set while a TPipe is alive
+        self.has_had_tpipe = False
         self._numbers = shared.numbers[self.kind]
 
     def at(self, site: Site) -> Self:

@@ -13,7 +13,7 @@ from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer, CrossFlag
 from ascsim.program.program import CoreProgram, Program
 from ascsim.program.ragged import Ragged
-from ascsim.recorder import modes, serving, sync, unit_flags
+from ascsim.recorder import modes, pipe_flags, serving, sync, unit_flags
 from ascsim.recorder.autosync import synchronise
 from ascsim.recorder.core import Core
 from ascsim.recorder.request import CoreModes, KernelType, Request, refuse_size
@@ -111,6 +111,8 @@ def _record_core(kernel: Callable[[Core], object], core: Core) -> None:
         kernel(core)
         if core.close_tpipe:
             core.close_tpipe()
+        if core.kind == "AIC" and core.has_had_tpipe:
+            pipe_flags.supply(core)
     except Exception as error:
         if f"on {core.kind}{core.number}," not in str(error):
             error.add_note(f"The kernel was running on {core.kind}{core.number} (block {core.block}).")

@@ -173,3 +173,18 @@ def test_every_core_may_clear_the_counts_of_a_software_barrier():
     launch = partial(ascsim.launch, kernel, ascsim.Placeholder(32, "int32", role="workspace"), chip=V310, block_dim=3)
     assert_clean(launch(0))
     assert_only(launch(24), "race", "32 bytes")
+
+
+@pytest.mark.parametrize(
+    ("chip", "has_pipe", "event_id", "hangs"),
+    [(A2, True, 2, False), (A2, True, 3, True), (A2, False, 0, True), (V950, True, 0, True)],
+)
+def test_a_kernel_may_borrow_the_flags_that_the_tpipe_sets(chip, has_pipe, event_id, hangs):
+    def kernel():
+        if has_pipe:
+            asc.TPipe()
+        asc.wait_flag(asc.HardEvent.M_MTE1, event_id)
+        drain()
+        asc.set_flag(asc.HardEvent.M_MTE1, event_id)
+
+    assert codes(ascsim.launch(kernel, chip=chip, block_dim=2, kernel_type=TYPE.AIC_ONLY)) == ["deadlock"] * hangs
