@@ -145,6 +145,13 @@ def test_the_entry_must_be_clear():
         ascsim.load_kernel(source('#include "own.h"'))
 
 
+@pytest.mark.parametrize("compiler", COMPILERS[:2])
+def test_a_macro_may_have_a_name_that_our_headers_declare(compiler, monkeypatch):
+    monkeypatch.setenv("ASCSIM_CXX", compiler)
+    text = '#include "lib/matmul_intf.h"\nstatic_assert(M + N + K + RANK == 10);\n__global__ void own() {}'
+    assert ascsim.load_kernel(source(text), defines={"M": 1, "N": 2, "K": 3, "RANK": 4}).__name__ == "own"
+
+
 def test_without_a_compiler_all_else_works(monkeypatch):
     monkeypatch.delenv("ASCSIM_CXX", raising=False)
     monkeypatch.setenv("PATH", "")

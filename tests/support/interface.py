@@ -11,6 +11,7 @@ import attrs
 
 import ascsim
 from ascsim import plots, scheduling
+from ascsim.api.operators import Operator
 from ascsim.cli import main
 from tests.support import cli, grouped, rgdr, written
 
@@ -65,7 +66,9 @@ def members(name, cls):
 
 
 def names():
-    for module in (ascsim, ascsim.lang, plots, scheduling):
+    for method in (Operator.launch, Operator.tiling):
+        yield from parameters(method.__qualname__, method)
+    for module in (ascsim, ascsim.lang, ascsim.lang.adv, plots, scheduling):
         for key in [*module.__all__, *["abs", "max", "min", "range"] * (module is ascsim.lang)]:
             name, thing = f"{module.__name__}.{key}", getattr(module, key)
             yield name

@@ -1,9 +1,11 @@
 """Where our headers are, and the ones that are generated from the instruction set and the recorder's tables."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
+from string import ascii_uppercase
 
 from ascsim.ascendc import wire
 from ascsim.ascendc.building import formulas, graph_types
@@ -33,6 +35,7 @@ _SHARED_NUMBERS = "ON_CHIP_WINDOW GM_WINDOW WINDOWS_END GM_SLOT_BYTES MOST_TAKES
 _MACROS = {lanewise.UNARY: "UNARY", lanewise.BINARY: "BINARY", lanewise.WITH_SCALAR: "WITH_SCALAR"}
 _OLDER_NAMES = {"fused_mul_add_relu": ["MulAddRelu"]}
 _OTHER_TRANSPOSES = "TRANSPOSE_ND_UB_GM TRANSPOSE_GRAD_ND_UB_GM TRANSPOSE_ND2NZ_WITH_INTLV"
+_DECLARED_IN_CAPITALS = re.compile(r"\b(?:class|bool|int|auto|\w+_t|[A-Z][a-z]\w*)&? ([A-Z][A-Z0-9_]*)(?= =|[,>])")
 _LACKING = 100  # and up: the members of an enumeration that only C++ has
 
 
@@ -90,6 +93,16 @@ def _lanewise(op: Op) -> Iterator[str]:
             yield f"ASCSIM_SPELT_TWICE({name})"
 
 
+def _macro_shields() -> dict[str, str]:
+    """Around our headers, so that a user's macro may have a name that they declare, such as M or RANK."""
+    text = "".join(path.read_text("utf-8") for path in INCLUDE.glob("ascsim/**/*.h"))
+    names = sorted({*ascii_uppercase, *_DECLARED_IN_CAPITALS.findall(re.sub(r"//.*", "", text))})
+    return {
+        "ascsim/generated/hide_macros.h": "".join(f'#pragma push_macro("{name}")\n#undef {name}\n' for name in names),
+        "ascsim/generated/restore_macros.h": "".join(f'#pragma pop_macro("{name}")\n' for name in names),
+    }
+
+
 @cache
 def _generated() -> dict[str, str]:
     lines = {
@@ -107,7 +120,7 @@ def _generated() -> dict[str, str]:
         "graph/c_types.h": list(graph_types.c_lines()),
         **{alias: [f'#include "{header}"'] for header, aliases in ALIASES.items() for alias in aliases},
     }
-    return {name: "\n".join(["#pragma once", *text, ""]) for name, text in lines.items()}
+    return {name: "\n".join(["#pragma once", *text, ""]) for name, text in lines.items()} | _macro_shields()
 
 
 def include_folders(launched: Iterable[str] = ()) -> list[Path]:

@@ -5,6 +5,7 @@
 
 #include "ascsim/prelude.h"
 
+#include "ascsim/generated/hide_macros.h"
 #include "ascsim/macros.h"
 #include "ascsim/constants.h"
 #include "ascsim/traits.h"
@@ -28,6 +29,7 @@
 #include "ascsim/tensor_lists.h"
 #include "ascsim/intrinsics.h"
 #include "ascsim/inner_calls.h"
+#include "ascsim/generated/restore_macros.h"
 
 // Its first name, which kernels also add to.
 namespace tik2 {
