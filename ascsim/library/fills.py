@@ -11,7 +11,7 @@ from ascsim.isa.op import Ref
 from ascsim.isa.rounding import from_scalar
 from ascsim.isa.scalar import SET_VALUE
 from ascsim.isa.stand_ins import CREATE_VEC_INDEX
-from ascsim.library.routine import MOST_REPEATS, Room, at, counted, per_block, per_repeat, pieces, viewed
+from ascsim.library.routine import LONGEST_COUNT, MOST_REPEATS, Room, at, counted, per_block, per_repeat, pieces, viewed
 from ascsim.library.steps import Steps
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
@@ -19,7 +19,6 @@ from ascsim.recorder import moves, readings, sync, vector
 from ascsim.recorder.core import Core
 
 _COUNTABLE = int16, int32, float16, float32
-_LONGEST_COUNT = 1 << 18  # more than any UB holds
 
 
 def fill_gm(core: Core, dst: Ref, place: moves.InGm, count: int, value: Any, spare: Room) -> None:
@@ -79,7 +78,7 @@ def arange(core: Core, dst: Ref, first: Any, step: Any, count: int) -> None:
     steps, is_in_registers = Steps(core, "Arange"), core.architecture.loops_in_software
     if not steps.accepts(dst, (*_COUNTABLE, int64) if is_in_registers else _COUNTABLE):
         return
-    if not steps.demands(0 <= count <= _LONGEST_COUNT, f"a count that UB can hold, not {count:,}"):
+    if not steps.demands(0 <= count <= LONGEST_COUNT, f"a count that UB can hold, not {count:,}"):
         return
     if is_in_registers:
         with steps:

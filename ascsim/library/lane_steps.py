@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from ascsim.isa.architecture import Each
-from ascsim.isa.lanewise import ADDS
 from ascsim.isa.op import Ref
 from ascsim.library.routine import Room
 from ascsim.library.steps import Steps
@@ -27,10 +26,6 @@ class LaneSteps(Steps):
         if nbytes and self.follows:
             self.room = self._find_room()
         return self.room.nbytes >= nbytes
-
-    def put(self, count: int, dst: Ref, src: Ref) -> None:
-        """A cast or a copy, with no barrier."""
-        self.each(ADDS, count, dst, src, scalar=0) if dst.dtype is src.dtype else self.cast(count, dst, src)
 
     def takes(self, types: Each[str], target: Ref, *sources: Ref) -> bool:
         """Whether the chip's column lists their types, as `fp16` or as `int8+fp16>fp32`. If not, that is a finding."""

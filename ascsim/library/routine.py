@@ -14,6 +14,8 @@ from ascsim.recorder import masks, moves, sync
 from ascsim.recorder.core import Core
 
 MOST_REPEATS = 255
+MOST_BURSTS = 4095
+LONGEST_COUNT = 1 << 18  # more than any UB holds
 BLOCKS_IN_A_REPEAT = REPEAT_BYTES // BLOCK_BYTES
 
 

@@ -102,12 +102,16 @@ class Steps(Routine):
             mode = RoundMode.CAST_RINT
         self.lanewise(CAST, (dst, src), counted(count), None, Rounding(mode))
 
-    def convert(self, count: int, dst: Ref, src: Ref) -> None:
-        """A cast, or between equal types an Adds of 0, and then a barrier."""
+    def put(self, count: int, dst: Ref, src: Ref) -> None:
+        """A cast, or between equal types an Adds of 0."""
         if dst.dtype is src.dtype:
             self.each(ADDS, count, dst, src, scalar=0)
         else:
             self.cast(count, dst, src)
+
+    def convert(self, count: int, dst: Ref, src: Ref) -> None:
+        """The same, and then a barrier."""
+        self.put(count, dst, src)
         self.barrier()
 
     def move(self, count: int, dst: Ref, src: Ref, record: Record = None) -> None:

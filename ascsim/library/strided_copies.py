@@ -7,14 +7,13 @@ from typing import NamedTuple
 from ascsim.base.errors import KernelError
 from ascsim.isa.copies import DATA_COPY, Bursts, Pads
 from ascsim.isa.op import Ref
-from ascsim.library.routine import at, per_block, pieces
+from ascsim.library.routine import MOST_BURSTS, at, per_block, pieces
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
 from ascsim.recorder.core import Core
 from ascsim.recorder.moves import InGm
 
 _FRACTAL = 16  # rows, and columns of any type
-_MOST_BURSTS = 4095
 
 
 class Slice(NamedTuple):
@@ -95,7 +94,7 @@ def copy_nz_to_nd(core: Core, dst: Ref, src: Ref, gm: InGm | None, given: Nz2NdF
         raise KernelError("a copy with Nz2NdParamsFull goes from UB to GM")
     size, pitch = src.dtype.nbytes, given.dst_pitch
     for matrix, (column, width), (row, rows) in product(
-        range(given.matrices), pieces(given.columns, _FRACTAL), pieces(given.rows, _MOST_BURSTS)
+        range(given.matrices), pieces(given.columns, _FRACTAL), pieces(given.rows, MOST_BURSTS)
     ):
         source = (matrix * given.src_matrix_stride * _FRACTAL + row) * _FRACTAL + column * given.src_column_stride
         sides = _Sides(dst, src, gm).moved(matrix * given.dst_matrix_stride + row * pitch + column, source)

@@ -10,12 +10,10 @@ from ascsim.isa.op import Ref
 from ascsim.isa.rounding import from_scalar
 from ascsim.isa.scalar import SET_VALUE
 from ascsim.isa.stand_ins import CREATE_VEC_INDEX
-from ascsim.library.routine import BLOCKS_IN_A_REPEAT, at, per_block, per_repeat, pieces
+from ascsim.library.routine import BLOCKS_IN_A_REPEAT, LONGEST_COUNT, at, per_block, per_repeat, pieces
 from ascsim.program.instruction import Pipe
 from ascsim.recorder import masks, readings, sync, vector
 from ascsim.recorder.core import Core
-
-_LONGEST_COUNT = 1 << 18  # more than any UB holds
 
 
 def create_vec_index(
@@ -38,7 +36,7 @@ def create_vec_index(
 def _by_count(core: Core, dst: Ref, first: Any, count: Mask) -> None:
     if isinstance(count, tuple):
         raise KernelError("create_vec_index takes a count, or a mask and a number of repeats")
-    if not 0 <= count <= _LONGEST_COUNT:
+    if not 0 <= count <= LONGEST_COUNT:
         core.report("field-range", f"a count of {count:,} elements cannot lie in UB. Is it an underflow?")
         return
     width = per_repeat(dst)

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from ascsim.ascendc.building.graph_types import FORMAT_NUMBERS, TYPE_NUMBERS
+from ascsim.ascendc.building.graph_types import FORMAT_NUMBERS, TYPE_NAMES
 from ascsim.hardware.chip import Chip, family_of
 
-_TYPE_NAMES = {number: name for name, number in TYPE_NUMBERS.items()}
 _FORMAT_NAMES = {number: name.removeprefix("FORMAT_") for name, number in FORMAT_NUMBERS.items()}
 _CHIP_NAMES = {"A2": ("ascend910b", "ascend910_93"), "950": ("ascend950", "ascend910_95"), "310P": ("ascend310p",)}
 
@@ -109,7 +108,7 @@ def _parameter(name: str, side: str, settings: Table, gives_values: bool) -> Par
         name=name,
         side=side,
         option=Option(settings.get("option", Option.REQUIRED)),
-        types=choices("type", _TYPE_NAMES),
+        types=choices("type", TYPE_NAMES),
         formats=choices("format", _FORMAT_NAMES),
         gives_values=gives_values or settings.get("gives_values", False),
         is_scalar=settings.get("is_scalar", False),

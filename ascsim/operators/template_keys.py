@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ascsim.ascendc.building.graph_types import TYPE_NUMBERS
+from ascsim.ascendc.building.graph_types import TYPE_NAMES
 from ascsim.ascendc.building.text import Text
 from ascsim.base.errors import BuildError, ScenarioError
 from ascsim.operators.element_types import cpp_name
@@ -11,7 +11,6 @@ from ascsim.operators.expressions import Call, calls_in, evaluated
 from ascsim.recorder.request import KernelType
 
 _LIST, _OF_A_TENSOR = 1, 100_000_000  # from the second up, a type is that of an input or output
-_TYPE_NAMES = {number: name for name, number in TYPE_NUMBERS.items()}
 _KERNEL_TYPES = {0: "AIV_ONLY", 1: "AIC_ONLY", 4: "MIX_AIV_1_0", 5: "MIX_AIC_1_0", 6: "MIX_AIC_1_1", 7: "MIX_AIC_1_2"}
 
 
@@ -47,7 +46,7 @@ def instance_for(text: Text, key: int, op_type: str) -> Instance | None:
     numbers += [each.value for each in arguments.values() if each.kind == "KERNEL_TYPE"]
     name = next((_KERNEL_TYPES[number] for number in numbers if number in _KERNEL_TYPES), None)
     spelt = tuple(
-        cpp_name(_TYPE_NAMES[value]) if kind == "DATATYPE" else str(value) for kind, value in arguments.values()
+        cpp_name(TYPE_NAMES[value]) if kind == "DATATYPE" else str(value) for kind, value in arguments.values()
     )
     return Instance(spelt, KernelType[name] if name else None, selected.get("TILING_STRUCT"))
 
@@ -89,7 +88,7 @@ def _unpacked(text: Text, declaration: Call, key: int) -> Iterator[tuple[str, _A
         kind, numbers = _kind(part), _numbers(text, part)
         rest, code = divmod(rest, 1 << (numbers[0] if kind == "UINT" else 1 if kind == "BOOL" else 8))
         values = dict(enumerate(_expanded(numbers[1:]))) if kind == "UINT" else {code: code}
-        if code not in values or (kind == "DATATYPE" and code not in _TYPE_NAMES):
+        if code not in values or (kind == "DATATYPE" and code not in TYPE_NAMES):
             raise ScenarioError(f"{_no_kernel(text, declaration, key)}: it gives {part.arguments[0]} no declared value")
         yield part.arguments[0], _Argument(kind, values[code])
     if rest:

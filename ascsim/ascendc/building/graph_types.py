@@ -21,6 +21,7 @@ _FORMATS = (
 TYPE_NUMBERS = {f"DT_{name}": number for number, name in enumerate(_TYPES.split()) if name != "-"}
 FORMAT_NUMBERS = {f"FORMAT_{name}": number for number, name in enumerate(_FORMATS.split())} | {"FORMAT_MAX": 255}
 NUMBERS = TYPE_NUMBERS | FORMAT_NUMBERS
+TYPE_NAMES = {number: name for name, number in TYPE_NUMBERS.items()}
 
 
 def macro_lines() -> Iterator[str]:

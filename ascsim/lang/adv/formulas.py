@@ -9,6 +9,7 @@ from ascsim.base.errors import KernelError
 from ascsim.lang.adv.operands import room_in
 from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import here
+from ascsim.lang.vector import scalar_of
 from ascsim.library import formulas
 from ascsim.library.formulas import Options
 from ascsim.recorder.core import whole
@@ -82,7 +83,7 @@ def _issue(
         raise KernelError(f"{name} takes the count first, and then a LocalTensor as its temp_buffer")
     source = next(each for each in operands[1:] if isinstance(each, LocalTensor))
     lanes = source.get_size() if count is None else index(whole(count))
-    refs = [each.ref if isinstance(each, LocalTensor) else each for each in operands]
+    refs = [scalar_of(each) for each in operands]
     formulas.apply(here(), name, refs, lanes, partial(room_in, scratch), options)
 
 

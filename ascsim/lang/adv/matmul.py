@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from ascsim.base.errors import KernelError
 from ascsim.isa.op import Ref
+from ascsim.lang.adv.operands import shape_of
 from ascsim.lang.pipe import TPipe
 from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascsim.lang.tracer import Leave, current, here, spoil_replay
@@ -17,7 +18,6 @@ from ascsim.library.matmul.direct import Matmul as Routine
 from ascsim.library.matmul.places import Place
 from ascsim.library.matmul.problem import WholeShape
 from ascsim.library.matmul.sums import Output
-from ascsim.recorder.core import whole
 
 Tensor = GlobalAddress | LocalTensor
 
@@ -30,13 +30,9 @@ def _place(tensor: Tensor) -> Place:
     raise KernelError(f"Matmul takes a tensor here, not {type(tensor).__name__}")
 
 
-def _numbers(*sizes: Any) -> list[int]:
-    return [index(whole(size)) for size in sizes]
-
-
 def _plain(tiling: TCubeTiling) -> TCubeTiling:
     """Any object with the record's fields will do."""
-    return TCubeTiling(*_numbers(*(getattr(tiling, name) for name in TCubeTiling._fields)))
+    return TCubeTiling(*shape_of([getattr(tiling, name) for name in TCubeTiling._fields]))
 
 
 class Matmul:
@@ -91,7 +87,7 @@ class Matmul:
         self._own.set_hf32(here(), enable_hf32, trans_mode)
 
     def set_tail(self, tail_m: int = -1, tail_n: int = -1, tail_k: int = -1) -> None:
-        self._own.set_tail(*_numbers(tail_m, tail_n, tail_k))
+        self._own.set_tail(*shape_of([tail_m, tail_n, tail_k]))
 
     def set_single_shape(self, single_m: int, single_n: int, single_k: int) -> None:
         self.set_tail(single_m, single_n, single_k)
@@ -99,7 +95,7 @@ class Matmul:
     def set_org_shape(
         self, org_m: int, org_n: int, org_ka: int, org_kb: int | None = None, org_kc: int | None = None
     ) -> None:
-        sizes = _numbers(org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc or 0)
+        sizes = shape_of([org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc or 0])
         self._own.set_org_shape(here(), WholeShape(*sizes))
 
     def set_workspace(self, addr: GlobalAddress, size: int | None = None) -> None:
@@ -166,7 +162,8 @@ class Matmul:
             batch_a, batch_b = self._batch
         if en_partial_sum:
             raise KernelError("ascsim's Matmul does not have iterate_batch with en_partial_sum")
-        batch = Batch(*_numbers(batch_a, batch_b, matrix_stride_a, matrix_stride_b))
+        sizes: list[Any] = [batch_a, batch_b, matrix_stride_a, matrix_stride_b]
+        batch = Batch(*shape_of(sizes))
         self._own.iterate_batch(here(), Output(_place(tensor), index(en_atomic)), batch, sync, bool(wait_iterate_batch))
 
     def iterate_n_batch(
@@ -181,7 +178,7 @@ class Matmul:
         sync: bool = True,
         wait_iterate_batch: bool = False,
     ) -> None:
-        batch = Batch(*_numbers(batch_a, batch_b, matrix_stride_a, matrix_stride_b))
+        batch = Batch(*shape_of([batch_a, batch_b, matrix_stride_a, matrix_stride_b]))
         self._own.iterate_rounds(here(), index(batch_loop), batch, sync, wait_iterate_batch)
 
     def get_batch_tensor_c(self, tensor: LocalTensor | int | None = None, *_: Any, **__: Any) -> GlobalTensor | None:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ascsim.lang.adv.operands import room_in, shape_of
 from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import here
+from ascsim.lang.vector import scalar_of
 from ascsim.library.quantisation import antiquantise, dequantise, quantise
-from ascsim.library.quantisation.spreading import Factor
 
 
 class QuantConfig(NamedTuple):
@@ -23,10 +23,6 @@ class DequantParams(NamedTuple):
     m: int
     n: int
     cal_count: int
-
-
-def _factor(given: LocalTensor | float | None) -> Factor:
-    return given.ref if isinstance(given, LocalTensor) else given
 
 
 def quant(
@@ -47,7 +43,7 @@ def quant(
     if config and config.calc_count and (config.scale_count if channels else config.work_local_size):
         size, channels = config.calc_count, config.scale_count
     size, channels = shape_of((size, channels))
-    factors = _factor(scale), _factor(offset)
+    factors = scalar_of(scale), scalar_of(offset)
     quantise.quantise(here(), dst.ref, src.ref, factors, size, channels, partial(room_in, temp_buffer))
 
 
@@ -61,7 +57,7 @@ def dequant(
     """Of m rows of n int32, it scales the first `cal_count` columns."""
     shape = dequantise.DequantShape(*shape_of(params)).folded(dst.ref)
     count, find_room = shape.rows * shape.pitch, partial(room_in, temp_buffer)
-    dequantise.dequantise(here(), dst.ref, src.ref, _factor(scale), shape, count, find_room)
+    dequantise.dequantise(here(), dst.ref, src.ref, scalar_of(scale), shape, count, find_room)
 
 
 def anti_quant(
@@ -76,5 +72,6 @@ def anti_quant(
 ) -> None:
     """(src + offset) times the scale. src is k by n, or with `is_transpose` n by k, and there are n factors a group."""
     k, groups = shape_of((k, groups))
-    layout, factors = antiquantise.Layout(src.get_size(), k, is_transpose, groups), (_factor(scale), _factor(offset))
+    layout = antiquantise.Layout(src.get_size(), k, is_transpose, groups)
+    factors = scalar_of(scale), scalar_of(offset)
     antiquantise.antiquantise(here(), dst.ref, src.ref, factors, layout, partial(room_in, temp_buffer))

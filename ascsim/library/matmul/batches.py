@@ -76,10 +76,6 @@ def _summed(declared: Declaration, tiling: TCubeTiling) -> int:
     return max(tiling.a_layout_info_g, tiling.b_layout_info_g, 1)
 
 
-def results_of(declared: Declaration, tiling: TCubeTiling, batch: Batch) -> int:
-    return max(batch.a, batch.b) // _summed(declared, tiling)
-
-
 def products(
     declared: Declaration, tiling: TCubeTiling, problem: Problem, batch: Batch, output: Output
 ) -> Iterator[tuple[Problem, Output]]:

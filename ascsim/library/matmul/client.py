@@ -16,12 +16,12 @@ from ascsim.library.matmul.direct import NO_TILING, Matmul
 from ascsim.library.matmul.engine import Engine
 from ascsim.library.matmul.places import Place
 from ascsim.library.matmul.problem import Input, Tile, WholeShape
-from ascsim.library.matmul.station import order_pipes
 from ascsim.library.matmul.sums import Output, Written
 from ascsim.program.instruction import MESSAGE_ID, CrossFlag, Pipe
 from ascsim.recorder import serving
 from ascsim.recorder.allocator import Allocator
 from ascsim.recorder.core import Core
+from ascsim.recorder.readings import hand_over
 
 _MOST_REPLIES = 14  # to an asynchronous call. The last of them follows all its remaining results.
 _TOGETHER = CrossFlag(MESSAGE_ID - 1, 1)  # it only orders the recording of two clients, and is never issued
@@ -74,7 +74,7 @@ class Client(Matmul):
             return place
         if name != "C":
             return self._desk.stage(core, (self, name), place)
-        order_pipes(core, Pipe.MTE2, Pipe.MTE3)  # the copy that last came back from there must be over
+        hand_over(core, Pipe.MTE2, Pipe.MTE3)  # the copy that last came back from there must be over
         return self._desk.room_for(core, (self, name), place)
 
     def _input(self, core: Core, name: str, place: Place, is_transposed: bool) -> Input:
@@ -264,7 +264,7 @@ class Client(Matmul):
         if is_for_ub and replies and not is_sync:
             self._reply(core)
         if asked.place.ref.memory == "L1":
-            order_pipes(self._desk, Pipe.FIX, Pipe.MTE1)
+            hand_over(self._desk, Pipe.FIX, Pipe.MTE1)
         if is_over:
             self._desk.finish(self.engine)
         if is_sync or is_for_ub:
@@ -275,9 +275,9 @@ class Client(Matmul):
 
     def _bring_back(self, core: Core, tensor: Place, src: Place, parts: Sequence[Written]) -> None:
         if core.architecture.cube_reaches_ub:  # there the library has Fixpipe wait for V
-            order_pipes(core, Pipe.V, Pipe.MTE2)
+            hand_over(core, Pipe.V, Pipe.MTE2)
         transit.copy_back(core, tensor, src, parts)
-        order_pipes(core, Pipe.MTE2, Pipe.V)
+        hand_over(core, Pipe.MTE2, Pipe.V)
 
     def end(self, core: Core) -> None:
         if self._engine and not self._is_async:

@@ -16,11 +16,12 @@ from ascsim.isa.scalar import SCALAR_OPS
 from ascsim.library.matmul import transit
 from ascsim.library.matmul.engine import Engine
 from ascsim.library.matmul.places import Place, load
-from ascsim.library.matmul.station import Station, order_pipes
+from ascsim.library.matmul.station import Station
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import serving
 from ascsim.recorder.core import Claim, Core
+from ascsim.recorder.readings import hand_over
 
 
 class _Postage(NamedTuple):
@@ -93,7 +94,7 @@ class Desk(serving.Deputy):
         if not src.gm:
             src = self.stage(client, "TSCM", src._replace(nbytes=_bytes_read(src.ref, how)))
         load(self.request(client, None), op, self.in_l1(client, dst), src, how)
-        order_pipes(self, Pipe.MTE2, Pipe.MTE1)
+        hand_over(self, Pipe.MTE2, Pipe.MTE1)
         self._rest()
 
     def stage(self, client: Core, user: object, tensor: Place) -> Place:

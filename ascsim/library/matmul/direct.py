@@ -28,7 +28,7 @@ class Matmul:
         if not core.chip.split_cores:
             raise KernelError(f"ascsim does not model the cube unit of {core.chip.name}, so it has no Matmul there")
         declared.check()
-        self.declared, self.problem, self.batch = declared, Problem(), Batch(1, 1)
+        self.declared, self.problem = declared, Problem()
         self._tiling: TCubeTiling | None = None
         self._engine: Engine | None = None
         self._tiles: tuple[Tile, ...] = ()

@@ -4,7 +4,6 @@ from ascsim.base.arith import align_up
 from ascsim.isa.sync import SET_FLAG, WAIT_FLAG
 from ascsim.program.instruction import Buffer, Kind, Memory, Pipe
 from ascsim.program.pattern import BLOCK_BYTES
-from ascsim.recorder import events
 from ascsim.recorder.allocator import Allocator
 from ascsim.recorder.core import Claim, Core
 from ascsim.recorder.positions import TPosition
@@ -21,12 +20,6 @@ def set_flag(core: Core, event: Event, event_id: int) -> None:
 
 def wait_flag(core: Core, event: Event, event_id: int) -> None:
     core.issue(WAIT_FLAG, (Kind.WAIT, event, event_id))
-
-
-def order_pipes(core: Core, first: Pipe, second: Pipe) -> None:
-    event_id = events.fetch(core, (first, second))
-    set_flag(core, (first, second), event_id)
-    wait_flag(core, (first, second), event_id)
 
 
 def bring_in(core: Core, buffer: Buffer) -> None:

@@ -14,12 +14,13 @@ from ascsim.library.matmul.config import CubeFormat, Declaration
 from ascsim.library.matmul.cube_tiling import TCubeTiling
 from ascsim.library.matmul.places import Place, load_row, start_of
 from ascsim.library.matmul.problem import Problem, Tile
-from ascsim.library.matmul.station import Plot, bring_in, order_pipes
+from ascsim.library.matmul.station import Plot, bring_in
 from ascsim.program.instruction import Atomic, Buffer, Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import sync, unit_flags
 from ascsim.recorder.core import Core
 from ascsim.recorder.positions import TPosition
+from ascsim.recorder.readings import hand_over
 from ascsim.recorder.state import AtomicSetting, Origin
 
 
@@ -130,17 +131,17 @@ class Sums:
         if words.gm:
             scales, self._has_read_scales = start_of(self._scales, uint64), True
             bring_in(core, self._scales)
-            order_pipes(core, Pipe.FIX, Pipe.MTE2)
+            hand_over(core, Pipe.FIX, Pipe.MTE2)
             load_row(core, scales, words.viewed(uint32), 2 * tile.extent(problem.shape, self._tiling)[1])
-            order_pipes(core, Pipe.MTE2, Pipe.FIX)
+            hand_over(core, Pipe.MTE2, Pipe.FIX)
         return fields._replace(quant=QuantModes[f"V{mode.name}"]), scales
 
     def end(self, core: Core) -> None:
         if self._declared.uses_unit_flag:
             unit_flags.await_stores(core)
-            order_pipes(core, Pipe.FIX, Pipe.M)
+            hand_over(core, Pipe.FIX, Pipe.M)
         if self._has_read_scales:
-            order_pipes(core, Pipe.FIX, Pipe.MTE2)
+            hand_over(core, Pipe.FIX, Pipe.MTE2)
         self._has_read_scales = False
 
 

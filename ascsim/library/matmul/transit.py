@@ -7,15 +7,15 @@ from ascsim.base.dtypes import uint8
 from ascsim.base.errors import KernelError
 from ascsim.isa.copies import DATA_COPY, DATA_COPY_PAD, Bursts, Pads
 from ascsim.library.matmul.places import Place
-from ascsim.library.matmul.station import order_pipes
 from ascsim.library.matmul.sums import Written
+from ascsim.library.routine import MOST_BURSTS
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
 from ascsim.recorder.core import Core
+from ascsim.recorder.readings import hand_over
 
 _MESSAGES_BYTES, _WORKSPACE_BYTES, _LINE_BYTES = 1 << 20, 16 << 20, 512
-_MOST_BURSTS = 4095
 
 
 class Ring:
@@ -53,7 +53,7 @@ def _length(tensor: Place) -> int:
 
 
 def copy_out(core: Core, dst: Place, tensor: Place) -> None:
-    order_pipes(core, Pipe.V, Pipe.MTE3)
+    hand_over(core, Pipe.V, Pipe.MTE3)
     bursts = Bursts(1, _length(tensor) // BLOCK_BYTES, 0, 0)
     moves.copy(core, DATA_COPY, dst.viewed(uint8).ref, tensor.viewed(uint8).ref, dst.gm, (bursts,))
 
@@ -77,7 +77,7 @@ def _joined(parts: Sequence[Written]) -> Sequence[Written]:
     start, end = align_down(min(part.start for part in parts), BLOCK_BYTES), max(part.end for part in parts)
     is_dense = sum(part.lines * part.length for part in set(parts)) >= end - start
     if is_dense or any(
-        part.start % BLOCK_BYTES or part.pitch % BLOCK_BYTES or part.lines > _MOST_BURSTS for part in parts
+        part.start % BLOCK_BYTES or part.pitch % BLOCK_BYTES or part.lines > MOST_BURSTS for part in parts
     ):
         return [Written(start, 1, end - start, end - start)]
     return list(dict.fromkeys(parts))

@@ -12,9 +12,9 @@ from ascsim.isa.op import Ref
 from ascsim.library.lane_steps import FindRoom, LaneSteps
 from ascsim.library.quantisation.spreading import Factor
 from ascsim.library.routine import MOST_REPEATS, at, per_block, pieces, viewed
+from ascsim.library.row_steps import BLOCK, REPEAT
 from ascsim.recorder.core import Core
 
-_BLOCK, _REPEAT = 8, 64  # in elements
 _EVEN_LANES = 1  # GatherMask's pattern. The low word of a uint64 scale is an fp32.
 _ON_310P = "int32>fp32 int32+fp32>fp32 int32+uint64>fp16"
 _ON_A2 = f"{_ON_310P} int32>bf16 int32+fp32>bf16 int32+bf16>bf16 int32+bf16>fp32"
@@ -44,9 +44,9 @@ def dequantise(
     with LaneSteps(core, "AscendDequant", find_room) as steps:
         if not (
             steps.takes(_TYPES, dst, *(each for each in (src, scale) if isinstance(each, Ref)))
-            and steps.demands(pitch > 0 and pitch % _BLOCK == 0, f"rows of whole blocks, and n is {pitch:,}")
+            and steps.demands(pitch > 0 and pitch % BLOCK == 0, f"rows of whole blocks, and n is {pitch:,}")
             and steps.demands(0 < columns <= pitch, f"a calCount of 1 to n, and it is {columns:,}")
-            and steps.finds_room(float32.nbytes(align_up(columns, _BLOCK) + pitch))
+            and steps.finds_room(float32.nbytes(align_up(columns, BLOCK) + pitch))
         ):
             return
         scales = steps.take(columns)
@@ -75,7 +75,7 @@ def _put_scales(steps: LaneSteps, scales: Ref, scale: Factor, columns: int) -> N
 def _scale(steps: LaneSteps, wide: Ref, scales: Ref, shape: DequantShape, length: int) -> None:
     _, pitch, columns = shape
     rows, rest = divmod(length, pitch)
-    if pitch // _BLOCK > MOST_REPEATS:
+    if pitch // BLOCK > MOST_REPEATS:
         for row in range(rows):
             steps.each(MUL, columns, at(wide, row * pitch), at(wide, row * pitch), scales)
         steps.barrier()
@@ -87,9 +87,9 @@ def _scale(steps: LaneSteps, wide: Ref, scales: Ref, shape: DequantShape, length
 
 def _scale_in_strips(steps: LaneSteps, wide: Ref, scales: Ref, shape: DequantShape) -> None:
     rows, pitch, columns = shape
-    record, whole = (1, 1, 1, pitch // _BLOCK, pitch // _BLOCK, 0), align_down(columns, _REPEAT)
-    for first in range(0, whole, _REPEAT):
-        steps.each(MUL, _REPEAT * rows, at(wide, first), at(wide, first), at(scales, first), record=record)
+    record, whole = (1, 1, 1, pitch // BLOCK, pitch // BLOCK, 0), align_down(columns, REPEAT)
+    for first in range(0, whole, REPEAT):
+        steps.each(MUL, REPEAT * rows, at(wide, first), at(wide, first), at(scales, first), record=record)
     steps.barrier()
     for row, repeats in pieces(rows * (whole < columns)):
         part = at(wide, row * pitch + whole)
