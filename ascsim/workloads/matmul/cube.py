@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
-from ascsim.hardware.fractals import SELF_ORDERING_BLOCKS, c0, scale_bytes
+from ascsim.hardware.fractals import scale_bytes
+from ascsim.workloads import cube_moves
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.layout import Matrix
 
 E, P = asc.HardEvent, asc.TPosition
 A, B, SCALES = range(3)  # the feeds, each a ring of L1 slots with a pair of flags for every slot
-MAX_PITCH = 65_535
 # Address arithmetic. With its calls and flags, a step then takes the 50 scalar cycles or so that the matmul_basic
 # example of asc-devkit shows. The calls themselves are cheap: a bare loop issues an Mmad every 5 cycles.
 _OPS_PER_STEP = 30
@@ -113,20 +113,17 @@ class CubePipeline:
 
     @asc.replayable
     def _write(self, dst: asc.GlobalTensor, m: int, n: int, pitch: int, slot: int, turn: int) -> None:
-        unit_flag = self.config.unit_flag
-        modes = {asc.half: asc.QuantModes.F322F16, asc.bfloat16: asc.QuantModes.F322BF16}
-        params = asc.FixpipeParamsV220(n, m, align_up(m, 16), pitch, modes.get(dst.dtype, asc.QuantModes.NoQuant))
-        params.unit_flag = 3 * unit_flag
+        unit_flag, scales = self.config.unit_flag, self.l1.get(("column scales", turn))
         if not unit_flag:
             asc.set_flag(E.M_FIX, slot)
             asc.wait_flag(E.M_FIX, slot)
-        if self.config.scales_in_fixpipe:
-            params.quant_pre = asc.QuantModes.VDEQF16 if dst.dtype is asc.half else asc.QuantModes.VQS322BF16_PRE
+        if scales is not None:
             asc.wait_flag(E.MTE2_FIX, turn)
-            asc.fixpipe(dst, self.l0c[slot], params, self.l1["column scales", turn])
+        cube_moves.write_out(
+            dst, self.l0c[slot], rows=m, columns=n, pitch=pitch, scales=scales, unit_flag=3 * unit_flag
+        )
+        if scales is not None:
             asc.set_flag(E.FIX_MTE2, turn)
-        else:
-            asc.fixpipe(dst, self.l0c[slot], params)
         if not unit_flag:
             asc.set_flag(E.FIX_M, slot)
 
@@ -237,8 +234,10 @@ class CubePipeline:
             else:
                 rows, transposed = (n, self.layout.b.transposed) if feed else (m, self.layout.a.transposed)
                 height = align_up(length if transposed else rows, 16)
-                strip = self.l1["AB"[feed], slot][offset * (c0(self.dtype) if transposed else height)]
-                asc.load_tile(l0[feed], strip, rows, step.k, height, transposed)
+                strip = self.l1["AB"[feed], slot]
+                cube_moves.load_l0(
+                    l0[feed], strip, rows=rows, k=step.k, src_rows=height, transposed=transposed, first_k=offset
+                )
             if feed == self.bias_feed and with_bias:
                 asc.wait_flag(E.M_MTE1, bias_flag)
                 asc.data_copy(self.bias_table, self.l1["bias", slot], align_up(n, 16))
@@ -246,13 +245,10 @@ class CubePipeline:
                 asc.set_flag(E.MTE1_MTE2, self._flag(feed, slot))
         asc.set_flag(E.MTE1_M, l0_slot)
         asc.wait_flag(E.MTE1_M, l0_slot)
-        if asc.ceildiv(m, 16) * asc.ceildiv(n, 16) < SELF_ORDERING_BLOCKS:
-            asc.pipe_barrier(asc.PipeID.PIPE_M)
-        # With m = 1 the cube would read A as a plain vector.
-        params = asc.MmadParams(
-            max(m, 2), n, step.k, (2 + last) * self.config.unit_flag, with_bias, first and not with_bias
+        bias, unit_flag = self.bias_table if with_bias else None, (2 + last) * self.config.unit_flag
+        cube_moves.multiply(
+            self.l0c[l0c_slot], *l0, m=m, n=n, k=step.k, accumulate=not first, bias=bias, unit_flag=unit_flag
         )
-        asc.mmad(self.l0c[l0c_slot], *l0, self.bias_table if with_bias else None, params)
         asc.set_flag(E.M_MTE1, l0_slot)
         if with_bias:
             asc.set_flag(E.M_MTE1, bias_flag)
@@ -267,18 +263,10 @@ def _ring(name: str, dtype: asc.DataType, position: asc.TPosition, count: int, s
 
 def _copy_strip(dst: asc.LocalTensor, src: asc.GlobalTensor, matrix: Matrix, rows: int, k: int) -> None:
     height, width = (k, rows) if matrix.transposed else (rows, k)
-    padded, pitch = align_up(height, 16), matrix.shape[1]
     if matrix.nz_c0:
-        asc.data_copy(
-            dst, src, asc.DataCopyParams(asc.ceildiv(width, matrix.nz_c0), height, pitch - height, padded - height)
-        )
-    elif pitch <= MAX_PITCH:
-        asc.data_copy(dst, src, asc.Nd2NzParams(1, height, width, 0, pitch, padded, 1, 0))
+        cube_moves.load_nz(dst, src, rows=height, columns=width, src_rows=matrix.shape[1])
     else:
-        for row in range(height):
-            asc.data_copy(
-                dst[row * c0(src.dtype)], src[row * pitch], asc.Nd2NzParams(1, 1, width, 0, width, padded, 1, 0)
-            )
+        cube_moves.load_nd(dst, src, rows=height, columns=width, pitch=matrix.shape[1])
 
 
 _Place = tuple[int, int, int, bool, bool]

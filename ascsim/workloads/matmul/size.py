@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ascsim.base.arith import ceildiv
-from ascsim.workloads.matmul.cube import MAX_PITCH
+from ascsim.workloads.cube_moves import MAX_PITCH
 from ascsim.workloads.matmul.layout import Layout, Matrix
 from ascsim.workloads.matmul.problem import GroupedMatmul
 
