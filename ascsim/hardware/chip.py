@@ -141,6 +141,7 @@ class Chip(Displayable):
     fixpipe_min_cycles: Cost
     fixpipe_latency_cycles: Cost
     fixpipe_unaligned_cycles: Cost
+    peer_bytes_per_cycle: Rate
 
     dram_gb_per_s: Rate
     l2_gb_per_s: Rate

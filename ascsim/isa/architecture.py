@@ -25,7 +25,7 @@ class Architecture:
     has_gemv_switch: bool
     hf32_mantissa_bits: int
     fixpipe_has_all_layouts: bool  # columns to GM, and any layout or type to L1
-    cube_reaches_ub: bool  # by paths that ascsim does not model
+    cube_reaches_ub: bool  # whether an AIC can write to the UB of its AIVs, and they to its L1
     counts_nz_stride_in_elements: bool  # Fixpipe's dst_stride, which is otherwise in blocks
     fp32_nz_bytes_in_ub: int  # the width of a column in an ND to NZ copy
     shifts_before_quantising: bool  # whether bit 36 of Fixpipe's quantisation word counts

@@ -87,6 +87,7 @@ DATA_COPY = Op(
             **dict.fromkeys([("GM", "UB"), ("UB", "GM"), ("UB", "UB"), ("GM", "L1")], _ANYTHING),
             ("L1", "GM"): Each(_PLAIN, v310p=NOTHING, v950=NOTHING),
             ("L1", "BT"): Each("int32 fp32"),
+            ("UB", "L1"): Each(NOTHING, v950=f"{_PLAIN} {MX}"),
         },
         "Fill L0 with load_data, and store results with fixpipe or from UB.",
     ),

@@ -64,6 +64,9 @@ class Move(CostClass):
             return Cost(chip.scalar_call_cycles, 0, 0)
         if instruction.pipe == Pipe.V:
             return Vector(self.rate).price(instruction, chip)
+        if instruction.peers:
+            cycles = instruction.dst.pattern.nbytes / chip.peer_bytes_per_cycle
+            return Cost(chip.scalar_call_cycles, cycles, chip.mte1_latency_cycles)
         return Cost(chip.scalar_call_cycles, *mte1_cost(instruction.dst, chip))
 
     def price_transfer(self, instruction: Instruction, offset: int, chip: Chip) -> TransferCost:

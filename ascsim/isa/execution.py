@@ -19,11 +19,18 @@ Reporter = Callable[[Code, str], None]
 
 
 class Execution:
-    __slots__ = ("_locate", "architecture", "dst", "instruction", "lanes", "params", "report", "scalar", "srcs")
+    __slots__ = ("_locate", "architecture", "dst", "instruction", "lanes", "params", "peer", "report", "scalar", "srcs")
 
     def __init__(
-        self, instruction: Instruction, scalar: object, locate: Locator, architecture: Architecture, report: Reporter
+        self,
+        instruction: Instruction,
+        scalar: object,
+        locate: Locator,
+        architecture: Architecture,
+        report: Reporter,
+        peer: int = 0,
     ) -> None:
+        self.peer = peer  # an instruction with two peers is executed once for each
         self.instruction, self.scalar, self._locate = instruction, scalar, locate
         self.architecture, self.report = architecture, report
         self.srcs, self.params = instruction.srcs, instruction.params

@@ -33,6 +33,8 @@ _PATHS = {
     ("L0C", "GM"): Pipe.FIX,
     ("L0C", "L1"): Pipe.FIX,
 }
+# With the pipe, and the core of the block that it leads to unless the call says otherwise.
+_BETWEEN_CORES = {("L0C", "UB"): (Pipe.FIX, (1,)), ("UB", "L1"): (Pipe.MTE3, (0,))}
 COPY_PIPES = Pipe.MTE2, Pipe.MTE3, Pipe.MTE1, Pipe.V
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
@@ -53,7 +55,9 @@ class GmAccess(NamedTuple):
 def move(call: Encoding, dst: Operand, src: Operand, gm: GmAccess, params: object = None) -> Instruction | None:
     """The instruction that moves `src` to `dst`, on the pipe that serves their memories."""
     op, path = call.op, (src.buffer.memory, dst.buffer.memory)
-    pipe = _PATHS.get(path)
+    pipe, peers = _PATHS.get(path), tuple[int, ...]()
+    if call.architecture.cube_reaches_ub and path in _BETWEEN_CORES:
+        pipe, peers = _BETWEEN_CORES[path]
     if pipe is None or pipe not in op.pipes:
         call.report("unsupported", f"{op} from {path[0]} to {path[1]} is not a path that ascsim models.")
         return None
@@ -64,7 +68,9 @@ def move(call: Encoding, dst: Operand, src: Operand, gm: GmAccess, params: objec
     if "GM" in path:
         transfer = Instruction(op, Kind.TRANSFER, pipe, dst, (src,), params, bypass=gm.bypass)
         return _made_atomic(call, transfer, dst, gm.atomic) if gm.atomic else transfer
-    return Instruction(op, Kind.COMPUTE, pipe, dst, (src,), params, _lanes(src) if pipe == Pipe.V else None)
+    return Instruction(
+        op, Kind.COMPUTE, pipe, dst, (src,), params, _lanes(src) if pipe == Pipe.V else None, peers=peers
+    )
 
 
 def _stands_in(operand: Operand) -> bool:

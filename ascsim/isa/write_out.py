@@ -1,4 +1,4 @@
-"""Fixpipe, which writes L0C out to GM or L1, and quantises it on the way."""
+"""Fixpipe, which writes L0C out to GM, L1 or UB, and quantises it on the way."""
 
 from functools import partial
 from typing import NamedTuple
@@ -20,11 +20,13 @@ from ascsim.isa.op import Encoding, Field, Op, Overlap, Ref, bits
 from ascsim.isa.rounding import convert
 from ascsim.isa.types import NOTHING
 from ascsim.isa.write_out_layouts import (
+    SPLIT_N,
     CO2Layout,
     FixpipeFields,
     arranged,
     checked_fields,
     fractal_width,
+    share_of_each,
     source_pattern,
     target_pattern,
 )
@@ -58,6 +60,8 @@ class WriteOut(NamedTuple):
     trails: MmadShape | None  # under the unit flag, the Mmad that it cannot overtake
     layout: CO2Layout = CO2Layout.ROW_MAJOR
     fractal_width: int = 16  # of an NZ target, in elements
+    dual: int = 0  # as in FixpipeFields
+    share: tuple[int, int] | None = None  # then the m and n that each AIV gets
 
 
 def _encode(
@@ -68,16 +72,21 @@ def _encode(
     given = checked_fields(call, dst, src, given)
     word = _checked_word(call, dst.dtype, src.dtype, scales, given)
     unit_flag, width = checked_unit_flag(call, given.unit_flag), fractal_width(dst.dtype, given)
-    params = WriteOut(word, given.relu, unit_flag, trails, CO2Layout(given.layout), width)
-    target, source = dst.shaped(target_pattern(call, dst.dtype, given)), src.shaped(source_pattern(call, given))
+    params, each = WriteOut(word, given.relu, unit_flag, trails, CO2Layout(given.layout), width), given
+    if given.dual:
+        each = share_of_each(call, dst, src, given)
+        params = params._replace(dual=given.dual, share=(each.m, each.n))
+    target, source = dst.shaped(target_pattern(call, dst.dtype, each)), src.shaped(source_pattern(call, given))
     instruction = move(call, target, source, gm, params) if dst.dtype.bits >= 8 else None
+    if instruction and instruction.peers:
+        instruction = evolve(instruction, peers=(1, 2) if given.dual else (1 + bool(given.sub_block),))
     if instruction and scales:
         return evolve(instruction, srcs=(*instruction.srcs, scales.elements(given.n)))
     return instruction
 
 
 def _has_path(call: Encoding, dst: Ref, src: Ref) -> bool:
-    if src.memory != "L0C" or dst.memory not in ("GM", "L1"):
+    if src.memory != "L0C" or dst.memory not in ("GM", "L1", *["UB"] * call.architecture.cube_reaches_ub):
         cure = " UB is in another core, so write to GM and copy from there." * (dst.memory == "UB")
         call.report("unsupported", f"fixpipe from {src.memory} to {dst.memory} is not a path that ascsim models.{cure}")
         return False
@@ -136,8 +145,7 @@ def _check_word(call: Encoding, word: int, dst: DataType) -> None:
 def _fixpipe(run: Execution) -> None:
     (matrices, _), (columns, _) = run.srcs[0].pattern.loops
     sums = run.read(run.srcs[0]).reshape(matrices, columns, -1, 16).transpose(0, 2, 1, 3)
-    m = sums.shape[1]
-    values = sums.reshape(matrices, m, -1)[..., : run.dst.pattern.nbytes // run.dst.dtype.nbytes(matrices * m)]
+    values = _taken(run, sums.reshape(matrices, sums.shape[1], -1))
     if run.params.relu:
         values = np.maximum(values, 0)
     if len(run.srcs) > 1:
@@ -146,6 +154,14 @@ def _fixpipe(run: Execution) -> None:
         values = _quantised(run, values, np.array([run.params.scale_bits], np.uint64).view(np.int64))
     values = np.ascontiguousarray(arranged(values, run.params.layout, run.params.fractal_width))
     store(run, pack(np.ascontiguousarray(convert(values, run.dst.dtype, RoundMode.CAST_NONE))))
+
+
+def _taken(run: Execution, sums: Array) -> Array:
+    """Of whole fractals, by matrix, row and column, the part that this target gets."""
+    matrices, m, _ = sums.shape
+    m, n = run.params.share or (m, run.dst.pattern.nbytes // run.dst.dtype.nbytes(matrices * m))
+    top, left = (0, run.peer * n) if run.params.dual == SPLIT_N else (run.peer * m, 0)
+    return sums[:, top : top + m, left : left + n]
 
 
 def _words(run: Execution, scales: Operand) -> Array:
@@ -180,9 +196,10 @@ class _WritingOut(Move):
         if instruction.kind == Kind.TRANSFER:
             return super().price(instruction, chip)
         assert instruction.dst is not None
-        # Towards L1, 8-bit results come no faster than 16-bit ones.
+        # On the chip, 8-bit results come no faster than 16-bit ones. Two AIVs get theirs at the same time.
         nbytes = max(instruction.dst.pattern.nbytes, instruction.srcs[0].pattern.nbytes // 2)
-        cycles = max(nbytes / chip.fixpipe_bytes_per_cycle, _trailed_cycles(instruction, chip))
+        rate = chip.peer_bytes_per_cycle if instruction.peers else chip.fixpipe_bytes_per_cycle
+        cycles = max(nbytes / rate, _trailed_cycles(instruction, chip))
         return Cost(chip.scalar_call_cycles, cycles, chip.fixpipe_latency_cycles)
 
     def price_transfer(self, instruction: Instruction, offset: int, chip: Chip) -> transfer_costs.TransferCost:

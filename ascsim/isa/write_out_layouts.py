@@ -15,6 +15,7 @@ from ascsim.program.instruction import Memory
 from ascsim.program.pattern import BLOCK_BYTES, Pattern, strided
 
 ROW_BYTES = 64  # in L0C: 16 sums
+SPLIT_M, SPLIT_N = 1, 2  # the values of dual_dst_ctl
 
 
 class CO2Layout(IntEnum):
@@ -38,6 +39,8 @@ class FixpipeFields(NamedTuple):
     splits_channels: bool
     layout: CO2Layout = CO2Layout.ROW_MAJOR
     src_row_stride: int = 1  # it counts only towards columns
+    dual: int = 0  # towards UB: SPLIT_M or SPLIT_N gives each AIV half
+    sub_block: int = 0  # or else which of them gets it all
 
 
 def as_taken(given: FixpipeFields, target: Memory, architecture: Architecture) -> FixpipeFields:
@@ -63,6 +66,18 @@ def checked_fields(call: Encoding, dst: Ref, src: Ref, given: FixpipeFields) -> 
         n = align_up(n, unit)
     m = call.field("the m_size of an NZ target" if is_nz else "m_size", given.m)
     return given._replace(n=n, m=m, matrices=call.field("nd_num", given.matrices), splits_channels=splits)
+
+
+def share_of_each(call: Encoding, dst: Ref, src: Ref, given: FixpipeFields) -> FixpipeFields:
+    """The fields as one of two AIVs sees them."""
+    if given.dual not in (SPLIT_M, SPLIT_N):
+        call.report("field-range", f"dual_dst_ctl is {given.dual}. It is 1 to split m, 2 to split n, or else 0.")
+    if dst.memory != "UB" or dst.dtype is not src.dtype or given.relu or given.layout == CO2Layout.COLUMN_MAJOR:
+        call.report("unsupported", "dual_dst_ctl is for rows or fractals in UB, with no conversion and no ReLU.")
+    name, size, unit = ("n_size", given.n, 32) if given.dual == SPLIT_N else ("m_size", given.m, 2)
+    if size % unit:
+        call.report("field-range", f"{name} is {size}, and dual_dst_ctl splits a multiple of {unit}. Round it up.")
+    return given._replace(n=size // 2) if given.dual == SPLIT_N else given._replace(m=size // 2)
 
 
 def _can_split(call: Encoding, dst: Ref, src: Ref, given: FixpipeFields) -> bool:

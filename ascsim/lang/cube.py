@@ -133,7 +133,7 @@ def fixpipe(
     scales: LocalTensor | None = None,
     config: FixpipeConfig = CFG_ROW_MAJOR,
 ) -> None:
-    """Write L0C out to GM or L1, converted to the type of `dst`. Ours: `scales` in L1 multiply its columns."""
+    """Write L0C out, converted to the type of `dst`. Ours: `scales` in L1 multiply its columns."""
     fields = _fields_3510(params) if isinstance(params, FixpipeParamsArch3510) else FixpipeFields(*params.values())
     if config is not CFG_ROW_MAJOR:
         fields = fields._replace(layout=config.format)
@@ -143,6 +143,7 @@ def fixpipe(
 def _fields_3510(params: FixpipeParamsArch3510) -> FixpipeFields:
     matrices, flags = params.params, (params.relu_en, params.unit_flag, params.is_channel_split)
     fields = FixpipeFields(*params.values()[:6] + matrices.values()[:3] + flags)
+    fields = fields._replace(dual=params.dual_dst_ctl, sub_block=params.sub_block_id)
     return fields._replace(src_row_stride=matrices.src_nz_c0_stride) if isinstance(matrices, Nz2DnParams) else fields
 
 

@@ -148,6 +148,8 @@ class FixpipeParamsArch3510(Params):
     unit_flag: int = 0
     params: Nz2NdParams | Nz2DnParams = Factory(Nz2NdParams)
     is_channel_split: bool = False
+    dual_dst_ctl: int = 0
+    sub_block_id: bool = False
 
 
 @define

@@ -170,6 +170,7 @@ class Instruction:
     flag: Flag | CrossFlag | None = None
     slot: Buffer | None = None  # the TQue buffer that a queue call handles
     site: Site = NOWHERE
+    peers: tuple[int, ...] = ()  # if `dst` lies in other cores of the block: 0 is its AIC, and 1 and 2 are its AIVs
 
     def has(self, trait: Trait) -> bool:
         return trait in self.op.traits

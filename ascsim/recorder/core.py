@@ -123,12 +123,23 @@ class Core:
     def _can_run(self, instruction: Instruction) -> bool:
         flag = instruction.flag
         pipes = {instruction.pipe, *((flag.source, flag.target) if isinstance(flag, Flag) else ())}
-        if pipes <= set(PIPES[self.kind]) and all(self._has(o.buffer.memory) for o, _ in instruction.accesses):
-            return True
+        own = instruction.srcs if instruction.peers else [operand for operand, _ in instruction.accesses]
+        if pipes <= set(PIPES[self.kind]) and all(self._has(operand.buffer.memory) for operand in own):
+            return not instruction.peers or self._reaches_peers(instruction)
         if {Pipe.V} < pipes and not pipes <= set(PIPES["AIV"]):
             self.report("unsupported", f"no core has both pipes of {flag}. Use a cross-core flag between AIC and AIV.")
         elif not instruction.has(Trait.HARMLESS_ELSEWHERE):
             self.meet_foreign(instruction.op.name)
+        return False
+
+    def _reaches_peers(self, instruction: Instruction) -> bool:
+        """With one AIV to a block, Ascend C takes a copy from UB to L1 through GM."""
+        shared, needed = self.shared, max(instruction.peers) or 2
+        shared.needs_both_kinds()
+        if shared.is_mixed and shared.vector_ratio >= needed:
+            return True
+        message = f"{instruction.op} writes to another core of its block, and this kernel is {shared.kernel_type.name}."
+        self.report("unsupported", f"{message} Declare MIX_AIC_1_2.")
         return False
 
     def _has(self, memory: Memory) -> bool:

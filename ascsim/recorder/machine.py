@@ -20,12 +20,21 @@ _MAX_ON_CHIP_BYTES = 1 << 26
 
 
 class Machine:
-    def __init__(self, chip: Chip, contents: Mapping[Buffer, Array]) -> None:
-        self._chip, self._architecture = chip, architecture_of(chip)
+    def __init__(self, chip: Chip, contents: Mapping[Buffer, Array], block_size: int) -> None:
+        self._chip, self._architecture, self._block_size = chip, architecture_of(chip), block_size
         self._at_first, self.gm = contents, dict(contents)  # a tensor is copied when it is first written
         self._on_chip: dict[int, dict[str, Array]] = {}
 
     def execute(self, core: int, instruction: Instruction, offset: int, scalar: Any, report: Reporter) -> Any:
+        if not instruction.peers:
+            return self._execute(core, instruction, offset, scalar, report)
+        for peer in range(len(instruction.peers)):
+            self._execute(core, instruction, offset, scalar, report, peer)
+        return None
+
+    def _execute(
+        self, core: int, instruction: Instruction, offset: int, scalar: Any, report: Reporter, peer: int = 0
+    ) -> Any:
         if instruction.dst is None and not instruction.srcs:
             return None
         target = instruction.dst and instruction.dst.buffer
@@ -35,11 +44,15 @@ class Machine:
         def locate(operand: Operand) -> tuple[Array, int]:
             if operand.buffer.memory == "GM":
                 return self.gm[operand.buffer], offset
+            if instruction.peers and operand is instruction.dst:
+                owner = core - core % self._block_size + instruction.peers[peer]
+                return self.memory(owner, operand.buffer), operand.address
             return self.memory(core, operand.buffer), operand.address
 
         try:
             with np.errstate(all="ignore"):
-                return op_of(instruction).meaning(Execution(instruction, scalar, locate, self._architecture, report))
+                run = Execution(instruction, scalar, locate, self._architecture, report, peer)
+                return op_of(instruction).meaning(run)
         except (ValueError, IndexError, TypeError):
             if op_of(instruction).types(instruction, self._chip):  # it has no meaning, and will get its finding
                 return None

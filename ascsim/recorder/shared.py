@@ -34,7 +34,7 @@ class Shared:
         team += [("AIV", sub_block) for sub_block in range(self.vector_ratio)]
         self.seats = [Seat(kind, block, sub_block) for block in range(request.block_dim) for kind, sub_block in team]
 
-        self.machine = Machine(request.chip, request.contents) if request.values else None
+        self.machine = Machine(request.chip, request.contents, len(team)) if request.values else None
         self.known = {} if request.values else dict(request.contents)  # until the kernel writes to them
         self.turns = Turns(self.seats, interleaved=request.values)
         self.rows_left = request.max_instructions

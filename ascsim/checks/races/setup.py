@@ -32,6 +32,7 @@ class Use(NamedTuple):
     number: int
     operand: Operand
     writes: bool
+    peer: int
 
 
 class Setup(NamedTuple):
@@ -46,10 +47,11 @@ def set_up(program: Program, timeline: Timeline) -> Setup:
     watched = program.column(lambda i: i.gm and (i.gm.buffer in written or i.gm.buffer.kind == "workspace"), bool)
     watched &= program.column(lambda i: bool(i.accesses), bool)  # which a flush has none of
     uses = [
-        Use(number, operand, writes)
+        Use(number, operand, writes, peer)
         for number, instruction in enumerate(program.instructions)
         for operand, writes in instruction.accesses
         if operand.buffer.memory != "GM" or watched[number]
+        for peer in (writes and instruction.peers) or (NOBODY,)
     ]
     gm, signals = footprints(program, GmAccesses.of(program, watched)), signals_of(program)
     rows, (shadows, touched) = _rows(program, timeline, watched, gm), _shadows(program, uses, gm)
@@ -148,6 +150,7 @@ def _shadows(program: Program, uses: list[Use], gm: Footprints) -> tuple[state.S
         atom_bytes=np.append(gm.atom_bytes, sizes),
         chip_atoms=len(sizes),
         seats=seats,
+        block_size=len(program.cores) // program.blocks,
         sitting=np.arange(seats.max() + 1),
         shadows=records(state.Shadow, count),
         accesses=records(state.Access, min(most, touched) + 1),
@@ -165,6 +168,7 @@ def _touches(program: Program, uses: list[Use], spans: Ints) -> Any:
         number=range(len(uses)),
         writes=[use.writes for use in uses],
         in_gm=[use.operand.buffer.memory == "GM" for use in uses],
+        peer=[use.peer for use in uses],
         needs_writer=[reads(use) and use.operand.buffer.kind in ("workspace", "output") for use in uses],
         first_atom=spans[:, 0],
         last_atom=spans[:, 1],

@@ -33,7 +33,11 @@ def _take_seat(shadows: Shadows, core: int) -> None:
 
 
 def _touch(shadows: Shadows, order: Order, at: Row, action: Action, touch: Touch) -> None:
-    first, last, shift = touch.first_atom, touch.last_atom, shadows.seats[at.core] * shadows.chip_atoms
+    owner = int(at.core)
+    if touch.peer != NOBODY:
+        owner += touch.peer - owner % shadows.block_size
+        _take_seat(shadows, owner)
+    first, last, shift = touch.first_atom, touch.last_atom, shadows.seats[owner] * shadows.chip_atoms
     if touch.in_gm:
         shift, is_span = 0, at.code < 0
         first, last = (shadows.span_bounds[~at.code], shadows.span_bounds[~at.code + 1]) if is_span else (NOBODY, 0)

@@ -91,6 +91,7 @@ class Touch:
     number: int
     writes: bool
     in_gm: bool
+    peer: int  # as in `Instruction.peers`, or NOBODY if it lies in the core's own memory
     needs_writer: bool  # it reads memory that holds nothing at the start
     first_atom: int  # in `Shadows.listed`, if it is on the chip
     last_atom: int
@@ -134,6 +135,7 @@ class Shadows(NamedTuple):
     atom_bytes: Ints  # GM's, and then the chip's
     chip_atoms: int
     seats: Ints  # per core: those that run one after another have one set of shadows
+    block_size: int  # in cores
     sitting: Ints  # per seat, its core
     shadows: list[Shadow]  # GM's, and then each seat's
     accesses: list[Access]  # record 0 leads to those given back, and its row counts all ever taken

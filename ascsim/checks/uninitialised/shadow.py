@@ -68,6 +68,7 @@ class Shadow:
         self.moves: defaultdict[int, dict[int, _Move]] = defaultdict(dict)  # by instruction and state
         self.marks: dict[tuple[Instruction, _Source], int] = {}
         self.repeated: list[int] = []  # the marks of filler that repeats a burst's one element
+        self.given = {i.dst for i in program.instructions if i.peers and i.dst}  # by another core, so taken as written
         self.spoilt = _scratch_with_other_uses(program)
         self.reads: dict[int, Read] = {}  # by mark, the first that brought it in
         self.found: dict[tuple[Site, ...], Finding] = {}  # the reader comes last
@@ -88,6 +89,8 @@ class Shadow:
     def _catch_up(self, unwritten: dict[int, Array | int], is_reset: bool) -> None:
         for memory in () if is_reset else self.memories.values():
             memory.fill(_FRESH)
+        for target in () if is_reset else self.given:
+            put(self.memories[target.buffer.memory], target.address, target.pattern, _CLEAN)
         for number, marks in unwritten.items():
             for target, own in self._written(self.program.instructions[number], marks):
                 put(self.memories[target.buffer.memory], target.address, target.pattern, own)
@@ -118,7 +121,7 @@ class Shadow:
         """The marks that it writes. It also reports those that it should not have read."""
         instruction = self.program.instructions[core.ids[row]]
         dst = instruction.dst
-        leaves = dst is None or dst.buffer.memory == "GM"
+        leaves = dst is None or dst.buffer.memory == "GM" or bool(instruction.peers)
         carried: Array | int = _CLEAN
         for src in instruction.srcs:
             if src.buffer.memory == "GM":

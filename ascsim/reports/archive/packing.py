@@ -181,6 +181,7 @@ class Unpacker:
             flag=flag and (CrossFlag(*flag) if len(flag) == 2 else Flag(Pipe(flag[0]), Pipe(flag[1]), flag[2])),
             slot=self.buffer(entry["slot"]),
             site=self.site(entry["site"]),
+            peers=tuple(entry.get("peers", ())),
         )
 
     def timeline(self, entry: Entry, program: Program) -> Timeline:

@@ -203,9 +203,14 @@ struct WriteOut {
 
     void put_with(Message& message, int64_t matrices, int64_t src_stride, int64_t dst_stride,
                   int64_t row_stride) const {
+        int64_t dual = 0, sub_block = 0;
+        if constexpr (!std::is_same_v<Params, AscendC::FixpipeParamsV220>) {
+            dual = given.dualDstCtl;
+            sub_block = given.subBlockId;
+        }
         message.record(given.nSize, given.mSize, given.srcStride, given.dstStride, given.quantPre, given.deqScalar,
                        matrices, src_stride, dst_stride, given.reluEn, given.unitFlag, given.isChannelSplit, layout,
-                       row_stride);
+                       row_stride, dual, sub_block);
     }
 };
 
