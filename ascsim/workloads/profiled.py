@@ -11,8 +11,8 @@ _TYPES = {
     "FLOAT16": "fp16",
     "BF16": "bf16",
     "BFLOAT16": "bf16",
-    "INT8": "int8",
-    "INT32": "int32",
+    "BOOL": "bool",
+    **{name.upper(): name for name in ("int4", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")},
 }
 _MAX_GROUPS = 65_536
 # The formats whose shape is the logical one. Any other lists blocks.
@@ -30,6 +30,7 @@ class Tensor(NamedTuple):
 
     @property
     def dtype(self) -> str:
+        """A workload that does not take the type refuses it, and the operator is then skipped for that reason."""
         if self.type_name not in _TYPES:
             raise Skip(f"the type {self.type_name or '(none)'} is not modelled")
         return _TYPES[self.type_name]
