@@ -1,7 +1,7 @@
-"""Commands about one launch."""
+"""Commands about one scenario."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,7 @@ from ascsim.cli.shell import (
 )
 
 if TYPE_CHECKING:
-    from ascsim.api import Result
+    from ascsim.api.result import Result, SequenceResult
 
 _PLOTS = "occupancy", "queue_slots", "memory_map", "balance", "bandwidth", "roofline", "tile_map"
 
@@ -66,31 +66,56 @@ class Views:
                 raise ScenarioError(f"--window: must be two times in µs, such as 10..25.5, not '{options['window']}'")
             self.window = float(found[1]), float(found[2])
 
-    def present(self, result: "Result") -> Outcome:
-        options, report, notes = self.options, result.to_dict(), written(*self.files)
+    def present(self, result: "Result | SequenceResult") -> Outcome:
+        """A sequence has its own report and timeline. The other views are of one step, by default the longest."""
+        from ascsim.api.result import Result, step_name
+
+        options, notes, wanted = self.options, written(*self.files), self.options.get("step")
+        shown: Result | SequenceResult
+        if isinstance(result, Result):
+            if wanted:
+                raise ScenarioError(f"--step: is for a sequence, and {result.plan.name} is one launch")
+            launch, shown, explain = result, result, result.explain
+        else:
+            name = step_name(result, wanted)
+            launch, explain = result.steps[name], partial(result.explain, name)
+            shown = launch if wanted or options["explain"] else result
+            if not wanted and any(options[key] for key in ("plots", "pipe_csv", "explain")):
+                notes.append(f"--plot, --pipe-csv and --explain are of {name}, the longest step. --step picks another.")
+        report = shown.to_dict()
         if options["save"]:
             result.save(options["save"])
-        if options["pipe_csv"]:
-            result.write_pipe_csv(options["pipe_csv"])
         if options["explain"]:
-            explanation = result.explain().to_dict()
+            explanation = explain().to_dict()
             report["explanation"] = {key: explanation[key] for key in ("limit", "advice", "experiments")}
-        if any(self.pictures):
+        notes += [*self._of_launch(launch), *self._timelines(shown, report)]
+        faulty = result.errors or (result.verification and not result.verification.passed)
+        return Outcome("run" if shown is launch else "sequence", report, FAULTY_KERNEL * bool(faulty), notes)
+
+    def _of_launch(self, launch: "Result") -> Iterator[str]:
+        if self.options["pipe_csv"]:
+            launch.write_pipe_csv(self.options["pipe_csv"])
+        for kind, path in self.options["plots"]:
             from ascsim import plots
 
-            notes += draw(options["timeline"], partial(plots.timeline, result, cores=self.cores, window_us=self.window))
-            for kind, path in options["plots"]:
-                notes += draw(path, partial(getattr(plots, kind), result))
-        if options["html"]:
+            yield from draw(path, partial(getattr(plots, kind), launch))
+
+    def _timelines(self, shown: "Result | SequenceResult", report: dict[str, Any]) -> Iterator[str]:
+        if path := self.options["timeline"]:
+            from ascsim import plots
+
+            yield from draw(path, partial(plots.timeline, shown, cores=self.cores, window_us=self.window))
+        if path := self.options["html"]:
             from ascsim.reports.page import write_page
 
-            notes.append(write_page(result, options["html"], self.cores, self.window, report))
-        if options["trace"]:
+            yield write_page(shown, path, self.cores, self.window, report)
+        if path := self.options["trace"]:
             from ascsim.reports.trace import write_trace
 
-            notes.append(write_trace(result, options["trace"], self.cores, self.window))
-        faulty = result.errors or (result.verification and not result.verification.passed)
-        return Outcome("run", report, FAULTY_KERNEL * bool(faulty), notes)
+            yield write_trace(shown, path, self.cores, self.window)
+
+
+step_option = click.option("--step", metavar="NAME", help="Of a sequence, report and draw this step alone.")
 
 
 @command
@@ -100,6 +125,7 @@ class Views:
 @click.option("--checks", type=click.Choice(["cheap", "all"]), help="`all` adds races and unwritten memory.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the inputs of --verify.")
 @engine_option
+@step_option
 @view_options
 @limit_option
 def run(file: str, changes: Sequence[str], verify: bool, **options: Any) -> Outcome:
@@ -118,13 +144,16 @@ def run(file: str, changes: Sequence[str], verify: bool, **options: Any) -> Outc
 def plan(file: str, changes: Sequence[str], max_instructions: int) -> Outcome:
     """Print the tiling, schedule and buffers, without simulating."""
     from ascsim import api
+    from ascsim.runs.record import Plan
 
     planned = api.plan(load_scenario(file, changes), max_instructions=max_instructions)
-    return Outcome("plan", planned.to_dict(), FAULTY_KERNEL * bool(planned.errors))
+    view = "plan" if isinstance(planned, Plan) else "sequence_plan"
+    return Outcome(view, planned.to_dict(), FAULTY_KERNEL * bool(planned.errors))
 
 
 @command
 @click.argument("file")
+@step_option
 @view_options
 def show(file: str, **options: Any) -> Outcome:
     """Open a result that `run --save` wrote, for any view."""

@@ -1,7 +1,7 @@
 """How far a simulated time can be trusted, from the validation figures in models/accuracy.json."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -52,13 +52,33 @@ def trust(chip: Chip, scenario: Mapping[str, Any] | None, mapping: Mapping[str, 
         note = f"Not validated: there is no published timing of {name} on {chip.architecture}."
     if name != asked:
         note += " That is this kernel's code, with buffers of other sizes."
+    return {"validated": bool(errors), "median_error": median, "rows": len(errors), "note": note + _doubts(chip)}
+
+
+def combined_trust(chip: Chip, parts: Sequence[tuple[float, Mapping[str, Any]]]) -> dict[str, Any]:
+    """Of launches in a row, from the duration of each and what `trust` said of it."""
+    known = [(us, part) for us, part in parts if part["validated"]]
+    known_us, total_us = sum(us for us, _ in known), sum(us for us, _ in parts)
+    error = sum(us * part["median_error"] for us, part in known) / known_us if known_us else None
+    note = "The total is not validated, and nor is any step."
+    if error is not None:
+        note = (
+            f"The total is not validated. Steps that take {known_us / total_us:.0%} of it have published timings, "
+            f"on which their median errors average {error:.1%}."
+        )
+    rows = sum({part["note"]: part["rows"] for _, part in known}.values())
+    return {"validated": len(known) == len(parts), "median_error": error, "rows": rows, "note": note + _doubts(chip)}
+
+
+def _doubts(chip: Chip) -> str:
+    note = ""
     if chip.figures["vector_latency_cycles"].kind == "guessed":
         note += " This chip's instruction timing is borrowed from another architecture, and is largely uncalibrated."
     if chip.figures["dram_gb_per_s"].kind == "guessed":
         note += " Its DRAM bandwidth is a guess."
     if changed := [key for key, figure in chip.figures.items() if figure.kind == "override"]:
         note += f" No measurement covers your changes to {', '.join(changed)}."
-    return {"validated": bool(errors), "median_error": median, "rows": len(errors), "note": note}
+    return note
 
 
 def is_within_error(gain: float, accuracy: Mapping[str, Any]) -> bool:

@@ -12,9 +12,11 @@ from ascsim.analysis.bandwidth import accumulated
 from ascsim.analysis.occupancy import Spans, stall_cause
 from ascsim.base.errors import ScenarioError
 from ascsim.plots.canvas import axes, legend, text, title
+from ascsim.plots.sequences import sequence_timeline
 from ascsim.program.timeline import Floats
 from ascsim.reports.selection import COLOURS, Cores, Lane, Window, awaited, choose_cores, choose_window, lanes
 from ascsim.runs.record import Run
+from ascsim.runs.sequence_record import AnyRun, SequenceRun
 
 MAX_CORES = 128
 _COLUMNS, _LABELLED_LANES = 1400, 64
@@ -22,7 +24,7 @@ _CRITICAL, _BUSY, _STALL, _ROWS = slice(0, 1), slice(1, 6), slice(3, 4), 7  # pi
 
 
 def timeline(
-    result: Run,
+    result: AnyRun,
     ax: Axes | None = None,
     *,
     cores: Cores = None,
@@ -30,7 +32,12 @@ def timeline(
     stalls: bool = True,
     critical_path: bool = True,
 ) -> Axes:
-    """A lane per core and pipe. `cores` holds names such as "AIV3" or block numbers; by default the first 128."""
+    """A lane per core and pipe. `cores` holds names such as "AIV3" or block numbers; by default the first 128.
+
+    A sequence has its steps in turn, and a lane for each pipe, with the chosen cores folded into it.
+    """
+    if isinstance(result, SequenceRun):
+        return sequence_timeline(result, ax, cores, window_us)
     chosen = choose_cores(result, cores)[: MAX_CORES if cores is None else None]
     ax = _draw(ax, [("", result, chosen, choose_window(result, window_us))], stalls, critical_path)
     launch = result.plan.chip.us(result.timeline.launch_cycles)

@@ -65,8 +65,23 @@ function cleared(target, height) {
   return pen;
 }
 
+// Every other step of a sequence is shaded, and each is named if there is room.
+function drawSteps(pen, axis) {
+  data.steps.forEach((step, number) => {
+    const left = Math.max(LABEL, toX(step.begin)), width = toX(Math.min(step.end, last)) - left;
+    if (width <= 0) return;
+    pen.fillStyle = axis.fillStyle = number % 2 ? "#eee" : "#fff";
+    pen.fillRect(left, 0, width, ROW * data.lanes.length);
+    axis.fillRect(left, 0, width, 38);
+    axis.fillStyle = "#222";
+    if (axis.measureText(step.name).width + 4 < width) axis.fillText(step.name, left + 2, 13);
+  });
+}
+
 function draw() {
   const pen = cleared(canvas, ROW * data.lanes.length);
+  const axis = cleared(byId("axis"), data.steps.length ? 38 : 20), top = data.steps.length ? 18 : 0;
+  drawSteps(pen, axis);
   data.lanes.forEach((lane, row) => {
     const y = row * ROW;
     pen.fillStyle = "#222";
@@ -80,11 +95,11 @@ function draw() {
     paint(pen, lane.stalled, y + ROW / 2, 2, (id) => data.colours[lane.causes[id][1]]);
     paint(pen, lane.critical, y + 1, 2, () => "#000");
   });
-  const axis = cleared(byId("axis"), 20), rough = (last - first) / 8, power = 10 ** Math.floor(Math.log10(rough));
+  const rough = (last - first) / 8, power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= rough);
   for (let tick = Math.ceil(first / step); tick * step <= last; tick++) {
-    axis.fillRect(toX(tick * step), 8, 1, 12);
-    axis.fillText(`${+(tick * step).toFixed(6)} µs`, toX(tick * step) + 3, 14);
+    axis.fillRect(toX(tick * step), top + 8, 1, 12);
+    axis.fillText(`${+(tick * step).toFixed(6)} µs`, toX(tick * step) + 3, top + 14);
   }
 }
 
@@ -106,7 +121,8 @@ function hover(event) {
     if (spans.begin[i] <= toTime(x + 1)) {
       const state = spans === lane.busy ? "busy" : lane.causes[spans.ids[i]][0];
       const times = `${spans.begin[i].toFixed(3)} to ${spans.end[i].toFixed(3)} µs`;
-      tip.textContent = `${lane.core} ${lane.pipe} ${state}, ${times}\n${data.instructions[spans.ids[i]]}`;
+      const step = data.steps.find((each) => spans.begin[i] < each.end);
+      tip.textContent = `${step ? step.name + ": " : ""}${lane.core} ${lane.pipe} ${state}, ${times}\n${data.instructions[spans.ids[i]]}`;
       tip.hidden = false;
       tip.style.left = "0";
       tip.style.left = Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 24)) + "px";

@@ -12,12 +12,15 @@ def run_report(run: Run) -> dict[str, Any]:
     report = plan.to_dict() | run.summary.to_dict()
     report["findings"] = [finding.to_dict() for finding in run.findings]
     report |= {"checks": list(run.checks), "values": plan.values, "engine": run.timeline.engine}
-    report["accuracy"] = trust(plan.chip, plan.scenario, plan.mapping)
-    if routines := ", ".join(report.get("stand_ins", ())):
-        report["accuracy"]["note"] += (
-            f" The instructions of {routines} are stand-ins for the vendor's, so their time is a guess."
-        )
+    report["accuracy"] = launch_accuracy(run)
     report["explanation"] = diagnose(report)
     if run.verification:
         report["verification"] = run.verification.to_dict()
     return report
+
+
+def launch_accuracy(run: Run) -> dict[str, Any]:
+    accuracy = trust(run.plan.chip, run.plan.scenario, run.plan.mapping)
+    if routines := ", ".join(run.plan.details.get("stand_ins", ())):
+        accuracy["note"] += f" The instructions of {routines} are stand-ins for the vendor's, so their time is a guess."
+    return accuracy

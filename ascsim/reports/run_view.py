@@ -24,7 +24,7 @@ def settings(table: Mapping[str, Any]) -> str:
 
 def plan_view(report: Report) -> Iterator[Block]:
     yield Heading(f"{report['workload']} on {report['chip']}: plan")
-    yield from _findings(report)
+    yield from findings_view(report)
     yield Facts(
         [
             *_problem_facts(report),
@@ -51,7 +51,7 @@ def plan_view(report: Report) -> Iterator[Block]:
 
 def run_view(report: Report) -> Iterator[Block]:
     yield Heading(f"{report['workload']} on {report['chip']}")
-    yield from _findings(report)
+    yield from findings_view(report)
     yield Facts([(name, text) for name, text in _headlines(report) if text])
     for memory, found in report["memory"].items():
         if found["overflow_bytes"]:
@@ -109,7 +109,7 @@ def _callers(path: Report) -> Iterator[Block]:
         yield Paragraph(f"{short_site(line)} is called from {', and from '.join(ways[:2])}.")
 
 
-def _findings(report: Report) -> Iterator[Block]:
+def findings_view(report: Report) -> Iterator[Block]:
     for finding in report["findings"]:
         places = "".join(_place(location, finding["stacks"]) for location in finding["locations"])
         yield Paragraph(f"{finding['severity']} {finding['code']}: {finding['message']}{places}", finding["severity"])
@@ -164,25 +164,17 @@ def _buffers(report: Report, memory: str) -> Iterator[Block]:
 
 
 def _headlines(report: Report) -> Iterator[tuple[str, str]]:
-    balance, traffic = report["balance"], report["traffic"]
+    balance = report["balance"]
     parts = f"kernel {report['kernel_us']:,.2f} + launch {report['launch_us']:,.2f}; {report['cycles']:,} cycles"
     yield "Hangs after" if report["hung"] else "Time", f"{report['duration_us']:,.2f} µs ({parts})"
     yield "Accuracy", report["accuracy"]["note"]
     if verdict := report.get("verification"):
-        wrong = [
-            f"{out['wrong_elements']:,} wrong in '{name}'"
-            for name, out in verdict["outputs"].items()
-            if out["wrong_elements"]
-        ]
-        error = "not a number" if verdict["max_abs_error"] is None else f"{verdict['max_abs_error']:.3g}"
-        outcome = "passed" if verdict["passed"] else f"FAILED, with {', '.join(wrong)}"
-        yield "Verification", f"{outcome}; the largest error against FP64 is {error}"
+        yield "Verification", verification_text(verdict)
     yield from _problem_facts(report)
     yield from _memory_facts(report)
     idle = f"{balance['idle_cores']} of {balance['available_cores']} cores idle"
     yield "Load balance", f"the slowest core takes {balance['imbalance']:.2f} times the mean; {idle}"
-    dram = f"DRAM {size(traffic['dram_read_bytes'])} read and {size(traffic['dram_write_bytes'])} written"
-    yield "Traffic", f"{dram}; L2 {size(traffic['l2_bytes'])}, hit rate {percent(traffic['l2_hit_rate'])}"
+    yield "Traffic", traffic_text(report["traffic"])
     shares = {
         "vector lanes": report["efficiency"]["lane_efficiency"],
         "DMA bytes": report["efficiency"]["dma_efficiency"],
@@ -192,6 +184,19 @@ def _headlines(report: Report) -> Iterator[tuple[str, str]]:
     yield "Efficiency", ", ".join(f"{name} {percent(share)}" for name, share in shares.items() if share is not None)
     yield "Values", "" if report["values"] else "not computed; this run is timing only"
     yield "Checks", ", ".join(report["checks"]) + ("" if report["findings"] else ": no findings")
+
+
+def verification_text(verdict: Report) -> str:
+    outputs = verdict["outputs"].items()
+    wrong = [f"{out['wrong_elements']:,} wrong in '{name}'" for name, out in outputs if out["wrong_elements"]]
+    error = "not a number" if verdict["max_abs_error"] is None else f"{verdict['max_abs_error']:.3g}"
+    outcome = "passed" if verdict["passed"] else f"FAILED, with {', '.join(wrong)}"
+    return f"{outcome}; the largest error against FP64 is {error}"
+
+
+def traffic_text(traffic: Report) -> str:
+    dram = f"DRAM {size(traffic['dram_read_bytes'])} read and {size(traffic['dram_write_bytes'])} written"
+    return f"{dram}; L2 {size(traffic['l2_bytes'])}, hit rate {percent(traffic['l2_hit_rate'])}"
 
 
 def _pipes(report: Report) -> Table:

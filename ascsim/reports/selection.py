@@ -10,6 +10,7 @@ import numpy as np
 from ascsim.analysis.occupancy import Spans, pipe_spans
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.program.instruction import Pipe
+from ascsim.program.timeline import Floats
 from ascsim.runs.record import Run
 
 Cores = Sequence[int | str] | int | str | None
@@ -87,12 +88,17 @@ def lanes(result: Run, cores: Sequence[int], window: tuple[float, float]) -> Ite
                 yield Lane(index, pipe, busy.within(*window), stalled.within(*window))
 
 
+def rows_within(result: Run, cores: list[int], window: tuple[float, float]) -> Floats:
+    """When each of them starts."""
+    starts = [result.timeline.cores[index].start for index in cores]
+    return np.concatenate([start[(start >= window[0]) & (start <= window[1])] for start in starts])
+
+
 def within_budget(
     result: Run, cores: list[int], window: tuple[float, float], rows: int
 ) -> tuple[tuple[float, float], str]:
     """The window, cut short if it holds more than `rows` rows, and a note that says so."""
-    starts = [result.timeline.cores[index].start for index in cores]
-    inside = np.concatenate([start[(start >= window[0]) & (start <= window[1])] for start in starts])
+    inside = rows_within(result, cores, window)
     if len(inside) <= rows:
         return window, ""
     last = float(np.partition(inside, rows)[rows])

@@ -1,7 +1,8 @@
 """Chrome trace JSON, for Perfetto: a process per core, a track per pipe, arrows from set to wait, and counters."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -10,50 +11,85 @@ from ascsim.analysis.bandwidth import bytes_per_cycle
 from ascsim.analysis.occupancy import stall_cause
 from ascsim.analysis.slots import Slots
 from ascsim.files.text import StrPath, replacing
+from ascsim.hardware.chip import Chip
 from ascsim.program.matching import Place, cross_core_counters, local_flags
-from ascsim.program.program import PIPES
-from ascsim.reports.selection import Cores, Window, choose_cores, choose_window, lanes, within_budget
-from ascsim.runs.record import Run
+from ascsim.program.program import PIPES, CoreProgram
+from ascsim.reports.selection import Cores, Window, lanes
+from ascsim.reports.stretches import Shown, Stretch, shown_of
+from ascsim.runs.sequence_record import AnyRun
 
 MAX_ROWS = 1_000_000
 Event = dict[str, Any]
 
 
-def write_trace(result: Run, path: StrPath, cores: Cores = None, window_us: Window = None) -> str:
+def write_trace(result: AnyRun, path: StrPath, cores: Cores = None, window_us: Window = None) -> str:
     """Returns a note if the trace had to be cut short."""
-    chosen = choose_cores(result, cores)
-    window, note = within_budget(result, chosen, choose_window(result, window_us), MAX_ROWS)
-    trace = _Trace(result, chosen, window)
+    shown = shown_of(result, cores, window_us, MAX_ROWS)
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-        file.write(f'{{"displayTimeUnit": "ns", "otherData": {json.dumps({"note": note})}, "traceEvents": [')
+        file.write(f'{{"displayTimeUnit": "ns", "otherData": {json.dumps({"note": shown.note})}, "traceEvents": [')
         separator = "\n"
-        for part in (trace.names, trace.slices, trace.arrows, trace.counters):
-            for event in part():
-                file.write(separator + json.dumps(event, separators=(",", ":")))
-                separator = ",\n"
+        for event in _events(shown, result.plan.chip):
+            file.write(separator + json.dumps(event, separators=(",", ":")))
+            separator = ",\n"
         file.write("\n]}\n")
-    return note
+    return shown.note
+
+
+def _events(shown: Shown, chip: Chip) -> Iterator[Event]:
+    processes, arrow_numbers = {name: pid for pid, name in enumerate(shown.core_names, 1)}, count()
+    yield {
+        "ph": "M",
+        "name": "process_name",
+        "pid": 0,
+        "args": {"name": "memory system" + " and steps" * bool(shown.bands)},
+    }
+    for name, begin, end in shown.bands:
+        start = _us(chip, begin)
+        yield {
+            "ph": "X",
+            "cat": "step",
+            "name": name,
+            "pid": 0,
+            "tid": _track(0, 0),
+            "ts": start,
+            "dur": round(_us(chip, end) - start, 3),
+        }
+    launched = [part.run.plan.program.cores[index] for part in shown.stretches for index in part.cores]
+    for core in {core.name: core for core in launched}.values():
+        yield from _names(core, processes[core.name])
+    for part in shown.stretches:
+        trace = _Trace(part, processes)
+        yield from chain(trace.slices(), trace.arrows(arrow_numbers), trace.counters())
+
+
+def _us(chip: Chip, cycles: float) -> float:
+    """Whole nanoseconds, as the viewer keeps them, so that rounding never makes neighbours overlap."""
+    return round(chip.us(cycles), 3)
+
+
+def _names(core: CoreProgram, pid: int) -> Iterator[Event]:
+    process = {"ph": "M", "pid": pid}
+    yield process | {"name": "process_name", "args": {"name": core.name}}
+    yield process | {"name": "process_sort_index", "args": {"sort_index": pid}}
+    for order, pipe in enumerate(PIPES[core.kind]):
+        thread = process | {"tid": _track(pid, pipe)}
+        yield thread | {"name": "thread_name", "args": {"name": pipe.name}}
+        yield thread | {"name": "thread_sort_index", "args": {"sort_index": order}}
 
 
 class _Trace:
-    def __init__(self, result: Run, cores: list[int], window: tuple[float, float]) -> None:
-        self.result, self.cores, self.window = result, cores, window
-        self.program, self.timeline = result.plan.program, result.timeline
+    """Of one launch."""
+
+    def __init__(self, part: Stretch, processes: Mapping[str, int]) -> None:
+        self.result, self.cores, self.window, self.offset = part
+        self.program, self.timeline = self.result.plan.program, self.result.timeline
+        self.pids = {index: processes[self.program.cores[index].name] for index in self.cores}
 
     def us(self, cycles: float) -> float:
-        """Whole nanoseconds, as the viewer keeps them, so that rounding never makes neighbours overlap."""
-        return round(self.result.plan.chip.us(cycles), 3)
+        return _us(self.result.plan.chip, self.offset + cycles)
 
-    def names(self) -> Iterator[Event]:
-        yield {"ph": "M", "name": "process_name", "pid": 0, "args": {"name": "memory system"}}
-        for index in self.cores:
-            core, process = self.program.cores[index], {"ph": "M", "pid": index + 1}
-            yield process | {"name": "process_name", "args": {"name": core.name}}
-            yield process | {"name": "process_sort_index", "args": {"sort_index": index + 1}}
-            for order, pipe in enumerate(PIPES[core.kind]):
-                thread = process | {"tid": _track(index, pipe)}
-                yield thread | {"name": "thread_name", "args": {"name": pipe.name}}
-                yield thread | {"name": "thread_sort_index", "args": {"sort_index": order}}
+    def place(self, core: int, pipe: int) -> Event:
+        return {"pid": self.pids[core], "tid": _track(self.pids[core], pipe)}
 
     def slices(self) -> Iterator[Event]:
         details = [
@@ -67,7 +103,7 @@ class _Trace:
                     instruction, start = self.program.instructions[number], self.us(begin)
                     name = stall_cause(instruction, pipe) if category == "stall" else instruction.op.name
                     yield {
-                        "ph": "X", "cat": category, "name": name, "pid": index + 1, "tid": _track(index, pipe),
+                        "ph": "X", "cat": category, "name": name, **self.place(index, pipe),
                         "ts": start, "dur": round(self.us(end) - start, 3), "args": details[number],
                     }  # fmt: skip
 
@@ -80,16 +116,16 @@ class _Trace:
             if index in self.cores:
                 yield from (((core, row), (index, wait)) for core, row, wait in taken if core in self.cores)
 
-    def arrows(self) -> Iterator[Event]:
+    def arrows(self, numbers: Iterator[int]) -> Iterator[Event]:
         """An arrow needs a slice at each end, so the set and the wait get one of no length."""
-        for number, (source, target) in enumerate(self._handovers()):
+        for (source, target), number in zip(self._handovers(), numbers, strict=False):
             times = self.timeline.cores[source[0]].end[source[1]], self.timeline.cores[target[0]].start[target[1]]
             if self.window[0] <= times[0] and times[1] <= self.window[1]:
                 name = str(self.program.instruction(*target).flag)
                 for (core, row), time, phase in zip((source, target), times, "sf", strict=True):
                     instruction = self.program.instruction(core, row)
                     source_line = str(instruction.site)
-                    at = {"cat": "flag", "pid": core + 1, "tid": _track(core, instruction.pipe), "ts": self.us(time)}
+                    at = {"cat": "flag", **self.place(core, instruction.pipe), "ts": self.us(time)}
                     yield at | {"ph": "X", "name": instruction.op.name, "dur": 0, "args": {"source": source_line}}
                     yield at | {"ph": phase, "name": name, "id": number, "bp": "e"}
 
@@ -101,17 +137,17 @@ class _Trace:
         slots = Slots(self.program, self.timeline)
         for index in self.cores:
             for queue, (times, counts) in slots.over_time(index).items():
-                for time, count in zip(times.tolist(), counts.tolist(), strict=True):
+                for time, in_use in zip(times.tolist(), counts.tolist(), strict=True):
                     if self.window[0] <= time <= self.window[1]:
                         yield {
                             "ph": "C",
                             "name": slots.name(queue),
-                            "pid": index + 1,
+                            "pid": self.pids[index],
                             "ts": self.us(time),
-                            "args": {"slots in use": count},
+                            "args": {"slots in use": in_use},
                         }
 
 
-def _track(core: int, pipe: int) -> int:
+def _track(pid: int, pipe: int) -> int:
     """Perfetto takes thread ids to be unique across processes."""
-    return 1_000_000 + 10 * core + pipe
+    return 1_000_000 + 10 * pid + pipe

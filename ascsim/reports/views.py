@@ -1,6 +1,6 @@
 """Every report as text or as HTML, by the name of its view, and as a DataFrame."""
 
-from ascsim.reports import run_view, study_views, tuning_view
+from ascsim.reports import run_view, sequence_view, study_views, tuning_view
 from ascsim.reports.blocks import to_html, to_text
 from ascsim.reports.frames import as_frame
 
@@ -9,6 +9,8 @@ __all__ = ["as_frame", "as_html", "as_text"]
 _VIEWS = {
     "plan": run_view.plan_view,
     "run": run_view.run_view,
+    "sequence_plan": sequence_view.sequence_plan_view,
+    "sequence": sequence_view.sequence_view,
     "program": run_view.program_view,
     "explanation": run_view.explanation_view,
     "examples": study_views.examples_view,

@@ -37,6 +37,10 @@ class GlobalMemory:
         offset = (array.ctypes.data - whole.ctypes.data) // array.itemsize
         return self._allocate(("memory", whole.ctypes.data), whole) + as_dtype(array.dtype).nbytes(offset)
 
+    def place_at(self, tensor: Placeholder, other: Placeholder, offset_bytes: int = 0) -> None:
+        """It is that tensor's memory, or a part of it."""
+        self._allocations["object", id(tensor)] = self.address_of(other) + offset_bytes, tensor
+
     def _allocate(self, key: object, owner: object) -> int:
         return self._allocations.setdefault(key, (_SPACING * len(self._allocations), owner))[0]
 

@@ -93,6 +93,14 @@ class Run:
         return self.plan.chip.us(self.cycles)
 
     @property
+    def kernel_us(self) -> float:
+        return self.plan.chip.us(self.timeline.kernel_cycles)
+
+    @property
+    def hung(self) -> bool:
+        return self.timeline.hung
+
+    @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
 

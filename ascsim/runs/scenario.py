@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Literal, Self, cast
-from unicodedata import normalize
+from typing import Any, Literal, NamedTuple, Self
 
-import numpy as np
 from attrs import Factory, evolve, field, frozen
 
 from ascsim.base.errors import ScenarioError, suggest
-from ascsim.files.documents import MAX_DEPTH, folded_keys, read_document
+from ascsim.files.documents import folded_keys, read_document
 from ascsim.files.inputs import ABSENT, Inputs
 from ascsim.files.records import convert, keys_of, structure, unstructure
 from ascsim.files.text import StrPath, fold
 from ascsim.hardware.chip import FIGURE_KEYS, Chip
 from ascsim.hardware.models import load_chip
+from ascsim.runs.overrides import copied, merged, overridden
 from ascsim.workloads import Modules, find_workload
 from ascsim.workloads.contract import Workload
+from ascsim.workloads.steps import Outline, Step, Stepped, check_order
 
 _TABLES = ("problem", "mapping", "hardware")
 _KEYS = ("workload", "chip", "l2", *_TABLES, "format", "description")
@@ -63,6 +63,7 @@ class Scenario:
     _folder: Path = field()
     source: str | None = None
     _origin: Origin = field(default=Factory(lambda self: Origin.at(self._folder), takes_self=True), kw_only=True)
+    _steps: "Steps | None" = field(default=None, kw_only=True)
 
     @classmethod
     def load(cls, path: StrPath, overrides: Mapping[str, Any] | None = None) -> Self:
@@ -71,12 +72,12 @@ class Scenario:
             document = read_document(path)
         with naming(str(path)):
             origin = Origin.at(Path(path).absolute().parent, inputs)
-            return cls._build(_overridden(document, overrides or {}), str(path), origin)
+            return cls._build(overridden(document, overrides or {}), str(path), origin)
 
     @classmethod
     def from_dict(cls, table: Mapping[str, Any], folder: StrPath = ".") -> Self:
         """Files that the table names are looked for in `folder`."""
-        return cls._build(_copied(table), None, Origin.at(Path(folder).absolute()))
+        return cls._build(copied(table), None, Origin.at(Path(folder).absolute()))
 
     @classmethod
     def _build(cls, document: Mapping[str, Any], source: str | None, origin: Origin) -> Self:
@@ -89,33 +90,47 @@ class Scenario:
             with modules.in_force():
                 _check_misplaced(table, workload)
                 if problem is None:
-                    problem = workload.read(_copied(table["problem"]), folder) if workload.read else table["problem"]
+                    problem = workload.read(copied(table["problem"]), folder) if workload.read else table["problem"]
         _check_unchanged(origin.inputs, inputs)
         with modules.in_force():
             records: tuple[Any, Any] = (
-                structure(workload.problem, _copied(problem), "problem"),
-                structure(workload.mapping, _copied(table["mapping"]), "mapping"),
+                structure(workload.problem, copied(problem), "problem"),
+                structure(workload.mapping, copied(table["mapping"]), "mapping"),
             )
-        return cls(workload, chip, *records, l2, table, folder, source, origin=Origin(inputs, modules, problem))
+        built = cls(workload, chip, *records, l2, table, folder, source, origin=Origin(inputs, modules, problem))
+        return built._with_steps(workload.outline(built.problem, chip)) if isinstance(workload, Stepped) else built
+
+    def _with_steps(self, outline: Outline) -> Self:
+        """It holds the files and modules of all its steps."""
+        check_order(outline.steps)
+        changes, origin, scenarios = _changes_by_step(self.mapping, outline.steps), self._origin, {}
+        for step in outline.steps:
+            with naming(f"step '{step.name}'"):
+                table = {key: self._table[key] for key in ("chip", "hardware")}
+                table |= {"workload": step.workload, "problem": step.problem}
+                table["mapping"] = merged(step.mapping, changes.get(fold(step.name), {}))
+                scenarios[step.name] = Scenario._build(table, None, Origin(origin.inputs, origin.modules))
+                _check_is_single(scenarios[step.name].workload)
+            origin = evolve(scenarios[step.name]._origin, problem=origin.problem)
+        return evolve(self, origin=origin, steps=Steps(outline, scenarios))
 
     def replace(self, overrides: Mapping[str, Any]) -> Self:
         """A copy with some dotted keys changed. A value of None takes a key back to its default."""
         is_same_problem = not any(fold(key).partition(".")[0] in ("workload", "problem") for key in overrides)
         origin = self._origin if is_same_problem else evolve(self._origin, problem=None)
         with naming(self.source):
-            return self._build(_overridden(self._table, overrides), self.source, origin)
+            return self._build(overridden(self._table, overrides), self.source, origin)
 
     def check_key(self, dotted: str) -> None:
         """Refuse a dotted key that no value could make valid."""
-        keys = {
-            "problem": keys_of(self.workload.problem),
-            "mapping": keys_of(self.workload.mapping),
-            "hardware": FIGURE_KEYS,
-        }
+        keys = _homes(self.workload)
+        for step, scenario in self._steps.scenarios.items() if self._steps else ():
+            keys[f"mapping.{fold(step)}"] = keys_of(scenario.workload.mapping)
         known = ["workload", "chip", "l2", *(f"{table}.{key}" for table, names in keys.items() for key in names)]
-        name = ".".join(fold(dotted).split(".")[:2])
+        parts = fold(dotted).split(".")
+        name = ".".join(parts[: 3 if self._steps and parts[0] == "mapping" else 2])
         if name not in known:
-            bare = [key for key in known if key.endswith(f".{name}")]
+            bare = [key for key in known if key.endswith(f".{name.removeprefix('mapping.')}")]
             raise ScenarioError(f"{dotted}: unknown key. {suggest(bare[0] if bare else name, known)}")
 
     def to_dict(self) -> dict[str, Any]:
@@ -125,18 +140,37 @@ class Scenario:
             "workload": workload if isinstance(workload, str) else workload.name,
             "chip": chip.name if isinstance(chip, Chip) else str(chip),
             "l2": self.l2,
-            "problem": unstructure(self.problem),
+            "problem": self._plain_problem(),
             "mapping": {
                 key: value for key, value in unstructure(self.mapping).items() if key in self._table["mapping"]
             },
             "hardware": unstructure(self._table["hardware"]),
         }
 
+    def _plain_problem(self) -> dict[str, Any]:
+        problem = unstructure(self.problem)
+        if self._steps:
+            for entry in problem.get("steps", ()):
+                own = self._steps.scenarios[entry["name"]].to_dict()
+                entry |= {key: own[key] for key in ("workload", "problem")}
+        return problem
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Scenario._build, (self._table, self.source, self._origin)
 
     def __repr__(self) -> str:
         return f"Scenario({self.workload.name} on {self.chip.name})"
+
+
+class Steps(NamedTuple):
+    """Of a scenario of several launches."""
+
+    outline: Outline
+    scenarios: Mapping[str, Scenario]  # by the name of the step, in order
+
+
+def steps_of(scenario: Scenario) -> Steps | None:
+    return scenario._steps
 
 
 def origin_of(scenario: Scenario) -> Origin:
@@ -189,43 +223,31 @@ def _check_unchanged(held: Inputs, read: Inputs) -> None:
             raise ScenarioError(f"{path}: has changed since the scenario was loaded. Load the scenario again.")
 
 
-def _copied(value: Any, depth: int = 0) -> Any:
-    """With its own lists and tables, so that no later change to the caller's reaches it."""
-    if depth > MAX_DEPTH:
-        raise ScenarioError(f"scenario: is nested more than {MAX_DEPTH} levels deep")
-    if isinstance(value, Mapping):
-        return {key: _copied(item, depth + 1) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)([item if type(item) is int else _copied(item, depth + 1) for item in value])
-    return value.copy() if isinstance(value, np.ndarray | set) else value
+def _changes_by_step(mapping: Mapping[str, Any], steps: Sequence[Step]) -> Mapping[str, Mapping[str, Any]]:
+    names = [fold(step.name) for step in steps]
+    for name, changes in mapping.items():
+        if name not in names:
+            hint = suggest(name, names) if isinstance(changes, Mapping) else f"Write mapping.STEP.{name}."
+            raise ScenarioError(f"mapping.{name}: there is no step of that name. {hint}")
+        if not isinstance(changes, Mapping):
+            raise ScenarioError(f"mapping.{name}: must be a table of that step's keys, as in mapping.{name}.cores")
+    return mapping
 
 
-def folded_path(dotted: str) -> str:
-    """A key within one of the mapping's tables stays as it is typed, since it may be a name in C++."""
-    parts = normalize("NFKC", dotted).split(".", 2)
-    is_own = len(parts) == 3 and fold(parts[0]) == "mapping"
-    return f"mapping.{fold(parts[1])}.{parts[2].strip()}" if is_own else fold(dotted)
+def _check_is_single(workload: Workload) -> None:
+    if isinstance(workload, Stepped):
+        raise ScenarioError(f"workload: a step is one launch, and {workload.name} is several. List its steps.")
 
 
-def _overridden(document: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    def assign(table: object, path: list[str], value: object, depth: int, where: str) -> dict[str, Any]:
-        is_own = depth >= 2 and isinstance(table, Mapping)
-        copy, key = dict(cast(Mapping[str, Any], table)) if is_own else folded_keys(table, where), path[0]
-        if key not in copy:
-            key = next((known for known in copy if fold(str(known)) == fold(key)), key)
-        if len(path) > 1:
-            value = assign(copy.get(key, {}), path[1:], value, depth + 1, key)
-        return {**copy, key: value}
-
-    result = dict(document)
-    for dotted, value in overrides.items():
-        result = assign(result, folded_path(dotted).split(".", 4), _copied(value), 0, "scenario")
-    return result
+def _homes(workload: Workload) -> dict[str, Sequence[str]]:
+    """The keys of each table. Those of a sequence's mapping are the names of its steps, which are not known here."""
+    mapping = [] if isinstance(workload, Stepped) else keys_of(workload.mapping)
+    return {"problem": keys_of(workload.problem), "mapping": mapping, "hardware": list(FIGURE_KEYS)}
 
 
 def _check_misplaced(table: Mapping[str, Any], workload: Workload) -> None:
-    homes = {"problem": keys_of(workload.problem), "mapping": keys_of(workload.mapping), "hardware": FIGURE_KEYS}
-    for name in ("problem", "mapping"):
+    homes = _homes(workload)
+    for name in ("problem",) if isinstance(workload, Stepped) else ("problem", "mapping"):
         for key in table[name].keys() - set(homes[name]):
             for other in (other for other in _TABLES if key in homes[other]):
                 raise ScenarioError(f"{name}.{key}: unknown key here. Move it under [{other}].")

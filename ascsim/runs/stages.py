@@ -1,4 +1,4 @@
-"""The stages in order: scenario, host, record, simulate, check."""
+"""The stages of one launch: host, record, simulate, check."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -12,7 +12,6 @@ from ascsim.base.garbage import rare_collections
 from ascsim.checks.registry import CHECKS, Evidence, chosen, run_checks
 from ascsim.engine.l2 import L2
 from ascsim.engine.simulate import EngineChoice, simulate
-from ascsim.files.inputs import Inputs
 from ascsim.files.records import Positive, convert, unstructure
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
@@ -20,11 +19,12 @@ from ascsim.lang.kernel import Kernel
 from ascsim.program.findings import Finding, once_per_cause
 from ascsim.recorder.recording import Recording
 from ascsim.recorder.request import MAX_INSTRUCTIONS, CoreModes, Request
-from ascsim.runs import verification
 from ascsim.runs.arguments import Arguments, named_placeholders
+from ascsim.runs.gm import GlobalMemory
 from ascsim.runs.limits import Limits
 from ascsim.runs.record import Plan, Run
-from ascsim.runs.scenario import Scenario, holding, naming, own_code
+from ascsim.runs.scenario import Scenario, own_code
+from ascsim.runs.verification import Verification, seeded_inputs, verify_outputs
 from ascsim.workloads.contract import Launch
 from ascsim.workloads.needs import Needs, judged_by
 
@@ -53,6 +53,15 @@ class Leftovers(NamedTuple):
     modes: CoreModes = MappingProxyType({})
 
 
+class Recorded(NamedTuple):
+    """A scenario's launch, ready to be simulated."""
+
+    plan: Plan
+    call: Launch
+    verification: Verification | None
+    modes: CoreModes  # as it leaves them
+
+
 DEFAULTS, FRESH_CHIP = Options(), Leftovers()
 
 
@@ -60,35 +69,6 @@ def as_scenario(scenario: AnyScenario) -> Scenario:
     if isinstance(scenario, Scenario):
         return scenario
     return Scenario.from_dict(scenario) if isinstance(scenario, Mapping) else Scenario.load(scenario)
-
-
-def plan(scenario: AnyScenario, *, max_instructions: int = MAX_INSTRUCTIONS) -> Plan:
-    """Tile, schedule and record the kernel, without simulating it."""
-    scenario = as_scenario(scenario)
-    with progress.job(), rare_collections(), naming(scenario.source):
-        return plan_launch(scenario, host_launch(scenario, max_instructions), max_instructions)
-
-
-def run(scenario: AnyScenario, options: Options = DEFAULTS, *, verify: bool = False, seed: int = 0) -> Run:
-    """With `verify`, it also computes values from `seed`, and compares them with the workload's reference."""
-    scenario = as_scenario(scenario)
-    with progress.job(), rare_collections(), naming(scenario.source), Inputs().reading() as read:
-        call = host_launch(scenario, options.max_instructions, verify)
-        if verify:
-            with own_code(scenario):
-                planned, verdict = _verified(scenario, call, seed, options.max_instructions)
-        else:
-            planned, verdict = plan_launch(scenario, call, options.max_instructions), None
-        if read.digests:  # the user's code opened files as it ran
-            planned = evolve(planned, origin=holding(scenario, read))
-        return evolve(finish(planned, call, options)[0], verification=verdict)
-
-
-def _verified(scenario: Scenario, call: Launch, seed: int, limit: int) -> tuple[Plan, verification.Verification]:
-    arguments = Arguments(call.kernel, call.args, {}, verification.seeded_inputs(scenario, call, seed))
-    planned, recording = _record(call, arguments, scenario.chip, True, limit)
-    assert recording.gm is not None
-    return _described(planned, scenario, call), verification.verify(scenario, arguments, recording.gm)
 
 
 def run_kernel(
@@ -116,10 +96,22 @@ def host_launch(scenario: Scenario, max_instructions: int, verify: bool = False)
     return call
 
 
-def plan_launch(scenario: Scenario, call: Launch, max_instructions: int) -> Plan:
-    arguments = Arguments(call.kernel, call.args, {})
+def record_launch(
+    scenario: Scenario,
+    call: Launch,
+    max_instructions: int,
+    seed: int | None = None,
+    gm: GlobalMemory | None = None,
+    modes: CoreModes = FRESH_CHIP.modes,
+) -> Recorded:
+    """With a `seed`, it computes values and verifies them."""
     with own_code(scenario):
-        return _described(_record(call, arguments, scenario.chip, False, max_instructions)[0], scenario, call)
+        filled = None if seed is None else seeded_inputs(scenario, call, seed)
+        arguments = Arguments(call.kernel, call.args, {}, filled, gm)
+        del filled  # `arguments` has them now, and they may be large
+        planned, recording = _record(call, arguments, scenario.chip, seed is not None, max_instructions, modes)
+        verdict = None if recording.gm is None or seed is None else verify_outputs(scenario, arguments, recording.gm)
+    return Recorded(_described(planned, scenario, call), call, verdict, recording.modes)
 
 
 def _described(planned: Plan, scenario: Scenario, call: Launch) -> Plan:

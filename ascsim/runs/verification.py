@@ -31,6 +31,12 @@ class Verification:
     max_abs_error: float | None  # None if an output holds NaN where the reference does not
     outputs: Mapping[str, Mapping[str, Any]]
 
+    @classmethod
+    def of(cls, outputs: Mapping[str, Mapping[str, Any]]) -> "Verification":
+        errors = [output["max_abs_error"] for output in outputs.values()]
+        worst = None if None in errors else max(errors, default=0.0)
+        return cls(not any(output["wrong_elements"] for output in outputs.values()), worst, outputs)
+
     def to_dict(self) -> dict[str, Any]:
         return {"passed": self.passed, "max_abs_error": self.max_abs_error, "outputs": dict(self.outputs)}
 
@@ -72,7 +78,7 @@ def _elements(tensor: Placeholder, data: Array) -> NDArray[Any]:
     return unpack(data[: tensor.nbytes], tensor.dtype)[: prod(tensor.shape)].reshape(tensor.shape)
 
 
-def verify(scenario: Scenario, arguments: Arguments, results: Mapping[Buffer, Array]) -> Verification:
+def verify_outputs(scenario: Scenario, arguments: Arguments, results: Mapping[Buffer, Array]) -> Verification:
     tensors = arguments.placeholders
     inputs = {b.name: _elements(tensor, arguments.contents[b]) for b, tensor in tensors.items() if _is_input(tensor)}
     reference = scenario.workload.reference
@@ -85,10 +91,7 @@ def verify(scenario: Scenario, arguments: Arguments, results: Mapping[Buffer, Ar
     tallies = _compare(expected(), tensors, results, {})
     if any(tally.wrong for tally in tallies.values()):  # perhaps only because the largest value came late
         tallies = _compare(expected(), tensors, results, {name: tally.largest for name, tally in tallies.items()})
-    outputs = {name: tally.report() for name, tally in tallies.items()}
-    errors = [output["max_abs_error"] for output in outputs.values()]
-    worst = None if None in errors else max(errors, default=0.0)
-    return Verification(not any(output["wrong_elements"] for output in outputs.values()), worst, outputs)
+    return Verification.of({name: tally.report() for name, tally in tallies.items()})
 
 
 @define

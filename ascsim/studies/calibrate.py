@@ -23,8 +23,9 @@ from ascsim.engine.tables import Tables
 from ascsim.hardware.chip import Chip, with_values
 from ascsim.hardware.costs import launch_cycles
 from ascsim.program.timeline import Floats
+from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.runs.record import Plan
-from ascsim.runs.stages import plan
+from ascsim.runs.stages import host_launch, record_launch
 from ascsim.studies.measurements import Measurement
 from ascsim.studies.workers import WorkerDied, Workers
 
@@ -87,7 +88,8 @@ def _is_in_force(chip: Chip, key: str) -> bool:
 @lru_cache(maxsize=1024)
 def _recorded(pickled_row: bytes) -> tuple[Plan, Tables]:
     """No fitted constant changes what a kernel issues, so each worker records a row once."""
-    planned = plan(loads(pickled_row).load())
+    scenario = loads(pickled_row).load()
+    planned = record_launch(scenario, host_launch(scenario, MAX_INSTRUCTIONS), MAX_INSTRUCTIONS).plan
     return planned, lower(planned.program, planned.chip)
 
 

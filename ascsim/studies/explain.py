@@ -1,6 +1,6 @@
 """What would help: the kernel simulated again, with one thing changed each time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -13,8 +13,12 @@ from ascsim.engine.simulate import simulate
 from ascsim.hardware.accuracy import is_within_error
 from ascsim.reports.run_report import run_report
 from ascsim.runs.record import Run
-from ascsim.runs.scenario import declared_space
-from ascsim.runs.stages import run
+from ascsim.runs.running import run
+from ascsim.runs.scenario import Scenario, declared_space
+from ascsim.runs.sequence_record import SequenceRun
+
+Trials = Iterator[tuple[str, float]]
+"""Each a change, and the duration with it."""
 
 _MAPPING_RUNS, _WORTHWHILE = 16, 0.02
 
@@ -48,14 +52,31 @@ class Explanation(Displayable):
 
 
 def explain(result: Run) -> Explanation:
+    """A step of a sequence tries no other mapping here, since alone it would not find L2 as it did."""
+    is_alone = result.plan.l2 is None
+    return _explained(result, _other_mappings(result, _alone) if is_alone else iter(()))
+
+
+def explain_step(sequence: SequenceRun, name: str) -> Explanation:
+    """Each other mapping runs within the whole sequence, and is charged with what it costs the other steps."""
+    step, whole = sequence.steps[name], sequence.plan.origin
+
+    def in_place(_: Scenario, key: str, value: object) -> float | None:
+        other = whole and run(whole.replace({f"mapping.{name}.{key}": value}))
+        return step.duration_us + other.duration_us - sequence.duration_us if other and not other.errors else None
+
+    return _explained(step, _other_mappings(step, in_place))
+
+
+def _explained(result: Run, other_mappings: Trials) -> Explanation:
     report = run_report(result)
     limit, advice = report["explanation"]["limit"], report["explanation"]["advice"]
     experiments: list[dict[str, Any]] = []
     with progress.job():
-        for kind, trials in () if result.timeline.hung else (("mapping", _other_mappings), ("hardware", _other_chips)):
+        for kind, trials in () if result.hung else (("mapping", other_mappings), ("hardware", _other_chips(result))):
             experiments += [
                 {"kind": kind, "change": change, "duration_us": us, "gain": 1 - us / result.duration_us}
-                for change, us in sorted(trials(result), key=lambda trial: trial[1])
+                for change, us in sorted(trials, key=lambda trial: trial[1])
             ]
     if experiments and experiments[0]["kind"] == "mapping" and experiments[0]["gain"] > _WORTHWHILE:
         best = experiments[0]
@@ -69,7 +90,12 @@ def explain(result: Run) -> Explanation:
     return Explanation(limit, advice, report["critical_path"], experiments)
 
 
-def _other_mappings(result: Run) -> Iterator[tuple[str, float]]:
+def _alone(scenario: Scenario, key: str, value: object) -> float | None:
+    other = run(scenario.replace({f"mapping.{key}": value}))
+    return None if other.errors else other.duration_us
+
+
+def _other_mappings(result: Run, duration_with: Callable[[Scenario, str, object], float | None]) -> Trials:
     """One step away in the workload's own space, taking each key in turn."""
     scenario, chosen = result.plan.origin, result.plan.mapping
     if scenario is None or (space := declared_space(scenario)) is None:
@@ -82,14 +108,14 @@ def _other_mappings(result: Run) -> Iterator[tuple[str, float]]:
     for done, (key, value) in enumerate(changes):
         progress.report("trying other mappings", done / len(changes))
         try:
-            other = run(scenario.replace({f"mapping.{key}": value}))
+            us = duration_with(scenario, key, value)
         except AscsimError:
             continue
-        if not other.errors:
-            yield f"mapping.{key} = {str(value).lower() if isinstance(value, bool) else value}", other.duration_us
+        if us is not None:
+            yield f"mapping.{key} = {str(value).lower() if isinstance(value, bool) else value}", us
 
 
-def _other_chips(result: Run) -> Iterator[tuple[str, float]]:
+def _other_chips(result: Run) -> Trials:
     """The same instructions, on a chip that is better where the critical path spends its time."""
     plan, shares = result.plan, result.summary.critical_shares["by_resource"]
     trials = [

@@ -10,7 +10,8 @@ import numpy as np
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.documents import parse_value
-from ascsim.runs.scenario import Scenario, folded_path
+from ascsim.runs.overrides import folded_path
+from ascsim.runs.scenario import Scenario
 
 MAX_POINTS = 1_000_000
 Grid = dict[str, list[Any]]

@@ -19,11 +19,13 @@ from ascsim.engine.simulate import EngineChoice
 from ascsim.files.inputs import InputIsOutput, Inputs
 from ascsim.files.records import unstructure
 from ascsim.files.tables import write_csv
-from ascsim.files.text import StrPath
-from ascsim.hardware.accuracy import trust
+from ascsim.files.text import StrPath, fold
 from ascsim.recorder.request import MAX_INSTRUCTIONS
+from ascsim.reports.sequence_report import accuracy_of
+from ascsim.runs.running import plan, run
 from ascsim.runs.scenario import Scenario, holding, origin_of
-from ascsim.runs.stages import AnyScenario, Options, as_scenario, plan, run
+from ascsim.runs.sequence_record import launches_of
+from ascsim.runs.stages import AnyScenario, Options, as_scenario
 from ascsim.studies.grid import Grid, read_grid
 from ascsim.studies.journal import Journal, fingerprint
 from ascsim.studies.workers import WorkerDied, Workers
@@ -156,24 +158,23 @@ def _evaluate(base: Scenario, simulate: bool, options: Options, point: Mapping[s
         return {"status": "illegal", "reason": str(error).removeprefix(f"{base.source}: ")}
     except Exception as error:  # a fault in a user's workload must not end the sweep
         return {"status": "failed", "reason": f"{type(error).__name__}: {error}"}
-    errors = (result or planned).errors
+    errors, maps = (result or planned).errors, [launch.memory for launch in launches_of(planned)]
     row: Row = {
         "status": "error" if errors else "ok",
         "reason": f"{errors[0].code}: {errors[0].message}" if errors else None,
-        "ub_needed_bytes": planned.memory["UB"].needed_bytes,
-        "overflow_bytes": max(found.overflow_bytes for found in planned.memory.values()),
+        "ub_needed_bytes": max(memory["UB"].needed_bytes for memory in maps),
+        "overflow_bytes": max(found.overflow_bytes for memory in maps for found in memory.values()),
     }
-    if not errors and (
-        idle := [key for key in point if key.startswith("mapping.") and key.split(".")[1] in planned.ignored_keys]
-    ):
+    ignored = tuple(f"mapping.{fold(key)}." for key in planned.ignored_keys)
+    if not errors and (idle := [key for key in point if f"{fold(key)}.".startswith(ignored)]):
         row["reason"] = f"{', '.join(idle)}: has no effect with this scheduler and problem"
-    if result and not result.timeline.hung:
+    if result and not result.hung:
         summary = result.summary
         row |= summary.balance() | summary.traffic()
         row |= {
             "duration_us": result.duration_us,
-            "kernel_us": planned.chip.us(result.timeline.kernel_cycles),
+            "kernel_us": result.kernel_us,
             "bottleneck": summary.bottleneck()["resource"],
-            "accuracy": trust(planned.chip, planned.scenario, planned.mapping)["note"],
+            "accuracy": accuracy_of(result)["note"],
         }
     return row

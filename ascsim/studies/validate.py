@@ -19,7 +19,8 @@ from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import family
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip
-from ascsim.runs.stages import Options, run
+from ascsim.runs.running import run
+from ascsim.runs.stages import Options
 from ascsim.studies.measurements import Measurement, read_measurements
 from ascsim.studies.workers import WorkerDied, Workers
 
@@ -141,7 +142,7 @@ def _predict(
         return None, {}, str(row.scenario.get("workload")), str(error)
     assert result.plan.scenario is not None
     name = family(result.plan.scenario, result.plan.mapping)
-    if result.timeline.hung:
+    if result.hung:
         return None, {}, name, result.errors[0].message
     return result.duration_us, result.summary.pipes() if row.pipes else {}, name, None
 

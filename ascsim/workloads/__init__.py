@@ -22,6 +22,7 @@ _PACKAGES = {
     **dict.fromkeys(["elementwise", "copy"], "streaming"),
     "ascendc": "ascendc",
     "operator": "operator",
+    "sequence": "sequence",
 }
 
 

@@ -12,21 +12,22 @@ import numpy as np
 from ascsim.base.errors import AscsimError, ScenarioError, brief
 from ascsim.files.inputs import check_size, note
 from ascsim.files.text import StrPath, replacing
-from ascsim.reports.archive import format1
+from ascsim.reports.archive import format1, sequences
 from ascsim.reports.archive.packing import FORMAT, Packer, Unpacker
 from ascsim.reports.archive.soundness import is_sound
 from ascsim.runs.record import Run
+from ascsim.runs.sequence_record import AnyRun
 
 MAX_BYTES = 8 << 30
 _READERS: dict[object, type[Unpacker]] = {1: format1.Unpacker1, 2: Unpacker, 3: Unpacker, FORMAT: Unpacker}
 
 
-def save(run: Run, path: StrPath) -> None:
-    packer = Packer()
-    manifest = packer.run(run)
+def save(run: AnyRun, path: StrPath) -> None:
+    arrays: dict[str, Any] = {}
+    manifest = Packer(arrays).run(run) if isinstance(run, Run) else sequences.pack(run, arrays)
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         bundle.writestr("manifest.json", json.dumps(manifest, default=_plain))
-        for name, array in packer.arrays.items():
+        for name, array in arrays.items():
             with bundle.open(name, "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 
@@ -35,7 +36,7 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
-def load(path: StrPath) -> Run:
+def load(path: StrPath) -> AnyRun:
     check_size(path, MAX_BYTES)
     note(path)
     try:
@@ -45,19 +46,21 @@ def load(path: StrPath) -> Run:
         raise _damaged(path) from None
 
 
-def _unpacked(path: StrPath, bundle: zipfile.ZipFile) -> Run:
+def _unpacked(path: StrPath, bundle: zipfile.ZipFile) -> AnyRun:
     if sum(member.file_size for member in bundle.infolist()) > MAX_BYTES:
         raise ScenarioError(f"{path}: unpacks to more than the limit of {MAX_BYTES:,} bytes")
     manifest = json.loads(bundle.read("manifest.json"))
-    if manifest["format"] not in _READERS:
+    number = manifest["format"]
+    if number not in _READERS and number != sequences.FORMAT:
         raise ScenarioError(
-            f"{path}: has format {brief(manifest['format'])}, and this ascsim reads up to {FORMAT}. Upgrade ascsim."
+            f"{path}: has format {brief(number)}, and this ascsim reads up to {sequences.FORMAT}. Upgrade ascsim."
         )
     try:
-        run = _READERS[manifest["format"]](bundle, manifest).run()
+        run = _READERS[number](bundle, manifest).run() if number in _READERS else sequences.unpack(bundle, manifest)
     except ScenarioError as error:  # about a figure or a type, and worded for a scenario
         raise _damaged(path) from error
-    if not is_sound(run.plan.program, run.timeline):
+    launches = [run] if isinstance(run, Run) else run.steps.values()
+    if not all(is_sound(launch.plan.program, launch.timeline) for launch in launches):
         raise _damaged(path)
     return run
 

@@ -30,8 +30,8 @@ Entry = dict[str, Any]
 
 
 class Packer:
-    def __init__(self) -> None:
-        self.arrays: dict[str, Any] = {}
+    def __init__(self, arrays: dict[str, Any]) -> None:
+        self.arrays = arrays
         self._buffers: list[Entry] = []
         self._sites: list[list[Any]] = []
         self._numbers: dict[Buffer | Site, int] = {}

@@ -19,7 +19,8 @@ from ascsim.files.text import StrPath
 from ascsim.hardware.accuracy import is_within_error, trust
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip
-from ascsim.runs.stages import Options, run
+from ascsim.runs.running import run
+from ascsim.runs.stages import Options
 from ascsim.studies.measurements import write_measurements
 from ascsim.studies.profiles.capture import Calls, Signature, read_capture
 from ascsim.studies.profiles.operators import translate

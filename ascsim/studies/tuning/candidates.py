@@ -8,7 +8,7 @@ from typing import Any
 
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import unstructure
-from ascsim.runs.scenario import Scenario, declared_space
+from ascsim.runs.scenario import Scenario, declared_space, steps_of
 from ascsim.studies.grid import Grid, read_grid
 
 MAX_CANDIDATES = 4096
@@ -22,6 +22,11 @@ def space_of(scenarios: Sequence[Scenario], vary: Mapping[str, Any] | None) -> G
     if vary is None:
         declared: Grid = {}
         for scenario in scenarios:
+            if steps := steps_of(scenario):
+                raise ScenarioError(
+                    f"workload: {scenario.workload.name} has too many keys to search them all. Name some, as in --vary "
+                    f"mapping.STEP.scheduler=A,B,C. Its steps are {', '.join(steps.scenarios)}."
+                )
             if (space := declared_space(scenario)) is None:
                 raise ScenarioError(
                     f"workload: '{scenario.workload.name}' declares no space to search. Give its Workload a `space`, "
@@ -39,7 +44,7 @@ def space_of(scenarios: Sequence[Scenario], vary: Mapping[str, Any] | None) -> G
 
 def with_inner_keys(mapping: Mapping[str, Any]) -> dict[str, Any]:
     """And the keys of its tables, spelt as a space spells them: `args.tile`."""
-    tables = {name: table for name, table in mapping.items() if isinstance(table, Mapping)}
+    tables = {name: with_inner_keys(table) for name, table in mapping.items() if isinstance(table, Mapping)}
     return {**mapping, **{f"{name}.{key}": value for name, table in tables.items() for key, value in table.items()}}
 
 

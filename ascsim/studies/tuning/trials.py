@@ -14,13 +14,16 @@ from ascsim.base.errors import ScenarioError
 from ascsim.base.garbage import rare_collections
 from ascsim.engine.bound import lower_bound
 from ascsim.files.records import unstructure
-from ascsim.hardware.accuracy import trust
+from ascsim.files.text import fold
 from ascsim.program.findings import Finding
 from ascsim.program.instruction import Instruction
 from ascsim.program.program import Program
-from ascsim.runs.record import Plan, Run
-from ascsim.runs.scenario import Scenario
-from ascsim.runs.stages import Options, checked, finish, host_launch, plan_launch
+from ascsim.reports.sequence_report import accuracy_of
+from ascsim.runs.record import Plan
+from ascsim.runs.running import checked, finish, prepare
+from ascsim.runs.scenario import Scenario, steps_of
+from ascsim.runs.sequence_record import AnyPlan, AnyRun
+from ascsim.runs.stages import Options, host_launch
 from ascsim.studies.tuning.candidates import Choices
 from ascsim.workloads.contract import Launch, Port
 
@@ -72,6 +75,8 @@ def applied(scenarios: Sequence[Scenario], choices: Choices) -> list[Scenario]:
 
 def host_mapping(scenario: Scenario, limit: int) -> dict[str, Any]:
     """The scenario's mapping with the host's defaults, or as it is written if the host refuses it."""
+    if steps := steps_of(scenario):
+        return {fold(name): host_mapping(step, limit) for name, step in steps.scenarios.items()}
     try:
         filled = host_launch(scenario, limit).mapping
     except Exception:  # the baseline's own trial reports it
@@ -94,23 +99,25 @@ def attempt(scenarios: Sequence[Scenario], options: Options, trial: Trial) -> Ou
 
 
 def _attempt(scenarios: Sequence[Scenario], options: Options, trial: Trial) -> Outcome:
-    calls = [host_launch(scenario, options.max_instructions) for scenario in scenarios]
-    plans = [plan_launch(*pair, options.max_instructions) for pair in zip(scenarios, calls, strict=True)]
+    prepared = [prepare(scenario, options.max_instructions) for scenario in scenarios]
+    plans = [launch.plan for each in prepared for launch in each.launches]
     sizes = [int(planned.program.counts.sum()) for planned in plans]
-    outcome = Outcome(_identity(plans), sum(sizes), rejection=_faulted(plans))
+    outcome = Outcome(_identity(plans), sum(sizes), rejection=_faulted([each.plan for each in prepared]))
     is_baseline = not trial.choices  # which is timed even if it is faulty
     if (outcome.rejection and not is_baseline) or outcome.identity in trial.settled:
         return outcome
-    if trial.prune_us < inf and max(sizes) <= SMALL_ROWS:
+    has_bound = not steps_of(scenarios[0])  # it knows nothing of what an earlier step left in L2
+    if has_bound and trial.prune_us < inf and max(sizes) <= SMALL_ROWS:
         bound_us = sum(lower_bound(planned.program, planned.chip, planned.warm).us for planned in plans)
         if bound_us >= trial.prune_us:
             return outcome._replace(bound_us=bound_us)
-    runs = [finish(planned, call, options)[0] for planned, call in zip(plans, calls, strict=True)]
+    runs = [finish(each, options) for each in prepared]
     outcome = outcome._replace(us=(us := sum(run.duration_us for run in runs)), rejection=_faulted(runs))
     if us >= trial.shortlist_us or (outcome.rejection and not is_baseline):
         return outcome
     if outcome.identity != trial.cleared:
-        runs = [checked(run, call, "all") for run, call in zip(runs, calls, strict=True)]
+        runs = list(map(checked, runs, prepared))
+    calls = [] if steps_of(scenarios[0]) else [each.launches[0].call for each in prepared]
     return outcome._replace(description=_described(scenarios[0], runs, calls), rejection=_faulted(runs))
 
 
@@ -124,7 +131,7 @@ def _refused(error: Exception, scenarios: Sequence[Scenario]) -> Rejection:
     return Rejection(key[1] if key else "refused by the host", message)
 
 
-def _faulted(results: Sequence[Plan | Run]) -> Rejection | None:
+def _faulted(results: Sequence[AnyPlan | AnyRun]) -> Rejection | None:
     errors: list[Finding] = [error for result in results for error in result.errors]
     return Rejection(errors[0].code, errors[0].message) if errors else None
 
@@ -151,7 +158,7 @@ def _contents(program: Program) -> Iterator[bytes]:
         yield from (core.name.encode(), alike.take(core.ids).tobytes(), core.offsets.tobytes())
 
 
-def _described(scenario: Scenario, runs: Sequence[Run], calls: Sequence[Launch]) -> Description:
+def _described(scenario: Scenario, runs: Sequence[AnyRun], calls: Sequence[Launch]) -> Description:
     longest, ports_of = max(runs, key=lambda run: run.duration_us), scenario.workload.ports
     each = [[Port(*port) for port in ports_of(call)] for call in calls] if ports_of else []
     ports = [
@@ -164,11 +171,11 @@ def _described(scenario: Scenario, runs: Sequence[Run], calls: Sequence[Launch])
     return Description(
         durations_us=[run.duration_us for run in runs],
         mapping=_common([run.plan.mapping for run in runs]),
-        implied=_common([call.implied for call in calls]),
+        implied=_common([call.implied for call in calls] or [{}]),
         ports=ports,
         bottleneck=longest.summary.bottleneck(),
         imbalance=longest.summary.balance()["imbalance"],
-        accuracy=trust(longest.plan.chip, longest.plan.scenario, longest.plan.mapping),
+        accuracy=accuracy_of(longest),
     )
 
 

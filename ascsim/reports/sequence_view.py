@@ -1,0 +1,88 @@
+"""The views of a sequence, planned and run."""
+
+from collections.abc import Iterator
+
+from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
+from ascsim.reports.run_view import Report, findings_view, settings, traffic_text, verification_text
+
+_RESOURCES_SHOWN = 4
+_LEGEND = (
+    "A step's limit is the resource with the largest share of its critical path. Imbalance is its slowest core over "
+    "the mean. Its error is the median on published timings of that workload, or - if there are none."
+)
+
+
+def sequence_plan_view(report: Report) -> Iterator[Block]:
+    yield Heading(f"{report['workload']} on {report['chip']}: plan")
+    yield from _faults(report)
+    yield Facts(list(_facts(report)))
+    rows = [
+        [step["name"], step["workload"], settings(step["reads"]), cell(step["instructions"]), settings(step["mapping"])]
+        for step in report["steps"]
+    ]
+    yield Table("Steps", ["step", "workload", "reads", "instructions", "mapping"], rows)
+    yield Paragraph("\n".join(report["notes"]))
+
+
+def sequence_view(report: Report) -> Iterator[Block]:
+    yield Heading(f"{report['workload']} on {report['chip']}")
+    yield from _faults(report)
+    yield Facts([*_headlines(report), *_facts(report)])
+    columns = ["step", "workload", "start µs", "µs", "share", "limited by", "imbalance", "L2 hits", "error"]
+    yield Table("Steps", columns, list(map(_row, report["steps"])))
+    yield Paragraph(_LEGEND)
+    longest = max(report["steps"], key=lambda step: step["duration_us"])
+    answer = (
+        f"The longest step is {longest['name']}, with {longest['share']:.0%} of the time, and "
+        f"{longest['bottleneck']['resource']} limits it. `--step {longest['name']}` gives its own report."
+    )
+    yield Paragraph("\n".join([answer, *report["notes"]]))
+
+
+def _faults(report: Report) -> Iterator[Block]:
+    yield from findings_view(report)
+    for warning in report["warnings"]:
+        yield Paragraph(f"warning: {warning}", "warning")
+
+
+def _row(step: Report) -> list[str]:
+    return [
+        step["name"],
+        step["workload"],
+        *(f"{step[key]:,.2f}" for key in ("start_us", "duration_us")),
+        percent(step["share"]),
+        f"{step['bottleneck']['resource']} {100 * step['bottleneck']['share']:.0f} %",
+        cell(step["balance"]["imbalance"]),
+        percent(step["traffic"]["l2_hit_rate"]),
+        percent(step["accuracy"]["median_error"]),
+    ]
+
+
+def _headlines(report: Report) -> Iterator[tuple[str, str]]:
+    count = len(report["steps"])
+    parts = f"{count} step{'s' * (count > 1)}: kernels {report['kernel_us']:,.2f} + launches {report['launch_us']:,.2f}"
+    yield "Hangs after" if report["hung"] else "Time", f"{report['duration_us']:,.2f} µs ({parts})"
+    yield "Accuracy", report["accuracy"]["note"]
+    if "verification" in report:
+        yield "Verification", f"{verification_text(report['verification'])}, with each step on inputs of its own"
+    shares = list(report["critical_path"]["by_resource"].items())[:_RESOURCES_SHOWN]
+    yield "Critical path", ", ".join(f"{resource} {percent(share)}" for resource, share in shares)
+    yield "Traffic", traffic_text(report["traffic"])
+    yield "Checks", ", ".join(report["checks"]) + ("" if report["findings"] else ": no findings")
+
+
+def _facts(report: Report) -> Iterator[tuple[str, str]]:
+    memory = report["device_memory"]
+    capacity = size(memory["capacity_bytes"])
+    if layer := report.get("layer"):
+        kind = f"{layer['mixer']} and {layer['mlp']}, as {layer['alike']} of its {layer['layers']} layers are"
+        yield "Layer", f"{layer['index']} of {layer['model_type']}: {kind}"
+        yield "Batch", f"{layer['tokens']:,} tokens in {layer['sequences']:,} sequences"
+        yield "This layer", f"weights {size(memory['weight_bytes'])}, KV cache {size(memory['kv_cache_bytes'])}"
+        weights, cache = memory["model_weight_bytes"], memory["model_kv_cache_bytes"]
+        share = percent((weights + cache) / memory["capacity_bytes"])
+        yield "Whole model", f"weights {size(weights)}, KV cache {size(cache)}: {share} of the chip's {capacity}"
+    else:
+        yield "Memory", f"its tensors take {size(memory['tensor_bytes'])} of the chip's {capacity}"
+    if report["ignored_keys"]:
+        yield "No effect", f"{', '.join(report['ignored_keys'])}: not used with this scheduler and problem"
