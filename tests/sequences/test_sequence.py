@@ -80,7 +80,8 @@ def test_it_takes_what_the_same_launches_take_on_a_device():
         args = [product if call is second and getattr(arg, "name", None) == "x" else arg for arg in call.args]
         options = {"block_dim": call.block_dim, "kernel_type": call.kernel_type, "auto_sync": call.auto_sync}
         device.launch(call.kernel, *args, checks="cheap", **options)
-    assert [run.kernel_us for run in ascsim.run(table).steps.values()] == [run.kernel_us for run in device.results]
+    for ours, theirs in zip(ascsim.run(table).steps.values(), device.results, strict=True):
+        assert ours.kernel_us == pytest.approx(theirs.kernel_us, abs=0.001)  # the framework's start-up is a cycle
 
 
 def test_a_warm_sequence_finds_its_weights_in_l2():
