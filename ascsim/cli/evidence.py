@@ -78,12 +78,13 @@ def calibrate(file: str, out: str, chip: str | None, shipped: bool, **options: A
 @click.option(
     "--top", type=click.IntRange(1), default=200, metavar="N", help="Simulate the N with the most time (200)."
 )
+@click.option("--in-order", is_flag=True, help="Replay the tasks as they ran, with L2 carried from each to the next.")
 @click.option("--csv", metavar="F.csv", help="Write the table.")
 @click.option("--measurements", metavar="F.jsonl", help="Write the rows for `calibrate` and `validate`.")
 @engine_option
 @jobs_option
 def compare(file: str, chip: str, csv: str | None, measurements: str | None, **options: Any) -> Outcome:
-    """Simulate the operators in op_summary.csv or kernel_details.csv."""
+    """Simulate the operators in op_summary.csv or kernel_details.csv, or in the folder that holds it."""
     from ascsim.files.tables import write_csv
     from ascsim.studies.profiles import compare as study
 

@@ -4,11 +4,13 @@ An atom's number means something only in its own Program, so between launches th
 next launch's atoms are then split where they straddle what was left.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from ascsim.engine.tables import Lines
+from ascsim.engine.tables import Lines, Tables
 from ascsim.program.atoms import NO_PLACES, Places, distinct
 from ascsim.program.footprints import Footprints, encoded
 from ascsim.program.pattern import Ints, expand
@@ -57,6 +59,15 @@ def inherit(l2: L2, footprints: Footprints) -> tuple[Footprints, Lines]:
     held = held[np.argsort(old_of[held], kind="stable")]
     codes, spans = encoded(regions)
     return Footprints(codes[region], spans, sizes, Places(starts, ends, part)), Lines(held, l2.dirty[old_of[held]])
+
+
+def moved(tables: Tables, addresses: Mapping[int, int]) -> Tables:
+    """The same launch on tensors that lie elsewhere. `addresses` has the old and the new of each."""
+    footprints, (old, new) = tables.transfers.footprints, np.array(sorted(addresses.items())).T
+    starts, ends, atoms = footprints.places
+    shifts = (new - old)[np.searchsorted(old, starts, "right") - 1]
+    footprints = evolve(footprints, places=Places(starts + shifts, ends + shifts, atoms))
+    return evolve(tables, transfers=evolve(tables.transfers, footprints=footprints))
 
 
 def _overlay(one: Places, other: Places) -> tuple[Ints, Ints, Ints, Ints]:

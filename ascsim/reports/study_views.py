@@ -117,6 +117,9 @@ def calibration_view(report: Report) -> Iterator[Block]:
 
 def comparison_view(report: Report) -> Iterator[Block]:
     yield Heading(f"{report['tasks']:,} tasks against {report['chip']}, ranked by the time that could be saved")
+    for warning in report["warnings"]:
+        yield Paragraph(f"warning: {warning}", "warning")
+    yield Facts(list(_comparison_totals(report)))
     rows = [
         [
             r["operator"] + " *" * bool(r["assumes"]),
@@ -149,3 +152,18 @@ def comparison_view(report: Report) -> Iterator[Block]:
         rows = [[s["operator"], cell(s["calls"]), cell(s["total_us"]), s["reason"]] for s in skipped[:_SKIPPED_ROWS]]
         more = f", the longest {_SKIPPED_ROWS} of {len(skipped):,}" * (len(skipped) > _SKIPPED_ROWS)
         yield Table(f"Skipped{more}", ["operator", "calls", "total µs", "reason"], rows)
+
+
+def _comparison_totals(report: Report) -> Iterator[tuple[str, str]]:
+    talking = f", of which {report['communication_us']:,.2f} is communication" * bool(report["communication_us"])
+    yield "Total", f"{report['total_us']:,.2f} µs measured{talking}"
+    yield (
+        "Covered",
+        f"{report['covered_us']:,.2f} µs: {percent(report['covered_share'])} of the time that is not communication",
+    )
+    if report["covered_us"]:
+        how = "each operator alone"
+        if report["in_order"]:
+            how = "in order, where an input is taken to be the latest output of its type and size"
+        gap = percent(report["simulated_us"] / report["covered_us"] - 1, signed=True)
+        yield "Simulated", f"{report['simulated_us']:,.2f} µs for those ({gap}), {how}"

@@ -1,51 +1,73 @@
 """Simulates each operator of a capture, and ranks them by the time that could be saved."""
 
 import os
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from statistics import median
 from typing import Any, Literal
 
-from attrs import frozen
+from attrs import field, frozen
 
 from ascsim.base import progress
 from ascsim.base.displayable import SCHEMA, Displayable
-from ascsim.base.errors import AscsimError
+from ascsim.base.errors import AscsimError, ScenarioError
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.inputs import Inputs
 from ascsim.files.records import Positive, convert
 from ascsim.files.text import StrPath
-from ascsim.hardware.accuracy import is_within_error, trust
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip
+from ascsim.runs.record import Run
 from ascsim.runs.running import run
 from ascsim.runs.stages import Options
 from ascsim.studies.measurements import write_measurements
-from ascsim.studies.profiles.capture import Calls, Signature, read_capture
-from ascsim.studies.profiles.operators import translate
-from ascsim.studies.workers import WorkerDied, Workers
+from ascsim.studies.profiles.capture import Calls, Signature, earliest, read_capture
+from ascsim.studies.profiles.clues import chip_warnings
+from ascsim.studies.profiles.folders import find_tables
+from ascsim.studies.profiles.operators import is_communication, translate
+from ascsim.studies.profiles.replay import replay
+from ascsim.studies.profiles.rows import Row, Simulated, Skipped, simulated_row
+from ascsim.studies.workers import Workers
 from ascsim.workloads.profiled import Skip, Translation
 
-Row = dict[str, Any]
+MAX_REPLAYED = 2000
 _MAX_INSTRUCTIONS = 20_000_000  # one operator must not hold up the table
+
+Capture = Mapping[Signature, Calls]
+Scenarios = Mapping[Signature, Mapping[str, Any]]
+Outcomes = dict[Signature, Simulated | str]
 
 
 @frozen(eq=False, repr=False)
 class Comparison(Displayable):
+    """`covered_share` is the share of the measured time, communication aside, that is in `rows`."""
+
     _view = "comparison"
 
     chip: str
     rows: Sequence[Row]
     skipped: Sequence[Row]
     _inputs: Inputs
+    communication_us: float = field(default=0.0, kw_only=True)
+    warnings: Sequence[str] = field(default=(), kw_only=True)
+    in_order: bool = field(default=False, kw_only=True)
+
+    @property
+    def covered_share(self) -> float:
+        covered, left = (sum(row["total_us"] for row in rows) for rows in (self.rows, self.skipped))
+        return float(covered / (covered + max(0.0, left - self.communication_us))) if covered else 0.0
 
     def to_dict(self) -> dict[str, Any]:
-        tasks = sum(row["calls"] for row in [*self.rows, *self.skipped])
         return {
             "schema": SCHEMA,
             "chip": self.chip,
-            "tasks": tasks,
+            "tasks": sum(row["calls"] for row in [*self.rows, *self.skipped]),
+            "total_us": round(sum(row["total_us"] for row in [*self.rows, *self.skipped]), 3),
+            "communication_us": self.communication_us,
+            "covered_us": round(sum(row["total_us"] for row in self.rows), 3),
+            "covered_share": self.covered_share,
+            "simulated_us": sum(row["simulated_total_us"] for row in self.rows),
+            "in_order": self.in_order,
+            "warnings": list(self.warnings),
             "rows": list(self.rows),
             "skipped": list(self.skipped),
         }
@@ -74,80 +96,93 @@ def compare(
     top: int = 200,
     jobs: int | None = None,
     engine: EngineChoice = "auto",
+    in_order: bool = False,
 ) -> Comparison:
-    """Of the operators that can be simulated, it takes the `top` with the most measured time."""
-    top = convert(Positive, top, "top")
+    """`path` is a profiler's table or its folder. Of the operators that can be simulated, it takes the `top` by time.
+
+    Each is simulated alone, or with `in_order`, every call is simulated after those that ran before it.
+    """
+    top, in_order = convert(Positive, top, "top"), convert(bool, in_order, "in_order")
     l2, options = convert(Literal["cold", "warm"], l2, "l2"), Options.of("cheap", engine, _MAX_INSTRUCTIONS)
-    skipped: defaultdict[tuple[str, str], list[float]] = defaultdict(lambda: [0, 0.0])
-
-    def skip(signature: Signature, reason: str, count: int, us: float) -> None:
-        entry = skipped[signature.operator, reason]
-        entry[:] = entry[0] + count, entry[1] + us
-
+    if in_order and l2 == "warm":
+        raise ScenarioError("l2: in order, each task finds L2 as the last one left it. Leave out one of the two.")
     with progress.job(), Workers(jobs) as workers, Inputs().reading() as inputs:
-        model = load_chip(chip)
-        chosen: list[tuple[Signature, Calls, Translation]] = []
-        for signature, calls in sorted(read_capture(path).items(), key=lambda item: -sum(item[1].durations_us)):
-            if calls.untimed:
-                skip(signature, "no duration was recorded", calls.untimed, 0)
-            if not calls.durations_us:
-                continue
-            try:
-                translation = translate(signature)
-                if len(chosen) >= top:
-                    raise Skip(f"it is not among the {top} that take the most time; raise --top")
-                chosen.append((signature, calls, translation))
-            except Skip as reason:
-                skip(signature, str(reason), len(calls.durations_us), sum(calls.durations_us))
-        named = chip.name if isinstance(chip, Chip) else model.name if "." not in str(chip) else os.path.abspath(chip)
-        changed = {
-            key: figure.value
-            for key, figure in model.figures.items()
-            if figure.kind == "override" and isinstance(chip, Chip)
-        }
-        common = {"chip": named, "l2": l2} | ({"hardware": changed} if changed else {})
-        tables = [{"workload": t.workload, **common, "problem": t.problem} for _, _, t in chosen]
-        outcomes = dict(workers.map(partial(_simulate, model, options), tables, "simulating"))
-    rows: list[Row] = []
-    for i, (signature, calls, translation) in enumerate(chosen):
-        if isinstance(outcome := outcomes[i], str | WorkerDied):
-            skip(signature, str(outcome), len(calls.durations_us), sum(calls.durations_us))
+        model, (paths, warnings), skipped = load_chip(chip), find_tables(path), Skipped()
+        capture = read_capture(*paths, ordered=in_order)
+        warnings += chip_warnings(capture, model)
+        chosen, common = _chosen(capture, top, skipped), _chip_keys(chip, model) | {"l2": l2}
+        scenarios = {key: {"workload": own.workload, **common, "problem": own.problem} for key, own in chosen.items()}
+        runnable = {key: table | {"chip": model} for key, table in scenarios.items()}
+        if in_order:
+            outcomes = _in_order(capture, runnable, options, warnings)
         else:
-            rows.append(_row(signature, calls, translation, outcome) | {"scenario": tables[i]})
-    left: list[Row] = [
-        {"operator": op, "calls": n, "total_us": round(us, 3), "reason": why} for (op, why), (n, us) in skipped.items()
-    ]
+            outcomes = _each_alone(runnable, options, workers)
+    rows: list[Row] = []
+    for signature, translation in chosen.items():
+        if isinstance(outcome := outcomes[signature], str):
+            skipped.add_all(signature, outcome, capture[signature])
+        else:
+            row = simulated_row(signature, capture[signature], translation, outcome)
+            rows.append(row | {"scenario": scenarios[signature]})
+    rows.sort(key=lambda row: -row["saving_us"])
+    talking = round(sum(sum(calls.durations_us) for key, calls in capture.items() if is_communication(key)), 3)
     return Comparison(
-        model.name, sorted(rows, key=lambda r: -r["saving_us"]), sorted(left, key=lambda r: -r["total_us"]), inputs
+        model.name, rows, skipped.rows(), inputs, communication_us=talking, warnings=warnings, in_order=in_order
     )
 
 
-def _simulate(chip: Chip, options: Options, table: Mapping[str, Any]) -> Row | str:
+def _chosen(capture: Capture, top: int, skipped: Skipped) -> dict[Signature, Translation]:
+    chosen: dict[Signature, Translation] = {}
+    for signature, calls in sorted(capture.items(), key=lambda item: -sum(item[1].durations_us)):
+        if calls.untimed:
+            skipped.add(signature, "no duration was recorded", calls.untimed, 0)
+        if not calls.durations_us:
+            continue
+        try:
+            translation = translate(signature)
+            if len(chosen) >= top:
+                raise Skip(f"it is not among the {top} that take the most time; raise --top")
+            chosen[signature] = translation
+        except Skip as reason:
+            skipped.add_all(signature, str(reason), calls)
+    return chosen
+
+
+def _chip_keys(given: Chip | StrPath, model: Chip) -> dict[str, Any]:
+    """As a scenario names it."""
+    if not isinstance(given, Chip):
+        return {"chip": model.name if "." not in str(given) else os.path.abspath(given)}
+    changed = {key: figure.value for key, figure in model.figures.items() if figure.kind == "override"}
+    return {"chip": model.name} | ({"hardware": changed} if changed else {})
+
+
+def _each_alone(scenarios: Scenarios, options: Options, workers: Workers) -> Outcomes:
+    signatures, found = (
+        list(scenarios),
+        workers.map(partial(_simulate, options), list(scenarios.values()), "simulating"),
+    )
+    return {signatures[i]: outcome if isinstance(outcome, Simulated) else str(outcome) for i, outcome in found}
+
+
+def _simulate(options: Options, table: Mapping[str, Any]) -> Simulated | str:
     try:
-        result = run({**table, "chip": chip}, options)
+        result = run(table, options)
     except AscsimError as error:
-        return str(error).split(". ")[0]
-    if result.errors:
-        return f"our default mapping has a finding: {result.errors[0].code}"
-    return {
-        "simulated_us": result.duration_us,
-        "limiting_pipe": result.summary.bottleneck()["resource"],
-        "accuracy": trust(chip, result.plan.scenario, result.plan.mapping),
-    }
+        return Simulated.of(str(error))
+    assert isinstance(result, Run)
+    return Simulated.of(result)
 
 
-def _row(signature: Signature, calls: Calls, translation: Translation, simulated: Row) -> Row:
-    measured, count, pipes = median(calls.durations_us), len(calls.durations_us), calls.pipes()
-    return {
-        "operator": signature.operator,
-        "shapes": signature.shapes.rstrip(";"),
-        "dtype": translation.problem.get("dtype", signature.dtypes.partition(";")[0]),
-        "calls": count,
-        "measured_us": round(measured, 6),
-        **simulated,
-        "saving_us": count * max(0.0, measured - simulated["simulated_us"]),
-        "within_error": is_within_error(1 - simulated["simulated_us"] / measured, simulated["accuracy"]),
-        "measured_pipe": max(pipes, key=lambda key: pipes[key]).removesuffix("_us") if pipes else None,
-        "measured_pipes": pipes,
-        "assumes": translation.assumes,
-    }
+def _in_order(capture: Capture, scenarios: Scenarios, options: Options, warnings: list[str]) -> Outcomes:
+    order = earliest({key: capture[key] for key in scenarios}, MAX_REPLAYED)
+    if (total := sum(len(capture[key].durations_us) for key in scenarios)) > len(order):
+        warnings.append(
+            f"the first {len(order):,} of {total:,} tasks were replayed. A later call counts as the median of those."
+        )
+    outcomes: Outcomes = {}
+    for signature, outcome in replay(order, scenarios, options):
+        if signature not in outcomes or isinstance(outcome, str):
+            outcomes[signature] = Simulated.of(outcome)
+        elif isinstance(first := outcomes[signature], Simulated):
+            first.durations_us.append(outcome.duration_us)
+    return dict.fromkeys(scenarios, f"it first runs after the {MAX_REPLAYED:,} tasks that are replayed") | outcomes

@@ -6,8 +6,23 @@ from ascsim.studies.profiles.capture import Signature
 from ascsim.workloads import profiled_operators
 from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation
 
+_COMMUNICATION = re.compile(
+    r"hcom|hccl|lccl|moedistribute(dispatch|combine)|distributebarrier|aiv_?(all|broadcast|reduce_?scatter)"
+)
+# After a name: the chip that a kernel was written for, and the number of a variant.
+_SUFFIX = re.compile(r"(_?v?310p?|_\d+|_(mix_)?ai[cv])+$")
+
+
+def is_communication(signature: Signature) -> bool:
+    """Dispatch and combine run on vector cores, but their time is spent on other chips' data."""
+    return signature.unit == "communication" or bool(_COMMUNICATION.match(signature.operator.lower()))
+
 
 def translate(signature: Signature) -> Translation:
+    if is_communication(signature):
+        raise Skip("it is communication between chips, which is not simulated")
+    if signature.unit == "cpu":
+        raise Skip("it ran on the AI CPU, and not on the AI cores")
     reader = _reader(signature.operator.lower())
     if reader is None:
         raise Skip("no workload models this operator")
@@ -25,6 +40,7 @@ def translate(signature: Signature) -> Translation:
 def _reader(name: str) -> Reader | None:
     """An operator's versions are read alike, unless one is known to order its inputs differently."""
     readers = profiled_operators()
+    name = name if name in readers else _SUFFIX.sub("", name)
     versions = [known for known in readers if _unversioned(known) == _unversioned(name)]
     return readers.get(versions[0] if len(versions) == 1 else name)
 
