@@ -9,6 +9,8 @@ from ascsim.recorder.core import Core
 from ascsim.recorder.positions import TPosition, forward_event, home_of
 from ascsim.recorder.state import Event, QueueState, Slot, State, replaced
 
+Fifo = tuple[tuple[Buffer, Flag], ...]
+
 _ALLOCATED, _ENQUEUED, _DEQUEUED = Slot("allocated"), Slot("enqueued"), Slot("dequeued")
 _NOT_HELD = {
     "free": "was already freed. Remove one free_tensor, or allocate again first.",
@@ -51,7 +53,7 @@ class Queue:
             return state
         raise KernelError(f"queue '{self.name}' has no buffers: call TPipe.init_buffer on it first")
 
-    def _update(self, core: Core, slots: tuple[Slot, ...], cursor: int, fifo: tuple[tuple[Buffer, Flag], ...]) -> None:
+    def _update(self, core: Core, slots: tuple[Slot, ...], cursor: int, fifo: Fifo) -> None:
         modes, held, queues = core.state
         own = QueueState(self.buffers[0], self.event, slots, cursor, fifo)
         core.state = State(modes, held, replaced(queues, self._number, own))
@@ -81,22 +83,21 @@ class Queue:
 
     def enque(self, core: Core, buffer: Buffer, event: Event | None = None) -> None:
         """`event` replaces the queue's own, for this buffer."""
-        _, _, slots, cursor, fifo = self.state(core)
-        if not self._is_held(core, buffer, ENQUE):
+        own = self.state(core)
+        if not self._is_held(core, own, buffer, ENQUE):
             return
-        if 0 < self.depth <= len(fifo):
+        if 0 < self.depth <= len(own.fifo):
             core.report(
                 "queue-misuse",
                 f"enque on '{self.name}' goes past its depth of {self.depth}, so the chip overwrites a queued handle. "
-                f"Call deque first, or declare the queue with depth {len(fifo) + 1}.",
+                f"Call deque first, or declare the queue with depth {len(own.fifo) + 1}.",
             )
         flag = _raise(core, ENQUE, event or self.event, buffer)
-        self._update(core, slots, cursor, (*fifo, (_whole(buffer), flag)))
-        self._mark(core, buffer, _ENQUEUED)
+        self._pass_on(core, own, buffer, _ENQUEUED, (*own.fifo, (_whole(buffer), flag)))
 
     def deque(self, core: Core, event: Event | None = None) -> Buffer:
         """`event` replaces the queue's own, and must be the one that the buffer was enqueued with."""
-        _, _, slots, cursor, fifo = self.state(core)
+        _, _, slots, cursor, fifo = own = self.state(core)
         if not fifo:
             self._report_empty(core, slots[cursor - 1])
             return self.buffers[cursor - 1]
@@ -108,8 +109,7 @@ class Queue:
                 f"{flag.source.name}_{flag.target.name}, so the chip hangs. Give both calls the same positions.",
             )
         _await(core, DEQUE, flag, buffer)
-        self._update(core, slots, cursor, fifo[1:])
-        self._mark(core, buffer, _DEQUEUED)
+        self._pass_on(core, own, buffer, _DEQUEUED, fifo[1:])
         return buffer
 
     def _report_empty(self, core: Core, latest: Slot) -> None:
@@ -126,11 +126,11 @@ class Queue:
         self._update(core, slots, cursor, tuple(sorted(fifo, key=lambda entry: entry[0] is not buffer)))
 
     def free(self, core: Core, buffer: Buffer) -> None:
-        self.state(core)
-        if self._is_held(core, buffer, FREE_TENSOR):
+        own = self.state(core)
+        if self._is_held(core, own, buffer, FREE_TENSOR):
             producer, consumer = self.event
             flag = _raise(core, FREE_TENSOR, (consumer, producer), buffer)  # whichever pipes have used it
-            self._mark(core, buffer, Slot("free", flag))
+            self._pass_on(core, own, buffer, Slot("free", flag), own.fifo)
 
     def free_all_events(self, core: Core) -> None:
         _, _, slots, cursor, fifo = self.state(core)
@@ -139,27 +139,26 @@ class Queue:
                 _await(core, FREE_ALL_EVENT, slot.freed, buffer)
         self._update(core, tuple(slot._replace(freed=None) for slot in slots), cursor, fifo)
 
-    def _owner(self, core: Core, buffer: Buffer) -> tuple[int, QueueState] | None:
-        """The number and state of the queue that allocates a buffer. The chip lets any other queue handle it too."""
+    def _pass_on(self, core: Core, own: QueueState, buffer: Buffer, slot: Slot, fifo: Fifo) -> None:
+        """Its phase is kept by the queue that allocates it."""
         if buffer in self.buffers:
-            return self._number, self.state(core)
-        return next(((n, each) for n, each in enumerate(core.state.queues) if each and each.owns(buffer)), None)
+            self._update(core, replaced(own.slots, buffer.slot, slot), own.cursor, fifo)
+            return
+        self._update(core, own.slots, own.cursor, fifo)
+        if found := _owner(core, buffer):
+            number, owner = found
+            owner = owner._replace(slots=replaced(owner.slots, buffer.slot, slot))
+            core.state = core.state._replace(queues=replaced(core.state.queues, number, owner))
 
-    def _mark(self, core: Core, buffer: Buffer, slot: Slot) -> None:
-        if owner := self._owner(core, buffer):
-            (number, state), (modes, held, queues) = owner, core.state
-            state = state._replace(slots=replaced(state.slots, buffer.slot, slot))
-            core.state = State(modes, held, replaced(queues, number, state))
-
-    def _is_held(self, core: Core, buffer: Buffer, op: Op) -> bool:
+    def _is_held(self, core: Core, own: QueueState, buffer: Buffer, op: Op) -> bool:
         """Whether the kernel may hand this buffer back. If not, that is a finding."""
-        number, owner = self._owner(core, buffer) or (None, None)
+        if buffer in self.buffers and own.slots[buffer.slot].phase not in _NOT_HELD:
+            return True
+        _, owner = _owner(core, buffer) or (None, None)
         call = f"{op} on '{self.name}', but '{buffer.label}'"
         if owner and (problem := _NOT_HELD.get(owner.slots[buffer.slot].phase)):
             core.report("queue-misuse", f"{call} {problem}")
             return False
-        if number == self._number:
-            return True
         problem = f"{call} is not one of its buffers."
         if op is ENQUE:
             is_taken = works = owner is not None or _whole(buffer).kind == "tbuf"
@@ -169,6 +168,11 @@ class Queue:
             problem += " The chip takes it, though the vendor's debug build does not."
         core.report("queue-misuse", f"{problem} Use the queue that allocated it.", "warning" if works else "error")
         return is_taken
+
+
+def _owner(core: Core, buffer: Buffer) -> tuple[int, QueueState] | None:
+    """The number and state of the queue that allocates a buffer. The chip lets any other queue handle it too."""
+    return next(((n, each) for n, each in enumerate(core.state.queues) if each and each.owns(buffer)), None)
 
 
 def _whole(buffer: Buffer) -> Buffer:
