@@ -4,14 +4,17 @@ Each is priced as so many repeats of the instruction that does most of its work.
 """
 
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import uint8
+from ascsim.hardware.chip import Chip
+from ascsim.hardware.costs import Cost
 from ascsim.isa.architecture import V310P, Each
-from ascsim.isa.costs import Vector
+from ascsim.isa.costs import CostClass, Vector
 from ascsim.isa.execution import Execution
 from ascsim.isa.lanes import Extent, Strides, Sweep, lane_numbers
 from ascsim.isa.lanewise import vector_op
@@ -67,6 +70,34 @@ BROADCAST = vector_op(
     meaning=_broadcast,
     cost=Vector("brcb"),
     types=Types(Each(f"{BYTES} {WORDS_310P}", v950=f"bool {BYTES} {WORDS} {LONGS} mxfp8 mxscale")),
+    overlap=Overlap.NONE,
+)
+
+
+class _RowByRow(CostClass):
+    """A loop that waits for V, reads an element and fills a row with it. The scalar pipe is held until the last row."""
+
+    @property
+    def rate(self) -> str:
+        return "duplicate"
+
+    def price(self, instruction: Instruction, chip: Chip) -> Cost:
+        assert instruction.lanes is not None
+        lanes, (narrow, wide), src = instruction.lanes, chip.vector_cycles[self.rate], instruction.srcs[0]
+        rows = src.pattern.nbytes // src.dtype.sizeof()
+        issue = chip.scalar_ub_cycles + 2 * chip.flag_cycles + chip.scalar_call_cycles
+        fill = max(chip.vector_min_cycles, lanes.repeats / rows * (wide if lanes.width <= 64 else narrow))
+        turn = issue + fill + chip.vector_latency_cycles + chip.flag_latency_cycles
+        return Cost((rows - 1) * turn + issue, fill, chip.vector_latency_cycles)
+
+
+EXPAND_ROWS = vector_op(
+    "expand_rows",
+    ("dst", "src", "shape"),
+    encode=partial(_encode_broadcast, axis=1),
+    meaning=_broadcast,
+    cost=_RowByRow(),
+    types=Types(Each(WORDS, v310p=WORDS_310P)),
     overlap=Overlap.NONE,
 )
 

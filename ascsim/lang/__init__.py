@@ -143,7 +143,7 @@ from ascsim.lang.reductions import (
     whole_reduce_sum,
 )
 from ascsim.lang.replay import SameOnAllCores, replayable
-from ascsim.lang.shuffles import brcb, gather, gather_mask, gatherb, scatter, trans_data_to_5hd, transpose
+from ascsim.lang.shuffles import brcb, expand_rows, gather, gather_mask, gatherb, scatter, trans_data_to_5hd, transpose
 from ascsim.lang.sorting import (
     concat,
     extract,
@@ -228,7 +228,8 @@ __all__ = [
     "bfloat16", "bitwise_and", "bitwise_not", "bitwise_or", "block_reduce_max", "block_reduce_min", "block_reduce_sum",
     "brcb", "cast", "cast_deq", "ceildiv", "compare", "compare_scalar", "concat", "copy", "copy_out", "copy_scales",
     "create_vec_index", "cross_core_set_flag", "cross_core_wait_flag", "data_cache_clean_and_invalid", "data_copy",
-    "data_copy_pad", "div", "dump_tensor", "duplicate", "exp", "extract", "fill", "fixpipe", "float16", "float32",
+    "data_copy_pad", "div", "dump_tensor", "duplicate", "exp", "expand_rows", "extract", "fill", "fixpipe",
+    "float16", "float32",
     "fused_mul_add", "fused_mul_add_relu", "gather", "gather_mask", "gatherb", "get_acc_val", "get_block_idx",
     "get_block_num", "get_cmp_mask", "get_mrg_sort_result", "get_reduce_max_min_count", "get_sub_block_idx",
     "get_sub_block_num", "get_system_cycle", "get_task_ratio", "get_tpipe_ptr", "half", "init_soc_state", "int4",

@@ -9,17 +9,20 @@ from ascsim.isa import indexed, shuffles
 from ascsim.isa.block_gather import GATHERB
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.shuffles import LISTED_BLOCKS
-from ascsim.lang.enums import GatherMaskMode
+from ascsim.isa.stand_ins import EXPAND_ROWS
+from ascsim.lang.enums import GatherMaskMode, HardEvent
 from ascsim.lang.integers import typed
 from ascsim.lang.modes import Mask, as_mask
 from ascsim.lang.overloads import or_else
 from ascsim.lang.params import BrcbRepeatParams, GatherMaskParams, TransDataTo5HDParams
+from ascsim.lang.sync import set_flag, wait_flag
 from ascsim.lang.tensors import LocalTensor
 from ascsim.lang.tracer import current, here, spoil_replay
 from ascsim.lang.unknown import Unknown
 from ascsim.lang.vector import refs_of
 from ascsim.lang.vector_params import GatherRepeatParams, TransposeParamsExt
 from ascsim.library import transpose as transposes
+from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import reads, vector
 from ascsim.recorder.core import Core, whole
 
@@ -29,6 +32,19 @@ Blocks = Sequence[LocalTensor] | Sequence[int] | LocalTensor
 def brcb(dst: LocalTensor, src0: LocalTensor, repeat_times: int, repeat_params: BrcbRepeatParams | None = None) -> None:
     """Each repeat reads 8 elements, and fills one block with each."""
     vector.brcb(here(), dst.ref, src0.ref, repeat_times, (repeat_params or BrcbRepeatParams()).values())
+
+
+def expand_rows(dst: LocalTensor, src: LocalTensor, rows: int, columns: int) -> None:
+    """Ours: fill row i of a packed matrix with src[i], in the time of a loop of get_value and duplicate.
+
+    That loop is TROWEXPAND of the PTO library on A2. It waits for V before each row, which makes it slow.
+    """
+    refs = refs_of(EXPAND_ROWS, (dst, src))
+    if min(rows, columns) < 1 or dst.dtype.nbytes(columns) % BLOCK_BYTES:
+        raise KernelError(f"expand_rows takes one or more rows of whole 32-byte blocks, not {rows} x {columns}")
+    set_flag(HardEvent.V_S, 0)  # the id that PTO takes
+    wait_flag(HardEvent.V_S, 0)
+    here().issue(EXPAND_ROWS, (*refs, rows, columns))
 
 
 def _by_offsets(

@@ -49,6 +49,7 @@ def every_vector_call(x):
     asc.compare_scalar(bits, a, 0, asc.CMPMODE.LT, 64)
     asc.select(a, bits, b, c, asc.SelMode.VSEL_TENSOR_TENSOR_MODE, 64)
     asc.brcb(a, b, 1)
+    asc.expand_rows(a, b, 2, 16)
     asc.gather(a, b, bits, 0, 8)
     asc.scatter(a, b, bits, 0, 8)
     asc.gather_mask(a, b, 1, False, 0, asc.GatherMaskParams())
