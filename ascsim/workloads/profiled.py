@@ -60,6 +60,7 @@ class Translation(NamedTuple):
     workload: str
     problem: dict[str, Any]
     assumes: str = ""
+    mapping: dict[str, Any] | None = None  # if the operator's name says which kernel it is
 
 
 Reader = Callable[[list[Tensor], Tensor], Translation]

@@ -111,7 +111,11 @@ def compare(
         capture = read_capture(*paths, ordered=in_order)
         warnings += chip_warnings(capture, model)
         chosen, common = _chosen(capture, top, skipped), _chip_keys(chip, model) | {"l2": l2}
-        scenarios = {key: {"workload": own.workload, **common, "problem": own.problem} for key, own in chosen.items()}
+        scenarios = {
+            key: {"workload": own.workload, **common, "problem": own.problem}
+            | ({"mapping": own.mapping} if own.mapping else {})
+            for key, own in chosen.items()
+        }
         runnable = {key: table | {"chip": model} for key, table in scenarios.items()}
         if in_order:
             outcomes = _in_order(capture, runnable, options, warnings)
