@@ -17,6 +17,7 @@ from ascsim.workloads.profiled import Reader
 
 _PACKAGES = {
     "rgdr": "rgdr",
+    "gdn_chunk": "gdn",
     **dict.fromkeys(["grouped_matmul", "matmul"], "matmul"),
     **dict.fromkeys(["rms_norm", "layer_norm", "softmax", "swiglu", "gelu_residual", "rope"], "rows"),
     **dict.fromkeys(["elementwise", "copy"], "streaming"),

@@ -80,7 +80,7 @@ def _check(problem: Problem, kernel: str, chip: Chip) -> None:
         if length > max_tokens(kernel):
             raise ScenarioError(
                 f"problem.seq_lens[{i}]: the {kernel} kernel has room for {max_tokens(kernel)} tokens a sequence, "
-                f"not {length}"
+                f"not {length}. For a prefill, use the workload gdn_chunk, which takes the same sizes."
             )
     if kernel not in _FP16_KERNELS and not (chip.padded_copy and "bf16" in chip.cast_types):
         raise ScenarioError(

@@ -1,0 +1,18 @@
+"""The base of the stages in which the cube multiplies and the vector cores apply the gates."""
+
+from collections.abc import Mapping
+
+from ascsim.workloads.gdn.config import Config
+from ascsim.workloads.gdn.cube import Cube
+from ascsim.workloads.gdn.stage import Stage
+from ascsim.workloads.gdn.tasks import Strides
+from ascsim.workloads.gdn.vector import Vector
+
+
+class MixedStage(Stage):
+    def __init__(self, config: Config, strides: Mapping[str, Strides]) -> None:
+        super().__init__(config, strides)
+        if self.on_cube:
+            self.cube = Cube(config)
+        if self.on_vector:
+            self.vector = Vector(config)
