@@ -84,6 +84,7 @@ def verify_outputs(scenario: Scenario, arguments: Arguments, results: Mapping[Bu
     reference = scenario.workload.reference
     assert reference is not None
     if isinstance(reference, Piecewise):
+        inputs |= {b.name: _elements(t, results[b]) for b, t in tensors.items() if b.name in reference.may_tie}
         expected: Callable[[], Iterable[Piece]] = partial(reference.pieces, scenario.problem, inputs)
     else:
         whole = reference(scenario.problem, {name: exact(values) for name, values in inputs.items()})

@@ -25,9 +25,13 @@ class Piece(NamedTuple):
 
 @frozen
 class Piecewise:
-    """`pieces(problem, inputs)` takes the inputs in their own types, and covers each output once."""
+    """`pieces(problem, inputs)` takes the inputs in their own types, and covers each output once.
+
+    An output that `may_tie` has several right answers. It is shown among the inputs, to say which the kernel took.
+    """
 
     pieces: Callable[[Any, Arrays], Iterator[Piece]]
+    may_tie: tuple[str, ...] = ()
 
     def __call__(self, problem: Any, given: Arrays) -> Arrays:
         outputs: dict[str, NDArray[np.float64]] = {}

@@ -17,7 +17,7 @@ from ascsim.workloads.matmul.group_tables import Listing, choose_layer, no_layer
 from ascsim.workloads.matmul.problem import MAX_GROUPS, GroupedMatmul
 
 _MAX_FILE_BYTES = 4 << 20
-_MAX_DRAWS = 1 << 28
+MAX_DRAWS = 1 << 28
 _WHERE = "problem.group_list"
 
 
@@ -34,8 +34,8 @@ class Routing:
     def counts(self) -> list[int]:
         if self.top_k > self.experts:
             raise ScenarioError(f"{_WHERE}.top_k: must be at most the {self.experts} experts, not {self.top_k}")
-        if self.tokens * self.experts > _MAX_DRAWS:
-            raise ScenarioError(f"{_WHERE}.tokens: tokens x experts may be at most {_MAX_DRAWS:,}")
+        if self.tokens * self.experts > MAX_DRAWS:
+            raise ScenarioError(f"{_WHERE}.tokens: tokens x experts may be at most {MAX_DRAWS:,}")
         rng = np.random.default_rng(self.seed)
         logits = -self.skew * np.log(rng.permutation(self.experts) + 1.0)
         counts = np.zeros(self.experts, np.int64)
