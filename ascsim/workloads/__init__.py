@@ -22,6 +22,7 @@ _PACKAGES = {
     **dict.fromkeys(["rms_norm", "layer_norm", "softmax", "swiglu", "gelu_residual", "rope"], "rows"),
     **dict.fromkeys(["elementwise", "copy"], "streaming"),
     **dict.fromkeys(["moe_gating", "moe_permute", "moe_unpermute"], "moe"),
+    "attention": "attention",
     "ascendc": "ascendc",
     "operator": "operator",
     "sequence": "sequence",

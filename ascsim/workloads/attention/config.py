@@ -1,0 +1,136 @@
+"""What the host tells the kernel, and the rings and flags through which its cores pass data."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple, Self
+
+from ascsim import lang as asc
+from ascsim.base.arith import align_down, align_up, ceildiv
+
+LANES = 64  # of fp32 in a repeat. Rows of scores are padded to this.
+TILE = 128  # the side of one Mmad
+CHUNK = 8192  # the fp32 elements that a vector core works on at a time
+VALUE_STRIP = 2 * TILE  # the columns of a product that L0C holds at once
+UB_SLOTS = 2  # of a ring that lies in UB
+HIDDEN = -1e38  # the score of a key that a query must not see. Twice this still fits fp32.
+
+
+class Flag(IntEnum):
+    """Between the cores of a block. Each of the last two starts a run of ids, one for each slot in UB."""
+
+    SCORES_READY = 0
+    PROBS_READY = 1
+    PRODUCT_READY = 2
+    SCORES_FREE = 3
+    PRODUCT_FREE = SCORES_FREE + UB_SLOTS
+
+
+class Tensors(NamedTuple):
+    """The kernel's arguments. One that the problem or the mapping has no use for is None."""
+
+    q: Any
+    k: Any
+    v: Any
+    out: Any
+    q_lens: Any
+    kv_lens: Any
+    block_table: Any
+    mask: Any
+    scores: Any
+    probs: Any
+    products: Any
+    spilt_sums: Any
+    part_outputs: Any
+    part_log_sums: Any
+
+
+class Config(NamedTuple):
+    dtype: asc.DataType
+    heads: int
+    kv_heads: int
+    head_dim: int
+    value_dim: int
+    causal: bool
+    shared_kv: bool
+    page_size: int  # 0 if the cache is not paged
+    table_width: int
+
+    rows: int  # of the tallest task
+    block_kv: int
+    ring_slots: int
+    is_direct: bool  # whether the rings lie in UB and L1, and not in GM
+    overlap_tasks: bool
+
+    vector_cores: int  # to a cube core
+    register_vector: bool
+    kv_slots: int = 2  # in L1
+    spills: bool = False  # whether the running sums of P x V wait in GM between steps
+
+    @property
+    def height(self) -> int:
+        """Of the tallest task in L1 and L0."""
+        return align_up(self.rows, 16)
+
+    @property
+    def share(self) -> int:
+        """The most rows that one vector core has."""
+        return ceildiv(self.rows, self.vector_cores)
+
+    @property
+    def value_pitch(self) -> int:
+        """Of products and their sums."""
+        return align_up(self.value_dim, 16)
+
+    @property
+    def stored_value_dim(self) -> int:
+        return self.head_dim if self.shared_kv else self.value_dim
+
+    @property
+    def key_tile(self) -> int:
+        """Keys go to L1 in whole rows, so fewer at a time if they are wide."""
+        return TILE if self.head_dim <= 288 else TILE // 2 if self.head_dim <= 576 else TILE // 4
+
+    @property
+    def kv_slot_size(self) -> int:
+        return max(self.key_tile * align_up(self.head_dim, 16), TILE * min(self.value_pitch, VALUE_STRIP))
+
+    @property
+    def mask_shape(self) -> tuple[int, int]:
+        """Row `rows + i` of the mask hides the columns past i."""
+        return 2 * self.rows + LANES, align_up(self.rows + LANES, LANES)
+
+    @property
+    def slot_sizes(self) -> tuple[int, int, int]:
+        """The elements in one slot of each of the `Rings`."""
+        rows = self.share if self.is_direct else self.rows
+        return rows * self.block_kv, self.height * self.block_kv, rows * self.value_pitch
+
+
+def chunk_rows(width: int) -> int:
+    """Their figures then start on a block."""
+    return align_down(min(CHUNK // width, TILE), 8)
+
+
+class Rings(NamedTuple):
+    """Scores go from the cube core to the vector cores, probabilities back, and products forth again."""
+
+    scores: Any
+    probs: Any
+    products: Any
+
+    @classmethod
+    def of(cls, config: Config, gm: Tensors, block: int) -> Self:
+        scores, probs, products = config.slot_sizes
+        if not config.is_direct:
+            first = block * config.ring_slots
+            return cls(gm.scores[first * scores], gm.probs[first * probs], gm.products[first * products])
+        ub = asc.LocalMemAllocator(asc.TPosition.VECIN)
+        return cls(
+            ub.alloc(asc.float32, UB_SLOTS * scores, name="scores"),
+            asc.LocalTensor(config.dtype, asc.TPosition.A1, 0, config.ring_slots * probs, name="probabilities"),
+            ub.alloc(asc.float32, UB_SLOTS * products, name="products"),
+        )
+
+    def slots(self, config: Config, turn: int) -> "Rings":
+        (scores, probs, products), slot = config.slot_sizes, turn % config.ring_slots
+        forth = turn % UB_SLOTS if config.is_direct else slot
+        return Rings(self.scores[forth * scores], self.probs[slot * probs], self.products[forth * products])

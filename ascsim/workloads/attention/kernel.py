@@ -1,0 +1,90 @@
+"""The kernel of `attention`. All cores of a block walk the same steps, and each does its own two stages of them.
+
+    cube core      scores of step i                      product of step i - lag
+    vector cores                     softmax of step i                             rescale of step i - lag
+
+The lag is one less than the slots in a ring. A slot in GM needs no flag to free it, since the order of the stages
+shows that its last reader is done.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+
+from ascsim import lang as asc
+from ascsim.workloads.attention.config import Config, Rings, Tensors
+from ascsim.workloads.attention.cube import Cube
+from ascsim.workloads.attention.merge import merge_parts
+from ascsim.workloads.attention.tasks import Schedule, Step, Task
+from ascsim.workloads.attention.vector import Vector
+
+_OPS_PER_TASK = 120  # a rough count of the arithmetic from a task's number to its offsets in CATLASS's fai_kernel.cpp
+_PERIOD = 12  # steps, after which every ring is back at the same slot
+_REPEATS = 8 * _PERIOD, _PERIOD
+
+
+def attention_kernel(config: Config, schedule: Schedule, *addresses: asc.GlobalAddress | None) -> None:
+    gm = Tensors(*map(asc.GlobalTensor, addresses))
+    if config.shared_kv:
+        gm = gm._replace(v=gm.k)
+    is_cube = asc.ascend_is_aic()
+    block = asc.get_block_idx() // (1 if is_cube else config.vector_cores)
+    if schedule.tasks[block]:
+        pipeline = Pipeline(config, (Cube if is_cube else Vector)(config, gm, Rings.of(config, gm, block)))
+        for task, seen in _walk(config, gm, schedule.tasks[block]):
+            pipeline.run(Step(task, schedule.origins[task.sequence], task.first_key, 0, seen, 0))
+        pipeline.drain()
+        pipeline.core.close()
+    if schedule.merges and not is_cube:
+        merge_parts(config, schedule, gm)
+
+
+def _walk(config: Config, gm: Tensors, tasks: list[Task]) -> Iterator[tuple[Task, int]]:
+    """Each task, and how many of its keys its first token sees. Every core reads the lengths for itself."""
+    sequence = queries = keys = -1
+    for task in tasks:
+        if task.sequence != sequence:
+            sequence = task.sequence
+            queries, keys = int(gm.q_lens.get_value(sequence)), int(gm.kv_lens.get_value(sequence))
+        asc.scalar_ops(_OPS_PER_TASK)
+        yield task, (keys - queries + task.first_token + 1 if config.causal else keys) - task.first_key
+
+
+class Pipeline:
+    def __init__(self, config: Config, core: Cube | Vector) -> None:
+        self.config, self.core, self.lag = config, core, config.ring_slots - 1
+        self.waiting, self.turn = deque[Step](), 0  # steps that have had only their first stage
+
+    def run(self, start: Step) -> None:
+        """All steps of a task."""
+        task, block, done = start.task, self.config.block_kv, 0
+        while done < task.keys:
+            keys = min(block, task.keys - done)
+            step = Step(task, start.origin, task.first_key + done, keys, start.seen - done, self.turn)
+            if count := self._repeats(step):
+                self.core.repeat(step, count)
+                self.waiting = deque(each._replace(first_key=each.first_key + count * block) for each in self.waiting)
+            else:
+                self._advance(step)
+            done += block * (count or 1)
+        if not self.config.overlap_tasks:
+            self.drain()
+
+    def drain(self) -> None:
+        while self.waiting:
+            self.core.second_stage(self.waiting.popleft())
+        self.turn = 0
+
+    def _advance(self, step: Step) -> None:
+        self.core.first_stage(step)
+        self.waiting.append(step)
+        self.turn = (self.turn + 1) % _PERIOD
+        if len(self.waiting) > self.lag:
+            self.core.second_stage(self.waiting.popleft())
+
+    def _repeats(self, step: Step) -> int:
+        """How many steps can go as one call, which only makes them quicker to record: none may be special."""
+        block, done = self.config.block_kv, step.first_key - step.task.first_key
+        plain = min(step.seen, step.task.keys - done - 1) // block
+        if plain < _PERIOD or done <= self.lag * block or not self.core.can_repeat:
+            return 0
+        return next(count for count in _REPEATS if count <= plain)

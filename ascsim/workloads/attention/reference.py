@@ -1,0 +1,56 @@
+"""Attention in FP64, as its definition has it: a whole softmax for each query."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascsim.base.arith import ceildiv
+from ascsim.workloads.attention.problem import Problem
+from ascsim.workloads.contract import Arrays
+from ascsim.workloads.piecewise import Piece, bands, exact
+
+_FEW_OUTPUTS = 64
+
+
+def cache_shape(problem: Problem, width: int) -> tuple[int, ...]:
+    """Of the keys or the values. A paged cache has just the pages that are in use."""
+    if problem.page_size is None:
+        return sum(problem.kv_lens), problem.kv_heads, width
+    pages = sum(ceildiv(length, problem.page_size) for length in problem.kv_lens)
+    return pages, problem.page_size, problem.kv_heads, width
+
+
+def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:
+    """The tolerance is a share of the largest output, and a few means of signed values may all be near zero."""
+    if sum(problem.q_lens) * problem.heads * problem.value_dim >= _FEW_OUTPUTS:
+        return {}
+    name, width = ("k", problem.head_dim) if problem.shared_kv else ("v", problem.value_dim)
+    return {name: rng.random(cache_shape(problem, width), np.float32)}
+
+
+def pieces(problem: Problem, given: Arrays) -> Iterator[Piece]:
+    shape = sum(problem.q_lens), problem.heads, problem.value_dim
+    for sequence, end in enumerate(accumulate(problem.q_lens)):
+        queries, length = problem.q_lens[sequence], problem.kv_lens[sequence]
+        for kv_head in range(problem.kv_heads if queries else 0):
+            keys = _cached(problem, given, "k", sequence, kv_head)
+            values = keys[:, : shape[2]] if problem.shared_kv else _cached(problem, given, "v", sequence, kv_head)
+            heads = slice(kv_head * problem.group, (kv_head + 1) * problem.group)
+            for tokens in bands(queries, problem.group * length, end - queries):
+                scores = exact(given["q"][tokens, heads]) @ keys.T / np.sqrt(problem.head_dim)
+                if problem.causal:
+                    own_key = np.arange(tokens.start, tokens.stop) - end + length
+                    scores = np.where(np.arange(length) <= own_key[:, None, None], scores, -np.inf)
+                weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
+                yield Piece("out", shape, (tokens, heads), weights / weights.sum(axis=-1, keepdims=True) @ values)
+
+
+def _cached(problem: Problem, given: Arrays, name: str, sequence: int, kv_head: int) -> NDArray[Any]:
+    positions = np.arange(problem.kv_lens[sequence])
+    if problem.page_size is None:
+        return exact(given[name][sum(problem.kv_lens[:sequence]) + positions, kv_head])
+    page, within = np.divmod(positions, problem.page_size)
+    return exact(given[name][given["block_table"][sequence, page], within, kv_head])

@@ -1,0 +1,123 @@
+"""The default mapping, and how the on-chip memories are shared out."""
+
+from typing import Any
+
+from attrs import asdict, fields_dict
+
+from ascsim import lang as asc
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.dtypes import as_dtype
+from ascsim.base.errors import ScenarioError
+from ascsim.hardware.chip import Chip, family_of
+from ascsim.scheduling.tasks import POLICIES
+from ascsim.tiling.context import Platform
+from ascsim.workloads.attention.buffers import l1_sizes, ub_sizes
+from ascsim.workloads.attention.config import LANES, TILE, UB_SLOTS, Config
+from ascsim.workloads.attention.problem import MAX_SPLITS, Mapping, Problem
+from ascsim.workloads.attention.tasks import stacking, task_count
+
+_SHORTEST_PART = 512  # keys, as in SplitBNS of IncreFlashAttention
+_MOST_KV_SLOTS = 4
+
+
+def resolve(problem: Problem, mapping: Mapping, chip: Chip) -> tuple[dict[str, Any], Config]:
+    """The mapping with every key filled in, and what it comes to."""
+    wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
+    if wanted.get("block_kv", 0) % LANES:
+        raise ScenarioError(f"mapping.block_kv: must be a multiple of {LANES}, not {wanted['block_kv']}")
+    if mapping.exchange == "direct" and family_of(chip) != "950":
+        raise ScenarioError(f'mapping.exchange: only a 950 has paths between its cores, so {chip.name} needs "gm"')
+    as_950 = chip.vendor_tilings == "950"
+    common = {
+        "cores": chip.cube_cores,
+        "scheduler": "contiguous" if as_950 else "round_robin",
+        "block_q": TILE,
+        "ring_slots": 3,
+        "overlap_tasks": as_950,
+    }
+    choices = common | {"exchange": "direct", "block_kv": TILE} | wanted
+    if "exchange" not in wanted and not (family_of(chip) == "950" and _fits(_config(problem, choices, chip), chip)):
+        choices["exchange"] = "gm"
+    if choices["exchange"] == "gm":
+        choices["block_kv"] = wanted.get("block_kv", 4 * TILE)
+    choices.setdefault("kv_splits", _default_splits(problem, choices))
+    config = _config(problem, choices, chip)
+    if config.is_direct and not _fits(config, chip):
+        raise ScenarioError(
+            f'mapping.exchange: "direct" needs {_ub_bytes(config):,} bytes of UB and {_l1_bytes(config):,} of L1 here, '
+            f'which {chip.name} has no room for. Lower block_q, block_kv or ring_slots, or use "gm".'
+        )
+    return {key: choices[key] for key in fields_dict(Mapping)}, _within_memories(config, chip)
+
+
+def longest_keys(problem: Problem) -> int:
+    return max(keys for queries, keys in zip(problem.q_lens, problem.kv_lens, strict=True) if queries)
+
+
+def part_keys(problem: Problem, splits: int) -> int:
+    """The most that one task has. The longest sequence is cut in so many parts, and shorter ones in fewer."""
+    return align_up(ceildiv(longest_keys(problem), splits), TILE)
+
+
+def _default_splits(problem: Problem, choices: dict[str, Any]) -> int:
+    """As many as give idle cores work, while no part is short."""
+    tasks = sum(task_count(problem, queries, choices["block_q"]) for queries in problem.q_lens)
+    return int(max(1, min(choices["cores"] // tasks, longest_keys(problem) // _SHORTEST_PART, MAX_SPLITS)))
+
+
+def _config(problem: Problem, choices: dict[str, Any], chip: Chip) -> Config:
+    stacks = (stacking(queries, problem.group, choices["block_q"]) for queries in set(problem.q_lens) if queries)
+    return Config(
+        dtype=as_dtype(problem.dtype),
+        heads=problem.heads,
+        kv_heads=problem.kv_heads,
+        head_dim=problem.head_dim,
+        value_dim=problem.value_dim,
+        causal=problem.causal,
+        shared_kv=problem.shared_kv,
+        page_size=problem.page_size or 0,
+        table_width=ceildiv(max(problem.kv_lens), problem.page_size) if problem.page_size else 0,
+        rows=max(tokens * heads for tokens, heads in stacks),
+        block_kv=choices["block_kv"],
+        ring_slots=choices["ring_slots"],
+        is_direct=choices["exchange"] == "direct",
+        overlap_tasks=choices["overlap_tasks"],
+        vector_cores=2,
+        register_vector=chip.register_vector,
+    )
+
+
+def _ub_bytes(config: Config) -> int:
+    scores, _, products = config.slot_sizes
+    rings = UB_SLOTS * asc.float32.nbytes(scores + products) * config.is_direct
+    return rings + sum(part.nbytes for part in ub_sizes(config))
+
+
+def _l1_bytes(config: Config) -> int:
+    ring = config.dtype.nbytes(config.ring_slots * config.slot_sizes[1]) * config.is_direct
+    return ring + sum(part.nbytes for part in l1_sizes(config))
+
+
+def _fits(config: Config, chip: Chip) -> bool:
+    return _ub_bytes(config) <= Platform.of(chip).ub_bytes and _l1_bytes(config) <= chip.l1_bytes
+
+
+def _within_memories(config: Config, chip: Chip) -> Config:
+    """Spare L1 goes to more tiles of keys and values. Sums that UB has no room for go to GM."""
+    spare = (chip.l1_bytes - _l1_bytes(config)) // config.dtype.nbytes(config.kv_slot_size)
+    return config._replace(
+        kv_slots=min(config.kv_slots + max(spare, 0), _MOST_KV_SLOTS),
+        spills=_ub_bytes(config) > Platform.of(chip).ub_bytes,
+    )
+
+
+def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
+    """The exchange follows from the blocks: it is direct wherever that fits."""
+    return {
+        "scheduler": list(POLICIES),
+        "block_q": [32, 64, 128],
+        "block_kv": [128, 256, 512],
+        "ring_slots": [2, 3, 4],
+        "kv_splits": [splits for splits in (1, 2, 4, 8, 16) if (splits - 1) * TILE < longest_keys(problem)],
+        "overlap_tasks": [False, True],
+    }

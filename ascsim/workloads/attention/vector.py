@@ -1,0 +1,94 @@
+"""A vector core's part of each step: its share of the rows, and where they lie."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ascsim import lang as asc
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.workloads.attention import rescale, softmax
+from ascsim.workloads.attention.buffers import Slots, Ub, allocate, ub_sizes
+from ascsim.workloads.attention.config import UB_SLOTS, Config, Flag, Rings, Tensors
+from ascsim.workloads.attention.lanes import INCOMING, Share, output_of
+from ascsim.workloads.attention.tasks import WHOLE, Step
+
+E = asc.HardEvent
+
+
+class Vector:
+    can_repeat = True
+
+    def __init__(self, config: Config, gm: Tensors, rings: Rings) -> None:
+        self.config, self.gm, self.rings, self.sub_block = config, gm, rings, asc.get_sub_block_idx()
+        ub = Ub(*_open(config, rings.products if config.is_direct else None))
+        self.softmax, self.rescale = softmax.Softmax(config, ub), rescale.Rescale(config, ub)
+        self.spilt = gm.spilt_sums[asc.get_block_idx() * config.share * config.value_pitch] if config.spills else None
+
+    def close(self) -> None:
+        _close()
+
+    def first_stage(self, step: Step) -> None:
+        share, (scores, probs, _) = self._share(step), self.rings.slots(self.config, step.turn)
+        block = self._scores(step, share)
+        self.softmax.run(block, *self.softmax.places(share, scores, probs), self.gm.mask if block.diagonal else None)
+
+    def second_stage(self, step: Step) -> None:
+        config, gm, task, share = self.config, self.gm, step.task, self._share(step)
+        product = self.rescale.place(share, self.rings.slots(config, step.turn).products)
+        block, results = rescale.Block(share.rows, step.is_first, self._phase(step.turn)), list[Any]()
+        if step.is_last:
+            block = block._replace(ending=rescale.Ending(task.tokens, share.first_row))
+            first = task.part * config.rows
+            if task.part == WHOLE:
+                results = [output_of(config, gm.out, step.origin, task)]
+            else:
+                results = [gm.part_outputs[first * config.value_pitch], gm.part_log_sums[8 * first]]
+        self.rescale.run(block, product, self.spilt, *results)
+
+    def repeat(self, step: Step, count: int) -> None:
+        """The first stage of so many steps like this one, each followed by the second stage of an earlier one."""
+        share = self._share(step)
+        self._repeat(self._scores(step, share), share, step.turn, count, self.spilt, *self.rings)
+
+    @asc.replayable
+    def _repeat(self, block: softmax.Block, share: Share, first: int, count: int, spilt: Any, *rings: Any) -> None:
+        for turn in range(first, first + count):
+            scores, probs, _ = Rings(*rings).slots(self.config, turn)
+            self.softmax.run(block._replace(turn=self._phase(turn)), *self.softmax.places(share, scores, probs), None)
+            behind = turn - self.config.ring_slots + 1
+            product = self.rescale.place(share, Rings(*rings).slots(self.config, behind).products)
+            self.rescale.run(rescale.Block(share.rows, False, self._phase(behind)), product, spilt)
+
+    def _share(self, step: Step) -> Share:
+        rows = step.task.rows
+        most = ceildiv(rows, self.config.vector_cores)
+        return Share(self.sub_block * most, min(most, rows - self.sub_block * most))
+
+    def _scores(self, step: Step, share: Share) -> softmax.Block:
+        height = align_up(step.task.rows, 16) * self.config.is_direct
+        diagonal = softmax.Diagonal(step.seen, step.task.tokens, share.first_row) if step.seen < step.keys else None
+        return softmax.Block(share.rows, step.keys, step.is_first, self._phase(step.turn), height, diagonal)
+
+    def _phase(self, turn: int) -> int:
+        """Turns that pick the same buffers in UB have the same phase, and so share a recording."""
+        steps = max(self.config.ring_slots, 2)
+        return turn % (steps * UB_SLOTS if self.config.is_direct and steps % UB_SLOTS else steps)
+
+
+def _free_flags() -> Iterator[tuple[asc.HardEvent, int]]:
+    yield from ((E.V_MTE2, flag) for flag in (0, 1, INCOMING))
+    yield from ((E.MTE3_V, flag) for flag in (0, 1))
+
+
+@asc.replayable
+def _open(config: Config, ring: asc.LocalTensor | None) -> tuple[Slots, ...]:
+    for event, flag in _free_flags():
+        asc.set_flag(event, flag)
+    for flag in range(Flag.SCORES_FREE, Flag.PRODUCT_FREE + UB_SLOTS) if config.is_direct else ():
+        asc.cross_core_set_flag(flag, 2, asc.PipeID.PIPE_V)
+    return allocate(asc.TPosition.VECCALC, ub_sizes(config), ring)
+
+
+@asc.replayable
+def _close() -> None:
+    for event, flag in _free_flags():
+        asc.wait_flag(event, flag)
