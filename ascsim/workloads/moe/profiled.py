@@ -18,9 +18,10 @@ def _choice(logits: Tensor, y: Tensor) -> dict[str, Any]:
 
 
 def _gating(inputs: list[Tensor], y: Tensor) -> Translation:
-    problem = _choice(inputs[0], y)
+    problem, by_row = _choice(inputs[0], y), {"kernel": "by_row"}
     if len(inputs) < 2 or not inputs[1].shape:
-        return Translation("moe_gating", problem, "with no bias, the scores are taken to be a softmax, with no groups")
+        assumes = "with no bias, the scores are taken to be a softmax, with no groups"
+        return Translation("moe_gating", problem, assumes, by_row)
     problem |= {"scores": "sigmoid", "bias": True}
     if problem["experts"] == _DEEPSEEK["experts"] and problem["top_k"] <= 32:
         assumes = "with a bias, the scores are taken to be sigmoids, from 4 of 8 groups as in DeepSeek-V3"
@@ -29,7 +30,7 @@ def _gating(inputs: list[Tensor], y: Tensor) -> Translation:
 
 
 def _gating_softmax(inputs: list[Tensor], y: Tensor) -> Translation:
-    return Translation("moe_gating", _choice(inputs[0], y))
+    return Translation("moe_gating", _choice(inputs[0], y), mapping={"kernel": "by_tile"})
 
 
 def _routed(workload: str, tokens: Tensor, expanded: Tensor, slots: int, more: str = "") -> Translation:
