@@ -1,9 +1,9 @@
 """From a scenario to a launch: fill in the mapping, deal the tiles, and describe the tensors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from attrs import asdict, evolve, fields_dict
+from attrs import asdict, fields_dict
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
@@ -35,25 +35,20 @@ _TILING_KEYS = (
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
+    if not chip.split_cores:
+        raise ScenarioError(
+            f"chip: the cube unit of {chip.name} is not modelled, so it has no matmul. Use an A2, A3 or 950 chip."
+        )
+    if problem.dtype not in chip.cube_k_per_cycle:
+        raise ScenarioError(
+            f"problem.dtype: {chip.name} has no {problem.dtype}. It has {', '.join(chip.cube_k_per_cycle)}."
+        )
     layout = Layout(problem)
-    choices, tensors = resolve(layout, mapping, chip), layout.tensors()
+    choices, tensors = _resolve(layout, mapping, chip), layout.tensors()
     declare(size.instructions(layout, choices), tensors.values())
     outcome = policies.run_scheduler(
         Grid(layout.groups, choices["cores"], choices["base_m"], choices["base_n"]), choices
     )
-    config = configure(layout, choices, outcome, chip)
-    kernel_type = asc.KernelType.AIC_ONLY
-    if config.workspace_slots:
-        slots = choices["cores"] * config.workspace_slots
-        tensors["ring"] = Placeholder((slots, config.base_m, config.base_n), "int32", name="ring", role="workspace")
-    if config.workspace_slots or (problem.split_k and not all(k for _, _, k in layout.groups)):
-        kernel_type = asc.KernelType[f"MIX_AIC_1_{config.aiv_per_aic}"]
-    args = [*map(tensors.get, Tensors._fields)]
-    return evolve(launch_of(matmul_kernel, config, args, choices, outcome), kernel_type=kernel_type)
-
-
-def configure(layout: Layout, choices: dict[str, Any], outcome: SwatOutcome, chip: Chip) -> Config:
-    problem = layout.problem
     config = Config(
         layout=layout,
         schedule=outcome.schedule,
@@ -66,23 +61,24 @@ def configure(layout: Layout, choices: dict[str, Any], outcome: SwatOutcome, chi
     )
     _check_event_ids(config, chip)
     _check_offsets(config)
-    return config
 
-
-def launch_of(
-    kernel: Callable[..., None], config: Config, args: list[Any], choices: dict[str, Any], outcome: SwatOutcome
-) -> Launch:
-    layout, problem = config.layout, config.layout.problem
+    kernel_type = asc.KernelType.AIC_ONLY
+    if config.workspace_slots:
+        slots = choices["cores"] * config.workspace_slots
+        tensors["ring"] = Placeholder((slots, config.base_m, config.base_n), "int32", name="ring", role="workspace")
+    if config.workspace_slots or (problem.split_k and not all(k for _, _, k in layout.groups)):
+        kernel_type = asc.KernelType[f"MIX_AIC_1_{config.aiv_per_aic}"]
     record = {key: choices[key] for key in _TILING_KEYS if key in choices}
     steps = {"step_ka": ceildiv(config.k_l1_a, config.base_k), "step_kb": ceildiv(config.k_l1_b, config.base_k)}
     return Launch(
-        kernel,
+        matmul_kernel,
         choices["cores"],
-        [config, *args],
+        [config, *map(tensors.get, Tensors._fields)],
         mapping=choices,
         tiling={"m": layout.a.rows, "n": problem.n, "k": layout.a.k, "block_dim": choices["cores"], **record, **steps},
         schedule=outcome.schedule,
         cores=choices["cores"],
+        kernel_type=kernel_type,
         framework=isinstance(problem, GroupedMatmul),
         findings=list(_bank_overflow(config)),
         implied={} if {"task_n", "block"} & choices.keys() else {"task_n": config.base_n},
@@ -90,17 +86,9 @@ def launch_of(
     )
 
 
-def resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
+def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
     """Every key that has an effect here, in the order of `Mapping`."""
     problem = layout.problem
-    if not chip.split_cores:
-        raise ScenarioError(
-            f"chip: the cube unit of {chip.name} is not modelled, so it has no matmul. Use an A2, A3 or 950 chip."
-        )
-    if problem.dtype not in chip.cube_k_per_cycle:
-        raise ScenarioError(
-            f"problem.dtype: {chip.name} has no {problem.dtype}. It has {', '.join(chip.cube_k_per_cycle)}."
-        )
     grouped = isinstance(problem, GroupedMatmul)
     hint = problem.expected_rows if isinstance(problem, GroupedMatmul) else 0
     as_950 = chip.vendor_tilings == "950"
