@@ -1,6 +1,7 @@
 """What the host tells the kernel, and the rings and flags through which its cores pass data."""
 
 from enum import IntEnum
+from math import lcm
 from typing import Any, NamedTuple, Self
 
 from ascsim import lang as asc
@@ -64,6 +65,11 @@ class Config(NamedTuple):
     register_vector: bool
     kv_slots: int = 2  # in L1
     spills: bool = False  # whether the running sums of P x V wait in GM between steps
+
+    @property
+    def period(self) -> int:
+        """The turns after which all slots come round again."""
+        return lcm(self.ring_slots, UB_SLOTS) if self.is_direct else max(self.ring_slots, 2)
 
     @property
     def height(self) -> int:
@@ -130,7 +136,15 @@ class Rings(NamedTuple):
             ub.alloc(asc.float32, UB_SLOTS * products, name="products"),
         )
 
-    def slots(self, config: Config, turn: int) -> "Rings":
-        (scores, probs, products), slot = config.slot_sizes, turn % config.ring_slots
-        forth = turn % UB_SLOTS if config.is_direct else slot
-        return Rings(self.scores[forth * scores], self.probs[slot * probs], self.products[forth * products])
+    def by_turn(self, config: Config) -> "list[Rings]":
+        """The slots of each turn in a period."""
+        scores, probs, products = config.slot_sizes
+        depth = UB_SLOTS if config.is_direct else config.ring_slots
+        return [
+            Rings(
+                self.scores[turn % depth * scores],
+                self.probs[turn % config.ring_slots * probs],
+                self.products[turn % depth * products],
+            )
+            for turn in range(config.period)
+        ]

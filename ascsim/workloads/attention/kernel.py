@@ -18,8 +18,7 @@ from ascsim.workloads.attention.tasks import Schedule, Step, Task
 from ascsim.workloads.attention.vector import Vector
 
 _OPS_PER_TASK = 120  # a rough count of the arithmetic from a task's number to its offsets in CATLASS's fai_kernel.cpp
-_PERIOD = 12  # steps, after which every ring is back at the same slot
-_REPEATS = 8 * _PERIOD, _PERIOD
+_MOST_REPEATS = 128
 
 
 def attention_kernel(config: Config, schedule: Schedule, *addresses: asc.GlobalAddress | None) -> None:
@@ -61,8 +60,7 @@ class Pipeline:
             keys = min(block, task.keys - done)
             step = Step(task, start.origin, task.first_key + done, keys, start.seen - done, self.turn)
             if count := self._repeats(step):
-                self.core.repeat(step, count)
-                self.waiting = deque(each._replace(first_key=each.first_key + count * block) for each in self.waiting)
+                self._repeat(step, count)
             else:
                 self._advance(step)
             done += block * (count or 1)
@@ -77,14 +75,22 @@ class Pipeline:
     def _advance(self, step: Step) -> None:
         self.core.first_stage(step)
         self.waiting.append(step)
-        self.turn = (self.turn + 1) % _PERIOD
+        self.turn = (self.turn + 1) % self.config.period
         if len(self.waiting) > self.lag:
             self.core.second_stage(self.waiting.popleft())
+
+    def _repeat(self, step: Step, count: int) -> None:
+        self.core.repeat(step, count)
+        keys, period = count * self.config.block_kv, self.config.period
+        self.turn = (self.turn + count) % period
+        self.waiting = deque(
+            each._replace(first_key=each.first_key + keys, turn=(each.turn + count) % period) for each in self.waiting
+        )
 
     def _repeats(self, step: Step) -> int:
         """How many steps can go as one call, which only makes them quicker to record: none may be special."""
         block, done = self.config.block_kv, step.first_key - step.task.first_key
         plain = min(step.seen, step.task.keys - done - 1) // block
-        if plain < _PERIOD or done <= self.lag * block or not self.core.can_repeat:
+        if plain < 2 or done <= self.lag * block or not self.core.can_repeat:
             return 0
-        return next(count for count in _REPEATS if count <= plain)
+        return min(_MOST_REPEATS, 1 << plain.bit_length() - 1)

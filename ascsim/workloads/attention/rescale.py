@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.workloads.attention.buffers import Ub
-from ascsim.workloads.attention.config import Config, Flag, chunk_rows
+from ascsim.workloads.attention.config import UB_SLOTS, Config, Flag, Rings, chunk_rows
 from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, spread, store_output, sync
 from ascsim.workloads.rows.arithmetic import View
 
@@ -31,9 +31,9 @@ class Rescale:
     def __init__(self, config: Config, ub: Ub) -> None:
         self.config, self.ub = config, ub
 
-    def place(self, share: Share, product: Any) -> Any:
+    def place(self, share: Share, slots: Rings) -> Any:
         """Where this core's rows start in the slot."""
-        return product if self.config.is_direct else product[share.first_row * self.config.value_pitch]
+        return slots.products if self.config.is_direct else slots.products[share.first_row * self.config.value_pitch]
 
     @asc.replayable
     def run(self, block: Block, product: Any, spilt: Any, out: Any = None, log_sums: Any = None) -> None:
@@ -57,7 +57,7 @@ class Rescale:
             if not config.is_direct:
                 asc.set_flag(E.V_MTE2, INCOMING)
         if config.is_direct:
-            asc.cross_core_set_flag(Flag.PRODUCT_FREE + block.turn % 2, 2, PIPE.PIPE_V)
+            asc.cross_core_set_flag(Flag.PRODUCT_FREE + block.turn % UB_SLOTS, 2, PIPE.PIPE_V)
 
     def _load(self, rows: int, product: asc.GlobalTensor, spilt: asc.GlobalTensor | None) -> asc.LocalTensor:
         count, (incoming,) = rows * self.config.value_pitch, self.ub.incoming

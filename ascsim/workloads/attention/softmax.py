@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.workloads.attention.buffers import Ub
-from ascsim.workloads.attention.config import HIDDEN, LANES, Config, Flag, chunk_rows
+from ascsim.workloads.attention.config import HIDDEN, LANES, UB_SLOTS, Config, Flag, Rings, chunk_rows
 from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, reduce_rows, spread
 from ascsim.workloads.attention.tasks import runs
 from ascsim.workloads.casting import nearest
@@ -42,8 +42,9 @@ class Softmax:
     def __init__(self, config: Config, ub: Ub) -> None:
         self.config, self.ub = config, ub
 
-    def places(self, share: Share, scores: Any, probs: Any) -> tuple[Any, Any]:
-        """Where this core's rows start in the two slots."""
+    def places(self, share: Share, slots: Rings) -> tuple[Any, Any]:
+        """Where this core's rows of scores and of probabilities start."""
+        scores, probs, _ = slots
         if self.config.is_direct:
             return scores, probs[16 * share.first_row]
         return scores[share.first_row * self.config.block_kv], probs[share.first_row * self.config.block_kv]
@@ -67,7 +68,7 @@ class Softmax:
             asc.set_flag(E.V_MTE2, number % 2)
         asc.cross_core_set_flag(Flag.PROBS_READY, 2, PIPE.PIPE_MTE3)
         if config.is_direct:
-            asc.cross_core_set_flag(Flag.SCORES_FREE + block.turn % 2, 2, PIPE.PIPE_V)
+            asc.cross_core_set_flag(Flag.SCORES_FREE + block.turn % UB_SLOTS, 2, PIPE.PIPE_V)
 
     def _load(self, block: Block, slot: int, rows: int, src: asc.GlobalTensor) -> None:
         blocks = align_up(block.keys, 16) // 8

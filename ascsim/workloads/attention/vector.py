@@ -1,6 +1,7 @@
 """A vector core's part of each step: its share of the rows, and where they lie."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from ascsim import lang as asc
@@ -14,27 +15,46 @@ from ascsim.workloads.attention.tasks import WHOLE, Step
 E = asc.HardEvent
 
 
+class Stages:
+    def __init__(self, config: Config, ub: Ub) -> None:
+        self.config, self.softmax, self.rescale = config, softmax.Softmax(config, ub), rescale.Rescale(config, ub)
+
+    @asc.replayable
+    def repeat(self, block: softmax.Block, share: Share, first: int, count: int, spilt: Any, *rings: Any) -> None:
+        slots, lag = Rings(*rings).by_turn(self.config), self.config.ring_slots - 1
+        for turn in range(first, first + count):
+            ahead, behind = turn % len(slots), (turn - lag) % len(slots)
+            self.softmax.run(block._replace(turn=ahead), *self.softmax.places(share, slots[ahead]), None)
+            self.rescale.run(rescale.Block(share.rows, False, behind), self.rescale.place(share, slots[behind]), spilt)
+
+
+_stages = lru_cache(maxsize=1)(Stages)  # one for all cores, so that replay looks it over only once
+
+
 class Vector:
     can_repeat = True
 
     def __init__(self, config: Config, gm: Tensors, rings: Rings) -> None:
         self.config, self.gm, self.rings, self.sub_block = config, gm, rings, asc.get_sub_block_idx()
-        ub = Ub(*_open(config, rings.products if config.is_direct else None))
-        self.softmax, self.rescale = softmax.Softmax(config, ub), rescale.Rescale(config, ub)
+        self.slots = rings.by_turn(config)
+        self.stages = _stages(config, Ub(*_open(config, rings.products if config.is_direct else None)))
+        self.softmax, self.rescale = self.stages.softmax, self.stages.rescale
         self.spilt = gm.spilt_sums[asc.get_block_idx() * config.share * config.value_pitch] if config.spills else None
 
     def close(self) -> None:
         _close()
 
     def first_stage(self, step: Step) -> None:
-        share, (scores, probs, _) = self._share(step), self.rings.slots(self.config, step.turn)
+        share = self._share(step)
         block = self._scores(step, share)
-        self.softmax.run(block, *self.softmax.places(share, scores, probs), self.gm.mask if block.diagonal else None)
+        self.softmax.run(
+            block, *self.softmax.places(share, self.slots[step.turn]), self.gm.mask if block.diagonal else None
+        )
 
     def second_stage(self, step: Step) -> None:
         config, gm, task, share = self.config, self.gm, step.task, self._share(step)
-        product = self.rescale.place(share, self.rings.slots(config, step.turn).products)
-        block, results = rescale.Block(share.rows, step.is_first, self._phase(step.turn)), list[Any]()
+        product = self.rescale.place(share, self.slots[step.turn])
+        block, results = rescale.Block(share.rows, step.is_first, step.turn), list[Any]()
         if step.is_last:
             block = block._replace(ending=rescale.Ending(task.tokens, share.first_row))
             first = task.part * config.rows
@@ -47,16 +67,7 @@ class Vector:
     def repeat(self, step: Step, count: int) -> None:
         """The first stage of so many steps like this one, each followed by the second stage of an earlier one."""
         share = self._share(step)
-        self._repeat(self._scores(step, share), share, step.turn, count, self.spilt, *self.rings)
-
-    @asc.replayable
-    def _repeat(self, block: softmax.Block, share: Share, first: int, count: int, spilt: Any, *rings: Any) -> None:
-        for turn in range(first, first + count):
-            scores, probs, _ = Rings(*rings).slots(self.config, turn)
-            self.softmax.run(block._replace(turn=self._phase(turn)), *self.softmax.places(share, scores, probs), None)
-            behind = turn - self.config.ring_slots + 1
-            product = self.rescale.place(share, Rings(*rings).slots(self.config, behind).products)
-            self.rescale.run(rescale.Block(share.rows, False, self._phase(behind)), product, spilt)
+        self.stages.repeat(self._scores(step, share), share, step.turn, count, self.spilt, *self.rings)
 
     def _share(self, step: Step) -> Share:
         rows = step.task.rows
@@ -66,12 +77,7 @@ class Vector:
     def _scores(self, step: Step, share: Share) -> softmax.Block:
         height = align_up(step.task.rows, 16) * self.config.is_direct
         diagonal = softmax.Diagonal(step.seen, step.task.tokens, share.first_row) if step.seen < step.keys else None
-        return softmax.Block(share.rows, step.keys, step.is_first, self._phase(step.turn), height, diagonal)
-
-    def _phase(self, turn: int) -> int:
-        """Turns that pick the same buffers in UB have the same phase, and so share a recording."""
-        steps = max(self.config.ring_slots, 2)
-        return turn % (steps * UB_SLOTS if self.config.is_direct and steps % UB_SLOTS else steps)
+        return softmax.Block(share.rows, step.keys, step.is_first, step.turn, height, diagonal)
 
 
 def _free_flags() -> Iterator[tuple[asc.HardEvent, int]]:
