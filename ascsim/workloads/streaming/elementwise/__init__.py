@@ -1,0 +1,1 @@
+"""z = op(x, y), lane by lane, with NumPy's broadcasting."""
