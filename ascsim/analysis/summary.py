@@ -23,6 +23,7 @@ _PROFILER_KEYS = {
     "AIV": {Pipe.V: "vec_us", Pipe.S: "scalar_us", Pipe.MTE2: "mte2_us", Pipe.MTE3: "mte3_us"},
     "AIC": {Pipe.M: "mac_us", Pipe.S: "scalar_us", Pipe.MTE1: "mte1_us", Pipe.MTE2: "mte2_us", Pipe.FIX: "fixpipe_us"},
 }
+_PROFILER_KEYS["AICORE"] = {Pipe.M: "mac_us", Pipe.MTE1: "mte1_us", **_PROFILER_KEYS["AIV"]}
 _LINES_SHOWN = 8
 
 
@@ -87,7 +88,7 @@ class Summary:
     def pipes(self) -> dict[str, float]:
         """Means over the launched cores, under the vendor profiler's names."""
         means: dict[str, float] = {}
-        for kind in ("AIC", "AIV"):
+        for kind in ("AIC", "AIV", "AICORE"):
             if members := [i for i, core in enumerate(self.program.cores) if core.kind == kind]:
                 for pipe, key in _PROFILER_KEYS[kind].items():
                     busy = fmean(self.uses[i].pipes[pipe].busy for i in members)

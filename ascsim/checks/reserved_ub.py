@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ascsim.isa.architecture import RESERVED_UB
 from ascsim.program.findings import Finding, finding_at
-from ascsim.program.instruction import Buffer, Instruction
+from ascsim.program.instruction import Buffer, Instruction, Operand
 from ascsim.program.program import CoreProgram, Program
 
 
@@ -18,8 +19,15 @@ class _Use(NamedTuple):
     last_row: int
 
 
+def _taken(instruction: Instruction) -> Operand | None:
+    """What it overwrites there."""
+    if instruction.scratch and instruction.scratch.buffer.kind == "library":
+        return instruction.scratch
+    return instruction.dst if instruction.dst and instruction.dst.buffer.name == RESERVED_UB else None
+
+
 def check_reserved_ub(program: Program) -> Iterator[Finding]:
-    takes = program.column(lambda i: i.scratch and i.scratch.buffer.kind == "library", bool)
+    takes = program.column(_taken, bool)
     for index in program.distinct_cores() if takes.any() else ():
         core = program.cores[index]
         numbers, firsts = np.unique(core.ids, return_index=True)
@@ -32,7 +40,7 @@ def check_reserved_ub(program: Program) -> Iterator[Finding]:
 
 
 def _in_the_way(taker: _Use, uses: list[_Use], core: CoreProgram) -> Iterator[Finding]:
-    scratch = taker.instruction.scratch
+    scratch = _taken(taker.instruction)
     assert scratch is not None
     reserved = scratch.buffer
     own = [(use, operand) for use in uses for operand, _ in use.instruction.accesses if _is_own(operand.buffer)]

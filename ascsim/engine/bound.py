@@ -20,7 +20,7 @@ from ascsim.engine.tables import Step, Tables
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import TICKS, launch_cycles
 from ascsim.program.instruction import Pipe
-from ascsim.program.program import Program
+from ascsim.program.program import PIPES, Program
 from ascsim.program.timeline import Floats
 
 _COMPUTE, _BARRIER, _WAIT, _SET, _TRANSFER, _, _SET_EARLY, _ = map(int, Step)  # plain integers compare faster
@@ -47,9 +47,7 @@ def lower_bound(program: Program, chip: Chip, warm: bool = False) -> Bound:
         if moves.any():
             first_issue = min(first_issue, spent[: np.argmax(moves) + 1].sum())
     ranked = sorted(range(len(loads)), key=lambda index: -loads[index])
-    heaviest = [
-        i for kind in ("AIC", "AIV") for i in [i for i in ranked if program.cores[i].kind == kind][:_CORES_TRIED]
-    ]
+    heaviest = [i for kind in PIPES for i in [i for i in ranked if program.cores[i].kind == kind][:_CORES_TRIED]]
     alone = max(_alone(tables, index, demand) for index in {loads[i]: i for i in heaviest}.values())
     pools = first_issue + demand.pool_cycles + demand.latency.min() - 1 if len(demand.cycles) else 0
     launch = launch_cycles(program, chip)

@@ -33,6 +33,7 @@ class Figure:
     kind: FigureKind = "override"
     source: str = "set by the user"
     fit: tuple[float, float] | None = None
+    complete: bool = False  # a table that keeps none of the entries that it would inherit
 
 
 @frozen(eq=False, repr=False)
@@ -114,6 +115,9 @@ class Chip(Displayable):
     bias_bytes_per_cycle: Rate
     mte1_cycles: Cost
     mte1_latency_cycles: Cost
+    l0c_ub_bytes_per_cycle: Rate
+    l1_ub_bytes_per_cycle: Rate
+    ub_l1_bytes_per_cycle: Rate
 
     line_bytes: Annotated[int, Range(32, 4096)]
     sector_bytes: Bytes
@@ -156,6 +160,20 @@ class Chip(Displayable):
 
     def __repr__(self) -> str:
         return f"Chip({self.name!r})"
+
+    # These three came with the cube's move to a core of its own.
+    @property
+    def has_fixpipe(self) -> bool:
+        return self.split_cores
+
+    @property
+    def has_bias_table(self) -> bool:
+        return self.split_cores
+
+    @property
+    def loads_nd_as_nz(self) -> bool:
+        """Whether a load from GM to L1 can turn rows into fractals by itself."""
+        return self.split_cores
 
     def capacity(self, memory: Memory) -> int:
         """Bytes in one core's on-chip memory."""

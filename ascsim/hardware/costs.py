@@ -31,9 +31,17 @@ def mte1_cost(dst: Operand, chip: Chip) -> tuple[float, float]:
         "BT": chip.bias_bytes_per_cycle,
         "FB": chip.bias_bytes_per_cycle,
         "L1": chip.load_l1_bytes_per_cycle,
+        "UB": chip.l1_ub_bytes_per_cycle,
     }
     rate = rates.get(dst.buffer.memory, chip.l0b_bytes_per_cycle)
     return chip.mte1_cycles + dst.pattern.nbytes / rate, chip.mte1_latency_cycles
+
+
+def ub_to_l1_cost(dst: Operand, chip: Chip) -> tuple[float, float]:
+    """(occupancy, latency). No two bursts share a cycle."""
+    pattern = dst.pattern.merged()
+    burst = pattern.runs[0][1]
+    return chip.mte1_cycles + pattern.nbytes / min(burst, chip.ub_l1_bytes_per_cycle), chip.mte1_latency_cycles
 
 
 def cube_depth(dtype: DataType, chip: Chip) -> int:

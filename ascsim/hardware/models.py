@@ -19,6 +19,11 @@ from ascsim.hardware.linked import linked_values
 from ascsim.hardware.platform_ini import read_platform
 
 MAX_EXTENDS = 8
+# A model that extends none may be older than these figures. It then gets those of this shipped architecture.
+_LATER_FIGURES = {
+    **dict.fromkeys(["l0c_ub_bytes_per_cycle", "l1_ub_bytes_per_cycle", "ub_l1_bytes_per_cycle"], "310p"),
+    "peer_bytes_per_cycle": "950",
+}
 
 
 @frozen
@@ -124,7 +129,7 @@ def _figure(key: str, entry: object, inherited: Figure | None, path: Path) -> Fi
     if key == "vector_cycles":
         check_rate_keys(value, _plain_rates(), where)
         value = {**(inherited.value if inherited else _plain_rates()), **value}
-    elif inherited and isinstance(value, dict):
+    elif inherited and isinstance(value, dict) and not figure.complete:
         value = {**inherited.value, **value}
     if inherited:
         figure = evolve(figure, unit=figure.unit or inherited.unit, fit=figure.fit or inherited.fit)
@@ -163,6 +168,10 @@ def _locate(extends: str, child: Path) -> Path:
 
 
 def _build(layers: _Layers, path: Path) -> Chip:
+    for key, architecture in _LATER_FIGURES.items():
+        if key not in layers.figures:
+            lent = _borrowed(key, _layers(_locate(architecture, path), False).figures[key], architecture.upper())
+            layers = evolve(layers, figures={**layers.figures, key: lent}, owners={**layers.owners, key: path.stem})
     if missing := [key for key in FIGURE_KEYS if key not in layers.figures]:
         raise ScenarioError(
             f"{path}: the model lacks {len(missing)} figures, such as {', '.join(missing[:3])}. "

@@ -25,6 +25,7 @@ from ascsim.isa import (  # noqa: F401  (each enters its Ops in OPS)
     sorting,
     sparse,
     stand_ins,
+    sums,
     sync,
     write_out,
 )

@@ -11,7 +11,7 @@ from ascsim.hardware.chip import Chip, family_of
 
 T = TypeVar("T")
 
-RESERVED_UB_BYTES = 8 << 10  # at its top, which some library routines take as scratch
+RESERVED_UB, RESERVED_UB_BYTES = "reserved UB", 8 << 10  # at its top, which some library routines take as scratch
 
 
 @frozen(eq=False, kw_only=True)
@@ -28,6 +28,9 @@ class Architecture:
     cube_reaches_ub: bool  # whether an AIC can write to the UB of its AIVs, and they to its L1
     counts_nz_stride_in_elements: bool  # Fixpipe's dst_stride, which is otherwise in blocks
     fp32_nz_bytes_in_ub: int  # the width of a column in an ND to NZ copy
+    transposes_only_16_bits: bool  # on the way to L0
+    sums_in_fp16: bool  # as well as in fp32
+    fills_in_one_run: bool  # of repeat_times fractals, with no block_num or dst_gap
     shifts_before_quantising: bool  # whether bit 36 of Fixpipe's quantisation word counts
 
     atomic_add_types: tuple[str, ...]
@@ -69,6 +72,9 @@ A2 = Architecture(
     cube_reaches_ub=False,
     counts_nz_stride_in_elements=False,
     fp32_nz_bytes_in_ub=64,
+    transposes_only_16_bits=False,
+    sums_in_fp16=False,
+    fills_in_one_run=False,
     shifts_before_quantising=True,
     atomic_add_types=_ATOMIC_TYPES,
     atomic_extremum_types=_ATOMIC_TYPES,
@@ -94,6 +100,9 @@ A2 = Architecture(
 V310P = evolve(
     A2,
     name="310P",
+    transposes_only_16_bits=True,
+    sums_in_fp16=True,
+    fills_in_one_run=True,
     fp32_nz_bytes_in_ub=32,
     atomic_add_types=("int16", "fp16", "fp32"),
     atomic_extremum_types=(),

@@ -74,7 +74,7 @@ def _whole_units(call: Encoding, dst: Ref, src: Ref, count: int, unit: int) -> i
     return units
 
 
-_BURST_FIELDS = {"block_count": bits(12), "block_len": bits(16), "src_stride": bits(16), "dst_stride": bits(16)}
+BURST_FIELDS = {"block_count": bits(12), "block_len": bits(16), "src_stride": bits(16), "dst_stride": bits(16)}
 DATA_COPY = Op(
     "data_copy",
     pipes=COPY_PIPES,
@@ -86,12 +86,13 @@ DATA_COPY = Op(
         {
             **dict.fromkeys([("GM", "UB"), ("UB", "GM"), ("UB", "UB"), ("GM", "L1")], _ANYTHING),
             ("L1", "GM"): Each(_PLAIN, v310p=NOTHING, v950=NOTHING),
-            ("L1", "BT"): Each("int32 fp32"),
-            ("UB", "L1"): Each(NOTHING, v950=f"{_PLAIN} {MX}"),
+            ("L1", "BT"): Each("int32 fp32", v310p=NOTHING),
+            ("L1", "UB"): _ANYTHING,
+            ("UB", "L1"): _ANYTHING,
         },
         "Fill L0 with load_data, and store results with fixpipe or from UB.",
     ),
-    fields=_BURST_FIELDS,
+    fields=BURST_FIELDS,
     overlap=Overlap.TRAILING,
 )
 LOAD_BIAS = Op(
@@ -101,8 +102,8 @@ LOAD_BIAS = Op(
     encode=_encode_copy,
     meaning=lambda run: run.write(run.read(run.srcs[0])),
     cost=Move(),
-    types=Types(Each("fp16>fp32", v950="fp16>fp32 bf16>fp32")),
-    fields=_BURST_FIELDS,
+    types=Types(Each("fp16>fp32", v310p=NOTHING, v950="fp16>fp32 bf16>fp32")),
+    fields=BURST_FIELDS,
     traits=frozenset({Trait.CONVERTS}),
 )
 

@@ -11,7 +11,7 @@ from attrs import frozen
 from ascsim.base.arith import ceildiv
 from ascsim.hardware import transfer_costs
 from ascsim.hardware.chip import Chip
-from ascsim.hardware.costs import Cost, mte1_cost
+from ascsim.hardware.costs import Cost, mte1_cost, ub_to_l1_cost
 from ascsim.hardware.transfer_costs import TransferCost
 from ascsim.hardware.vector_costs import vector_cost
 from ascsim.program.instruction import CrossFlag, Instruction, Kind, Pipe
@@ -67,7 +67,8 @@ class Move(CostClass):
         if instruction.peers:
             cycles = instruction.dst.pattern.nbytes / chip.peer_bytes_per_cycle
             return Cost(chip.scalar_call_cycles, cycles, chip.mte1_latency_cycles)
-        return Cost(chip.scalar_call_cycles, *mte1_cost(instruction.dst, chip))
+        path = ub_to_l1_cost if instruction.pipe == Pipe.MTE3 else mte1_cost
+        return Cost(chip.scalar_call_cycles, *path(instruction.dst, chip))
 
     def price_transfer(self, instruction: Instruction, offset: int, chip: Chip) -> TransferCost:
         if instruction.gm is instruction.dst:

@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.dtypes import DataType, float16, int4, mxfp4, mxfp8, mxscale
+from ascsim.base.dtypes import DataType, float16, int4, int8, mxfp4, mxfp8, mxscale, uint8
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import Cost, mmad_cycles
 from ascsim.hardware.fractals import FRACTAL_BYTES, SELF_ORDERING_BLOCKS, c0, scale_bytes
+from ascsim.isa.architecture import architecture_of
 from ascsim.isa.costs import CostClass
 from ascsim.isa.execution import Execution
 from ascsim.isa.op import Encoding, Op, Ref, bits
@@ -105,6 +106,10 @@ def _encode_mmad(
 ) -> Instruction | None:
     if given.disables_gemv and not call.architecture.has_gemv_switch:
         call.report("unsupported", f"{call.chip.name} has no disable_gemv. Give mmad m = 2 instead.")
+    if (bias or given.from_table) and not call.chip.has_bias_table:
+        cure = "Put the bias in L0C with broad_cast_vec_to_mm, and set cmatrix_init_val=False."
+        call.report("unsupported", f"{call.chip.name} has no bias table. {cure}")
+        bias, given = None, given._replace(from_table=False, from_zero=True)
     return encode_product(call, dst, a, b, bias, given, hf32)
 
 
@@ -201,10 +206,10 @@ def accumulate(run: Execution, products: Array) -> None:
 def _mmad_types(instruction: Instruction, chip: Chip) -> str | None:
     assert instruction.dst is not None
     a, b, result = instruction.srcs[0].dtype, instruction.srcs[1].dtype, instruction.dst.dtype
-    if a.name not in chip.cube_k_per_cycle or a is not b:
+    if a.name not in chip.cube_k_per_cycle or (a is not b and (a, b) != (uint8, int8)):
         return f"{chip.name} has no mmad on {a} x {b}. It has {', '.join(chip.cube_k_per_cycle)}."
     wanted = "fp32" if a.is_float else "int32"
-    if result.name != wanted:
+    if result.name != wanted and not (result is a is float16 and architecture_of(chip).sums_in_fp16):
         return f"mmad on {a} accumulates in {wanted}, but its target is {result}."
     has_tensor = instruction.params.start == "bias" and instruction.srcs[-1].buffer.kind != "library"
     if a is int4 and (instruction.params.k % 2 or has_tensor):  # Matmul adds one by cmatrix_source alone
@@ -212,6 +217,12 @@ def _mmad_types(instruction: Instruction, chip: Chip) -> str | None:
     if instruction.params.start == "bias" and (bias := instruction.srcs[-1].dtype) is not result:
         return f"mmad on {a} takes a bias of {wanted}, not {bias}. data_copy widens fp16 on its way to the bias table."
     return None
+
+
+def whole_fractals(instruction: Instruction) -> int:
+    """The alignment of a target in L0C."""
+    assert instruction.dst is not None
+    return instruction.dst.dtype.nbytes(256)
 
 
 class _Multiply(CostClass):
@@ -231,5 +242,5 @@ MMAD = Op(
     params=Product,
     types=_mmad_types,
     fields=dict.fromkeys("mnk", bits(12)),
-    dst_alignment=lambda _: 1024,
+    dst_alignment=whole_fractals,
 )

@@ -12,9 +12,10 @@ from ascsim.isa.execution import Execution
 from ascsim.isa.op import Encoding, Op, Ref, bits
 from ascsim.isa.types import WORDS
 from ascsim.program.instruction import Instruction, Kind, Pipe
-from ascsim.program.pattern import BLOCK_BYTES, strided
+from ascsim.program.pattern import BLOCK_BYTES, contiguous, strided
 
 _MEMORIES = Each("L1 L0A L0B", v950="L1")
+_TYPES = Each(WORDS, v310p="int16 uint16 fp16")
 
 
 class FillFields(NamedTuple):
@@ -37,6 +38,9 @@ def _encode(call: Encoding, dst: Ref, given: FillFields) -> Instruction | None:
     pipe, unit = (Pipe.MTE2, BLOCK_BYTES) if dst.memory == "L1" else (Pipe.MTE1, FRACTAL_BYTES)
     length, gap = call.field("block_num", given.blocks) * unit, call.field("dst_gap", given.dst_gap) * unit
     target = strided(length, (call.field("repeat_times", given.repeats), length + gap))
+    if call.architecture.fills_in_one_run:
+        target = contiguous(call.field("repeat_times", given.repeats) * FRACTAL_BYTES)
+        call.notes.append(f"on {call.chip.name}, fill writes repeat_times fractals, and reads no block_num or dst_gap.")
     if not target.nbytes:
         return None
     return Instruction(call.op, Kind.COMPUTE, pipe, dst.shaped(target), params=Constant(given.value_bits))
@@ -53,8 +57,8 @@ def _types(instruction: Instruction, chip: Chip) -> str | None:
     dtype, memory = instruction.dst.dtype, instruction.dst.buffer.memory
     if memory not in _MEMORIES[architecture_of(chip)].split():
         return f"{chip.name} cannot fill {memory}. Fill L1, and load from there."
-    if dtype.name not in WORDS.split():
-        return f"{chip.name} has no fill on {dtype}, only on {', '.join(WORDS.split())}. Use reinterpret_cast."
+    if dtype.name not in (listed := _TYPES[architecture_of(chip)].split()):
+        return f"{chip.name} has no fill on {dtype}, only on {', '.join(listed)}. Use reinterpret_cast."
     return None
 
 
@@ -67,5 +71,5 @@ FILL = Op(
     cost=Move(),
     params=Constant,
     types=_types,
-    fields=dict.fromkeys(["repeat_times", "block_num", "dst_gap"], bits(15)),
+    fields={"repeat_times": Each(bits(15), v310p=bits(8)), "block_num": bits(15), "dst_gap": bits(15)},
 )

@@ -22,6 +22,7 @@ from ascsim.program.pattern import BLOCK_BYTES, Pattern, strided
 
 _copy_op = partial(Op, pipes=COPY_PIPES, operands=("dst", "src"))
 _FIELDS = {"repeat_times": bits(8)} | dict.fromkeys(["start_index", "src_stride", "dst_gap", "dst_frac_gap"], bits(16))
+_TURN_IN_UB = "Transpose it in UB, with trans_data_to_5hd."
 
 
 class Fractals(NamedTuple):
@@ -45,7 +46,7 @@ def _encode_load_data(call: Encoding, dst: Ref, src: Ref, gm: GmAccess, given: L
     if given.transposed and src.memory != "L1":
         call.report("unsupported", f"load_data does not transpose on the way from {src.memory}. Do it from L1 to L0.")
     elif given.transposed and not transposed:
-        cure = "Use load_data_with_transpose."
+        cure = _TURN_IN_UB if call.architecture.transposes_only_16_bits else "Use load_data_with_transpose."
         call.report("unsupported", f"load_data transposes only 16-bit types, not {src.dtype}. {cure}")
     if given.descending and dst.memory != "L1":
         message = "Ascend C promises addr_mode only from GM to L1. Leave it at 0, and load fractal by fractal."
@@ -85,6 +86,7 @@ def _load_data(run: Execution) -> None:
 
 
 _PLAIN = f"{BYTES} {WORDS}"
+_NARROW = f"{BYTES} int16 uint16 fp16"
 _WITH_MX = f"{_PLAIN} mxfp8 mxfp4"  # MX data by its later parameter records
 LOAD_DATA = _copy_op(
     "load_data",
@@ -94,8 +96,10 @@ LOAD_DATA = _copy_op(
     params=Fractals,
     types=Paths(
         {
-            **dict.fromkeys([("GM", "L1"), ("GM", "L0A"), ("GM", "L0B")], Each(_PLAIN, v950=_WITH_MX)),
-            **dict.fromkeys([("L1", "L0A"), ("L1", "L0B")], Each(f"int4 {_PLAIN}", v310p=_PLAIN, v950=_WITH_MX)),
+            **dict.fromkeys([("GM", "L1"), ("GM", "L0A"), ("GM", "L0B")], Each(_PLAIN, v310p=_NARROW, v950=_WITH_MX)),
+            **dict.fromkeys(
+                [("L1", "L0A"), ("L1", "L0B")], Each(f"int4 {_PLAIN}", v310p=f"int4 {_NARROW}", v950=_WITH_MX)
+            ),
         },
         "Use data_copy.",
     ),
@@ -167,6 +171,8 @@ class Tile(NamedTuple):
 def _encode_load_tile(
     call: Encoding, dst: Ref, src: Ref, gm: GmAccess, rows: int, k: int, src_rows: int, transposed: bool
 ) -> Instruction | None:
+    if transposed and src.dtype.bits != 16 and call.architecture.transposes_only_16_bits:
+        call.report("unsupported", f"{call.chip.name} transposes only 16-bit types, not {src.dtype}. {_TURN_IN_UB}")
     height, width = (k, rows) if transposed else (rows, k)
     source = strided(height * BLOCK_BYTES, (ceildiv(width, c0(src.dtype)), src_rows * BLOCK_BYTES))
     return move(call, fractals(dst, rows, k), src.shaped(source), gm, Tile(rows, k, transposed))

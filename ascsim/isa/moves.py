@@ -35,6 +35,7 @@ _PATHS = {
 }
 # With the pipe, and the core of the block that it leads to unless the call says otherwise.
 _BETWEEN_CORES = {("L0C", "UB"): (Pipe.FIX, (1,)), ("UB", "L1"): (Pipe.MTE3, (0,))}
+_WITHIN_ONE_CORE = {("UB", "L1"): Pipe.MTE3, ("L1", "UB"): Pipe.MTE1}  # where cube and vector share it
 COPY_PIPES = Pipe.MTE2, Pipe.MTE3, Pipe.MTE1, Pipe.V
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
@@ -56,7 +57,9 @@ def move(call: Encoding, dst: Operand, src: Operand, gm: GmAccess, params: objec
     """The instruction that moves `src` to `dst`, on the pipe that serves their memories."""
     op, path = call.op, (src.buffer.memory, dst.buffer.memory)
     pipe, peers = _PATHS.get(path), tuple[int, ...]()
-    if call.architecture.cube_reaches_ub and path in _BETWEEN_CORES:
+    if not call.chip.split_cores:
+        pipe = _WITHIN_ONE_CORE.get(path, pipe)
+    elif call.architecture.cube_reaches_ub and path in _BETWEEN_CORES:
         pipe, peers = _BETWEEN_CORES[path]
     if pipe is None or pipe not in op.pipes:
         call.report("unsupported", f"{op} from {path[0]} to {path[1]} is not a path that ascsim models.")

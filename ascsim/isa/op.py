@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from ascsim.base.dtypes import DataType, uint8
 from ascsim.hardware.chip import Chip
-from ascsim.isa.architecture import RESERVED_UB_BYTES, Architecture, Each, architecture_of
+from ascsim.isa.architecture import RESERVED_UB, RESERVED_UB_BYTES, Architecture, Each, architecture_of
 from ascsim.isa.costs import CostClass
 from ascsim.isa.execution import Execution
 from ascsim.isa.types import TypeRule, any_type
@@ -155,5 +155,5 @@ class Encoding:
 
     def reserved_ub(self, nbytes: int = RESERVED_UB_BYTES) -> Operand:
         """The first bytes of the scratch at the top of UB."""
-        top = self.library_buffer("reserved UB", "UB", self.chip.ub_bytes - RESERVED_UB_BYTES, RESERVED_UB_BYTES)
+        top = self.library_buffer(RESERVED_UB, "UB", self.chip.ub_bytes - RESERVED_UB_BYTES, RESERVED_UB_BYTES)
         return Operand(top, top.address, uint8, contiguous(nbytes))

@@ -50,7 +50,7 @@ _CONVERSIONS = {
 
 # The quantisation word
 _SCALE_BITS = 0xFFFF_E000  # an fp32 that keeps 10 bits of its mantissa
-_PLACES_AT, _SHIFTS_AT, _OFFSET_AT, _SIGNED_AT = 32, 36, 37, 46
+_PLACES_AT, _SHIFTS_AT, _OFFSET_AT, SIGNED_AT = 32, 36, 37, 46
 
 
 class WriteOut(NamedTuple):
@@ -86,6 +86,10 @@ def _encode(
 
 
 def _has_path(call: Encoding, dst: Ref, src: Ref) -> bool:
+    if not call.chip.has_fixpipe:
+        cure = "Copy from CO1 to CO2 with DataCopyEnhancedParams, and store from there."
+        call.report("unsupported", f"{call.chip.name} has no Fixpipe. {cure}")
+        return False
     if src.memory != "L0C" or dst.memory not in ("GM", "L1", *["UB"] * call.architecture.cube_reaches_ub):
         cure = " UB is in another core, so write to GM and copy from there." * (dst.memory == "UB")
         call.report("unsupported", f"fixpipe from {src.memory} to {dst.memory} is not a path that ascsim models.{cure}")
@@ -136,9 +140,9 @@ def _check_word(call: Encoding, word: int, dst: DataType) -> None:
     if not isinstance(word, int) or word >> 23 & 0xFF in (0, 0xFF):
         cure = "Give the bits of an fp32, as int(np.float32(scale).view('u4'))."
         call.report("field-range", f"deq_scalar is {word}, whose low 32 bits are not an ordinary float. {cure}")
-    elif dst.bits == 8 and (word >> _SIGNED_AT & 1) != (dst is int8):
+    elif dst.bits == 8 and (word >> SIGNED_AT & 1) != (dst is int8):
         made, cure = ("uint8", "Set") if dst is int8 else ("int8", "Clear")
-        message = f"bit {_SIGNED_AT} of deq_scalar makes fixpipe saturate to {made}, but its target is {dst}."
+        message = f"bit {SIGNED_AT} of deq_scalar makes fixpipe saturate to {made}, but its target is {dst}."
         call.report("unsupported", f"{message} {cure} that bit.", "warning")
 
 
@@ -149,9 +153,9 @@ def _fixpipe(run: Execution) -> None:
     if run.params.relu:
         values = np.maximum(values, 0)
     if len(run.srcs) > 1:
-        values = _quantised(run, values, _words(run, run.srcs[1]))
+        values = quantised(run, values, _words(run, run.srcs[1]))
     elif run.params.scale_bits is not None:
-        values = _quantised(run, values, np.array([run.params.scale_bits], np.uint64).view(np.int64))
+        values = quantised(run, values, np.array([run.params.scale_bits], np.uint64).view(np.int64))
     values = np.ascontiguousarray(arranged(values, run.params.layout, run.params.fractal_width))
     store(run, pack(np.ascontiguousarray(convert(values, run.dst.dtype, RoundMode.CAST_NONE))))
 
@@ -168,20 +172,24 @@ def _words(run: Execution, scales: Operand) -> Array:
     """Plain fp32 scales have no offset, and the sign of the target."""
     if scales.dtype.bits == 64:
         return run.read(scales).view(np.int64)
-    return run.read(scales).astype(np.float32).view(np.uint32).astype(np.int64) | (run.dst.dtype is int8) << _SIGNED_AT
+    return run.read(scales).astype(np.float32).view(np.uint32).astype(np.int64) | (run.dst.dtype is int8) << SIGNED_AT
 
 
-def _quantised(run: Execution, sums: Array, words: Array) -> Array:
+def shifted(sums: Array, words: Array) -> Array:
+    return np.asarray((sums >> (words >> _PLACES_AT & 15) + 1).clip(-(2**15), 2**15 - 1))
+
+
+def quantised(run: Execution, sums: Array, words: Array) -> Array:
     if (
         sums.dtype.kind == "i"
         and run.architecture.shifts_before_quantising
         and (shifts := words >> _SHIFTS_AT & 1).any()
     ):
-        sums = np.where(shifts, (sums >> (words >> _PLACES_AT & 15) + 1).clip(-(2**15), 2**15 - 1), sums)
+        sums = np.where(shifts, shifted(sums, words), sums)
     values: Array = sums.astype(np.float32) * (words & _SCALE_BITS).astype(np.uint32).view(np.float32)
     if run.dst.dtype.bits != 8:
         return values
-    offset, signed = (words >> _OFFSET_AT & 511 ^ 256) - 256, words >> _SIGNED_AT & 1
+    offset, signed = (words >> _OFFSET_AT & 511 ^ 256) - 256, words >> SIGNED_AT & 1
     whole = np.rint(np.nan_to_num(values).clip(-256, 255)) + offset
     return np.asarray(whole.clip(-128 * signed, 255 - 128 * signed).astype(np.int16).astype(run.dst.dtype.numpy))
 

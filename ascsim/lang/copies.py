@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from types import NoneType
-from typing import Any
+from typing import Any, cast
 
 from ascsim.base.errors import KernelError
 from ascsim.isa.copies import ND2NZ, Bursts, Nd2NzFields, Pads, plain_copy
 from ascsim.isa.enums import CacheLine, DcciDst
 from ascsim.isa.op import Op, Ref
+from ascsim.isa.sums import Enhanced
+from ascsim.lang.cube_params import DataCopyEnhancedParams
 from ascsim.lang.params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams, Nd2NzParams
 from ascsim.lang.tensors import GlobalTensor, LocalTensor
 from ascsim.lang.tracer import current, here, spoil_replay
 from ascsim.lang.vector_params import Nz2NdParamsFull, SliceInfo
-from ascsim.library import strided_copies
+from ascsim.library import staged_nd2nz, strided_copies
 from ascsim.recorder import data_cache, moves
 from ascsim.recorder.core import whole
 
@@ -49,32 +51,49 @@ def _copy_in_parts(dst: Tensor, src: Tensor, how: Any, src_slice_info: Any, dim_
     strided_copies.copy_slices(here(), *sides(dst, src), target[:dim_value], source[:dim_value])
 
 
+def _copy_nd_to_nz(dst: Tensor, src: Tensor, fields: Nd2NzFields) -> None:
+    target, source, gm = sides(dst, src)
+    if gm and staged_nd2nz.is_staged(current().core, target, source):
+        spoil_replay()
+        staged_nd2nz.copy(here(), target, source, gm, fields)
+    else:
+        moves.copy(here(), ND2NZ, target, source, gm, (fields,))
+
+
 def data_copy(
     dst: Tensor,
     src: Tensor,
     count: int | DataCopyParams | Nd2NzParams | Nz2NdParamsFull | Sequence[SliceInfo] | None = None,
-    src_slice_info: Sequence[SliceInfo] | None = None,
+    src_slice_info: Sequence[SliceInfo] | DataCopyEnhancedParams | None = None,
     dim_value: int | None = None,
     *,
     repeat_params: DataCopyParams | Nd2NzParams | None = None,
     intri_params: DataCopyParams | Nd2NzParams | Nz2NdParamsFull | None = None,
+    enhanced_params: DataCopyEnhancedParams | None = None,
 ) -> None:
     """Copy `count` elements, rounded down to 32 bytes, or the bursts that a parameter record describes.
 
     `data_copy(dst, src, dst_slice_info, src_slice_info, dim_value)` copies slices, given innermost first.
+    `data_copy(dst, src, params, enhanced_params)` goes between L0C and UB. Other paths take no notice of the last.
     """
     how = count if count is not None else repeat_params or intri_params
     if how is None:
         raise KernelError("data_copy needs a count, a DataCopyParams or an Nd2NzParams")
     if isinstance(how, Nd2NzParams):
-        issue_copy(ND2NZ, dst, src, Nd2NzFields(*how.values()))
+        _copy_nd_to_nz(dst, src, Nd2NzFields(*how.values()))
         return
+    if isinstance(src_slice_info, DataCopyEnhancedParams):
+        enhanced_params, src_slice_info = src_slice_info, None
     if src_slice_info is not None or isinstance(how, Nz2NdParamsFull | list):
         _copy_in_parts(dst, src, how, src_slice_info, dim_value)
         return
     target, source, gm = sides(dst, src)
     args = (_bursts(how) if isinstance(how, DataCopyParams) else how,)
-    moves.copy(here(), plain_copy(target, source), target, source, gm, args)
+    if gm is None and moves.is_between_l0c_and_ub(current().core, target, source):
+        *fields, table = (enhanced_params or DataCopyEnhancedParams()).values()
+        moves.copy_sums(here(), target, source, cast("Bursts | int", args[0]), Enhanced(*fields), table and table.ref)
+    else:
+        moves.copy(here(), plain_copy(target, source), target, source, gm, args)
 
 
 def data_copy_pad(

@@ -6,6 +6,7 @@ from ascsim.isa.copies import Bursts
 from ascsim.isa.cube import MmadFields
 from ascsim.isa.fills import FillFields
 from ascsim.isa.fixpipe_buffer import LOAD_FIXPIPE_BUFFER
+from ascsim.isa.sums import BROADCAST_TO_L0C
 from ascsim.isa.write_out_layouts import FixpipeFields
 from ascsim.lang.copies import Tensor, issue_copy, sides
 from ascsim.lang.cube_params import (
@@ -157,3 +158,10 @@ def load_fixpipe_buffer(dst: LocalTensor, src: LocalTensor, count: int | DataCop
     issue_copy(
         LOAD_FIXPIPE_BUFFER, dst, src, Bursts(*count.values()[:4]) if isinstance(count, DataCopyParams) else count
     )
+
+
+def broad_cast_vec_to_mm(
+    dst: LocalTensor, src: LocalTensor, block_count: int, block_len: int, src_gap: int, dst_gap: int
+) -> None:
+    """Make each 16 elements in UB every row of a fractal in L0C. The gaps are blocks in UB, and fractals in L0C."""
+    here().issue(BROADCAST_TO_L0C, (dst.ref, src.ref, Bursts(block_count, block_len, src_gap, dst_gap)))

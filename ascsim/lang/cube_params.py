@@ -7,8 +7,10 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from ascsim.isa.enums import QuantModes
+from ascsim.isa.sums import BlockMode, DeqScale
 from ascsim.isa.write_out_layouts import CO2Layout
 from ascsim.lang.params import Params
+from ascsim.lang.tensors import LocalTensor
 
 
 class FmatrixMode(IntEnum):
@@ -163,3 +165,13 @@ class DataCopyCO12DstParams(Params):
     channel_split: bool = False
     nz2nd_en: bool = False
     unit_flag: int = 0
+
+
+@define
+class DataCopyEnhancedParams(Params):
+    block_mode: BlockMode = BlockMode.BLOCK_MODE_NORMAL
+    deq_scale: DeqScale = DeqScale.DEQ_NONE
+    deq_value: int = 0
+    sid_store_mode: int = 0
+    is_relu: bool = False
+    deq_tensor_addr: LocalTensor | None = None  # the tensor itself, where Ascend C takes its address

@@ -12,11 +12,11 @@ from ascsim.lang.enums import HardEvent
 from ascsim.lang.names import name_here
 from ascsim.lang.queues import TQueBind
 from ascsim.lang.tensors import LocalTensor
-from ascsim.lang.tracer import current, here
+from ascsim.lang.tracer import current, here, running_chip
 from ascsim.recorder import events, modes
 from ascsim.recorder.allocator import Allocator, Arena, Pool, Scratch
 from ascsim.recorder.core import whole
-from ascsim.recorder.positions import MEMORY_OF, TPosition
+from ascsim.recorder.positions import TPosition, memory_of
 
 
 class TBuf:
@@ -24,7 +24,7 @@ class TBuf:
 
     def __init__(self, pos: TPosition = TPosition.VECCALC, *, name: str | None = None) -> None:
         self.name = name or name_here("buffer")
-        self._books = Scratch(self.name, pos)
+        self._books = Scratch(self.name, memory_of(pos, running_chip()))
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"TBuf.{name} is not a call that ascsim has")
@@ -102,7 +102,7 @@ class TBufPool(_Provider):
     _arena: Pool
 
     def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4, *, name: str | None = None) -> None:
-        self._arena = Pool(name or name_here("pool"), pos, whole(buf_id_size))
+        self._arena = Pool(name or name_here("pool"), memory_of(pos, running_chip()), whole(buf_id_size))
 
     def reset(self) -> None:
         """Wait for freed buffers, then take back all its memory."""
@@ -165,7 +165,7 @@ def get_tpipe_ptr() -> TPipe:
 
 def pop_stack_buffer(dtype: DataType, position: TPosition = TPosition.VECCALC) -> LocalTensor:
     """As `TPipe.pop_stack_buffer`."""
-    if MEMORY_OF[position] != "UB":
+    if memory_of(position, running_chip()) != "UB":
         raise KernelError(f"pop_stack_buffer gives what is left of UB, and {TPosition(position).name} is not in UB")
     return get_tpipe_ptr().pop_stack_buffer(dtype)
 

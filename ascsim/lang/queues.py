@@ -5,14 +5,14 @@ from typing import Any
 from ascsim.base.dtypes import DataType
 from ascsim.lang.names import name_here
 from ascsim.lang.tensors import LocalTensor
-from ascsim.lang.tracer import current, here
+from ascsim.lang.tracer import current, here, running_chip
 from ascsim.recorder.positions import TPosition, ends_of, forward_event
 from ascsim.recorder.queues import Queue
 from ascsim.recorder.state import Event
 
 
 def _event(src: TPosition | None, dst: TPosition | None) -> Event | None:
-    return None if src is None or dst is None else forward_event(src, dst)
+    return None if src is None or dst is None else forward_event(src, dst, running_chip())
 
 
 class TQueBind:
@@ -28,7 +28,7 @@ class TQueBind:
         name: str | None = None,
     ) -> None:
         self.name, self.depth = name or name_here("queue"), depth
-        self._books = Queue(self.name, src, dst, depth)
+        self._books = Queue(self.name, src, dst, depth, running_chip())
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"TQue.{name} is not a call that ascsim has")

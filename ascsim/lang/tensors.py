@@ -15,7 +15,7 @@ from ascsim.lang.unknown import Unknown
 from ascsim.program.instruction import Buffer
 from ascsim.recorder import reads, showing
 from ascsim.recorder.core import Claim, Core, whole
-from ascsim.recorder.positions import MEMORY_OF, TPosition
+from ascsim.recorder.positions import TPosition, memory_of
 
 
 def _start(where: int | slice) -> Any:
@@ -158,7 +158,9 @@ class LocalTensor:
         name: str | None = None,
     ) -> None:
         dtype, addr, self.size = as_dtype(dtype), index(whole(addr)), index(whole(tile_size))
-        claim = Claim(name or name_here("tensor"), MEMORY_OF[pos], addr, dtype.nbytes(self.size), "static")
+        claim = Claim(
+            name or name_here("tensor"), memory_of(pos, current().core.chip), addr, dtype.nbytes(self.size), "static"
+        )
         self.ref = Ref(current().claimed(here().claim(claim)), addr, dtype)
 
     @classmethod

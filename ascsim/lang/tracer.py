@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attrs import define, field, frozen
 
 from ascsim.base.errors import KernelError
+from ascsim.hardware.chip import Chip
 from ascsim.lang.sites import Spot, Spots
 from ascsim.program.instruction import Buffer
 from ascsim.program.site import NOWHERE
@@ -123,6 +124,10 @@ def here() -> Core:
 
 def running_core() -> Core | None:
     return tracer.core if (tracer := _running.get(None)) else None
+
+
+def running_chip() -> Chip | None:
+    return tracer.core.chip if (tracer := _running.get(None)) else None
 
 
 def spoil_replay() -> None:

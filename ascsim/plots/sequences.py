@@ -52,7 +52,7 @@ def _busy_shares(
     chip, names = sequence.plan.chip, shown.core_names
     counts = {kind: sum(name.startswith(kind) for name in names) for kind in PIPES}
     if is_whole_chip:
-        counts |= {"AIC": chip.cube_cores, "AIV": chip.vector_cores}
+        counts |= {"AIC": chip.cube_cores, "AICORE": chip.cube_cores, "AIV": chip.vector_cores}
     used = [(kind, pipe) for kind in sorted(PIPES) for pipe in Pipe if (kind, pipe) in busy]
     return {lane: np.minimum(busy[lane] / counts[lane[0]], 1) for lane in used}
 

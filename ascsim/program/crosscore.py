@@ -57,7 +57,7 @@ class Switchboard(Generic[T]):
             everyone = tuple(i for i, other in enumerate(self._cores) if other.kind == core.kind)
             return Route(everyone, everyone, flag.id)
         if flag.mode == SOFTWARE_MODE and flag.id >= SOFTWARE_ID:
-            vector_cores = tuple(i for i, other in enumerate(self._cores) if other.kind == "AIV")
+            vector_cores = tuple(i for i, other in enumerate(self._cores) if other.kind != "AIC")
             taking_part = vector_cores[: flag.id - SOFTWARE_ID]
             return Route(taking_part, taking_part, flag.id)
         team = [i for i, other in enumerate(self._cores) if other.block == core.block]

@@ -14,11 +14,13 @@ from ascsim.program.pattern import Ints
 from ascsim.program.ragged import Ragged
 from ascsim.program.site import Site
 
-CoreKind = Literal["AIV", "AIC"]
+CoreKind = Literal["AIV", "AIC", "AICORE"]
+"""An AICORE has both the cube and the vector unit. In a kernel that leaves its cube unused, it counts as an AIV."""
 
 PIPES: dict[CoreKind, tuple[Pipe, ...]] = {
     "AIV": (Pipe.S, Pipe.MTE2, Pipe.V, Pipe.MTE3),
     "AIC": (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX, Pipe.MTE3),
+    "AICORE": (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.V, Pipe.MTE3),
 }
 
 

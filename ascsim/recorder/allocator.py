@@ -10,7 +10,6 @@ from ascsim.program.instruction import Buffer, BufferKind, Memory
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import modes
 from ascsim.recorder.core import Claim, Core
-from ascsim.recorder.positions import MEMORY_OF, TPosition
 from ascsim.recorder.queues import Queue
 from ascsim.recorder.state import UNUSED_EVENTS
 from ascsim.recorder.sync import drain
@@ -22,8 +21,8 @@ _LIBRARY_RESERVE_BYTES = 128
 class Scratch:
     """A TBuf: one buffer, with no flags."""
 
-    def __init__(self, name: str, position: TPosition) -> None:
-        self.name, self.memory = name, MEMORY_OF[position]
+    def __init__(self, name: str, memory: Memory) -> None:
+        self.name, self.memory = name, memory
         self.buffers: list[Buffer] = []
 
     def attach(self, core: Core, buffers: list[Buffer]) -> None:
@@ -137,11 +136,11 @@ class Arena:
 class Pool(Arena):
     """A TBufPool: a part of one memory, which can be handed out again and again."""
 
-    def __init__(self, name: str, position: TPosition, most_buffers: int) -> None:
+    def __init__(self, name: str, memory: Memory, most_buffers: int) -> None:
         if not 1 <= most_buffers <= MAX_POOLED_BUFFERS:
             raise KernelError(f"buf_id_size of '{name}' must be 1 to {MAX_POOLED_BUFFERS}, not {most_buffers}")
         super().__init__(f"'{name}' (by its buf_id_size)", most_buffers)
-        self.name, self.memory = name, MEMORY_OF[position]
+        self.name, self.memory = name, memory
         self.region: Buffer | None = None
 
     def checked_region(self) -> Buffer:

@@ -17,7 +17,7 @@ from ascsim.program.opcode import Trait
 from ascsim.program.program import PIPES
 from ascsim.program.site import NOWHERE, Site
 from ascsim.recorder.request import KernelType, refuse_size
-from ascsim.recorder.shared import Shared
+from ascsim.recorder.shared import Shared, StartAgain
 from ascsim.recorder.state import Modes, State
 
 _LONG_STRETCH = 16
@@ -126,7 +126,11 @@ class Core:
         own = instruction.srcs if instruction.peers else [operand for operand, _ in instruction.accesses]
         if pipes <= set(PIPES[self.kind]) and all(self._has(operand.buffer.memory) for operand in own):
             return not instruction.peers or self._reaches_peers(instruction)
-        if {Pipe.V} < pipes and not pipes <= set(PIPES["AIV"]):
+        if Pipe.FIX in pipes and not self.chip.has_fixpipe:
+            if not instruction.has(Trait.HARMLESS_ELSEWHERE):
+                cure = "The vector unit empties L0C, so use M_V and V_M."
+                self.report("unsupported", f"{instruction.op} needs the FIX pipe, which {self.chip.name} lacks. {cure}")
+        elif self.chip.split_cores and {Pipe.V} < pipes and not pipes <= set(PIPES["AIV"]):
             self.report("unsupported", f"no core has both pipes of {flag}. Use a cross-core flag between AIC and AIV.")
         elif not instruction.has(Trait.HARMLESS_ELSEWHERE):
             self.meet_foreign(instruction.op.name)
@@ -143,15 +147,15 @@ class Core:
         return False
 
     def _has(self, memory: Memory) -> bool:
-        return memory == "GM" or (memory in ("UB", "CMP", "REG")) == (self.kind == "AIV")
+        return memory == "GM" or self.kind == "AICORE" or (memory in ("UB", "CMP", "REG")) == (self.kind == "AIV")
 
     def meet_foreign(self, what: str) -> None:
         """Something for the other kind of core. In a mixed kernel the compiler drops it."""
         shared = self.shared
-        shared.guess(KernelType.AIC_ONLY if self.kind == "AIV" else KernelType.MIX_AIC_1_2)
         if not self.chip.split_cores:
-            self.report("unsupported", f"{what} needs the cube unit, which is not modelled on {self.chip.name}.")
-        elif not shared.is_mixed:
+            raise StartAgain(KernelType.MIX_AIC_1_0)  # as an AICORE
+        shared.guess(KernelType.AIC_ONLY if self.kind == "AIV" else KernelType.MIX_AIC_1_2)
+        if not shared.is_mixed:
             kernel_type = shared.kernel_type.name
             message = f"{what} cannot run on an {self.kind}, and this kernel is {kernel_type}. Change kernel_type."
             self.report("unsupported", message)

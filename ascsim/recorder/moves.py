@@ -7,6 +7,7 @@ import numpy as np
 from ascsim.isa.copies import DATA_COPY_PAD, Bursts, Pads
 from ascsim.isa.moves import AtomicMode, GmAccess
 from ascsim.isa.op import Op, Ref
+from ascsim.isa.sums import COPY_FROM_L0C, COPY_TO_L0C, Enhanced, takes_table
 from ascsim.recorder.core import Core
 from ascsim.recorder.state import AtomicSetting, PadBits
 
@@ -54,3 +55,17 @@ def padded_copy(
         if isinstance(value, PadBits):
             value = np.array([value.word % 2**64], np.uint64).view(src.dtype.numpy)[0].item()
     copy(core, DATA_COPY_PAD, dst, src, gm, (bursts, wide_fields, pads), value)
+
+
+def is_between_l0c_and_ub(core: Core, dst: Ref, src: Ref) -> bool:
+    return not core.chip.split_cores and {dst.memory, src.memory} == {"L0C", "UB"}
+
+
+def copy_sums(core: Core, dst: Ref, src: Ref, how: Bursts | int, enhanced: Enhanced, table: Ref | None) -> None:
+    """Between L0C and UB. `table` has the scales, if the mode takes one for each column."""
+    if not isinstance(how, Bursts):
+        how, enhanced = Bursts(1, how, 0, 0), Enhanced()  # which is refused
+    if dst.memory == "L0C":
+        core.issue(COPY_TO_L0C, (dst, src, how, enhanced))
+    else:
+        core.issue(COPY_FROM_L0C, (dst, src, how, enhanced, table if takes_table(enhanced.deq_scale) else None))

@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from ascsim.base.errors import KernelError
+from ascsim.hardware.chip import Chip
 from ascsim.program.instruction import Memory, Pipe
 from ascsim.recorder.state import Event
 
@@ -43,6 +44,8 @@ MEMORY_OF: dict[TPosition, Memory] = {
     TPosition.C2PIPE2GM: "FB",
 }
 
+_ON_A_SHARED_CORE: dict[TPosition, Memory] = {TPosition.C1: "UB", TPosition.C2: "L0C", TPosition.CO2: "UB"}
+
 # GetQueEvt in Ascend C's library (asc-devkit)
 _EVENTS: dict[tuple[Memory, Memory], Event] = {
     ("GM", "UB"): (Pipe.MTE2, Pipe.V),
@@ -63,27 +66,36 @@ _EVENTS: dict[tuple[Memory, Memory], Event] = {
     ("L0C", "UB"): (Pipe.M, Pipe.FIX),
     ("L0C", "L1"): (Pipe.M, Pipe.FIX),
 }
+_EVENTS_WITHOUT_FIXPIPE = _EVENTS | {("L0C", "UB"): (Pipe.M, Pipe.V), ("UB", "L0C"): (Pipe.V, Pipe.V)}
 _ENDS = {
     TPosition.A2: (TPosition.A1, TPosition.A2),
     TPosition.B2: (TPosition.B1, TPosition.B2),
     TPosition.C2: (TPosition.C1, TPosition.C2),
     TPosition.C2PIPE2GM: (TPosition.B1, TPosition.C2PIPE2GM),
     TPosition.CO1: (TPosition.CO1, TPosition.CO2),
+    TPosition.CO2: (TPosition.CO2, TPosition.GM),
     TPosition.VECOUT: (TPosition.VECOUT, TPosition.GM),
     TPosition.VECCALC: (TPosition.VECCALC, TPosition.VECCALC),
 }
 
 
-def forward_event(src: TPosition, dst: TPosition) -> Event:
+def memory_of(position: TPosition, chip: Chip | None) -> Memory:
+    """With no chip, as outside a kernel, it is taken to have split cores."""
+    is_shared = chip is not None and not chip.split_cores
+    return _ON_A_SHARED_CORE[position] if is_shared and position in _ON_A_SHARED_CORE else MEMORY_OF[position]
+
+
+def forward_event(src: TPosition, dst: TPosition, chip: Chip | None) -> Event:
     """(producer, consumer). It follows from the two memories alone, not from the pipes that touch the buffer."""
-    path = MEMORY_OF[src], MEMORY_OF[dst]
-    if path not in _EVENTS:
-        targets: list[str] = [target for source, target in _EVENTS if source == path[0]] or ["none"]
+    path = memory_of(src, chip), memory_of(dst, chip)
+    events = _EVENTS if chip is None or chip.has_fixpipe else _EVENTS_WITHOUT_FIXPIPE
+    if path not in events:
+        targets: list[str] = [target for source, target in events if source == path[0]] or ["none"]
         raise KernelError(
             f"a queue cannot lead from {TPosition(src).name} to {TPosition(dst).name}. "
             f"From {path[0]}, Ascend C has flags for these memories: {', '.join(targets)}."
         )
-    return _EVENTS[path]
+    return events[path]
 
 
 def ends_of(position: TPosition) -> tuple[TPosition, TPosition]:
@@ -91,6 +103,7 @@ def ends_of(position: TPosition) -> tuple[TPosition, TPosition]:
     return _ENDS.get(position, (TPosition.GM, position))
 
 
-def home_of(src: TPosition, dst: TPosition) -> Memory:
+def home_of(src: TPosition, dst: TPosition, chip: Chip | None) -> Memory:
     """Where the buffers of a queue lie."""
-    return MEMORY_OF[src if MEMORY_OF[dst] == "GM" else dst]
+    leaves = dst == TPosition.GM or (dst == TPosition.CO2 and (src == TPosition.CO1 or memory_of(dst, chip) == "GM"))
+    return memory_of(src if leaves else dst, chip)

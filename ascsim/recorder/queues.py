@@ -1,6 +1,7 @@
 """TQue. Its calls never block the scalar pipe: they keep books, and put flags in other pipes' queues."""
 
 from ascsim.base.errors import KernelError
+from ascsim.hardware.chip import Chip
 from ascsim.isa.op import Op
 from ascsim.isa.sync import ALLOC_TENSOR, DEQUE, ENQUE, FREE_ALL_EVENT, FREE_TENSOR
 from ascsim.program.instruction import Buffer, Flag, Kind, Pipe
@@ -24,9 +25,9 @@ class Queue:
     What changes as it is used is kept in the core's State.
     """
 
-    def __init__(self, name: str, src: TPosition, dst: TPosition, depth: int) -> None:
-        self.name, self.depth, self.event = name, depth, forward_event(src, dst)
-        self.memory = home_of(src, dst)
+    def __init__(self, name: str, src: TPosition, dst: TPosition, depth: int, chip: Chip | None = None) -> None:
+        self.name, self.depth, self.event = name, depth, forward_event(src, dst, chip)
+        self.memory = home_of(src, dst, chip)
         self.buffers: list[Buffer] = []
         self._number = 0  # its place in State.queues
 

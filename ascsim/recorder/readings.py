@@ -44,6 +44,6 @@ def extremum(core: Core) -> Extremum | None:
 def _unset(core: Core, writer: str, stand_in: Any) -> Any:
     if core.shared.machine is None:
         return None
-    if core.kind == "AIV":
+    if core.kind != "AIC":
         core.report("uninitialised-read", f"this reads the result of {writer}, and none has run. Call that first.")
     return stand_in

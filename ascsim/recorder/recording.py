@@ -11,7 +11,7 @@ from ascsim.base.errors import KernelError
 from ascsim.isa.scalar import TPIPE
 from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer, CrossFlag
-from ascsim.program.program import CoreProgram, Program
+from ascsim.program.program import CoreKind, CoreProgram, Program
 from ascsim.program.ragged import Ragged
 from ascsim.recorder import modes, pipe_flags, serving, sync, unit_flags
 from ascsim.recorder.autosync import synchronise
@@ -76,7 +76,7 @@ def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
         serving.splice(cores)
         sync.report_lost_sets(cores[0])
     if (shared.request.auto_sync or shared.orders_all_pipes) and shared.vector_ratio:
-        synchronise([core for core in cores if core.kind == "AIV"])
+        synchronise([core for core in cores if core.kind != "AIC"])
     if sum(len(core.ids) for core in cores) > shared.request.max_instructions:
         refuse_size(None, shared.request.max_instructions)
     index_type = np.int16 if len(shared.instructions) < 1 << 15 else np.int32
@@ -101,7 +101,8 @@ def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
 
 def _record_core(kernel: Callable[[Core], object], core: Core) -> None:
     shared, chip = core.shared, core.chip
-    seat = core.kind, core.number % (chip.vector_cores if core.kind == "AIV" else chip.cube_cores)
+    kind: CoreKind = "AIC" if core.kind == "AIC" else "AIV"  # an AICORE keeps its modes when its cube rests
+    seat = kind, core.number % (chip.vector_cores if kind == "AIV" else chip.cube_cores)
     core.set_modes(shared.modes.get(seat, core.state.modes))
     try:
         if shared.request.framework:

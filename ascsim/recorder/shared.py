@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from ascsim.program.findings import Code, Finding, Severity
 from ascsim.program.instruction import Buffer, Instruction
-from ascsim.program.program import CoreKind
+from ascsim.program.program import PIPES, CoreKind
 from ascsim.program.site import Site
 from ascsim.recorder.machine import Machine
 from ascsim.recorder.request import KernelType, Request
@@ -32,6 +32,8 @@ class Shared:
         self.cube_ratio, self.vector_ratio = kernel_type.cores
         team: list[tuple[CoreKind, int]] = [("AIC", 0)] * self.cube_ratio
         team += [("AIV", sub_block) for sub_block in range(self.vector_ratio)]
+        if not request.chip.split_cores:
+            team, self.cube_ratio, self.vector_ratio = [("AICORE" if self.cube_ratio else "AIV", 0)], 0, 1
         self.seats = [Seat(kind, block, sub_block) for block in range(request.block_dim) for kind, sub_block in team]
 
         self.machine = Machine(request.chip, request.contents, len(team)) if request.values else None
@@ -40,7 +42,7 @@ class Shared:
         self.rows_left = request.max_instructions
 
         self.instructions: list[Instruction] = []
-        self.numbers: dict[CoreKind, dict[object, int | None]] = {"AIC": {}, "AIV": {}}
+        self.numbers: dict[CoreKind, dict[object, int | None]] = {kind: {} for kind in PIPES}
         self.buffers: dict[object, Buffer] = {}
         self.library_buffers: dict[object, Buffer] = {}
         self.findings: dict[tuple[Code, Severity, Site], Finding] = {}

@@ -112,7 +112,7 @@ def sync_all(core: Core, vector_cores_only: bool) -> None:
         return
     drain(core)
     _check_hardware_is_on(core)
-    if core.kind == "AIV":
+    if core.kind != "AIC":
         _set(core, CrossFlag(SYNC_AIVS, 0) if vector_cores_only else CrossFlag(SYNC_AIVS_TO_AIC, 2), PipeID.PIPE_MTE3)
         _wait(core, CrossFlag(SYNC_AIVS if vector_cores_only else SYNC_AIC_TO_AIVS))
         return

@@ -31,6 +31,8 @@ _AHEAD = 1  # added to an address, for the flag of a call that is issued before 
 def mmad(core: Core, dst: Ref, a: Ref, b: Ref, bias: Ref | None, fields: MmadFields) -> None:
     cube = core.state.modes.cube
     hf32: Hf32 | None = None
+    if not core.chip.has_fixpipe:
+        fields = fields._replace(unit_flag=0)  # which the library does not pass on
     if cube.uses_hf32 and a.dtype is float32:
         hf32 = "ties to zero" if cube.hf32_ties_to_zero else "ties to even"
     if _is_flagged(fields):
@@ -105,7 +107,7 @@ def fixpipe(core: Core, dst: Ref, src: Ref, gm: InGm | None, scales: Ref | None,
     _overwrite_registers(core, fields)
     scales = scales or (core.state.modes.cube.quant_words if takes_words(fields.quant) else None)
     wanted = fields.unit_flag in (UNIT_HOLD, UNIT_PASS) and _blocks_read(src.address, whole(fields), unit)
-    if not wanted:
+    if not (wanted and core.chip.has_fixpipe):
         copy(core, FIXPIPE, dst, src, gm, (scales, None, fields))
         return
     flags, missing, taken = core.state.modes.unit_flags, wanted, dict[int, int]()

@@ -29,17 +29,23 @@ COLUMNS = ["block_id", "sub_block_id"] + [
 
 
 def write_pipe_csv(result: Run, path: StrPath) -> None:
-    """Ratios are of the core's own time. The instruction cache is not modelled, so its column is N/A."""
+    """Ratios are of the core's own time. The instruction cache is not modelled, so its column is N/A.
+
+    A core that has both units fills the columns of both.
+    """
     program, us, rows = result.plan.program, result.plan.chip.us, []
     for core, times, use in zip(program.cores, result.timeline.cores, result.summary.uses, strict=True):
-        kind, cycles = core.kind.lower(), times.finish - times.begin
+        cycles = times.finish - times.begin
         per_block = max(1, len(program.cores) // program.blocks - 1)
         row: dict[str, object] = dict.fromkeys(COLUMNS, "N/A")
         row["block_id"] = core.block
-        row["sub_block_id"] = "cube0" if kind == "aic" else f"vector{core.number % per_block}"
-        row |= {f"{kind}_time(us)": f"{us(cycles):.6f}", f"{kind}_total_cycles": round(cycles)}
-        for unit, pipe in _UNITS[kind].items():
-            busy = use.pipes[pipe].busy
-            row |= {f"{kind}_{unit}_time(us)": f"{us(busy):.6f}", f"{kind}_{unit}_ratio": f"{busy / (cycles or 1):.6f}"}
+        row["sub_block_id"] = "cube0" if core.kind != "AIV" else f"vector{core.number % per_block}"
+        for kind in _UNITS if core.kind == "AICORE" else [core.kind.lower()]:
+            row |= {f"{kind}_time(us)": f"{us(cycles):.6f}", f"{kind}_total_cycles": round(cycles)}
+            for unit, busy in (
+                (unit, use.pipes[pipe].busy) for unit, pipe in _UNITS[kind].items() if pipe in use.pipes
+            ):
+                row[f"{kind}_{unit}_time(us)"] = f"{us(busy):.6f}"
+                row[f"{kind}_{unit}_ratio"] = f"{busy / (cycles or 1):.6f}"
         rows.append(row)
     write_csv(path, rows, COLUMNS)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from statistics import fmean
+from string import ascii_uppercase
 from typing import Any
 
 from ascsim.analysis.diagnosis import short_site
@@ -235,7 +236,10 @@ def _cores(report: Report) -> Table:
             *(percent(core["pipes"].get(p, {}).get("occupancy")) for p in pipes),
         ]
         if work and core["name"].startswith("AIC"):
-            row += [cell(work[key][int(core["name"][3:])]) for key in ("tiles_per_core", "useful_macs_per_core")]
+            row += [
+                cell(work[key][int(core["name"].lstrip(ascii_uppercase))])
+                for key in ("tiles_per_core", "useful_macs_per_core")
+            ]
         elif work:
             row += ["-", "-"]
         rows.append(row)

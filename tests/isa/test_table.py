@@ -77,6 +77,13 @@ def loads_from_l1():
     asc.data_copy(asc.LocalTensor(asc.float32, P.C2, 0, 32), asc.LocalTensor(asc.half, P.C1, 0, 32), 32)
 
 
+def between_l0c_and_ub():
+    sums, how = asc.LocalTensor(asc.float32, P.CO1, 0, 256), asc.DataCopyEnhancedParams(asc.BlockMode.BLOCK_MODE_MATRIX)
+    asc.broad_cast_vec_to_mm(sums, ub(0, 16), 1, 1, 0, 0)
+    asc.data_copy(sums, ub(0, 256), asc.DataCopyParams(1, 1), how)
+    asc.data_copy(ub(0, 256), sums, asc.DataCopyParams(1, 1), how)
+
+
 @pytest.fixture(scope="module")
 def samples():
     """For each architecture, results that between them issue every Op that it has."""
@@ -87,6 +94,8 @@ def samples():
         if chip.split_cores:
             found[name].append(ascsim.launch(later_cube_calls, chip=chip, checks="cheap"))
             found[name] += [ascsim.launch(loads_from_l1, chip=chip), ascsim.run(matmul(chip))]
+        else:
+            found[name].append(ascsim.launch(between_l0c_and_ub, chip=chip, checks="cheap"))
         if "mxfp8" in chip.cube_k_per_cycle:
             found[name].append(ascsim.run(grouped(chip, dtype="mxfp8", trans_b=True)))
     return found
@@ -125,7 +134,7 @@ def test_every_op_is_issued_as_its_record_says_and_takes_time(samples):
                 seen[name].add(op)
             for core, own in zip(program.cores, times.cores, strict=True):
                 assert (own.end > own.start)[program.is_work[core.ids]].all()
-    assert set(OPS.values()) - seen["950"] == set()
+    assert set(OPS.values()) - seen["950"] - seen["310P"] == set()
     made_of_others_on_a2 = {"broadcast", "create_vec_index", "reduce_matrix"}
     only_on_950 = {"copy_scales", "load_scales", "move_elements", "sort_by_key"}
     assert {op.name for op in seen["950"] - seen["A2"]} == only_on_950 | made_of_others_on_a2
@@ -137,7 +146,7 @@ def test_every_op_survives_a_save(samples):
         fields = {key: getattr(instruction, key) for key in keys}
         return fields, [(o.buffer.label, o.buffer.site, *o[1:]) for o, _ in instruction.accesses]
 
-    for result in (*samples["950"], *samples["A2"]):
+    for result in (*samples["950"], *samples["A2"], samples["310P"][-1]):
         result.save("r.ascsim")
         opened = ascsim.Result.load("r.ascsim")
         assert list(map(described, opened.plan.program.instructions)) == list(

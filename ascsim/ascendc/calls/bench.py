@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from ascsim.ascendc.wire import DTYPES, Source
 from ascsim.base.dtypes import DataType
 from ascsim.base.errors import BuildError, KernelError
+from ascsim.hardware.chip import Chip
 from ascsim.isa.op import Ref
 from ascsim.isa.rounding import from_scalar
 from ascsim.program.instruction import Buffer
@@ -14,7 +15,7 @@ from ascsim.program.site import Site
 from ascsim.recorder.allocator import Allocator
 from ascsim.recorder.core import Core
 from ascsim.recorder.moves import InGm
-from ascsim.recorder.positions import MEMORY_OF, TPosition
+from ascsim.recorder.positions import MEMORY_OF, TPosition, memory_of
 
 E = TypeVar("E", bound=IntEnum)
 F = TypeVar("F", bound=Callable[..., Any])
@@ -97,9 +98,9 @@ def as_reply(value: Any, dtype: DataType) -> Reply:
 class Buffers:
     """The numbers by which C++ knows on-chip buffers. They are the same on all cores."""
 
-    def __init__(self) -> None:
+    def __init__(self, chip: Chip) -> None:
         whole = {memory: Buffer(f"{memory} by address", memory, 0, 0, "static") for memory in MEMORY_OF.values()}
-        self._by_number = {int(position): whole[memory] for position, memory in MEMORY_OF.items() if memory != "GM"}
+        self._by_number = {int(at): whole[memory] for at in TPosition if (memory := memory_of(at, chip)) != "GM"}
         self._numbers: dict[Buffer, int] = {}
 
     def number(self, buffer: Buffer) -> int:

@@ -7,7 +7,8 @@ from ascsim.base.dtypes import int4, int8
 from ascsim.isa.copies import ND2NZ, Bursts, Nd2NzFields, Pads, plain_copy
 from ascsim.isa.fixpipe_buffer import LOAD_FIXPIPE_BUFFER
 from ascsim.isa.op import Op, Ref
-from ascsim.library import strided_copies
+from ascsim.isa.sums import BROADCAST_TO_L0C, Enhanced
+from ascsim.library import staged_nd2nz, strided_copies
 from ascsim.library.matmul.desk import desk_of
 from ascsim.library.matmul.places import Place
 from ascsim.recorder import moves
@@ -25,10 +26,16 @@ def _copy(bench: Bench, op: Op, target: Ref, source: Ref, gm: moves.InGm | None,
 
 
 @handles()
-def data_copy(bench: Bench, dst: Tensor, src: Tensor, how: int | Fields) -> None:
+def data_copy(
+    bench: Bench, dst: Tensor, src: Tensor, how: int | Fields, more: Fields = (), table: Ref | None = None
+) -> None:
     target, source, gm = sides(dst, src)
+    amount = Bursts(*how) if isinstance(how, tuple) else how
+    if moves.is_between_l0c_and_ub(bench.core, target, source):
+        moves.copy_sums(bench.core, target, source, amount, Enhanced._make((more or Enhanced())[:5]), table)
+        return
     op = LOAD_FIXPIPE_BUFFER if target.memory == "FB" else plain_copy(target, source)
-    _copy(bench, op, target, source, gm, Bursts(*how) if isinstance(how, tuple) else how)
+    _copy(bench, op, target, source, gm, amount)
 
 
 @handles()
@@ -36,7 +43,15 @@ def nd2nz(bench: Bench, dst: Tensor, src: Tensor, fields: Fields) -> None:
     target, source, gm = sides(dst, src)
     if source.dtype is int4:  # whose sizes the library takes in bytes
         target, source = target._replace(dtype=int8), source._replace(dtype=int8)
-    _copy(bench, ND2NZ, target, source, gm, Nd2NzFields(*fields))
+    if gm and staged_nd2nz.is_staged(bench.core, target, source):
+        staged_nd2nz.copy(bench.core, target, source, gm, Nd2NzFields(*fields))
+    else:
+        _copy(bench, ND2NZ, target, source, gm, Nd2NzFields(*fields))
+
+
+@handles()
+def broad_cast_vec_to_mm(bench: Bench, dst: Ref, src: Ref, *bursts: int) -> None:
+    bench.core.issue(BROADCAST_TO_L0C, (dst, src, Bursts(*bursts)))
 
 
 @handles()

@@ -3,14 +3,14 @@
 from typing import Any
 
 from ascsim.ascendc import sources
-from ascsim.ascendc.calls.bench import Bench, Effect, Reply, handles, lacking, position
+from ascsim.ascendc.calls.bench import Bench, Effect, Reply, handles, position
 from ascsim.base.errors import KernelError
 from ascsim.isa.op import Ref
-from ascsim.program.instruction import Buffer, Pipe
+from ascsim.program.instruction import Buffer, Memory, Pipe
 from ascsim.recorder import events
 from ascsim.recorder.allocator import Allocator, Arena, Pool, Scratch
 from ascsim.recorder.core import Claim
-from ascsim.recorder.positions import MEMORY_OF, TPosition, ends_of, forward_event
+from ascsim.recorder.positions import TPosition, ends_of, forward_event, memory_of
 from ascsim.recorder.queues import Queue
 from ascsim.recorder.state import Event
 
@@ -31,6 +31,10 @@ def _arena(bench: Bench, number: int) -> Arena:
 def _queue(bench: Bench, number: int) -> Queue:
     queue: Queue = _made(bench, number, "queue")
     return queue
+
+
+def _memory(bench: Bench, where: int) -> Memory:
+    return memory_of(position(where), bench.core.chip)
 
 
 def _given_name(bench: Bench, call: str, kind: str) -> str:
@@ -77,23 +81,21 @@ def reset_arena(bench: Bench, number: int) -> None:
 @handles(effect=Effect.SET_UP)
 def init_queue(bench: Bench, arena: int, number: int, src: int, dst: int, depth: int, count: int, nbytes: int) -> int:
     ends = ends_of(position(src)) if dst == _USUAL_ENDS else (position(src), position(dst))
-    if TPosition.CO2 in ends and not bench.core.chip.split_cores:
-        raise lacking("the 310P's cube unit")
-    number = number or bench.keep(Queue(_given_name(bench, "InitBuffer", "queue"), *ends, depth))
+    number = number or bench.keep(Queue(_given_name(bench, "InitBuffer", "queue"), *ends, depth, bench.core.chip))
     _arena(bench, arena).allocate(bench.core, bench.objects[number], count, nbytes)
     return number
 
 
 @handles(effect=Effect.SET_UP)
 def init_buffer(bench: Bench, arena: int, number: int, where: int, nbytes: int) -> int:
-    number = number or bench.keep(Scratch(_given_name(bench, "InitBuffer", "buffer"), position(where)))
+    number = number or bench.keep(Scratch(_given_name(bench, "InitBuffer", "buffer"), _memory(bench, where)))
     _arena(bench, arena).allocate(bench.core, bench.objects[number], 1, nbytes)
     return number
 
 
 @handles(effect=Effect.SET_UP)
 def init_pool(bench: Bench, arena: int, number: int, where: int, most: int, nbytes: int, shared: int | None) -> int:
-    number = number or bench.keep(Pool(_given_name(bench, "InitBufPool", "pool"), position(where), most))
+    number = number or bench.keep(Pool(_given_name(bench, "InitBufPool", "pool"), _memory(bench, where), most))
     other = None if shared is None else _made(bench, shared, "shared TBufPool", "InitBufPool")
     _arena(bench, arena).allocate_pool(bench.core, bench.objects[number], nbytes, other)
     return number
@@ -101,7 +103,7 @@ def init_pool(bench: Bench, arena: int, number: int, where: int, most: int, nbyt
 
 @handles()
 def claim(bench: Bench, where: int, address: int, nbytes: int) -> Reply:
-    wanted = Claim(_assigned_name(bench, "tensor"), MEMORY_OF[position(where)], address, nbytes, "static")
+    wanted = Claim(_assigned_name(bench, "tensor"), _memory(bench, where), address, nbytes, "static")
     return bench.tensor(bench.core.claim(wanted))
 
 
@@ -132,8 +134,8 @@ def pop_stack_buffer(bench: Bench) -> Reply:
     return bench.tensor(spare_ub(bench))
 
 
-def _event(positions: tuple[int, ...]) -> Event | None:
-    return forward_event(*map(position, positions)) if positions else None
+def _event(bench: Bench, positions: tuple[int, ...]) -> Event | None:
+    return forward_event(position(positions[0]), position(positions[1]), bench.core.chip) if positions else None
 
 
 @handles()
@@ -143,12 +145,12 @@ def alloc_tensor(bench: Bench, number: int) -> Reply:
 
 @handles()
 def enque(bench: Bench, number: int, tensor: Ref, *positions: int) -> None:
-    _queue(bench, number).enque(bench.core, tensor.buffer, _event(positions))
+    _queue(bench, number).enque(bench.core, tensor.buffer, _event(bench, positions))
 
 
 @handles()
 def deque(bench: Bench, number: int, *positions: int) -> Reply:
-    return bench.tensor(_queue(bench, number).deque(bench.core, _event(positions)))
+    return bench.tensor(_queue(bench, number).deque(bench.core, _event(bench, positions)))
 
 
 @handles()

@@ -54,7 +54,7 @@ def _record(call: Call, request: Request, trial: Trial, on_long_run: Callable[[]
         def fresh() -> Callable[[Core], None]:
             sessions.close()
             trial.forget()
-            session = Session(call, trial, on_long_run)
+            session = Session(call, request.chip, trial, on_long_run)
             sessions.callback(session.close)
             return session.run
 

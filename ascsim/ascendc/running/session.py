@@ -18,6 +18,7 @@ from ascsim.ascendc.running.server import Server, Start
 from ascsim.ascendc.wire import ANSWER, HEAD, ON_CHIP_WINDOW, Channel, Frame, Source
 from ascsim.base.dtypes import uint8
 from ascsim.base.errors import BuildError, KernelError
+from ascsim.hardware.chip import Chip
 from ascsim.isa.op import Ref
 from ascsim.program.instruction import Buffer
 from ascsim.program.site import Site
@@ -75,16 +76,17 @@ class _Role(NamedTuple):
 class Session:
     """`on_long_run` is called once, if values are computed and a core goes on for long."""
 
-    def __init__(self, call: Call, trial: Trial, on_long_run: Callable[[], None] | None) -> None:
+    def __init__(self, call: Call, chip: Chip, trial: Trial, on_long_run: Callable[[], None] | None) -> None:
         self.call, self.trial, self.on_long_run = call, trial, on_long_run
-        self.buffers, self.memo = Buffers(), Memo()
+        self.buffers, self.memo = Buffers(chip), Memo()
         self._roles: dict[Executable, _Role] = {}
 
     def run(self, core: Core) -> None:
         build, shared = self.call.build, core.shared
         if build.may_be_mixed:
             shared.needs_both_kinds()
-        role = self._role(build.executable(core.kind))
+        program = build.executable("AIC" if core.kind == "AIC" else "AIV")
+        role = self._role(program)
         run = _CoreRun(self, core, role.decoder)
         start = Start(
             entry=role.entry.number,
@@ -94,7 +96,7 @@ class Session:
             quotient=self.trial.quotient,
             state=run.state(),
             system_workspace=self.call.system_workspace,
-            static_shift=self.call.static_shifts.get(build.executable(core.kind).path, 0),
+            static_shift=self.call.static_shifts.get(program.path, 0),
             number=core.number,
             block=core.block,
             blocks=shared.request.block_dim,

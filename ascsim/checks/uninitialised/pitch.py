@@ -32,7 +32,7 @@ _Layout = tuple[_Sums, ...]  # newest first
 
 def check_pitches(program: Program, cores: Iterable[int]) -> dict[Site, Finding]:
     """By the site of the reader."""
-    uses_l0c = program.column(lambda i: isinstance(i.params, Product | WriteOut), bool)
+    uses_l0c = program.column(lambda i: isinstance(i.params, WriteOut) or _writes_l0c(i), bool)
     found: dict[Site, Finding] = {}
     layouts: list[_Layout] = [()]
     numbers, moves = {layouts[0]: 0}, dict[tuple[int, int], int]()  # loops come back to the same few layouts
@@ -51,15 +51,23 @@ def check_pitches(program: Program, cores: Iterable[int]) -> dict[Site, Finding]
     return found
 
 
+def _writes_l0c(instruction: Instruction) -> bool:
+    return instruction.dst is not None and instruction.dst.buffer.memory == "L0C"
+
+
 def _after(instruction: Instruction, layout: _Layout) -> _Layout:
-    if not (isinstance(instruction.params, Product) and (dst := instruction.dst)):
+    if not (_writes_l0c(instruction) and (dst := instruction.dst)):
         return layout
+    if not isinstance(instruction.params, Product):  # what comes from UB has no pitch of its own
+        return tuple(old for old in layout if not dst.meets(old.address, old.end))
     new = _Sums(dst.address, dst.address + dst.pattern.nbytes, align_up(instruction.params.m, 16), instruction)
     return new, *(old for old in layout if old.address < new.address or new.end < old.end)
 
 
 def _misreading(instruction: Instruction, layout: _Layout) -> Finding | None:
     is_mmad = isinstance(instruction.params, Product)
+    if not (is_mmad or isinstance(instruction.params, WriteOut)):
+        return None
     read = instruction.dst if is_mmad else instruction.srcs[0]
     assert read is not None
     if not is_mmad and (trails := instruction.params.trails):  # the unit flag holds later Mmads back

@@ -137,7 +137,7 @@ class Shadow:
             is_read_whole = src.buffer.memory in _READ_WHOLE
             if (untouched.all() and (marks == _FRESH).all()) or (leaves and not opaque) or is_read_whole:
                 self._report(_read(core, row, src, marks), marks)
-            elif dst is not None and not opaque:
+            elif dst is not None and not opaque and dst.buffer.memory != "L1":  # where they are taken as padding
                 if (mark := self._mark(instruction, src.buffer)) not in self.reads and (marks == _FRESH).any():
                     self.reads[mark] = _read(core, row, src, marks)
                 carried = np.maximum(

@@ -82,7 +82,7 @@ class Plot:
         return self._claim(Claim(f"Matmul's {name}", memory, address, nbytes, "tbuf"))
 
     def queue(self, name: str, ends: tuple[TPosition, TPosition], count: int, nbytes: int) -> Queue:
-        queue, nbytes = Queue(f"Matmul's {name}", *ends, 1), align_up(nbytes, BLOCK_BYTES)
+        queue, nbytes = Queue(f"Matmul's {name}", *ends, 1, self._core.chip), align_up(nbytes, BLOCK_BYTES)
         claims = [
             Claim(queue.name, queue.memory, self._take(queue.memory, nbytes), nbytes, "queue", slot=slot, slots=count)
             for slot in range(count)

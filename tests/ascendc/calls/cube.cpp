@@ -147,5 +147,12 @@ CASE(winograd) {
     Mmad(c, a, b, MmadParams(16, 16, 16, false, 0, false, true, false));
 }
 
+CASE(between_l0c_and_ub) {
+    const auto sums = slot<int32_t>(0, TPosition::CO1), row = slot<int32_t>(1, TPosition::C1);
+    BroadCastVecToMM(sums, row, 2, 3, 4, 1);
+    DataCopyEnhancedParams how(BlockMode::BLOCK_MODE_MATRIX, DeqScale::DEQ8, 0x3F000000, 1, true, pad_t::PAD_NONE, 0);
+    DataCopy(slot<int8_t>(2, TPosition::CO2), sums, DataCopyParams(2, 1, 3, 4), how);
+}
+
 CASES(into_l1, loads, img2col, loads_of_the_950, products, sparse, write_outs, write_outs_of_the_950, cube_intrinsics,
-      winograd)
+      winograd, between_l0c_and_ub)

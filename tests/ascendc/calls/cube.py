@@ -2,7 +2,7 @@
 
 from ascsim import lang as asc
 from ascsim.lang import QuantModes, TPosition
-from tests.ascendc.calls.cases import A2, A5, entering, gm, slot
+from tests.ascendc.calls.cases import A2, A5, LITE, entering, gm, slot
 
 TWINS = []
 twin = entering(TWINS)
@@ -138,3 +138,11 @@ def cube_intrinsics(x, z):
     asc.mmad(c, a, b, asc.MmadParams(16, 32, 48, cmatrix_init_val=False, k_direction_align=True))
     asc.set_fixpipe_nz2nd_flag(2, 3, 800)
     asc.copy_out(gm(z, asc.half), c, asc.DataCopyCO12DstParams(32, 10, 40, 16, QuantModes.F322F16, 1, False, True))
+
+
+@twin(LITE)
+def between_l0c_and_ub(x, z):
+    sums, row = slot(asc.int32, 0, TPosition.CO1), slot(asc.int32, 1, TPosition.C1)
+    asc.broad_cast_vec_to_mm(sums, row, 2, 3, 4, 1)
+    how = asc.DataCopyEnhancedParams(asc.BlockMode.BLOCK_MODE_MATRIX, asc.DeqScale.DEQ8, SCALE, 1, True)
+    asc.data_copy(slot(asc.int8, 2, TPosition.CO2), sums, asc.DataCopyParams(2, 1, 3, 4), how)

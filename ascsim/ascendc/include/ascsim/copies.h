@@ -16,10 +16,17 @@ ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<U>& src, const DataCopyPa
     ascsim::call("data_copy", dst, src, bursts);
 }
 
-// The extra parameters matter only on the paths of a 310P's cube unit.
+// The extra parameters matter only between L0C and UB.
 ASCSIM_COPY void DataCopy(const Dst<T>& dst, const Src<U>& src, const DataCopyParams& bursts,
-                          const DataCopyEnhancedParams&) {
-    ascsim::call("data_copy", dst, src, bursts);
+                          const DataCopyEnhancedParams& more) {
+    const auto table = ascsim::local_at(reinterpret_cast<const void*>(more.deqTensorAddr), ascsim::dtype_of<uint64_t>);
+    ascsim::call("data_copy", dst, src, bursts, more, table);
+}
+
+template <class T, class U>
+void BroadCastVecToMM(const LocalTensor<T>& dst, const LocalTensor<U>& src, int32_t blockCount, uint8_t blockLen,
+                      uint8_t srcGap, uint8_t dstGap) {
+    ascsim::call("broad_cast_vec_to_mm", dst, src, blockCount, blockLen, srcGap, dstGap);
 }
 
 template <class T, bool SMALL_C0 = false, template <class> class Src>
