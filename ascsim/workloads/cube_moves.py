@@ -1,10 +1,13 @@
-"""The cube's chain for one tile: GM to L1, L1 to L0A and L0B, the product, and L0C out. Callers set the flags."""
+"""The cube's chain for one tile: GM to L1, L1 to L0A and L0B, the product, and L0C out. Callers set the flags.
+
+On a core that has both units, cube_staging.py replaces `load_nd` and `write_out`.
+"""
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up
 from ascsim.hardware.fractals import SELF_ORDERING_BLOCKS, c0
 
-MAX_PITCH = 65_535  # of an ND to NZ copy, in elements
+MAX_PITCH = 65_535  # of an ND to NZ copy in elements, and of a gap in blocks
 _NARROWING = {asc.half: asc.QuantModes.F322F16, asc.bfloat16: asc.QuantModes.F322BF16}
 
 
@@ -30,9 +33,25 @@ def load_nz(
 ) -> None:
     """As `load_nd`, from a matrix that is NZ already and `src_rows` high."""
     height = dst_rows or align_up(rows, 16)
-    asc.data_copy(
-        dst, src, asc.DataCopyParams(asc.ceildiv(columns, c0(src.dtype)), rows, src_rows - rows, height - rows)
-    )
+    copy_blocks(dst, src, count=asc.ceildiv(columns, c0(src.dtype)), length=rows, src_pitch=src_rows, dst_pitch=height)
+
+
+def copy_blocks(
+    dst: asc.LocalTensor,
+    src: asc.LocalTensor | asc.GlobalTensor,
+    *,
+    count: int,
+    length: int,
+    src_pitch: int,
+    dst_pitch: int,
+) -> None:
+    """`count` bursts, with all sizes in blocks of 32 bytes. If the gap overflows its field, each is a copy."""
+    if src_pitch - length <= MAX_PITCH:
+        asc.data_copy(dst, src, asc.DataCopyParams(count, length, src_pitch - length, dst_pitch - length))
+        return
+    block = c0(src.dtype)
+    for burst in range(count):
+        asc.data_copy(dst[burst * dst_pitch * block], src[burst * src_pitch * block], length * block)
 
 
 def load_l0(

@@ -96,6 +96,10 @@ def test_one_row_for_each_operator_and_shape_ranked_by_saving():
             task("MatMulV3", "128,512;32,32,16,32", "INT8;INT8", "128,1024", "INT32", "ND;FRACTAL_NZ_C0_32"),
             {"format_b": "NZ", "n": 1024, "k": 512, "trans_b": False},
         ),
+        (
+            task("MatMulV2", "128,1,16,16;128,4,16,16", "FLOAT16;FLOAT16", "2,64", formats="FRACTAL_NZ;FRACTAL_NZ"),
+            {"format_a": "NZ", "m": 2, "n": 64, "k": 2048, "trans_a": False, "trans_b": True},
+        ),
         (task("MatMulCommon", "32,64;48,64", "FLOAT16;FLOAT16", "32,48"), {"m": 32, "n": 48, "trans_b": True}),
         (task("BatchMatMulNd", "2,16,32;2,32,48", "FLOAT16;FLOAT16", "2,16,48"), {"group_list": [16, 16]}),
         (task("SwiGlu", "8,256", "FLOAT16", "8,128"), {"rows": 8, "cols": 128}),
@@ -117,7 +121,6 @@ def test_problems_follow_from_shapes(row, expected):
         (task("SoftmaxV2", "4,4,16,16", "FLOAT16", "4,4,16,16", formats="FRACTAL_NZ"), "FRACTAL_NZ", "FRACTAL_NZ"),
         (task("SwiGlu", "1,2,8,8,16", "FLOAT16", "1,1,8,8,16", formats="NC1HWC0"), "NC1HWC0", "format NC1HWC0"),
         (task("RmsNorm", "64,64;64", "FLOAT16;FLOAT16", "4,4,16,16"), "FRACTAL_NZ", "format FRACTAL_NZ"),
-        (task("MatMul", "16,16;16,16", "FLOAT16;FLOAT16", "1,1,16,16"), "FRACTAL_NZ", "only the weights"),
         (task("MatMul", "16,16;1,1,16,16", "FLOAT16;FLOAT16", "16,16", formats="ND;FRACTAL_Z"), "ND", "FRACTAL_Z"),
         (quantised("V4", ";128,4;4,8"), "ND", "vary along k"),
         (quantised("V5", ";128;1024"), "ND", "no workload"),

@@ -197,7 +197,6 @@ def test_a_tile_too_large_is_a_finding(mapping, code, buffer):
         (grouped(group_list=[5, 3], group_list_type="cumsum"), "a cumsum cannot fall"),
         (grouped(group_list=[5, -3]), r"group_list\[1\]: must be at least 0"),
         (grouped(dtype="mxfp8"), "Ascend910B1 has no mxfp8"),
-        (grouped("310P3"), "not modelled"),
         (matmul(mapping={"base_m": 100}), "mapping.base_m: must be a multiple of 16"),
         (matmul(m=10**6, n=10**6, k=10**6), "over the limit"),
     ],

@@ -43,6 +43,7 @@ class Config:
     l1_bytes: int
     l1_bank_bytes: int  # 0 if the layout takes no notice of banks
     register_vector: bool
+    is_unified: bool  # whether one core has both units
     base_m: int
     base_n: int
     base_k: int
@@ -52,7 +53,7 @@ class Config:
     l1_buffers: int
     l0_buffers: int
     l0c_buffers: int
-    unit_flag: bool
+    unit_flag: bool = False
     pipeline: str
     shuffle_k: bool
     aiv_per_aic: int = 1
@@ -104,7 +105,7 @@ class Config:
                     parts.append(Part(name, slot, bank, dtype, count))
                 if problem.is_mx and slot < 2:
                     parts.append(Part(f"{name} scales", slot, slot, asc.mxscale, rows * scale_bytes(self.scale_k_l1)))
-            if problem.bias:
+            if problem.bias and not self.is_unified:
                 parts.append(Part("bias", slot, slot % 2, asc.float32 if dtype.is_float else asc.int32, self.base_n))
         return parts + [
             Part("column scales", slot, slot, asc.float32, self.base_n) for slot in range(2 * self.scales_in_fixpipe)

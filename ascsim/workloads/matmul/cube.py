@@ -11,7 +11,6 @@ from ascsim.base.arith import align_up, chunks
 from ascsim.hardware.fractals import scale_bytes
 from ascsim.workloads import cube_moves
 from ascsim.workloads.matmul.config import Block, Config, Tensors
-from ascsim.workloads.matmul.layout import Matrix
 
 E, P = asc.HardEvent, asc.TPosition
 A, B, SCALES = range(3)  # the feeds, each a ring of L1 slots with a pair of flags for every slot
@@ -47,7 +46,12 @@ class Step(NamedTuple):
 class CubePipeline:
     def __init__(self, config: Config) -> None:
         self.config, self.layout, problem = config, config.layout, config.layout.problem
-        self.dtype, self.has_bias = problem.input, problem.bias
+        self.dtype, self.has_bias = problem.input, problem.bias and not config.is_unified  # in the bias table
+        self.starts_from_bias, self.sums_free = False, E.FIX_M
+        self.matrices = self.layout.a, self.layout.b
+        self.transposed = tuple(matrix.transposed for matrix in self.matrices)  # as they lie in L1
+        self.strip_free: tuple[asc.HardEvent, ...] = (E.MTE1_MTE2,) * 3
+        self.strip_full: tuple[asc.HardEvent, ...] = (E.MTE2_MTE1,) * 3
         self.sums = asc.float32 if self.dtype.is_float else asc.int32
         self.strips = (config.k_l1_a, config.k_l1_b, config.scale_k_l1)[: 2 + problem.is_mx]
         self.depths = config.l1_depths
@@ -78,9 +82,10 @@ class CubePipeline:
         return sum(self.depths[:feed]) + slot
 
     def _free_flags(self) -> Iterator[tuple[asc.HardEvent, int]]:
-        yield from ((E.MTE1_MTE2, flag) for flag in range(sum(self.depths)))
+        for feed, depth in enumerate(self.depths):
+            yield from ((self.strip_free[feed], self._flag(feed, slot)) for slot in range(depth))
         yield from ((E.M_MTE1, slot) for slot in range(len(self.l0a)))
-        yield from ((E.FIX_M, slot) for slot in range(0 if self.config.unit_flag else len(self.l0c)))
+        yield from ((self.sums_free, slot) for slot in range(0 if self.config.unit_flag else len(self.l0c)))
         if self.has_bias:
             yield E.M_MTE1, len(self.l0a)
         yield from ((E.FIX_MTE2, turn) for turn in range(2 * self.config.scales_in_fixpipe))
@@ -157,7 +162,7 @@ class CubePipeline:
             weight,
             x_scale,
             weight_scale,
-            gm.bias[column] if self.has_bias else None,
+            gm.bias[column] if layout.problem.bias else None,
         )
 
     @asc.replayable
@@ -171,8 +176,7 @@ class CubePipeline:
                 if feed != A or not shape.keeps_a:
                     queue[feed] += [(following, tensors[6:], i == 0, *strip) for i, strip in enumerate(strips)]
         requested, l0_slot = list(turns.ahead), turns.l0
-        if not self.config.unit_flag:
-            asc.wait_flag(E.FIX_M, l0c_slot)
+        self._claim_sums(l0c_slot, shape.m, shape.n, tensors[4])
         for index, (k, places) in enumerate(steps):
             for lead in range(max(self.leads) + 1):  # every feed's nearest strip goes first
                 for feed, (strip, *_) in enumerate(places):
@@ -193,10 +197,14 @@ class CubePipeline:
             l0_slot,
         )
 
+    def _claim_sums(self, slot: int, m: int, n: int, bias: asc.GlobalTensor | None) -> None:
+        if not self.config.unit_flag:
+            asc.wait_flag(self.sums_free, slot)
+
     def _request(
         self, feed: int, slot: int, shape: Shape, gm: Sequence[asc.GlobalTensor], first: bool, k: int, length: int
     ) -> None:
-        bias = gm[4] if first and feed == self.bias_feed else None
+        bias = gm[4] if first and self.has_bias and feed == self.bias_feed else None
         if feed == SCALES:
             self._load_scales(slot, gm[2][k // 32], gm[3][k // 32], shape.m, shape.n, length)
         elif feed == A:
@@ -208,11 +216,18 @@ class CubePipeline:
     def _load(
         self, feed: int, slot: int, src: asc.GlobalTensor, rows: int, k: int, bias: asc.GlobalTensor | None, n: int
     ) -> None:
-        asc.wait_flag(E.MTE1_MTE2, self._flag(feed, slot))
-        _copy_strip(self.l1["AB"[feed], slot], src, self.layout.b if feed else self.layout.a, rows, k)
+        asc.wait_flag(self.strip_free[feed], self._flag(feed, slot))
+        self._fill(feed, self.l1["AB"[feed], slot], src, *((k, rows) if self.matrices[feed].transposed else (rows, k)))
         if bias is not None:  # it rides under the flags of the tile's first strip
             asc.data_copy(self.l1["bias", slot], bias, align_up(n, 16))
-        asc.set_flag(E.MTE2_MTE1, self._flag(feed, slot))
+        asc.set_flag(self.strip_full[feed], self._flag(feed, slot))
+
+    def _fill(self, feed: int, dst: asc.LocalTensor, src: asc.GlobalTensor, rows: int, columns: int) -> None:
+        matrix = self.matrices[feed]
+        if matrix.nz_c0:
+            cube_moves.load_nz(dst, src, rows=rows, columns=columns, src_rows=matrix.shape[1])
+        else:
+            cube_moves.load_nd(dst, src, rows=rows, columns=columns, pitch=matrix.shape[1])
 
     def _load_scales(self, slot: int, a: asc.GlobalTensor, b: asc.GlobalTensor, m: int, n: int, k: int) -> None:
         asc.wait_flag(E.MTE1_MTE2, self._flag(SCALES, slot))
@@ -227,12 +242,12 @@ class CubePipeline:
         asc.wait_flag(E.M_MTE1, l0_slot)
         for feed, (slot, offset, length, begins, ends) in enumerate(step.places):
             if begins:
-                asc.wait_flag(E.MTE2_MTE1, self._flag(feed, slot))
+                asc.wait_flag(self.strip_full[feed], self._flag(feed, slot))
             if feed == SCALES:
                 asc.load_scales(l0[A], self.l1["A scales", slot][offset // 32], m, step.k, scale_bytes(length))
                 asc.load_scales(l0[B], self.l1["B scales", slot][offset // 32], n, step.k, scale_bytes(length))
             else:
-                rows, transposed = (n, self.layout.b.transposed) if feed else (m, self.layout.a.transposed)
+                rows, transposed = n if feed else m, self.transposed[feed]
                 height = align_up(length if transposed else rows, 16)
                 strip = self.l1["AB"[feed], slot]
                 cube_moves.load_l0(
@@ -242,12 +257,19 @@ class CubePipeline:
                 asc.wait_flag(E.M_MTE1, bias_flag)
                 asc.data_copy(self.bias_table, self.l1["bias", slot], align_up(n, 16))
             if ends:
-                asc.set_flag(E.MTE1_MTE2, self._flag(feed, slot))
+                asc.set_flag(self.strip_free[feed], self._flag(feed, slot))
         asc.set_flag(E.MTE1_M, l0_slot)
         asc.wait_flag(E.MTE1_M, l0_slot)
         bias, unit_flag = self.bias_table if with_bias else None, (2 + last) * self.config.unit_flag
         cube_moves.multiply(
-            self.l0c[l0c_slot], *l0, m=m, n=n, k=step.k, accumulate=not first, bias=bias, unit_flag=unit_flag
+            self.l0c[l0c_slot],
+            *l0,
+            m=m,
+            n=n,
+            k=step.k,
+            accumulate=self.starts_from_bias or not first,
+            bias=bias,
+            unit_flag=unit_flag,
         )
         asc.set_flag(E.M_MTE1, l0_slot)
         if with_bias:
@@ -259,14 +281,6 @@ def _ring(name: str, dtype: asc.DataType, position: asc.TPosition, count: int, s
         asc.LocalTensor(dtype, position, slot * dtype.nbytes(count), count, name=f"{name} {slot}")
         for slot in range(slots)
     ]
-
-
-def _copy_strip(dst: asc.LocalTensor, src: asc.GlobalTensor, matrix: Matrix, rows: int, k: int) -> None:
-    height, width = (k, rows) if matrix.transposed else (rows, k)
-    if matrix.nz_c0:
-        cube_moves.load_nz(dst, src, rows=height, columns=width, src_rows=matrix.shape[1])
-    else:
-        cube_moves.load_nd(dst, src, rows=height, columns=width, pitch=matrix.shape[1])
 
 
 _Place = tuple[int, int, int, bool, bool]

@@ -14,7 +14,7 @@ from ascsim.scheduling.grid import Grid
 from ascsim.scheduling.swat import SwatOutcome, balanced_height
 from ascsim.tiling.context import Platform
 from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.matmul import policies, size, tiling
+from ascsim.workloads.matmul import policies, size, tiling, unified_host
 from ascsim.workloads.matmul.config import Config, Tensors
 from ascsim.workloads.matmul.kernel import matmul_kernel
 from ascsim.workloads.matmul.layout import Layout
@@ -36,19 +36,15 @@ _TILING_KEYS = (
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     if not chip.split_cores:
-        raise ScenarioError(
-            f"chip: the cube unit of {chip.name} is not modelled, so it has no matmul. Use an A2, A3 or 950 chip."
-        )
+        unified_host.check(problem, chip)
     if problem.dtype not in chip.cube_k_per_cycle:
         raise ScenarioError(
             f"problem.dtype: {chip.name} has no {problem.dtype}. It has {', '.join(chip.cube_k_per_cycle)}."
         )
     layout = Layout(problem)
-    choices, tensors = _resolve(layout, mapping, chip), layout.tensors()
+    choices, tensors = _resolve(layout, mapping, chip), layout.tensors(chip.split_cores)
     declare(size.instructions(layout, choices), tensors.values())
-    outcome = policies.run_scheduler(
-        Grid(layout.groups, choices["cores"], choices["base_m"], choices["base_n"]), choices
-    )
+    outcome = _deal(layout, choices, chip)
     config = Config(
         layout=layout,
         schedule=outcome.schedule,
@@ -57,6 +53,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         l1_bytes=chip.l1_bytes,
         l1_bank_bytes=chip.l1_bytes // 2 if problem.is_mx and choices["l1_buffers"] > 1 else 0,
         register_vector=chip.register_vector,
+        is_unified=not chip.split_cores,
         **{key: value for key, value in choices.items() if key in fields_dict(Config)},
     )
     _check_event_ids(config, chip)
@@ -86,6 +83,14 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     )
 
 
+def _deal(layout: Layout, choices: dict[str, Any], chip: Chip) -> SwatOutcome:
+    groups = layout.groups if chip.split_cores else unified_host.dealt_groups(layout)
+    outcome = policies.run_scheduler(Grid(groups, choices["cores"], choices["base_m"], choices["base_n"]), choices)
+    if chip.split_cores:
+        return outcome
+    return outcome._replace(schedule=unified_host.with_row_ends(layout, outcome.schedule))
+
+
 def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
     """Every key that has an effect here, in the order of `Mapping`."""
     problem = layout.problem
@@ -111,6 +116,8 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
             )
 
     rule = tiling.mx if problem.is_mx else tiling.a2_grouped if grouped and not as_950 else tiling.ours
+    if not chip.split_cores:
+        rule = unified_host.grouped if grouped else unified_host.plain
     common = {
         "scheduler": "swat" if as_950 else "diagonal",
         "l1_buffers": 2,
@@ -140,7 +147,9 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
             raise ScenarioError(f"mapping.{key}: must be a multiple of base_k, {choices['base_k']}, not {choices[key]}")
     idle = set(policies.SCHEDULER_KEYS) - set(policies.keys_of(choices["scheduler"]))
     idle |= set() if problem.dequant else {"aiv_per_aic", "workspace_slots"}
-    if problem.dequant and choices["aiv_per_aic"] == 0:
+    if not chip.split_cores:
+        idle |= unified_host.IDLE_KEYS
+    elif problem.dequant and choices["aiv_per_aic"] == 0:
         if problem.dequant == "per_token" or problem.activation:
             raise ScenarioError(
                 "mapping.aiv_per_aic: with 0, Fixpipe dequantises, and it has only column scales. Use 1 or 2."
@@ -188,7 +197,7 @@ def _check_offsets(config: Config) -> None:
         raise ScenarioError(
             "problem.dtype: mxfp4 packs two elements to a byte, so the contiguous axis of each operand must be even"
         )
-    if pair == 1 and not layout.b.nz_c0:
+    if pair == 1 and not (layout.a.nz_c0 or layout.b.nz_c0):
         return
     for block in (block for core in range(len(config.schedule)) for block in config.blocks(core)):
         at = layout.origins[block.group]
@@ -198,7 +207,7 @@ def _check_offsets(config: Config) -> None:
                 raise ScenarioError(
                     f"mapping: a tile of group {block.group} starts at element {start} of the contiguous axis of "
                     f"{name}, "
-                    f"which must be a multiple of {granule}. Make base_n, "
+                    f"which must be a multiple of {granule}. Make the tile, "
                     "tail_align and the group sizes multiples of that."
                 )
 
@@ -243,4 +252,4 @@ def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
         "scheduler": schedulers,
         "shuffle_k": [False, True],
     }
-    return keys | ({"aiv_per_aic": [1, 2], "workspace_slots": [2, 4]} if problem.dequant else {})
+    return keys | ({"aiv_per_aic": [1, 2], "workspace_slots": [2, 4]} if problem.dequant and chip.split_cores else {})

@@ -8,6 +8,7 @@ from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.cube import CubePipeline
 from ascsim.workloads.matmul.epilogue import SLOT_FREE, SLOT_FULL, Epilogue, zero_empty_groups
 from ascsim.workloads.matmul.problem import GroupedMatmul
+from ascsim.workloads.matmul.unified import UnifiedPipeline
 
 # Scalar instructions that a core spends in the scheduler. They are estimates: the second agrees with the scalar time
 # of the bf16 matmuls in hicann/cann-samples, and the vendor's Matmul library spends about twice as much.
@@ -16,7 +17,9 @@ _OPS_PER_GROUP, _OPS_PER_BLOCK = 60, 600
 
 def matmul_kernel(config: Config, *addresses: asc.GlobalAddress | None) -> None:
     gm = Tensors(*map(asc.GlobalTensor, addresses))
-    if asc.ascend_is_aic():
+    if config.is_unified:
+        _unified_core(config, gm)
+    elif asc.ascend_is_aic():
         _cube_core(config, gm)
     elif config.workspace_slots:
         core, epilogue = asc.get_block_idx() // asc.get_sub_block_num(), Epilogue(config)
@@ -43,6 +46,17 @@ def _cube_core(config: Config, gm: Tensors) -> None:
     for _ in range(min(pipeline.tiles, config.workspace_slots)):
         asc.cross_core_wait_flag(SLOT_FREE, 2, asc.PipeID.PIPE_FIX)
     pipeline.close()
+
+
+def _unified_core(config: Config, gm: Tensors) -> None:
+    pipeline = UnifiedPipeline(config)
+    pipeline.open()
+    for block, following in _walk(config, gm, asc.get_block_idx()):
+        pipeline.multiply(gm, block, following)
+        pipeline.store(gm, block)
+    pipeline.close()
+    if config.layout.problem.n < 16:
+        asc.data_cache_clean_and_invalid(asc.CacheLine.ENTIRE_DATA_CACHE, gm.y)
 
 
 def _ring_slot(config: Config, gm: Tensors, core: int, number: int) -> asc.GlobalTensor:

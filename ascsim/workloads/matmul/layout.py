@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.hardware.fractals import c0, scale_bytes
 from ascsim.workloads.contract import Placeholder
+from ascsim.workloads.cube_staging import SPARE_BYTES
 from ascsim.workloads.matmul.problem import GroupedMatmul, Problem
 
 GELU_SLOPE = 1.702  # the sigmoid form of GELU
@@ -69,10 +70,10 @@ class Layout:
                 max(len(ms), max(problem.experts) + 1),
             )
         self.out_rows = sum(ms)
-        self.a = Matrix(m, k, problem.trans_a, 0)
+        self.a = Matrix(m, k, problem.trans_a, c0(problem.input) * (problem.format_a == "NZ"))
         self.b = Matrix(problem.n, k, not problem.trans_b, c0(problem.input) * (problem.format_b == "NZ"))
 
-    def tensors(self) -> dict[str, Placeholder]:
+    def tensors(self, has_padded_copy: bool = True) -> dict[str, Placeholder]:
         p, m, n = self.problem, self.a.rows, self.b.rows
         specs: dict[str, tuple[tuple[int, ...], Any]] = {
             "x": (self.a.shape, p.input),
@@ -91,6 +92,8 @@ class Layout:
             specs["x_scale"] = (m,), "fp32"
         # The bias and the column scales are copied in whole blocks, which the framework's allocator allows for.
         spare = {"bias": 64} | ({"weight_scale": 32} if p.dequant else {})
+        if not has_padded_copy:
+            spare |= {"x": SPARE_BYTES, "weight": SPARE_BYTES, "x_scale": 64, "weight_scale": 64}
         tensors = {
             name: Placeholder(*spec, name=name, role="input", spare_bytes=spare.get(name, 0))
             for name, spec in specs.items()

@@ -22,7 +22,8 @@ _ROUND_THE_TILE = {
 
 def ports(launch: Launch) -> list[Port]:
     config, choices = cast(Config, launch.args[0]), cast(_Choices, launch.mapping)
-    return [_catlass(config, choices), _cube_tiling(config, choices)]
+    tiling = _cube_tiling(config, choices)
+    return [tiling] if config.is_unified else [_catlass(config, choices), tiling]  # CATLASS needs Fixpipe
 
 
 def _catlass(config: Config, choices: _Choices) -> Port:

@@ -25,6 +25,7 @@ class _Product:
     out_dtype: Literal["fp16", "bf16", "fp32", "int32"] | None = None
     trans_a: bool = False
     trans_b: bool = False
+    format_a: Literal["ND", "NZ"] | None = None
     format_b: Literal["ND", "NZ"] = "ND"
     bias: bool = False
     dequant: Literal["per_channel", "per_token"] | None = None
@@ -96,8 +97,8 @@ class GroupedMatmul(_Product):
             raise ScenarioError(
                 f"problem.{self.group_axis}: is {given}, but group_list adds up to {sum(self.sizes)}. Leave it out."
             )
-        for key, used in (("bias", self.bias), ("dequant", self.dequant), ("format_b", self.format_b == "NZ")):
-            if self.split_k and used:
+        for key in ("bias", "dequant", "format_a", "format_b"):
+            if self.split_k and getattr(self, key) not in (None, False, "ND"):
                 raise ScenarioError(f"problem.{key}: the operator does not have this when group_axis is k")
         _ = self.sizes
 

@@ -17,34 +17,37 @@ class _Order(NamedTuple):
 
 def _product(x: Tensor, weight: Tensor, m: int, n: int, y: Tensor) -> tuple[dict[str, Any], str]:
     """Transposes follow from the output's shape, unless an operand is square."""
-    if x.is_nz or y.is_nz:
-        raise Skip("only the weights may be in NZ format")
-    rows, columns = x.plain_shape[-2:]
-    trans_a = rows != m
+    rows, columns = x.logical[-2:]
+    trans_a = not _is_size(x, rows, m, y)
     k, stored = rows if trans_a else columns, weight.logical[-2:]
 
-    def fits(height: int, width: int) -> bool:
-        return all(
-            0 <= have - want < (32 if weight.is_nz else 1) for have, want in zip(stored, (height, width), strict=True)
-        )
+    def fits(place_of_n: int) -> bool:
+        return _is_size(weight, stored[place_of_n], n, y) and _is_size(weight, stored[1 - place_of_n], k, x)
 
-    if m not in (rows, columns) or not (fits(n, k) or fits(k, n)):
+    if not _is_size(x, columns if trans_a else rows, m, y) or not (fits(0) or fits(1)):
         raise ValueError
     problem = {
         "n": n,
         "k": k,
         "dtype": x.dtype,
         "trans_a": trans_a,
-        "trans_b": fits(n, k),
+        "trans_b": fits(0),
         "format_b": "NZ" if weight.is_nz else "ND",
-    }
+    } | ({"format_a": "NZ"} if x.is_nz else {})
     if x.dtype != weight.dtype:
         raise Skip("weight-only quantisation is not modelled")
     if x.dtype == "int8" and y.dtype != "int32":
         problem["dequant"] = "per_channel"
-    return problem | {"out_dtype": y.dtype}, "square weights are taken to be stored [n, k]" * (
-        fits(n, k) and fits(k, n)
+    return problem | {"out_dtype": y.dtype}, _joined(
+        "square weights are taken to be stored [n, k]" * (fits(0) and fits(1)),
+        "k is taken to fill its NZ blocks" * x.is_nz,
+        "an NZ result is taken to fill its blocks, and is written as rows" * y.is_nz,
     )
+
+
+def _is_size(tensor: Tensor, listed: int, size: int, other: Tensor) -> bool:
+    """Whether what a tensor lists can be the size that another lists. Either may be padded to its NZ blocks."""
+    return -(32 if other.is_nz else 1) < listed - size < (32 if tensor.is_nz else 1)
 
 
 def _shape_at(inputs: list[Tensor], place: int | None) -> tuple[int, ...]:
@@ -78,7 +81,7 @@ def _grouped(inputs: list[Tensor], y: Tensor) -> Translation:
     if "dequant" in problem and any(t.shape == y.shape[:1] and t.type_name == "FLOAT" for t in inputs[2:]):
         problem["dequant"] = "per_token"
     assumes = _joined("the group list is not recorded, so rows are spread evenly over all experts", doubt)
-    return Translation("grouped_matmul", problem | {"group_list": even_split(y.shape[0], weight.logical[0])}, assumes)
+    return Translation("grouped_matmul", problem | {"group_list": even_split(y.logical[0], weight.logical[0])}, assumes)
 
 
 def _joined(*assumptions: str) -> str:

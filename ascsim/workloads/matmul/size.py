@@ -26,10 +26,12 @@ def _of_group(layout: Layout, choices: Mapping[str, Any], m: int, n: int, k: int
     per_step = _PER_STEP + 2 * layout.problem.is_mx
     per_block = _PER_BLOCK + _PER_DEQUANTISED_BLOCK * ("workspace_slots" in choices)
     loads_of_a = ceildiv(n, task_n) if "task_n" in choices and choices["k_l1_a"] >= layout.a.k else across
+    is_unified = "unit_flag" not in choices  # then each row of a block is a store, and pitches count in blocks
     return (
-        down * across * (per_block + per_step * ceildiv(k, choices["base_k"]))
-        + loads_of_a * _one_pass(layout.a, m, down, k, choices["k_l1_a"])
-        + down * _one_pass(layout.b, n, across, k, choices["k_l1_b"])
+        m * across * is_unified
+        + down * across * (per_block + per_step * ceildiv(k, choices["base_k"]))
+        + loads_of_a * _one_pass(layout.a, m, down, k, choices["k_l1_a"], is_unified)
+        + down * _one_pass(layout.b, n, across, k, choices["k_l1_b"], is_unified)
     )
 
 
@@ -37,9 +39,9 @@ def _blocks(length: int, task: int, base: int) -> int:
     return length // task * ceildiv(task, base) + ceildiv(length % task, base)
 
 
-def _one_pass(matrix: Matrix, rows: int, bands: int, k: int, strip: int) -> int:
+def _one_pass(matrix: Matrix, rows: int, bands: int, k: int, strip: int, is_unified: bool) -> int:
     """To bring all of a group's operand through L1 once. Past the longest pitch, each stored row is a copy."""
     copies = strips = bands * ceildiv(k, strip)
-    if not matrix.nz_c0 and matrix.shape[1] > MAX_PITCH:
+    if not matrix.nz_c0 and matrix.shape[1] > MAX_PITCH * (64 if is_unified else 1):
         copies = bands * k if matrix.transposed else rows * ceildiv(k, strip)
     return _FLAGS_PER_STRIP * strips + copies

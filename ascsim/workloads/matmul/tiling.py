@@ -66,13 +66,13 @@ class Host:
         return max(self.k_granule, 1 << max(fits, 1).bit_length() - 1)
 
 
-def _nest(step_a: int, step_b: int) -> tuple[int, int]:
+def nest(step_a: int, step_b: int) -> tuple[int, int]:
     """Round the longer strip down to a multiple of the shorter."""
     step_a, step_b = max(step_a, 1), max(step_b, 1)
     return (align_down(step_a, step_b), step_b) if step_a > step_b else (step_a, align_down(step_b, step_a))
 
 
-def _strips(base: tuple[int, int, int], step_a: int, step_b: int) -> Choices:
+def strips(base: tuple[int, int, int], step_a: int, step_b: int) -> Choices:
     return {
         "base_m": base[0],
         "base_n": base[1],
@@ -102,8 +102,8 @@ def a2_grouped(host: Host) -> Choices:
     share_a, share_b = (half, usable - half) if base_m > base_n else (usable - half, half)
     share_a -= 4 * base_n * problem.bias * (host.l1_slots - 1) * (base_m <= base_n)  # we keep a bias row in each slot
     a, b = host.step_bytes(base_m, base_n, base_k)
-    step_a, step_b = _nest(share_a // host.l1_slots // a, share_b // host.l1_slots // b)
-    choices = _strips((base_m, base_n, base_k), step_a, step_b) | {"l0c_buffers": 1}
+    step_a, step_b = nest(share_a // host.l1_slots // a, share_b // host.l1_slots // b)
+    choices = strips((base_m, base_n, base_k), step_a, step_b) | {"l0c_buffers": 1}
     plain = not (problem.trans_a or problem.trans_b or problem.split_k) and problem.format_b == "ND"
     if (
         problem.input.bits == 16
@@ -114,7 +114,7 @@ def a2_grouped(host: Host) -> Choices:
         and host.m >= 256 * host.groups
     ):
         step_a = ceildiv(host.k, base_k)
-        choices |= _strips((base_m, base_n, base_k), step_a, max(1, step_a // 2)) | {"task_n": align_up(1280, base_n)}
+        choices |= strips((base_m, base_n, base_k), step_a, max(1, step_a // 2)) | {"task_n": align_up(1280, base_n)}
     if is_int8:
         choices |= _a2_int8_cases(host, choices)
     return choices
@@ -221,7 +221,7 @@ def mx(host: Host) -> Choices:
         depth_b = depth_b if fit(depth_a, depth_b) else depth_a
     step_a, step_b = (min(max(1, depth // 2), steps) for depth in (depth_a, depth_b))
     if max(step_a, step_b) < steps:
-        step_a, step_b = _nest(step_a, step_b)
+        step_a, step_b = nest(step_a, step_b)
     step_a, step_b = (
         ceildiv(wanted.k_l1_a or step_a * base_k, base_k),
         ceildiv(wanted.k_l1_b or step_b * base_k, base_k),
@@ -264,7 +264,7 @@ def _mx_slots(host: Host, base: tuple[int, int, int], step_a: int, step_b: int) 
         half_bytes(wanted.scale_k_l1 or scale_k) + max(step_a * a, step_b * b) + 4 * base_n * problem.bias <= l1 // 2
     )
     slots = 3 if third_fits and not problem.split_k else 2
-    return _strips(base, step_a, step_b) | {"scale_k_l1": scale_k, "l1_buffers": slots}
+    return strips(base, step_a, step_b) | {"scale_k_l1": scale_k, "l1_buffers": slots}
 
 
 def ours(host: Host) -> Choices:
@@ -312,7 +312,7 @@ def ours(host: Host) -> Choices:
     room = platform.l1_bytes // host.l1_slots - 4 * base_n * (problem.bias + bool(problem.dequant))
     fits = max(1, min(room // sum(host.step_bytes(base_m, base_n, base_k)), KIB // host.nbytes(base_k)))
     step = min(1 << fits.bit_length() - 1, ceildiv(max(host.k, 1), base_k))
-    return _strips((base_m, base_n, base_k), step, step) | {
+    return strips((base_m, base_n, base_k), step, step) | {
         "pipeline": "preload",
         "aiv_per_aic": 0 if in_fixpipe else 2,
     }

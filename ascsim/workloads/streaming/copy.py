@@ -86,10 +86,8 @@ def copy_kernel(tiling: Tiling, x: asc.GlobalAddress) -> None:
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     dtype, (rows, columns), to_l1 = as_dtype(problem.dtype), problem.shape, problem.destination == "l1"
-    if to_l1 and not chip.split_cores:
-        raise ScenarioError(
-            f"problem.destination: the cube side of {chip.name} is not modelled, so only ub is possible"
-        )
+    if to_l1 and not chip.loads_nd_as_nz:
+        raise ScenarioError(f"problem.destination: the loads of {chip.name} cannot turn rows into fractals, so use ub")
     if dtype.name not in chip.cast_types:
         raise ScenarioError(f"problem.dtype: {chip.name} has no {dtype}")
     cores = mapping.cores or min(rows, chip.cube_cores if to_l1 else chip.vector_cores)
