@@ -17,6 +17,12 @@ from ascsim.workloads.gdn.tensors import placeholders, slot_elements
 from ascsim.workloads.needs import declare
 
 _BY_SEQUENCE = "kkt", "state"  # the stages that give a block all the chunks of a head
+_KEYS = {  # of the mapping, that have an effect on each stage
+    **dict.fromkeys(["kkt", "state", "all"], ("scheduler", "expand", "tile_rows")),
+    "solve_tril": (),
+    "wy": ("tile_rows",),
+    "output": ("expand", "tile_rows"),
+}
 _FLOORS = {"gates": 0, "kkt": 40, "solve_tril": 80, "wy": 60, "state": 80, "output": 80}  # instructions in a task
 
 
@@ -31,14 +37,16 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     tensors = placeholders(problem, blocks)
     declare(tasks * sum(_FLOORS[stage] for stage in stages), tensors.values())
 
-    schedule = POLICIES[mapping.scheduler](counts, problem.nv, blocks) if _is_scheduled(problem) else []
+    scheduler = mapping.scheduler or "round_robin"
+    schedule = POLICIES[scheduler](counts, problem.nv, blocks) if "scheduler" in _KEYS[problem.stage] else []
+    chosen: dict[str, Any] = {"scheduler": scheduler, "expand": expand, "tile_rows": config.tile_rows}
     work = Work(_deals(problem, schedule, blocks), list(tensors), strides(problem))
     return Launch(
         gdn_kernel,
         blocks,
         [config, work, *tensors.values()],
-        mapping=Mapping(mapping.scheduler, expand, config.tile_rows, cores),
-        tiling={"block_dim": blocks, "chunks": sum(counts), "tasks": tasks, "tile_rows": config.tile_rows},
+        mapping=Mapping(**{key: chosen[key] for key in _KEYS[problem.stage]}, cores=cores),
+        tiling={"block_dim": blocks, "chunks": sum(counts), "tasks": tasks},
         schedule=schedule,
         cores=cores,
         kernel_type=asc.KernelType.AIC_ONLY if problem.stage == "solve_tril" else asc.KernelType.MIX_AIC_1_2,
@@ -48,10 +56,6 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
 
 def _stages(problem: Problem) -> list[str]:
     return list(STAGES) if problem.stage == "all" else [problem.stage]
-
-
-def _is_scheduled(problem: Problem) -> bool:
-    return problem.stage in (*_BY_SEQUENCE, "all")
 
 
 def _deals(problem: Problem, schedule: Sequence[Sequence[tuple[int, int]]], blocks: int) -> dict[str, Deal]:
@@ -106,9 +110,10 @@ def _fitted(problem: Problem, tile_rows: int | None, expands_by_row: bool, chip:
 
 def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:
     tallest = _fitted(problem, None, False, chip).tile_rows
-    return {
-        "scheduler": list(POLICIES) if _is_scheduled(problem) else ["round_robin"],
+    values: dict[str, list[Any]] = {
+        "scheduler": list(POLICIES),
         "expand": ["row_by_row", "broadcast"],
         "tile_rows": sorted({max(8, tallest // 2), tallest}),
         "cores": sorted({chip.cube_cores, max(1, chip.cube_cores * 2 // 3)}),
     }
+    return {key: values[key] for key in (*_KEYS[problem.stage], "cores")}

@@ -68,7 +68,7 @@ class Problem:
 
 @frozen
 class Mapping:
-    scheduler: Literal["round_robin", "quota", "longest_first"] = "round_robin"
+    scheduler: Literal["round_robin", "quota", "longest_first"] | None = None
     expand: Literal["row_by_row", "broadcast"] | None = None
     tile_rows: Annotated[int, Range(8, 128)] | None = None
     cores: Annotated[int, Range(1, 4096)] | None = None
