@@ -11,26 +11,19 @@ from ascsim.isa.copies import DATA_COPY, ND2NZ, Bursts, Nd2NzFields
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import ADDS, DUPLICATE
 from ascsim.isa.op import Encoding, Ref
-from ascsim.isa.sync import SET_FLAG, WAIT_FLAG
 from ascsim.library.routine import Routine, at, per_block, pieces, viewed
-from ascsim.program.instruction import Kind, Pipe
+from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
-from ascsim.recorder import events, moves
+from ascsim.recorder import moves
 from ascsim.recorder.core import Core, whole
 from ascsim.recorder.moves import InGm
+from ascsim.recorder.readings import hand_over
 
 _SIDE_BYTES = 64
 
 
 def is_staged(core: Core, dst: Ref, src: Ref) -> bool:
     return (src.memory, dst.memory) == ("GM", "L1") and not core.chip.loads_nd_as_nz
-
-
-def order(core: Core, source: Pipe, target: Pipe) -> None:
-    """A set and its wait."""
-    event_id = events.fetch(core, (source, target))
-    core.issue(SET_FLAG, (Kind.SET, (source, target), event_id))
-    core.issue(WAIT_FLAG, (Kind.WAIT, (source, target), event_id))
 
 
 def copy(core: Core, dst: Ref, src: Ref, gm: InGm, given: Nd2NzFields) -> None:
@@ -52,11 +45,11 @@ def copy(core: Core, dst: Ref, src: Ref, gm: InGm, given: Nd2NzFields) -> None:
             pieces(rows, side), pieces(columns, side), range(matrices)
         ):
             first = matrix * given.src_matrix_stride + row * pitch + column
-            order(core, Pipe.MTE3, Pipe.MTE2)
+            hand_over(core, Pipe.MTE3, Pipe.MTE2)
             _load(core, stage, src, gm._replace(offset=gm.offset + src.dtype.nbytes(first)), height, width, pitch)
             target = at(dst, matrix * given.dst_matrix_stride + row * per_block(src) + column * given.dst_c0_stride)
             _reorder(routine, target, stage, height, width, given.dst_c0_stride)
-        order(core, Pipe.MTE3, Pipe.MTE2)
+        hand_over(core, Pipe.MTE3, Pipe.MTE2)
 
 
 def _load(core: Core, stage: Ref, src: Ref, gm: InGm, rows: int, columns: int, pitch: int) -> None:
@@ -68,7 +61,7 @@ def _load(core: Core, stage: Ref, src: Ref, gm: InGm, rows: int, columns: int, p
         for row in range(rows):
             place = gm._replace(offset=gm.offset + src.dtype.nbytes(row * pitch))
             moves.copy(core, DATA_COPY, at(stage, row * blocks * block), src, place, (Bursts(1, blocks, 0, 0),))
-    order(core, Pipe.MTE2, Pipe.V)
+    hand_over(core, Pipe.MTE2, Pipe.V)
 
 
 def _reorder(routine: Routine, dst: Ref, stage: Ref, rows: int, columns: int, dst_rows: int) -> None:
@@ -81,7 +74,7 @@ def _reorder(routine: Routine, dst: Ref, stage: Ref, rows: int, columns: int, ds
     for column in range(blocks):
         refs = at(fractals, column * rows * block), at(source, column * block)
         routine.lanewise(ADDS, refs, Extent(block, rows), (1, 1, 1, blocks), scalar=0)
-    order(routine.core, Pipe.V, Pipe.MTE3)
+    hand_over(routine.core, Pipe.V, Pipe.MTE3)
     for column in range(blocks):
         target = dst._replace(address=dst.address + column * dst_rows * BLOCK_BYTES)
         routine.copy(target, viewed(at(fractals, column * rows * block), stage.dtype), Bursts(rows, 1, 0, 0))

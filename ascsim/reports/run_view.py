@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from statistics import fmean
-from string import ascii_uppercase
+from string import ascii_uppercase, digits
 from typing import Any
 
 from ascsim.analysis.diagnosis import short_site
@@ -204,7 +204,7 @@ def _pipes(report: Report) -> Table:
     lanes = defaultdict(list)
     for core in report["cores"]:
         for pipe, use in core["pipes"].items():
-            lanes[f"{core['name'][:3]} {pipe}"].append(use)
+            lanes[f"{core['name'].rstrip(digits)} {pipe}"].append(use)
     rows = []
     for name, uses in lanes.items():
         stalls: Counter[str] = Counter()

@@ -326,8 +326,3 @@ def test_an_8_bit_float_is_refused():
     a, b, c = (ascsim.Placeholder((32, 32), dtype) for dtype in ("mxfp8", "mxfp8", "fp32"))
     with pytest.raises(ascsim.KernelError, match="and not mxfp8"):
         launch(whole_product(tiling_for(32, 32, 32)), a, b, c, chip="950PR")
-
-
-def test_the_310p_is_refused():
-    with pytest.raises(ascsim.KernelError, match="cube unit of Ascend310P3"):
-        launch(whole_product(tiling_for(32, 32, 32)), *operands(32, 32, 32)[:3], chip="310P3", kernel_type=None)

@@ -178,6 +178,11 @@ def matmul_set_workspace(bench: Bench, matmul: Matmul, workspace: Gm) -> None:
     matmul.set_workspace(_place(workspace))
 
 
+@_method
+def matmul_set_room(bench: Bench, matmul: Matmul, room: Ref, nbytes: int) -> None:
+    matmul.set_room(_place(room, nbytes))
+
+
 @_may_call_back
 def matmul_iterate(bench: Bench, matmul: Matmul, adds: bool, is_sync: bool, target: Ref | None) -> int:
     return matmul.iterate(bench.core, adds, is_sync, target)

@@ -102,6 +102,10 @@ class Matmul:
         self._own.set_workspace(_place(addr))
         self._workspace = addr + 0
 
+    def set_local_workspace(self, tensor: LocalTensor) -> None:
+        """The UB in which the 310P changes layouts. Other chips take no notice."""
+        self._own.set_room(_place(tensor))
+
     def set_batch_num(self, batch_a: int, batch_b: int) -> None:
         self._batch = index(batch_a), index(batch_b)
 
@@ -160,6 +164,8 @@ class Matmul:
         if batch_a is None or isinstance(batch_a, bool):
             en_partial_sum, en_atomic = en_partial_sum or bool(batch_a), en_atomic or batch_b or 0
             batch_a, batch_b = self._batch
+        if batch_b is None:
+            raise KernelError(f"iterate_batch has batch_a={batch_a} but no batch_b. Give both, or use set_batch_num")
         if en_partial_sum:
             raise KernelError("ascsim's Matmul does not have iterate_batch with en_partial_sum")
         sizes: list[Any] = [batch_a, batch_b, matrix_stride_a, matrix_stride_b]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from ascsim.base.arith import align_up
 from ascsim.base.errors import KernelError
 from ascsim.isa.op import Ref
@@ -25,8 +27,8 @@ class Matmul:
     """On a vector core it only counts tiles, since the compiler drops the cube's instructions there."""
 
     def __init__(self, core: Core, declared: Declaration) -> None:
-        if not core.chip.split_cores:
-            raise KernelError(f"ascsim does not model the cube unit of {core.chip.name}, so it has no Matmul there")
+        if not core.chip.has_fixpipe:
+            declared = declared._replace(config=evolve(declared.config, en_unit_flag=False))
         declared.check()
         self.declared, self.problem = declared, Problem()
         self._tiling: TCubeTiling | None = None
@@ -107,6 +109,12 @@ class Matmul:
 
     def set_workspace(self, place: Place) -> None:
         """Only a client has a use for it."""
+
+    def set_room(self, place: Place) -> None:
+        """SetLocalWorkspace."""
+        if place.ref.memory != "UB":
+            raise KernelError(f"a Matmul's local workspace must be in UB, not in {place.ref.memory}")
+        self.problem = self.problem._replace(room=place)
 
     def _advance(self, core: Core) -> Tile | None:
         if not self._begun:

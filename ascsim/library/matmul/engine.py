@@ -22,6 +22,8 @@ from ascsim.library.matmul.repeats import repeated
 from ascsim.library.matmul.stages import Cut, Mdl, Norm, Resident, Stage, Strip
 from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, Station, set_flag, wait_flag
 from ascsim.library.matmul.sums import Sums
+from ascsim.library.matmul.sums_through_ub import SumsThroughUb
+from ascsim.library.matmul.through_ub import start_from_bias
 from ascsim.program.instruction import Buffer, Memory
 from ascsim.recorder import moves, sync, unit_flags
 from ascsim.recorder.core import Core
@@ -47,6 +49,7 @@ class _Work(NamedTuple):
     target: Ref
     steps: Sequence[int]
     adds: bool  # to the sums that are there
+    room: Place | None
 
 
 class Engine:
@@ -64,8 +67,8 @@ class Engine:
         self._a = self._stage(plot, of_a, declared.a, not down_first)
         self._b = self._stage(plot, of_b, declared.b, down_first)
         self._left, self._right = self._l0(core, plot, of_a, "L0A"), self._l0(core, plot, of_b, "L0B")
-        self._bias = Bias(plot, declared, tiling.base_n) if tiling.is_bias else None
-        self.sums = Sums(plot, declared, tiling)
+        self._bias = Bias(plot, declared, tiling.base_n) if tiling.is_bias and core.chip.has_bias_table else None
+        self.sums = (Sums if core.chip.has_fixpipe else SumsThroughUb)(plot, declared, tiling)
         self._queues, self._layout = plot.queues, (declared, tiling, *plot.buffers)
         self._panels: dict[Stage, object] = {}  # what each stage was last given
         self._half = 0  # of L0, for the next step
@@ -95,7 +98,7 @@ class Engine:
         if bias and self._bias:
             self._bias.claim(core)
         target = target or self.sums.target(core, adds)
-        work = _Work(a, b, bias, target, self._steps(core, problem.shape.k, tile), adds)
+        work = _Work(a, b, bias, target, self._steps(core, problem.shape.k, tile), adds, problem.room)
         if self.declared.copy_a or self.declared.copy_b:
             self._sum(core, work)
         else:
@@ -138,12 +141,14 @@ class Engine:
             bias = work.bias if is_first else None
             if bias and self._bias:
                 self._bias.load(core, bias, work.b.span)
+            elif bias:
+                start_from_bias(core, work.target, bias, work.room, work.a.span, work.b.span)
             k = min(self.tiling.base_k, work.a.k - step * self.tiling.base_k)
             unit_flag = (UNIT_PASS if step == work.steps[-1] else UNIT_HOLD) * self.declared.uses_unit_flag
             clears = is_first and not (work.adds or bias)
-            fields = MmadFields(work.a.span, work.b.span, k, unit_flag, bias is not None, clears)
+            fields = MmadFields(work.a.span, work.b.span, k, unit_flag, bool(bias and self._bias), clears)
             self._multiply(core, work, (a, b), fields, is_first)
-            if bias:
+            if fields.from_table:
                 set_flag(core, EMPTIED, BIAS_ID)
             self._a.finish(core, work.a, step)
             self._b.finish(core, work.b, step)

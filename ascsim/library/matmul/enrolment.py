@@ -78,10 +78,10 @@ class _DualMaster(Matmul):
 
 
 def declare(core: Core, declared: Declaration, is_client: bool) -> Matmul:
-    """With no vector cores to post requests, even a client is called directly."""
+    """With no vector cores of their own to post requests, even a client is called directly."""
     if is_client:
         core.shared.needs_both_kinds()
-    return (_Unserved if is_client and core.shared.vector_ratio else Matmul)(core, declared)
+    return (_Unserved if is_client and core.shared.vector_ratio and core.chip.split_cores else Matmul)(core, declared)
 
 
 class Enrolled(NamedTuple):

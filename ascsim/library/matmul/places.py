@@ -14,7 +14,7 @@ from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
 from ascsim.recorder.core import Core
 
-_MOST_GAP = 65535
+MOST_GAP = 65535
 
 
 class Place(NamedTuple):
@@ -88,6 +88,10 @@ class Source(NamedTuple):
     k_is_rows: bool
     pitch: int  # the length of a row, or for NZ the rows in a column of fractals
     may_split_rows: bool = False  # whether rows that are too far apart for one copy are taken one by one
+    # Where loads cannot change a layout:
+    room: Place | None = None
+    uses_vector: bool = False  # to make fractals of rows
+    is_turned: bool = False  # whether it is transposed on its way to L1
 
     @property
     def dtype(self) -> DataType:
@@ -102,10 +106,10 @@ class Source(NamedTuple):
             raise KernelError(f"Matmul cuts an NZ matrix at column {column}. Make its base sizes multiples of {width}")
         return self._replace(place=self.place.at(row * width + column * self.pitch))
 
-    def rows_in_l1(self, span: int, k: int) -> int:
-        if self.format == CubeFormat.VECTOR:
-            return 1
-        return padded_rows(k if self.k_is_rows else span, self.dtype, self.k_is_rows)
+    def in_l1(self, ref: Ref, span: int, k: int) -> Block:
+        k_is_rows = self.k_is_rows and not self.is_turned
+        rows = 1 if self.format == CubeFormat.VECTOR else padded_rows(k if k_is_rows else span, self.dtype, k_is_rows)
+        return Block(ref, rows, k_is_rows)
 
     def copy_to(self, core: Core, dst: Block, span: int, k: int) -> None:
         rows, columns = (k, span) if self.k_is_rows else (span, k)
@@ -118,7 +122,7 @@ class Source(NamedTuple):
             self._copy_rows(core, dst, rows, columns)
 
     def _copy_rows(self, core: Core, dst: Block, rows: int, columns: int) -> None:
-        if rows > 1 and not (self.pitch >= _MOST_GAP and self.may_split_rows):
+        if rows > 1 and not (self.pitch >= MOST_GAP and self.may_split_rows):
             load(core, ND2NZ, dst.ref, self.place, Nd2NzFields(1, rows, columns, 0, self.pitch, dst.rows, 1, 0))
             return
         for row in range(rows):
@@ -128,7 +132,7 @@ class Source(NamedTuple):
     def _copy_fractals(self, core: Core, dst: Block, rows: int, columns: int) -> None:
         if self.pitch < rows:
             raise KernelError(f"Matmul takes {rows} rows of an NZ matrix that has {self.pitch}. Check SetOrgShape")
-        if self.pitch - rows < _MOST_GAP:
+        if self.pitch - rows < MOST_GAP:
             load(core, DATA_COPY, dst.ref, self.place, Bursts(columns, rows, self.pitch - rows, dst.rows - rows))
             return
         for column in range(columns):

@@ -45,9 +45,22 @@ class Side(NamedTuple):
     k: int
     whole_span: int
     whole_k: int
+    room: Place | None
 
 
 def source_of(core: Core, declared: Declaration, side: Side) -> Source:
+    source = _as_it_lies(core, declared, side)
+    if core.chip.loads_nd_as_nz or side.operand.memory == "L1":
+        return source
+    is_turned = source.k_is_rows and source.dtype.bits == 8 and core.architecture.transposes_only_16_bits
+    if is_turned and source.place.ref.memory == "UB":
+        raise KernelError(
+            f"on {core.chip.name}, ascsim's Matmul takes an 8-bit operand from UB only with k along its rows"
+        )
+    return source._replace(room=side.room, uses_vector=declared.config.en_vec_nd2nz, is_turned=is_turned)
+
+
+def _as_it_lies(core: Core, declared: Declaration, side: Side) -> Source:
     operand, place, is_950 = side.operand, side.given.place, core.architecture.loads_fractals_by_column
     if operand.format == CubeFormat.VECTOR:
         return Source(place, CubeFormat.VECTOR, False, 1)
@@ -69,6 +82,7 @@ class Problem(NamedTuple):
     b: Input | None = None
     bias: Place | None = None
     scale: int | Place | None = None  # a quantisation word, or one for each column
+    room: Place | None = None  # the UB that the kernel lends it, on a chip that needs some
 
     @property
     def inputs(self) -> tuple[Input, Input]:
@@ -79,8 +93,8 @@ class Problem(NamedTuple):
     def sides(self, declared: Declaration) -> tuple[Side, Side]:
         (a, b), (m, n, k), whole = self.inputs, self.shape, self.whole
         return (
-            Side(declared.a, a, a.is_transposed, m, k, whole.m, whole.k_a),
-            Side(declared.b, b, not b.is_transposed, n, k, whole.n, whole.k_b),
+            Side(declared.a, a, a.is_transposed, m, k, whole.m, whole.k_a, self.room),
+            Side(declared.b, b, not b.is_transposed, n, k, whole.n, whole.k_b, self.room),
         )
 
 

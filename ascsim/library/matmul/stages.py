@@ -11,6 +11,7 @@ from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.base.errors import KernelError
 from ascsim.hardware.fractals import c0
 from ascsim.isa.scalar import SCALAR_OPS
+from ascsim.library.matmul import through_ub
 from ascsim.library.matmul.config import MatmulType, Wanted
 from ascsim.library.matmul.places import Block, Source, after, block_bytes, start_of
 from ascsim.library.matmul.station import Plot
@@ -71,8 +72,12 @@ class Stage(ABC):
         cut = self.cut
         if cut.own_copy:
             cut.own_copy(Wanted(cut.name, dst.ref, self.first_block + blocks[0], blocks[1], *sizes))
+            return
+        part = source.part(blocks[0] * cut.base_span, blocks[1] * cut.base_k)
+        if core.chip.loads_nd_as_nz:
+            part.copy_to(core, dst, *sizes)
         else:
-            source.part(blocks[0] * cut.base_span, blocks[1] * cut.base_k).copy_to(core, dst, *sizes)
+            through_ub.copy_in(core, part, dst, *sizes)
 
     def _filled(self, core: Core, queue: Queue, buffer: Buffer) -> None:
         core.issue(SCALAR_OPS, (self.cut.load_ops,))
@@ -117,7 +122,7 @@ class Norm(Stage):
         number = strip.block * ceildiv(strip.k, cut.base_k) + step
         k = min(cut.base_k, strip.k - step * cut.base_k)
         queue, buffer, offset = self._room(core, number)
-        block = Block(after(start_of(buffer, source.dtype), offset), source.rows_in_l1(strip.span, k), source.k_is_rows)
+        block = source.in_l1(after(start_of(buffer, source.dtype), offset), strip.span, k)
         if queue:
             self._copy(core, source, block, (strip.block, step), (strip.span, k))
             self._filled(core, queue, buffer)
@@ -177,9 +182,9 @@ class Mdl(Stage):
         first = step // cut.step_k * cut.step_k * cut.base_k
         k, is_new = min(cut.step_k * cut.base_k, strip.k - first), self.held is None
         self.held = self.held or self._queue.alloc(core)
-        block = Block(start_of(self.held, source.dtype), source.rows_in_l1(strip.panel_span, k), source.k_is_rows)
+        block = source.in_l1(start_of(self.held, source.dtype), strip.panel_span, k)
         # Each base block must start a column of fractals.
-        pitch = align_up(cut.base_span, c0(block.ref.dtype)) if source.k_is_rows else cut.base_span
+        pitch = align_up(cut.base_span, c0(block.ref.dtype)) if block.k_is_rows else cut.base_span
         if is_new:
             at_once = strip.panel_span if pitch == cut.base_span else cut.base_span
             for index, (_, span) in enumerate(chunks(strip.panel_span, at_once)):

@@ -76,16 +76,20 @@ class Sums:
         if self._queue:
             self._queue.enque(core, buffer)
             self._queue.deque(core)
-        fields, written = self._laid_out(core, problem, tile, output.is_sequential)
-        fields, scales = self._scaled(core, problem, tile, fields)
-        dst, src = output.place.after(written.start), start_of(buffer, self._declared.sum_type)
-        _set_atomic(core, output.atomic, dst.ref.dtype)
-        sync.barrier(core, PipeID.PIPE_FIX)  # the library's Fixpipe has one inside it
-        unit_flags.fixpipe(core, dst.ref, src, dst.gm, scales, fields)
+        _set_atomic(core, output.atomic, output.place.ref.dtype)
+        written = self._put(core, problem, tile, output, start_of(buffer, self._declared.sum_type))
         if output.atomic:
             core.set_modes(core.state.modes._replace(atomic=None))
         if self._queue:
             self._queue.free(core, buffer)
+        return written
+
+    def _put(self, core: Core, problem: Problem, tile: Tile, output: Output, sums: Ref) -> Written:
+        fields, written = self._laid_out(core, problem, tile, output.is_sequential)
+        fields, scales = self._scaled(core, problem, tile, fields)
+        dst = output.place.after(written.start)
+        sync.barrier(core, PipeID.PIPE_FIX)  # the library's Fixpipe has one inside it
+        unit_flags.fixpipe(core, dst.ref, sums, dst.gm, scales, fields)
         return written
 
     def _laid_out(self, core: Core, problem: Problem, tile: Tile, is_sequential: bool) -> tuple[FixpipeFields, Written]:
@@ -113,22 +117,27 @@ class Sums:
         fields = FixpipeFields(n, m, align_up(m, 16), pitch, QuantModes.NoQuant, 0, 1, 0, 0, relu, unit_flag, splits)
         return fields._replace(layout=layout), written
 
-    def _scaled(
-        self, core: Core, problem: Problem, tile: Tile, fields: FixpipeFields
-    ) -> tuple[FixpipeFields, Ref | None]:
+    def _scale(self, problem: Problem, tile: Tile) -> int | Place | None:
+        """The quantisation word, or those of this tile's columns."""
         declared, scale = self._declared, problem.scale
-        mode = _mode(declared.sum_type, declared.c.dtype)
-        if self._scales is None:
-            return fields._replace(quant=mode), None
+        if not declared.is_quantised:
+            return None
         if scale is None:
             kinds = f"{declared.sum_type} sums into {declared.c.dtype}"
             raise KernelError(f"this Matmul turns {kinds}, which needs SetQuantScalar or SetQuantVector")
         if not isinstance(scale, Place):
-            return fields._replace(quant=mode, deq_scalar=scale), None
+            return scale
         steps = 1 if tile.k_step is None else ceildiv(problem.shape.k, self._tiling.base_k)
-        words = scale.at((tile.column * steps + (tile.k_step or 0)) * self._tiling.base_n)
+        return scale.at((tile.column * steps + (tile.k_step or 0)) * self._tiling.base_n)
+
+    def _scaled(
+        self, core: Core, problem: Problem, tile: Tile, fields: FixpipeFields
+    ) -> tuple[FixpipeFields, Ref | None]:
+        mode, words = _mode(self._declared.sum_type, self._declared.c.dtype), self._scale(problem, tile)
+        if not isinstance(words, Place):
+            return fields._replace(quant=mode, deq_scalar=words or 0), None
         scales = words.ref
-        if words.gm:
+        if words.gm and self._scales:
             scales, self._has_read_scales = start_of(self._scales, uint64), True
             bring_in(core, self._scales)
             hand_over(core, Pipe.FIX, Pipe.MTE2)

@@ -92,7 +92,7 @@ class Results:
         if self.problem.dequant == "per_token":
             self.token_blocks = _scratch(pipe, "token blocks", asc.float32, 8 * self.chunk_rows)
             self.token_scales_in = asc.TQue(P.VECIN, 1)
-            pipe.init_buffer(self.token_scales_in, 1, 4 * self.chunk_rows)
+            pipe.init_buffer(self.token_scales_in, 2, 4 * self.chunk_rows)
 
     def store(
         self,

@@ -47,6 +47,7 @@ __aicore__ void served(TPipe& pipe, const Tensors& gm) {
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), first, &tiling, second);
     const int row = GetBlockIdx() * M / 2;
     second.Init(&tiling);
+    second.SetLocalWorkspace(LocalTensor<uint8_t>(TPosition::VECCALC, 0, 32));  // of no use on this chip
     second.SetOrgShape(M, N, K);
     set_inputs<half>(first, gm, row);
     first.SetBias(gm.get<float>(2));

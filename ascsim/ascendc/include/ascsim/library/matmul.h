@@ -94,7 +94,9 @@ public:
     void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
     uint8_t GetSubBlockIdx() const { return subBlock_; }
 
-    void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}  // which only the 310P needs
+    void SetLocalWorkspace(const LocalTensor<uint8_t>& room) {
+        call("matmul_set_room", number(), room, room.GetLength());
+    }
     void SetUserDefInfo(uint64_t word) { userWord_ = word; }
     template <class T>
     void SetSelfDefineData([[maybe_unused]] T word) {
@@ -304,7 +306,7 @@ public:
 };
 
 template <ASCSIM_MATMUL_PARAMETERS>
-#if defined(ASCENDC_CUBE_ONLY)
+#if defined(ASCENDC_CUBE_ONLY) || ASCSIM_ARCH == 2002
 using Matmul = MatmulImpl<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB, POLICY>;
 #else
 using Matmul = MatmulClient<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB, POLICY>;
