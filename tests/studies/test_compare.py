@@ -43,9 +43,9 @@ def capture(*rows, header=HEADER, name="op_summary.csv"):
 def test_one_row_for_each_operator_and_shape_ranked_by_saving():
     norm = task("RmsNorm", "4,8,128;128", "DT_BF16;DT_BF16", "4,8,128;4,8,1", "DT_BF16;FLOAT")
     skipped = (
-        task("Sin", "8", "FLOAT", "8"),
-        task("Add", "8,8;8", "FLOAT;FLOAT", "8,8"),
-        task("Sin", "8", "FLOAT", "8", us="N/A"),
+        task("Sort", "8", "FLOAT", "8"),
+        task("ClipByValue", "8,8;8;8", "FLOAT;FLOAT;FLOAT", "8,8"),
+        task("Sort", "8", "FLOAT", "8", us="N/A"),
     )
     found = ascsim.compare(capture(norm, MATMUL, *skipped, MATMUL), "910B1", jobs=1)
     first, second = found.rows
@@ -59,7 +59,7 @@ def test_one_row_for_each_operator_and_shape_ranked_by_saving():
     assert first["saving_us"] == 2 * (90.5 - first["simulated_us"])
     assert second["scenario"]["problem"] == {"rows": 32, "cols": 128, "dtype": "bf16"}
     assert {each["reason"] for each in found.skipped} == {
-        "no workload models this operator", "broadcasting is not modelled", "no duration was recorded",
+        "no workload models this operator", "bounds that are tensors are not modelled", "no duration was recorded",
     }  # fmt: skip
     found.write_measurements("rows.jsonl")
     assert [row["predicted_us"] for row in ascsim.validate("rows.jsonl", jobs=1).rows] == [

@@ -1,19 +1,6 @@
-"""Kernels that only stream: element-wise arithmetic, and bare copies."""
+"""Kernels that only stream: element-wise arithmetic, and copies."""
 
-from ascsim.workloads.contract import Workload
-from ascsim.workloads.piecewise import Piecewise
-from ascsim.workloads.streaming import copy, pipeline
-from ascsim.workloads.streaming.elementwise import host, problem, reference
+from ascsim.workloads.streaming.copy import COPY
+from ascsim.workloads.streaming.elementwise import ELEMENTWISE
 
-WORKLOADS = {
-    "elementwise": Workload(
-        "elementwise",
-        problem.Problem,
-        host.prepare,
-        mapping=pipeline.TileMapping,
-        reference=Piecewise(reference.reference),
-        inputs=reference.inputs,
-        space=pipeline.space,
-    ),
-    "copy": Workload("copy", copy.Problem, copy.prepare, mapping=copy.Mapping, space=copy.space),
-}
+WORKLOADS = {"elementwise": ELEMENTWISE, "copy": COPY}

@@ -1,19 +1,23 @@
 """The standard vector pipeline: buffer sets that take turns, ordered by hand-set flags."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 from attrs import frozen
 
 from ascsim import lang as asc
-from ascsim.base.arith import align_up
+from ascsim.base.arith import align_up, ceildiv
 from ascsim.files.records import Range
 from ascsim.hardware.chip import Chip
+from ascsim.workloads.contract import Launch
 from ascsim.workloads.streaming.transfers import per_block
 from ascsim.workloads.streaming.walks import Box, Walk
 
 E = asc.HardEvent
+Sources = list[asc.LocalTensor]
+Inputs = tuple[asc.GlobalTensor, ...]
+_BYTES_WORTH_A_CORE = 16 << 10
 
 
 @frozen
@@ -31,6 +35,24 @@ def space(problem: object, chip: Chip) -> dict[str, list[Any]]:
         "buffers": [1, 2, 3],
         "l2_bypass": [False, True],
     }
+
+
+def cores_for(streamed_bytes: int, mapping: TileMapping, chip: Chip) -> int:
+    return mapping.cores or min(chip.vector_cores, ceildiv(streamed_bytes, _BYTES_WORTH_A_CORE))
+
+
+def launch_of(kernel: Callable[..., None], args: Sequence[object], mapping: TileMapping, **tiling: int) -> Launch:
+    assert mapping.cores is not None
+    return Launch(
+        kernel,
+        mapping.cores,
+        args,
+        mapping=mapping,
+        tiling={"block_dim": mapping.cores, **tiling, "tile_elems": mapping.tile_elems},
+        cores=mapping.cores,
+        kernel_type=asc.KernelType.AIV_ONLY,
+        auto_sync=False,
+    )
 
 
 def input_tensor(address: asc.GlobalAddress, l2_bypass: bool) -> asc.GlobalTensor:
@@ -93,12 +115,10 @@ class Pipeline:
         self.store(box, z, result)
         asc.set_flag(E.MTE3_V, turn)
 
-    def load(self, box: Box, sources: list[asc.LocalTensor], inputs: tuple[asc.GlobalTensor, ...]) -> None:
+    def load(self, box: Box, sources: Sources, inputs: Inputs) -> None:
         raise NotImplementedError
 
-    def compute(
-        self, box: Box, result: asc.LocalTensor, sources: list[asc.LocalTensor], inputs: tuple[asc.GlobalTensor, ...]
-    ) -> None:
+    def compute(self, box: Box, result: asc.LocalTensor, sources: Sources, inputs: Inputs) -> None:
         raise NotImplementedError
 
     def store(self, box: Box, z: asc.GlobalTensor, result: asc.LocalTensor) -> None:

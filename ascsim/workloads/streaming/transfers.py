@@ -82,8 +82,14 @@ class Transfers(NamedTuple):
         return 0 if self.padded_copy else BLOCK_BYTES
 
     def shortest_store(self, dtype: asc.DataType) -> int:
-        """A shorter row goes through the scalar data cache, whose lines two cores must not share."""
+        """A shorter run goes through the scalar data cache, whose lines two cores must not share."""
         return 1 if self.padded_copy else per_block(dtype)
+
+    def needs_one_core(self, dtype: asc.DataType, tile: Box) -> bool:
+        """Whether such a tile may be stored in runs that are too short."""
+        *rows, (columns, _) = tile
+        is_packed = rows and rows[-1].strides[0] == columns
+        return columns * (rows[-1].size if is_packed else 1) < self.shortest_store(dtype)
 
     def load(self, dst: asc.LocalTensor, src: asc.GlobalTensor, columns: int, axes: Iterable[Axis] = ()) -> None:
         rows, size = _Rows.of(columns, axes), src.dtype.sizeof()
@@ -102,6 +108,9 @@ class Transfers(NamedTuple):
                 gaps = each.src_gap // BLOCK_BYTES, each.dst_gap
                 params = asc.DataCopyExtParams(each.number, rows.columns * size, *gaps)
                 asc.data_copy_pad(dst[each.dst], src[each.src], params)
+        elif rows.columns < block and rows.axes and rows.axes[-1].strides[0] == rows.columns:
+            _pack(src, rows)
+            self.store(dst, src, rows.columns * rows.axes[-1].size, rows.axes[:-1])
         elif rows.columns < block:
             _store_elements(dst, src, rows)
         else:
@@ -126,6 +135,16 @@ class Transfers(NamedTuple):
         strides = [stride for axis in rows.axes for stride in axis.strides]
         is_ragged = any(length % per_block(dtype) for length in (rows.columns, *strides))
         return self.padded_copy and (is_ragged or max(strides, default=0) > _MOST_GAP_BLOCKS * per_block(dtype))
+
+
+def _pack(tile: asc.LocalTensor, rows: _Rows) -> None:
+    """Closes the gaps between the rows of the last axis, an element at a time."""
+    count, (_, pitch) = rows.axes[-1]
+    hand_over(asc.HardEvent.MTE3_S)
+    for _, start in rows._replace(axes=rows.axes[:-1]).starts():
+        for i in range(rows.columns, count * rows.columns):
+            tile.set_value(start + i, tile.get_value(start + i // rows.columns * pitch + i % rows.columns))
+    hand_over(asc.HardEvent.S_MTE3)
 
 
 def _store_ends(dst: asc.GlobalTensor, src: asc.LocalTensor, rows: _Rows) -> None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from ascsim.base.arith import align_down, align_up, ceildiv, chunks, share
 
 GRANULE = 256  # elements, so that every core's band starts on a cache line
-BYTES_WORTH_A_CORE = 16 << 10
 _TILES_PER_REPLAY = 16
 
 
@@ -85,16 +84,25 @@ class Walk(NamedTuple):
 
     @classmethod
     def fitting(cls, box: Box, tile_elems: int, lanes: int, least: int) -> "Walk":
-        """With as many whole axes as a tile holds, when its rows are padded to `lanes`."""
+        """With as many whole axes as a tile holds, when its rows are padded to `lanes`.
+
+        Where it can, it keeps every tile at `least` elements.
+        """
         for split, inner in enumerate(dense_strides(padded(sizes_of(box), lanes))[:-1]):
-            if inner <= tile_elems:
-                return cls(box[:split], box[split], box[split + 1 :], tile_elems // inner)
+            if extent := tile_elems // inner:
+                rows = ceildiv(least, prod(sizes_of(box[split + 1 :])))
+                rows = rows if extent >= 2 * rows else 1
+                return cls(box[:split], box[split], box[split + 1 :], extent, rows, rows)
         extent = align_down(tile_elems, lanes)
         return cls(box[:-1], box[-1], (), extent, min(GRANULE, extent), least)
 
     @property
     def fewest_tiles(self) -> int:
         return prod(sizes_of(self.outer)) * ceildiv(self.split.size, self.extent)
+
+    @property
+    def smallest_tile(self) -> Box:
+        return self.split._replace(size=min(self.split.size, self.least)), *self.inner
 
     def batches(self, core: int, cores: int) -> Iterator[Batch]:
         strides = self.split.strides

@@ -1,1 +1,12 @@
 """z = op(x, y), lane by lane, with NumPy's broadcasting."""
+
+from ascsim.workloads.contract import Workload
+from ascsim.workloads.piecewise import Piecewise
+from ascsim.workloads.streaming.elementwise.host import prepare
+from ascsim.workloads.streaming.elementwise.problem import Problem
+from ascsim.workloads.streaming.elementwise.reference import expected, inputs
+from ascsim.workloads.streaming.pipeline import TileMapping, space
+
+ELEMENTWISE = Workload(
+    "elementwise", Problem, prepare, mapping=TileMapping, reference=Piecewise(expected), inputs=inputs, space=space
+)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any
 
 from attrs import evolve
 
@@ -18,10 +17,9 @@ from ascsim.workloads.streaming.elementwise.functions import Function, Kind
 from ascsim.workloads.streaming.elementwise.kernel import Tiling, Work, elementwise_kernel
 from ascsim.workloads.streaming.elementwise.lanes import COMPARED_LANES
 from ascsim.workloads.streaming.elementwise.problem import Operand, Problem, limits_of
-from ascsim.workloads.streaming.pipeline import Pipeline, TileMapping
+from ascsim.workloads.streaming.pipeline import Pipeline, TileMapping, cores_for, launch_of
 from ascsim.workloads.streaming.transfers import BLOCK_BYTES, Transfers, per_block
 from ascsim.workloads.streaming.walks import (
-    BYTES_WORTH_A_CORE,
     GRANULE,
     Axis,
     Box,
@@ -58,11 +56,11 @@ def launch(
     box, transfers, buffers = _box(inputs, z), Transfers(chip.padded_copy), mapping.buffers or 2
     work, types = _work(function, inputs, z, box, chip), [each.dtype for each in (z, *inputs)]
     lanes = max(map(per_block, (*types, *work.types))) if len(box) > 1 else 1
-    least = transfers.shortest_store(z.dtype)
     streamed = sum(prod(each.shape) * each.dtype.sizeof() for each in (z, *inputs))
-    cores = 1 if lanes > 1 and box[-1].size < least else _cores(streamed, mapping, chip)
+    cores = cores_for(streamed, mapping, chip)
     lane_bytes = buffers * sum(dtype.sizeof() for dtype in types) + _lane_bytes(work)
-    fits = (chip.ub_bytes - max(chip.reserved_bytes, _SELECT_BYTES * bool(work.scratch_bytes))) // lane_bytes
+    kept_bytes = max(chip.reserved_bytes, _SELECT_BYTES * bool(work.scratch_bytes))
+    fits = (chip.ub_bytes - kept_bytes) // lane_bytes
     if lanes == 1:
         granule, band = _flat_band(z.shape, cores)
         tile = _checked(mapping.tile_elems or even_tile(band, fits), types, chip)
@@ -70,7 +68,9 @@ def launch(
     else:
         band = ceildiv(prod(padded(sizes_of(box), lanes)), cores)
         tile = max(mapping.tile_elems or even_tile(band, fits), 2 * lanes)
-        walk = Walk.fitting(box, tile, lanes, least)
+        walk = Walk.fitting(box, tile, lanes, transfers.shortest_store(z.dtype))
+        if transfers.needs_one_core(z.dtype, walk.smallest_tile):
+            cores, band = 1, prod(z.shape)
     declare(_per_tile(function, work, box) * walk.fewest_tiles)
     tiling = Tiling(
         function,
@@ -88,8 +88,11 @@ def launch(
     tensors = [
         Placeholder(x.shape, x.dtype, name=x.name, role="input", spare_bytes=transfers.spare_bytes) for x in inputs
     ]
-    return _launch(
-        elementwise_kernel, [tiling, _output(z), *tensors], band, TileMapping(cores, tile, buffers, mapping.l2_bypass)
+    return launch_of(
+        elementwise_kernel,
+        [tiling, _output(z), *tensors],
+        TileMapping(cores, tile, buffers, mapping.l2_bypass),
+        elems_per_core=band,
     )
 
 
@@ -99,7 +102,7 @@ def _generate(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     if is_range:
         first, step = problem.numbers
         _check_range([first, first + (total - 1) * step], asc.int32 if z.dtype is asc.int64 else z.dtype, "shape", chip)
-    cores = _cores(total * size, mapping, chip)
+    cores = cores_for(total * size, mapping, chip)
     granule, band = _flat_band(z.shape, cores)
     fits = (chip.ub_bytes - chip.reserved_bytes) // (size + 4 * fills.RANGE_TENSORS * is_range)
     tile = _checked(mapping.tile_elems or even_tile(band, min(fits, _FILLED_BYTES // size)), [z.dtype], chip)
@@ -109,29 +112,13 @@ def _generate(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
         problem.numbers, walk, align_up(tile, BLOCK_BYTES), Casts.of(chip), Transfers(chip.padded_copy)
     )
     kernel = fills.range_kernel if is_range else fills.fill_kernel
-    return _launch(kernel, [tiling, _output(z)], band, evolve(mapping, cores=cores, tile_elems=tile, buffers=1))
+    return launch_of(
+        kernel, [tiling, _output(z)], evolve(mapping, cores=cores, tile_elems=tile, buffers=1), elems_per_core=band
+    )
 
 
 def _output(z: Operand) -> Placeholder:
     return Placeholder(z.shape, z.dtype, name=z.name, role="output")
-
-
-def _launch(kernel: Any, args: list[Any], band: int, mapping: TileMapping) -> Launch:
-    assert mapping.cores is not None
-    return Launch(
-        kernel,
-        mapping.cores,
-        args,
-        mapping=mapping,
-        tiling={"block_dim": mapping.cores, "elems_per_core": band, "tile_elems": mapping.tile_elems},
-        cores=mapping.cores,
-        kernel_type=asc.KernelType.AIV_ONLY,
-        auto_sync=False,
-    )
-
-
-def _cores(streamed_bytes: int, mapping: TileMapping, chip: Chip) -> int:
-    return mapping.cores or min(chip.vector_cores, ceildiv(streamed_bytes, BYTES_WORTH_A_CORE))
 
 
 def _flat_band(shape: Sequence[int], cores: int) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from ascsim.workloads.streaming.elementwise.casts import Casts, held_as
 from ascsim.workloads.streaming.elementwise.functions import Function, Kind
 from ascsim.workloads.streaming.elementwise.lanes import Lanes
 from ascsim.workloads.streaming.elementwise.spreading import fill_lanes, repeat_along
-from ascsim.workloads.streaming.pipeline import Pipeline, input_tensor
+from ascsim.workloads.streaming.pipeline import Inputs, Pipeline, Sources, input_tensor
 from ascsim.workloads.streaming.transfers import Transfers, copy_rows
 from ascsim.workloads.streaming.walks import Axis, Box, Walk, padded, sizes_of
 
@@ -46,7 +46,7 @@ class Stream(Pipeline):
     def __init__(self, tiling: Tiling, z: asc.GlobalTensor, inputs: list[asc.GlobalTensor]) -> None:
         tensors = zip((*tiling.function.inputs, "z"), (*inputs, z), strict=True)
         super().__init__(tiling.buffers, {name: (tensor.dtype, tiling.room) for name, tensor in tensors})
-        self.tiling, work = tiling, tiling.work
+        self.tiling, self.transfers, work = tiling, tiling.transfers, tiling.work
         shared = [self.place(f"work {i}", work.dtype, tiling.room) for i in range(work.slots + work.temporaries)]
         self.slots, self.temporaries = shared[: work.slots], shared[work.slots :]
         self.scratch = (
@@ -63,17 +63,15 @@ class Stream(Pipeline):
         by_brcb = self.tiling.has_brcb and self.tiling.work.types[number].bits in (16, 32)
         return not box[-1].strides[number + 1] and not (by_brcb and prod(_shape_of(box, number)) >= _FEWEST_BY_BRCB)
 
-    def load(self, box: Box, sources: list[asc.LocalTensor], inputs: tuple[asc.GlobalTensor, ...]) -> None:
+    def load(self, box: Box, sources: Sources, inputs: Inputs) -> None:
         for number, (local, x) in enumerate(zip(sources, inputs, strict=True)):
             own = self.lanes_of(_shape_of(box, number))
             if box[-1].strides[number + 1]:
-                self.tiling.transfers.load(local, x, own.columns, [Axis(own.rows, (own.pitch, own.columns))])
+                self.transfers.load(local, x, own.columns, [Axis(own.rows, (own.pitch, own.columns))])
             elif not self.reads_by_scalar(box, number):
-                self.tiling.transfers.load(local, x, own.rows)
+                self.transfers.load(local, x, own.rows)
 
-    def compute(
-        self, box: Box, result: asc.LocalTensor, sources: list[asc.LocalTensor], inputs: tuple[asc.GlobalTensor, ...]
-    ) -> None:
+    def compute(self, box: Box, result: asc.LocalTensor, sources: Sources, inputs: Inputs) -> None:
         function, v = self.tiling.function, self.lanes_of(sizes_of(box))
         with asc.vector_function() if v.barriers else nullcontext():
             operands = [self.operand(box, number, sources[number], x) for number, x in enumerate(inputs)]
@@ -114,9 +112,9 @@ class Stream(Pipeline):
     def store(self, box: Box, z: asc.GlobalTensor, result: asc.LocalTensor) -> None:
         v = self.lanes_of(sizes_of(box))
         if self.tiling.lanes == 1:
-            self.tiling.transfers.store_run(z, result, v.columns)
+            self.transfers.store_run(z, result, v.columns)
         else:
-            self.tiling.transfers.store(z, result, v.columns, [Axis(v.rows, (v.columns, v.pitch))])
+            self.transfers.store(z, result, v.columns, [Axis(v.rows, (v.columns, v.pitch))])
 
 
 def _shape_of(box: Box, number: int) -> list[int]:

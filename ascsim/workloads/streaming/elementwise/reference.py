@@ -33,7 +33,7 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
 _POSITIVE = {"div": "y", **dict.fromkeys(["log", "log1p", "sqrt", "rsqrt", "reciprocal"], "x")}
 
 
-def reference(problem: Problem, given: Arrays) -> Iterator[Piece]:
+def expected(problem: Problem, given: Arrays) -> Iterator[Piece]:
     _, shape, dtype = problem.output
     meaning = _MEANINGS.get(problem.op) or getattr(np, problem.op)
     for band in bands(prod(shape)):

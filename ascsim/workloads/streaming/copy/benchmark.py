@@ -1,37 +1,19 @@
 """The vendor's bandwidth benchmark: loads only, all into one buffer, with no flags."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, NamedTuple
-
-from attrs import frozen
+from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks, share
 from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Positive, Range
 from ascsim.hardware.chip import Chip
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
+from ascsim.workloads.streaming.copy.problem import Mapping, Problem
+from ascsim.workloads.streaming.pipeline import input_tensor
 
 _REPEATS = 4
-
-
-@frozen
-class Problem:
-    shape: tuple[Positive, Positive]
-    dtype: Literal["fp32", "fp16", "bf16", "int8", "int32"]
-    destination: Literal["ub", "l1"] = "ub"
-
-
-@frozen
-class Mapping:
-    cores: Annotated[int, Range(1, 4096)] | None = None
-    tile: tuple[Annotated[int, Range(1, 4095)], Annotated[int, Range(1, 65535)]] | None = None
-    pattern: Literal["once", "repeat_whole", "repeat_quarters", "all_read_all_same_order", "all_read_all_staggered"] = (
-        "once"
-    )
-    l2_bypass: bool = False
 
 
 class Tiling(NamedTuple):
@@ -58,9 +40,7 @@ def _areas(tiling: Tiling, core: int, cores: int) -> Iterator[tuple[int, int, in
 
 
 def copy_kernel(tiling: Tiling, x: asc.GlobalAddress) -> None:
-    matrix, size, (height, width) = asc.GlobalTensor(x), x.dtype.sizeof(), tiling.tile
-    if tiling.l2_bypass:
-        matrix.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
+    matrix, size, (height, width) = input_tensor(x, tiling.l2_bypass), x.dtype.sizeof(), tiling.tile
     slot_rows = align_up(height, 16) if tiling.to_l1 else height
     tile = asc.LocalTensor(
         x.dtype, asc.TPosition.A1 if tiling.to_l1 else asc.TPosition.VECIN, 0, slot_rows * align_up(width, 32 // size)
@@ -117,7 +97,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     )
 
 
-def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:
+def space() -> dict[str, list[Any]]:
     return {
         "tile": [(rows, columns) for rows in (16, 64, 128) for columns in (256, 512, 1024)],
         "l2_bypass": [False, True],
