@@ -120,6 +120,11 @@ class GlobalTensor(GlobalAddress):
     def __call__(self, index: int) -> Any:
         return self.get_value(index)
 
+    def reinterpret_cast(self, dtype: DataType) -> Self:
+        same = self + 0
+        same.dtype = dtype
+        return same
+
     def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
         return self + offset
 

@@ -18,6 +18,13 @@ def load_nd(
 
     That is `dst_rows` high, or `rows` rounded up to 16. Its row r starts at `dst[r * c0]`, so pages can be stacked.
     """
+    if src.dtype is asc.int4:  # the copy takes only whole bytes
+        dst, src, columns, pitch = (
+            dst.reinterpret_cast(asc.int8),
+            src.reinterpret_cast(asc.int8),
+            columns // 2,
+            pitch // 2,
+        )
     height = dst_rows or align_up(rows, 16)
     if pitch <= MAX_PITCH:
         asc.data_copy(dst, src, asc.Nd2NzParams(1, rows, columns, 0, pitch, height, 1, 0))

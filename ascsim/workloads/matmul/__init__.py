@@ -1,18 +1,27 @@
 """Matmul, and the grouped matmul of mixture-of-experts layers."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from ascsim.workloads.contract import Workload
 from ascsim.workloads.matmul import group_lists, host, ports, problem, reference
+from ascsim.workloads.matmul.fused import host as fused_host
+from ascsim.workloads.matmul.fused import reference as fused_reference
 from ascsim.workloads.piecewise import Piecewise
+
+
+def _either(plain: Callable[..., Any], fused: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda product, *others: (fused if product.is_fused else plain)(product, *others)
+
 
 _workload = partial(
     Workload,
-    tiling=host.prepare,
+    tiling=_either(host.prepare, fused_host.prepare),
     mapping=problem.Mapping,
-    reference=Piecewise(reference.pieces),
-    inputs=reference.inputs,
-    space=host.space,
+    reference=Piecewise(_either(reference.pieces, fused_reference.pieces)),
+    inputs=_either(reference.inputs, fused_reference.inputs),
+    space=_either(host.space, fused_host.space),
     ports=ports.ports,
 )
 WORKLOADS = {

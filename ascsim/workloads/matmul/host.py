@@ -1,9 +1,9 @@
 """From a scenario to a launch: fill in the mapping, deal the tiles, and describe the tensors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from attrs import asdict, fields_dict
+from attrs import asdict, evolve, fields_dict
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
@@ -35,20 +35,37 @@ _TILING_KEYS = (
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
+    check(problem, chip)
+    layout = Layout(problem)
+    choices, tensors = resolve(layout, mapping, chip), layout.tensors(chip.split_cores)
+    declare(size.instructions(layout, choices), tensors.values())
+    outcome = _deal(layout, choices, chip)
+    config = configure(layout, choices, outcome, chip)
+    kernel_type = asc.KernelType.AIC_ONLY
+    if config.workspace_slots:
+        slots = choices["cores"] * config.workspace_slots
+        tensors["ring"] = Placeholder((slots, config.base_m, config.base_n), "int32", name="ring", role="workspace")
+    if config.workspace_slots or (problem.split_k and not all(k for _, _, k in layout.groups)):
+        kernel_type = asc.KernelType[f"MIX_AIC_1_{config.aiv_per_aic}"]
+    args = [*map(tensors.get, Tensors._fields)]
+    return evolve(launch_of(matmul_kernel, config, args, choices, outcome), kernel_type=kernel_type)
+
+
+def check(problem: Problem, chip: Chip) -> None:
     if not chip.split_cores:
         unified_host.check(problem, chip)
     if problem.dtype not in chip.cube_k_per_cycle:
         raise ScenarioError(
             f"problem.dtype: {chip.name} has no {problem.dtype}. It has {', '.join(chip.cube_k_per_cycle)}."
         )
-    layout = Layout(problem)
-    choices, tensors = _resolve(layout, mapping, chip), layout.tensors(chip.split_cores)
-    declare(size.instructions(layout, choices), tensors.values())
-    outcome = _deal(layout, choices, chip)
+
+
+def configure(layout: Layout, choices: dict[str, Any], outcome: SwatOutcome, chip: Chip) -> Config:
+    problem = layout.problem
     config = Config(
         layout=layout,
         schedule=outcome.schedule,
-        bypass=[_bypasses(layout, group, choices, outcome) for group in range(len(layout.groups))],
+        bypass=tuple(_bypasses(layout, group, choices, outcome) for group in range(len(layout.groups))),
         ub_bytes=Platform.of(chip).ub_bytes,
         l1_bytes=chip.l1_bytes,
         l1_bank_bytes=chip.l1_bytes // 2 if problem.is_mx and choices["l1_buffers"] > 1 else 0,
@@ -58,24 +75,23 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     )
     _check_event_ids(config, chip)
     _check_offsets(config)
+    return config
 
-    kernel_type = asc.KernelType.AIC_ONLY
-    if config.workspace_slots:
-        slots = choices["cores"] * config.workspace_slots
-        tensors["ring"] = Placeholder((slots, config.base_m, config.base_n), "int32", name="ring", role="workspace")
-    if config.workspace_slots or (problem.split_k and not all(k for _, _, k in layout.groups)):
-        kernel_type = asc.KernelType[f"MIX_AIC_1_{config.aiv_per_aic}"]
+
+def launch_of(
+    kernel: Callable[..., None], config: Config, args: list[Any], choices: dict[str, Any], outcome: SwatOutcome
+) -> Launch:
+    layout, problem = config.layout, config.layout.problem
     record = {key: choices[key] for key in _TILING_KEYS if key in choices}
     steps = {"step_ka": ceildiv(config.k_l1_a, config.base_k), "step_kb": ceildiv(config.k_l1_b, config.base_k)}
     return Launch(
-        matmul_kernel,
+        kernel,
         choices["cores"],
-        [config, *map(tensors.get, Tensors._fields)],
+        [config, *args],
         mapping=choices,
         tiling={"m": layout.a.rows, "n": problem.n, "k": layout.a.k, "block_dim": choices["cores"], **record, **steps},
         schedule=outcome.schedule,
         cores=choices["cores"],
-        kernel_type=kernel_type,
         framework=isinstance(problem, GroupedMatmul),
         findings=list(_bank_overflow(config)),
         implied={} if {"task_n", "block"} & choices.keys() else {"task_n": config.base_n},
@@ -91,7 +107,7 @@ def _deal(layout: Layout, choices: dict[str, Any], chip: Chip) -> SwatOutcome:
     return outcome._replace(schedule=unified_host.with_row_ends(layout, outcome.schedule))
 
 
-def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
+def resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
     """Every key that has an effect here, in the order of `Mapping`."""
     problem = layout.problem
     grouped = isinstance(problem, GroupedMatmul)
@@ -145,7 +161,7 @@ def _resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
         spans_k = key == "scale_k_l1" and choices.get(key, 0) >= layout.a.k
         if choices.get(key, 0) % choices["base_k"] and not spans_k:
             raise ScenarioError(f"mapping.{key}: must be a multiple of base_k, {choices['base_k']}, not {choices[key]}")
-    idle = set(policies.SCHEDULER_KEYS) - set(policies.keys_of(choices["scheduler"]))
+    idle = {"epilogue", "round_rows", *policies.SCHEDULER_KEYS} - set(policies.keys_of(choices["scheduler"]))
     idle |= set() if problem.dequant else {"aiv_per_aic", "workspace_slots"}
     if not chip.split_cores:
         idle |= unified_host.IDLE_KEYS

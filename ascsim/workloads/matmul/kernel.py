@@ -23,7 +23,7 @@ def matmul_kernel(config: Config, *addresses: asc.GlobalAddress | None) -> None:
         _cube_core(config, gm)
     elif config.workspace_slots:
         core, epilogue = asc.get_block_idx() // asc.get_sub_block_num(), Epilogue(config)
-        for number, (block, _) in enumerate(_walk(config, gm, core)):
+        for number, (block, _) in enumerate(walk(config, gm, core)):
             epilogue.process(gm, block, _ring_slot(config, gm, core, number))
     else:
         zero_empty_groups(config, gm.y)
@@ -33,7 +33,7 @@ def _cube_core(config: Config, gm: Tensors) -> None:
     problem, core = config.layout.problem, asc.get_block_idx()
     pipeline = CubePipeline(config)
     pipeline.open()
-    for number, (block, following) in enumerate(_walk(config, gm, core)):
+    for number, (block, following) in enumerate(walk(config, gm, core)):
         pipeline.multiply(gm, block, following)
         if config.workspace_slots:
             if number >= config.workspace_slots:
@@ -51,7 +51,7 @@ def _cube_core(config: Config, gm: Tensors) -> None:
 def _unified_core(config: Config, gm: Tensors) -> None:
     pipeline = UnifiedPipeline(config)
     pipeline.open()
-    for block, following in _walk(config, gm, asc.get_block_idx()):
+    for block, following in walk(config, gm, asc.get_block_idx()):
         pipeline.multiply(gm, block, following)
         pipeline.store(gm, block)
     pipeline.close()
@@ -63,7 +63,7 @@ def _ring_slot(config: Config, gm: Tensors, core: int, number: int) -> asc.Globa
     return gm.ring[(core * config.workspace_slots + number % config.workspace_slots) * config.base_m * config.base_n]
 
 
-def _walk(config: Config, gm: Tensors, core: int) -> Iterator[tuple[Block, Block | None]]:
+def walk(config: Config, gm: Tensors, core: int) -> Iterator[tuple[Block, Block | None]]:
     """Each block of this core with the one after it. On the way, every core reads the group list for itself."""
     problem = config.layout.problem
     entries = len(config.layout.groups) if isinstance(problem, GroupedMatmul) else 0

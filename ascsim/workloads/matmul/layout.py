@@ -52,15 +52,17 @@ class Origin(NamedTuple):
 
 
 class Layout:
+    """What it has for each group is in tuples, which replay need not watch for changes."""
+
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.groups = problem, problem.groups
+        self.problem, self.groups = problem, tuple(problem.groups)
         ms, _, ks = zip(*self.groups, strict=True)
         if problem.split_k:
             starts = zip(accumulate(ks, initial=0), accumulate(map(scale_bytes, ks), initial=0), strict=True)
-            self.origins = [Origin(0, k, scale, 0, group * ms[0]) for group, (k, scale) in enumerate(starts)][:-1]
+            origins = [Origin(0, k, scale, 0, group * ms[0]) for group, (k, scale) in enumerate(starts)][:-1]
             m, k, self.scale_pitch, self.experts = ms[0], sum(ks), sum(map(scale_bytes, ks)), 1
         else:
-            self.origins = [
+            origins = [
                 Origin(row, 0, 0, e, row) for row, e in zip(accumulate(ms, initial=0), problem.experts, strict=False)
             ]
             m, k, self.scale_pitch, self.experts = (
@@ -69,7 +71,7 @@ class Layout:
                 scale_bytes(ks[0]),
                 max(len(ms), max(problem.experts) + 1),
             )
-        self.out_rows = sum(ms)
+        self.origins, self.out_rows = tuple(origins), sum(ms)
         self.a = Matrix(m, k, problem.trans_a, c0(problem.input) * (problem.format_a == "NZ"))
         self.b = Matrix(problem.n, k, not problem.trans_b, c0(problem.input) * (problem.format_b == "NZ"))
 

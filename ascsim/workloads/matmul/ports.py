@@ -15,6 +15,8 @@ _ROUND_THE_TILE = {
     "aiv_per_aic": "the kernel's task type, and how its epilogue shares rows",
     "workspace_slots": "the ring between cube and vector cores, and the workspace's size",
     "broadcast_scales": "how the epilogue multiplies by each token's scale",
+    "epilogue": "whether vector cores take tiles from a ring, or whole rows after a barrier",
+    "round_rows": "the rounds in which whole rows are requantised, and the workspace's size",
     "l2_bypass": "the calls to SetL2CacheHint",
     "scale_k_l1": "the loads of the MX scales",
 }

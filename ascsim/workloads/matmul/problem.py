@@ -22,26 +22,60 @@ SchedulerName = Literal["swat", "diagonal", "row_major", "column_major", "swizzl
 class _Product:
     n: Positive
     dtype: Literal["fp16", "bf16", "fp32", "int8", "mxfp8", "mxfp4"]
-    out_dtype: Literal["fp16", "bf16", "fp32", "int32"] | None = None
+    out_dtype: Literal["fp16", "bf16", "fp32", "int32", "int8"] | None = None
+    weight_dtype: Literal["int4", "int8"] | None = None
     trans_a: bool = False
     trans_b: bool = False
     format_a: Literal["ND", "NZ"] | None = None
     format_b: Literal["ND", "NZ"] = "ND"
     bias: bool = False
     dequant: Literal["per_channel", "per_token"] | None = None
-    activation: Literal["gelu"] | None = None
+    activation: Literal["gelu", "swiglu"] | None = None
 
     def __attrs_post_init__(self) -> None:
+        if self.weight_dtype == self.dtype:
+            object.__setattr__(self, "weight_dtype", None)
+        if self.is_fused and self.dtype == "int8" and not self.dequant:  # as the fused operators always do
+            object.__setattr__(self, "dequant", "per_token")
+        self._check_fusion()
         if self.dequant and self.dtype != "int8":
             raise ScenarioError(f"problem.dequant: only int8 is dequantised, and dtype is {self.dtype}")
-        if self.activation and not self.dequant:
+        if self.activation == "gelu" and not self.dequant:
             raise ScenarioError("problem.activation: it runs in the int8 dequantisation epilogue, so it needs dequant")
-        allowed = ("fp16", "bf16") if self.dequant else ("int32",) if self.dtype == "int8" else ("fp16", "bf16", "fp32")
-        if self.output.name not in allowed:
+        allowed = ("fp16", "bf16") if self.dequant else ("fp16", "bf16", "fp32") if self.input.is_float else ("int32",)
+        if self.output.name not in allowed and not self.requantises:
             hint = ' For a floating-point output, set dequant = "per_channel".' if allowed == ("int32",) else ""
             raise ScenarioError(
                 f"problem.out_dtype: here it must be {' or '.join(allowed)}, not {self.out_dtype}.{hint}"
             )
+
+    def _check_fusion(self) -> None:
+        if self.n % self.halves:
+            raise ScenarioError(
+                f"problem.n: swiglu multiplies the two halves of a row, so it must be even, not {self.n}"
+            )
+        if self.weight_dtype and self.dtype not in ("fp16", "bf16", "int8"):
+            raise ScenarioError(f"problem.weight_dtype: narrow weights go with fp16, bf16 or int8, not {self.dtype}")
+        for key in ("bias", "trans_a", "format_a"):
+            if self.weight_dtype and self.dtype == "int8" and getattr(self, key) not in (None, False, "ND"):
+                raise ScenarioError(f"problem.{key}: the operator does not have this for int8 by int4")
+
+    @property
+    def is_fused(self) -> bool:
+        return self.halves > 1 or self.requantises or self.weight_dtype is not None
+
+    @property
+    def halves(self) -> int:
+        """The columns of the product that make one of the output."""
+        return 2 if self.activation == "swiglu" else 1
+
+    @property
+    def requantises(self) -> bool:
+        return self.out_dtype == "int8"
+
+    @property
+    def weights(self) -> DataType:
+        return as_dtype(self.weight_dtype or self.dtype)
 
     @property
     def input(self) -> DataType:
@@ -97,7 +131,8 @@ class GroupedMatmul(_Product):
             raise ScenarioError(
                 f"problem.{self.group_axis}: is {given}, but group_list adds up to {sum(self.sizes)}. Leave it out."
             )
-        for key in ("bias", "dequant", "format_a", "format_b"):
+        fusing = ["activation"] * (self.halves > 1) + ["out_dtype"] * self.requantises + ["weight_dtype"]
+        for key in (*fusing, "bias", "dequant", "format_a", "format_b"):
             if self.split_k and getattr(self, key) not in (None, False, "ND"):
                 raise ScenarioError(f"problem.{key}: the operator does not have this when group_axis is k")
         _ = self.sizes
@@ -107,18 +142,18 @@ class GroupedMatmul(_Product):
         return self.group_axis == "k"
 
     @cached_property
-    def sizes(self) -> list[int]:
+    def sizes(self) -> tuple[int, ...]:
         if self.group_list_type == "count":
-            return list(self.group_list)
+            return self.group_list
         if self.group_list_type == "cumsum":
-            sizes = [end - start for start, end in pairwise((0, *self.group_list))]
+            sizes = tuple(end - start for start, end in pairwise((0, *self.group_list)))
             for i in (i for i, size in enumerate(sizes) if size < 0):
                 raise ScenarioError(
                     f"problem.group_list[{i}]: a cumsum cannot fall, but {self.group_list[i]} follows "
                     f'{self.group_list[i - 1]}. If these are sizes, set group_list_type = "count".'
                 )
             return sizes
-        sizes = [size for _, size in self.group_list]
+        sizes = tuple(size for _, size in self.group_list)
         if 0 in sizes and any(sizes[sizes.index(0) : -1]):
             raise ScenarioError(
                 f"problem.group_list[{sizes.index(0)}]: a sparse list must have its empty groups last, "
@@ -168,3 +203,5 @@ class Mapping:
     aiv_per_aic: Annotated[int, Range(0, 2)] | None = None
     workspace_slots: Annotated[int, Range(1, 15)] | None = None
     broadcast_scales: bool | None = None
+    epilogue: Literal["tiles", "rows"] | None = None
+    round_rows: Annotated[int, Range(16, 1 << 40)] | None = None

@@ -43,26 +43,34 @@ def pieces(problem: Problem, given: Arrays) -> Iterator[Piece]:
     layout = Layout(problem)
     shape = layout.out_rows, problem.n
     yield Piece("y", shape, slice(0), np.zeros((0, problem.n)))  # every group may be empty
-    for (m, n, k), at in zip(layout.groups, layout.origins, strict=True):
-        own, depth = slice(at.row, at.row + m), slice(at.k, at.k + k)
-        a = _Operand(layout.a.logical(given["x"])[own, depth], None)
-        b = _Operand(layout.b.logical(given["weight"][at.expert])[:, depth], None)
-        if problem.is_mx:
-            a = a._replace(scales=given["x_scale"][own, at.scale :])
-            b = b._replace(scales=given["weight_scale"][at.expert, :, at.scale :])
+    for group, ((m, n, _), at) in enumerate(zip(layout.groups, layout.origins, strict=True)):
         for rows, columns in product(slices(m, _SIDE), slices(n, _SIDE)):
-            sums = np.zeros((rows.stop - rows.start, columns.stop - columns.start))
-            for part in slices(k, _SIDE):
-                sums += a.part(rows, part) @ b.part(columns, part).T
-            tokens, out_rows = _moved(rows, at.row), _moved(rows, at.out_row)
-            yield Piece("y", shape, (out_rows, columns), _finished(problem, given, sums, at.expert, tokens, columns))
+            out = finished(
+                problem, given, sums(layout, given, group, rows, columns), at.expert, _moved(rows, at.row), columns
+            )
+            yield Piece("y", shape, (_moved(rows, at.out_row), columns), out)
+
+
+def sums(layout: Layout, given: Arrays, group: int, rows: slice, columns: slice) -> NDArray[np.float64]:
+    """Part of one group's product."""
+    (m, _, k), at = layout.groups[group], layout.origins[group]
+    own, depth = slice(at.row, at.row + m), slice(at.k, at.k + k)
+    a = _Operand(layout.a.logical(given["x"])[own, depth], None)
+    b = _Operand(layout.b.logical(given["weight"][at.expert])[:, depth], None)
+    if layout.problem.is_mx:
+        a = a._replace(scales=given["x_scale"][own, at.scale :])
+        b = b._replace(scales=given["weight_scale"][at.expert, :, at.scale :])
+    total = np.zeros((rows.stop - rows.start, columns.stop - columns.start))
+    for part in slices(k, _SIDE):
+        total += a.part(rows, part) @ b.part(columns, part).T
+    return total
 
 
 def _moved(rows: slice, by: int) -> slice:
     return slice(rows.start + by, rows.stop + by)
 
 
-def _finished(
+def finished(
     problem: Problem, given: Arrays, out: NDArray[Any], expert: int, tokens: slice, columns: slice
 ) -> NDArray[Any]:
     if problem.bias:
@@ -71,4 +79,4 @@ def _finished(
         out = out * exact(given["weight_scale"][expert, columns])
     if problem.dequant == "per_token":
         out = out * exact(given["x_scale"][tokens, None])
-    return out / (1 + np.exp(-GELU_SLOPE * out)) if problem.activation else out
+    return out / (1 + np.exp(-GELU_SLOPE * out)) if problem.activation == "gelu" else out

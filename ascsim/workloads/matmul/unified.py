@@ -4,6 +4,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.hardware.fractals import c0
 from ascsim.workloads import cube_staging
+from ascsim.workloads.buffers import scratch
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.cube import CubePipeline
 from ascsim.workloads.matmul.layout import GELU_SLOPE
@@ -84,13 +85,13 @@ class Results:
         slots = min(4, max(1, 4 * room // (widest * elements)))
         pipe.init_buffer(self.result_out, slots, self.problem.output.nbytes(elements))
         if self.problem.n % c0(self.problem.output):
-            self.row_ends = _scratch(pipe, "row ends", self.problem.output, self.chunk_rows * c0(self.problem.output))
+            self.row_ends = scratch(pipe, "row ends", self.problem.output, self.chunk_rows * c0(self.problem.output))
         if self.problem.dequant:
-            self.values, self.spare = (_scratch(pipe, name, asc.float32, elements) for name in ("values", "spare"))
+            self.values, self.spare = (scratch(pipe, name, asc.float32, elements) for name in ("values", "spare"))
             self.column_scales_in = asc.TQue(P.VECIN, 1)
             pipe.init_buffer(self.column_scales_in, 1, 4 * base_n)
         if self.problem.dequant == "per_token":
-            self.token_blocks = _scratch(pipe, "token blocks", asc.float32, 8 * self.chunk_rows)
+            self.token_blocks = scratch(pipe, "token blocks", asc.float32, 8 * self.chunk_rows)
             self.token_scales_in = asc.TQue(P.VECIN, 1)
             pipe.init_buffer(self.token_scales_in, 2, 4 * self.chunk_rows)
 
@@ -170,12 +171,6 @@ class Results:
                 ends.set_value(row * block + lane - tail, value)
         for row in range(rows):
             asc.data_copy(before[row * pitch + tail], ends[row * block], block)
-
-
-def _scratch(pipe: asc.TPipe, name: str, dtype: asc.DataType, count: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(name=name)
-    pipe.init_buffer(buffer, dtype.nbytes(count))
-    return buffer.get(dtype)
 
 
 def _load(queue: asc.TQue, src: asc.GlobalTensor, count: int) -> asc.LocalTensor:

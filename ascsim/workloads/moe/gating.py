@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks, share
+from ascsim.workloads.buffers import scratch
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.moe.moves import Mover, fill_tail, known, scratch
+from ascsim.workloads.moe.moves import Mover, fill_tail, known
 from ascsim.workloads.moe.problem import Gating
 from ascsim.workloads.moe.records import Records, merge
 

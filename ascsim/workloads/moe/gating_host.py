@@ -6,10 +6,11 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
+from ascsim.workloads.buffers import MAX_ROWS
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.moe.gating import Tiling, gating_kernel
 from ascsim.workloads.moe.moves import Mover
-from ascsim.workloads.moe.problem import MAX_TILE_ROWS, Gating, GatingMapping, check_type
+from ascsim.workloads.moe.problem import Gating, GatingMapping, check_type
 from ascsim.workloads.moe.records import Records
 from ascsim.workloads.needs import declare
 
@@ -59,7 +60,7 @@ def _obstacle_to_tiles(problem: Gating, chip: Chip) -> str:
 
 def _tile_rows(problem: Gating, band: int, buffers: int, chip: Chip) -> int:
     words = (buffers + 1) * align_up(problem.experts, 32) + (2 * buffers + 1) * align_up(problem.top_k, 8) + 16
-    most = max(1, min(MAX_TILE_ROWS, (chip.ub_bytes - _LIBRARY_BYTES) // (4 * words)))
+    most = max(1, min(MAX_ROWS, (chip.ub_bytes - _LIBRARY_BYTES) // (4 * words)))
     return ceildiv(band, ceildiv(band, most))
 
 

@@ -35,12 +35,6 @@ class Mover(NamedTuple):
             dst.set_value(i, src.get_value(i))
 
 
-def scratch(pipe: asc.TPipe, name: str, dtype: asc.DataType, count: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(name=name)
-    pipe.init_buffer(buffer, align_up(dtype.nbytes(count), 32))
-    return buffer.get(dtype)
-
-
 def sync(event: asc.HardEvent) -> None:
     event_id = asc.get_tpipe_ptr().fetch_event_id(event)
     asc.set_flag(event, event_id)

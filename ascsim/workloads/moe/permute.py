@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks, share
-from ascsim.workloads.moe.moves import BATCH, Mover, known, read_batches, scratch, sync
+from ascsim.workloads.buffers import scratch
+from ascsim.workloads.moe.moves import BATCH, Mover, known, read_batches, sync
 from ascsim.workloads.moe.problem import Permute
 from ascsim.workloads.moe.routing import Forecast, Indices
 from ascsim.workloads.moe.sort import Sort, SortTensors

@@ -8,11 +8,11 @@ from attrs import frozen
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, Positive, Range
 from ascsim.hardware.chip import Chip
+from ascsim.workloads.buffers import MAX_ROWS
 from ascsim.workloads.matmul.problem import GroupedMatmul
 
 Cores = Annotated[int, Range(1, 4096)]
 Buffers = Annotated[int, Range(1, 4)]
-MAX_TILE_ROWS = 248  # a repeat count, in whole groups of 8
 _MAX_SLOTS = (1 << 31) - 1  # row numbers are int32
 
 
@@ -129,7 +129,7 @@ class Unpermute(Routed):
 class GatingMapping:
     cores: Cores | None = None
     kernel: Literal["by_row", "by_tile"] | None = None
-    rows_per_tile: Annotated[int, Range(1, MAX_TILE_ROWS)] | None = None
+    rows_per_tile: Annotated[int, Range(1, MAX_ROWS)] | None = None
     buffers: Buffers | None = None
 
 

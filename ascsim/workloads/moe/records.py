@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
 from ascsim.hardware.chip import Chip, family_of
-from ascsim.workloads.moe.moves import scratch
+from ascsim.workloads.buffers import scratch
 
 MAX_REPEATS = 255
 

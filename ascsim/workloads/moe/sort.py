@@ -7,7 +7,8 @@ import numpy as np
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
-from ascsim.workloads.moe.moves import Mover, fill_tail, known, scratch, sync
+from ascsim.workloads.buffers import scratch
+from ascsim.workloads.moe.moves import Mover, fill_tail, known, sync
 from ascsim.workloads.moe.records import Records, merge
 from ascsim.workloads.moe.routing import Indices
 

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks, share
+from ascsim.workloads.buffers import scratch
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.moe.moves import Mover, known, scratch
+from ascsim.workloads.moe.moves import Mover, known
 from ascsim.workloads.moe.problem import Unpermute
 from ascsim.workloads.moe.routing import Forecast
 

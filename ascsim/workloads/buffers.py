@@ -1,0 +1,12 @@
+"""Scratch in UB, for kernels that name each buffer."""
+
+from ascsim import lang as asc
+from ascsim.base.arith import align_up
+
+MAX_ROWS = 248  # a repeat count, in whole groups of 8
+
+
+def scratch(pipe: asc.TPipe, name: str, dtype: asc.DataType, count: int) -> asc.LocalTensor:
+    buffer = asc.TBuf(name=name)
+    pipe.init_buffer(buffer, align_up(dtype.nbytes(count), 32))
+    return buffer.get(dtype)

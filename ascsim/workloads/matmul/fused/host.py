@@ -1,0 +1,131 @@
+"""From a fused problem to a launch. The cube's keys default as they do for the plain product that it sees."""
+
+from typing import Any
+
+from attrs import evolve, fields_dict
+
+from ascsim import lang as asc
+from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.errors import ScenarioError
+from ascsim.hardware.chip import Chip
+from ascsim.workloads.contract import Launch, Placeholder
+from ascsim.workloads.matmul import host, size
+from ascsim.workloads.matmul.config import Config, Tensors
+from ascsim.workloads.matmul.fused import limits
+from ascsim.workloads.matmul.fused.kernel import fused_kernel
+from ascsim.workloads.matmul.fused.layout import FusedLayout, PanelLayout, cube_problem
+from ascsim.workloads.matmul.fused.plan import PANELS, Extras, Form, Plan
+from ascsim.workloads.matmul.fused.schedule import deal
+from ascsim.workloads.matmul.layout import Layout
+from ascsim.workloads.matmul.problem import Mapping, Problem
+from ascsim.workloads.needs import declare
+
+_WORKSPACE_BYTES = 64 << 20  # the original's limit for the sums of two rounds
+_FEW_SUMS_BYTES = 4 << 20
+_LIBRARY_BYTES = 8 << 10  # the top of UB
+
+
+def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
+    host.check(problem, chip)
+    layout = FusedLayout(problem)
+    form = _form(layout, mapping, chip)
+    limits.check(layout, form, mapping, chip)
+    inner = cube_problem(problem, form.splits_x, not form.finishes)
+    choices, tensors = _resolve(layout, form, inner, mapping, chip), layout.tensors(chip.padded_copy)
+    declare(_instructions(layout, form, choices), tensors.values())
+    outcome, rounds = deal(layout, form, choices)
+    limits.check_starts(layout, outcome.schedule, chip)
+    seen = PanelLayout(inner, choices["base_n"]) if form.widens else Layout(inner)
+    config = host.configure(seen, choices, outcome, chip)
+    plan = Plan(
+        layout=layout,
+        form=form,
+        rounds=rounds,
+        bypass=config.bypass,
+        ub_bytes=(config.ub_bytes - _LIBRARY_BYTES) // (1 + (form.widens and form.finishes)),
+        padded_copy=chip.padded_copy,
+    )
+    if form.widens:  # a panel is read just after it is written
+        config = evolve(config, bypass=(False,) * len(layout.groups))
+    tensors |= _workspaces(config, plan)
+    args = [plan, *map(tensors.get, Tensors._fields + Extras._fields)]
+    launch = host.launch_of(fused_kernel, config, args, choices, outcome)
+    kernel_type = "AIC_ONLY" if config.is_unified else f"MIX_AIC_1_{config.aiv_per_aic}"
+    return evolve(launch, kernel_type=asc.KernelType[kernel_type], framework=True)
+
+
+def _form(layout: FusedLayout, mapping: Mapping, chip: Chip) -> Form:
+    """A ring's pairs of tiles are coarse work to share out, so SwiGLU goes by rows where those are soon finished."""
+    problem = layout.problem
+    splits_x = bool(problem.weight_dtype and problem.dequant) and "int4" in chip.cube_k_per_cycle
+    finishes = bool(problem.dequant or problem.activation or problem.requantises)
+    is_small = 4 * layout.a.rows * problem.n <= _FEW_SUMS_BYTES
+    prefers_rows = problem.halves > 1 and (is_small or layout.out_columns % limits.column_granule(layout) > 0)
+    needs_rows = problem.requantises or not chip.split_cores
+    if needs_rows and mapping.epilogue == "tiles":
+        why = "a row's scale depends on all its tiles" if chip.split_cores else f"{chip.name} has no ring"
+        raise ScenarioError(f'mapping.epilogue: {why}, so it must be "rows"')
+    by_rounds = finishes and (mapping.epilogue == "rows" if mapping.epilogue else needs_rows or prefers_rows)
+    return Form(splits_x, bool(problem.weight_dtype) and not splits_x, finishes, by_rounds)
+
+
+def _resolve(layout: FusedLayout, form: Form, inner: Problem, mapping: Mapping, chip: Chip) -> dict[str, Any]:
+    dealt, granule = (
+        Layout(inner if form.by_rounds else evolve(inner, n=layout.out_columns)),
+        limits.column_granule(layout),
+    )
+    choices = host.resolve(dealt, mapping, chip)
+    if choices["base_n"] % granule and not mapping.base_n:
+        choices = host.resolve(dealt, evolve(mapping, base_n=align_up(choices["base_n"], granule)), chip)
+    if "tail_align" in choices and not mapping.tail_align:
+        choices["tail_align"] = choices["tail_align"][0], max(choices["tail_align"][1], granule)
+    if form.finishes:
+        choices["epilogue"] = "rows" if form.by_rounds else "tiles"
+    if chip.split_cores:
+        choices |= {"aiv_per_aic": mapping.aiv_per_aic or 2} | _hand_over(layout, form, mapping)
+    return {key: choices[key] for key in fields_dict(Mapping) if key in choices}
+
+
+def _hand_over(layout: FusedLayout, form: Form, mapping: Mapping) -> dict[str, int]:
+    """As in the original, rows go in one round if their sums fit the workspace."""
+    if not form.by_rounds:
+        return {"workspace_slots": mapping.workspace_slots or 4} if form.finishes else {}
+    rows, half = layout.a.rows, max(16, _WORKSPACE_BYTES // (8 * form.pair * layout.problem.n))
+    return {"round_rows": mapping.round_rows or (half if rows > 2 * half else max(16, rows))}
+
+
+def _instructions(layout: FusedLayout, form: Form, choices: dict[str, Any]) -> int:
+    """A floor: that of a plain product as wide as y, a barrier in each round, and a few for each row that is split."""
+    narrow = Layout(evolve(cube_problem(layout.problem, False, False), n=layout.out_columns))
+    on_cube = size.instructions(narrow, {key: value for key, value in choices.items() if key != "aiv_per_aic"})
+    barriers: int = ceildiv(layout.a.rows, choices["round_rows"]) * choices["cores"] if "round_rows" in choices else 0
+    return on_cube + 4 * barriers + 10 * layout.a.rows * form.splits_x
+
+
+def _workspaces(config: Config, plan: Plan) -> dict[str, Placeholder]:
+    layout, form, cores, sums = plan.layout, plan.form, len(config.schedule), config.layout.problem.output
+    specs: dict[str, tuple[tuple[int, ...], asc.DataType]] = {}
+    if form.splits_x:
+        specs["split_x"] = (2 * layout.a.rows, layout.a.k), asc.int4
+    if form.widens:
+        specs["panels"] = (cores, PANELS, *config.layout.b.shape), layout.problem.input
+    if form.by_rounds:
+        specs["ring"] = (min(2, len(plan.rounds)), form.pair * plan.rounds[0].rows, layout.problem.n), sums
+    elif form.finishes:
+        specs["ring"] = (cores, config.workspace_slots, layout.problem.halves, config.base_m, config.base_n), sums
+    tensors = {name: Placeholder(*spec, name=name, role="workspace") for name, spec in specs.items()}
+    if config.is_unified:
+        tensors["arrivals"] = Placeholder(8 * cores, "int32", name="arrivals", role="inout", values=[0] * 8 * cores)
+    return tensors
+
+
+def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
+    keys = {key: values for key, values in host.space(problem, chip).items() if key != "workspace_slots"}
+    if not chip.split_cores:
+        return keys
+    keys["aiv_per_aic"] = [1, 2]
+    if _form(FusedLayout(problem), Mapping(), chip).finishes:
+        rows = sum(m for m, _, _ in problem.groups)
+        keys["round_rows"] = [None, *(align_up(rows // parts, 128) for parts in (2, 4, 8) if rows >= 128 * parts)]
+        keys |= {} if problem.requantises else {"epilogue": ["tiles", "rows"], "workspace_slots": [2, 4]}
+    return keys
