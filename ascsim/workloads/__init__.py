@@ -20,6 +20,8 @@ _PACKAGES = {
     "gdn_chunk": "gdn",
     **dict.fromkeys(["grouped_matmul", "matmul"], "matmul"),
     **dict.fromkeys(["rms_norm", "layer_norm", "softmax", "swiglu", "gelu_residual", "rope"], "rows"),
+    **dict.fromkeys(["add_rms_norm", "dynamic_quant", "rms_norm_dynamic_quant"], "rows"),
+    **dict.fromkeys(["add_rms_norm_dynamic_quant", "dequant_swiglu_quant"], "rows"),
     **dict.fromkeys(["elementwise", "copy"], "streaming"),
     **dict.fromkeys(["moe_gating", "moe_permute", "moe_unpermute"], "moe"),
     "attention": "attention",

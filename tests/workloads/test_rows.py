@@ -48,6 +48,16 @@ def test_any_shape_and_realisation(operator, chip, tail, dtype, rows, cols, cols
     )
 
 
+@settings(max_examples=25)
+@given(
+    st.sampled_from(CHIPS), st.sampled_from(["fp16", "fp32"]), st.integers(1, 5), st.integers(2, 7),
+    st.integers(1, 200), st.sampled_from([None, 1, 4]), st.sampled_from([None, 64]), st.sampled_from([None, "scalar"]),
+)  # fmt: skip
+def test_the_heads_of_a_token_share_its_angles(chip, dtype, tokens, heads, cols, rows_per_tile, cols_per_tile, tail):
+    mapping = {"cores": 3, "rows_per_tile": rows_per_tile, "cols_per_tile": cols_per_tile, "tail": tail}
+    assert_right(table("rope", chip, tokens * heads, cols, mapping, dtype, heads=heads))
+
+
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_the_realisations_differ_only_at_a_ragged_width(operator):
     aligned = {ascsim.run(table(operator, "910B1", 129, 768, {"tail": tail})).cycles for tail in TAILS}
@@ -77,6 +87,7 @@ def test_efficiency_falls_past_an_alignment_boundary():
         (table("softmax", "910B1", 0, 8), "problem.rows: must be at least 1"),
         (table("softmax", "910B1", 1, -8), "problem.cols: must be at least 1"),
         (scenario("rope", "910B1", rows=1, cols=7, dtype="fp16"), "must be even"),
+        (table("rope", "910B1", 7, 8, heads=2), "problem.heads: must divide the 7 rows"),
         (table("rms_norm", "310P3", 1, 8, dtype="bf16"), "has no bf16"),
         (table("rms_norm", "310P3", 1, 65, {"tail": "mask"}), "mask needs a padded copy"),
     ],

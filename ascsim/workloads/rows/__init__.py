@@ -4,17 +4,33 @@ from functools import partial
 
 from ascsim.workloads.contract import Workload
 from ascsim.workloads.piecewise import Piecewise
-from ascsim.workloads.rows import host, operators, problem
+from ascsim.workloads.rows import fused, habits, operators, problem, reference
+from ascsim.workloads.rows.host import Host
+from ascsim.workloads.rows.operators import RESIDUAL, X_HALVES, X, plain
+
+_HOSTS = {
+    "rms_norm": Host(problem.Problem, partial(plain, operators.RmsNorm, (X,))),
+    "layer_norm": Host(problem.Problem, partial(plain, operators.LayerNorm, (X,))),
+    "softmax": Host(problem.SoftmaxProblem, operators.softmax),
+    "swiglu": Host(problem.Problem, partial(plain, operators.SwiGlu, X_HALVES)),
+    "gelu_residual": Host(problem.Problem, partial(plain, operators.GeluResidual, (X, RESIDUAL))),
+    "rope": Host(problem.RopeProblem, operators.rope),
+    "add_rms_norm": Host(problem.Problem, fused.add_rms_norm, habits.add_rms_norm),
+    "dynamic_quant": Host(problem.QuantProblem, fused.dynamic_quant, habits.dynamic_quant),
+    "rms_norm_dynamic_quant": Host(problem.QuantProblem, fused.rms_norm_dynamic_quant, habits.norm_quant),
+    "add_rms_norm_dynamic_quant": Host(problem.QuantProblem, fused.add_rms_norm_dynamic_quant, habits.norm_quant),
+    "dequant_swiglu_quant": Host(problem.DequantProblem, fused.dequant_swiglu_quant, habits.dequant_swiglu_quant),
+}
 
 WORKLOADS = {
     name: Workload(
         name,
-        problem.SoftmaxProblem if name == "softmax" else problem.Problem,
-        host.Host(operator).prepare,
-        mapping=problem.Mapping,
-        reference=Piecewise(partial(problem.reference, name)),
-        inputs=problem.inputs,
-        space=host.Host(operator).space,
+        host.problem,
+        host.prepare,
+        mapping=problem.FusedMapping if host.vendor else problem.Mapping,
+        reference=Piecewise(partial(reference.reference, name)),
+        inputs=reference.inputs,
+        space=host.space,
     )
-    for name, operator in operators.OPERATORS.items()
+    for name, host in _HOSTS.items()
 }

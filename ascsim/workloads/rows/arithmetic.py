@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, ceildiv, chunks
+from ascsim.workloads.casting import nearest
 
 LANES = 64
+SCALAR_DIVISION = 8  # instructions
 _EVEN_ELEMENTS = 1  # a pattern of gather_mask
 _MAX_STRIDE = 255 * 8  # elements, in the 8-bit repeat stride
 
@@ -28,8 +30,14 @@ class View(NamedTuple):
     def at(self, row: int, column: int) -> asc.LocalTensor:
         return self.tensor[row * self.pitch + (0 if self.period else column)]
 
+    def from_row(self, row: int) -> "View":
+        return self._replace(tensor=self.at(row, 0))
 
-def _larger(a: Any, b: Any) -> Any:
+    def as_type(self, dtype: asc.DataType) -> "View":
+        return self._replace(tensor=self.tensor.reinterpret_cast(dtype))
+
+
+def larger(a: Any, b: Any) -> Any:
     return (a + b + abs(a - b)) / 2  # without a branch, which a timing-only run could not take
 
 
@@ -38,8 +46,9 @@ _ON_SCALARS: dict[Any, tuple[Callable[..., Any], int]] = {
     **dict.fromkeys([asc.add, asc.adds], (operator.add, 1)),
     **dict.fromkeys([asc.mul, asc.muls], (operator.mul, 1)),
     asc.sub: (operator.sub, 1),
-    asc.div: (operator.truediv, 8),
-    asc.max: (_larger, 1),
+    asc.div: (operator.truediv, SCALAR_DIVISION),
+    asc.max: (larger, 1),
+    asc.abs: (abs, 1),
     asc.exp: (lambda x: math.e**x, 20),
     asc.cast: (lambda x, _: x, 1),
 }
@@ -71,6 +80,20 @@ class Arithmetic(NamedTuple):
                     value = twin(*(view.at(row, column).get_value(0) for view in views[1:]), *extra)
                     asc.scalar_ops(cost)
                     dst.at(row, column).set_value(0, value)
+
+    def convert(self, dst: View, src: View) -> None:
+        """To or from fp32."""
+        if dst.tensor.dtype is src.tensor.dtype:
+            self.map(asc.adds, dst, src, 0)
+        else:
+            self.map(asc.cast, dst, src, nearest(dst.tensor.dtype, src.tensor.dtype))
+
+    def round_to_int8(self, dst: View, src: View, tmp: View) -> None:
+        """No cast leads there from fp32. It spoils `src`, and needs a dequantisation scale of 1."""
+        whole, half, masked = src.as_type(asc.int32), tmp.as_type(asc.float16), self._replace(tail="mask")
+        masked.map(asc.cast, whole, src, asc.RoundMode.CAST_RINT)
+        masked.map(asc.cast, half, whole, asc.RoundMode.CAST_NONE)
+        masked.map(asc.cast, dst, half, asc.RoundMode.CAST_TRUNC)
 
     def reduce(
         self, call: Any, dst: asc.LocalTensor, src: View, partial: View, pairs: asc.LocalTensor | None = None
@@ -107,14 +130,15 @@ class Arithmetic(NamedTuple):
         """Columns `first` to `last` of every row, in the fewest instructions."""
         if first >= last:
             return
+        repeat = 256 // max(view.tensor.dtype.sizeof() for view in views)
         if all(view.pitch == last - first and not view.period for view in views):
             call(*(view.tensor for view in views), *extra, self.rows * (last - first))
-        elif ceildiv(last - first, LANES) <= self.rows and all(view.pitch <= _MAX_STRIDE for view in views):
+        elif ceildiv(last - first, repeat) <= self.rows and all(view.pitch <= _MAX_STRIDE for view in views):
             strides = _strides(views, [view.tensor.dtype.nbytes(view.pitch) // 32 for view in views])
-            for column, lanes in chunks(last - first, LANES):
+            for column, lanes in chunks(last - first, repeat):
                 call(*(view.at(0, first + column) for view in views), *extra, lanes, self.rows, strides)
         else:
-            strides = _strides(views, [0 if view.period else view.tensor.dtype.nbytes(LANES) // 32 for view in views])
+            strides = _strides(views, [0 if view.period else view.tensor.dtype.nbytes(repeat) // 32 for view in views])
             asc.set_mask_count()
             for row in range(self.rows):
                 call(*(view.at(row, first) for view in views), *extra, last - first, 1, strides)

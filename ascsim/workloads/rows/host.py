@@ -1,27 +1,30 @@
-"""A row operator's default mapping: the widest tile that fits, then as many rows as fit, on as few cores as pay."""
+"""A row operator's default mapping: the widest tile that fits, then as many rows as fit."""
 
 from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
-from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
+from ascsim.workloads.rows import habits
 from ascsim.workloads.rows.arithmetic import LANES
-from ascsim.workloads.rows.kernel import Footprint, Tiling, row_kernel
-from ascsim.workloads.rows.operators import Operator
-from ascsim.workloads.rows.problem import MAX_TILE_ROWS, Mapping, Problem, Tail
+from ascsim.workloads.rows.footprint import Footprint
+from ascsim.workloads.rows.fused import with_factors
+from ascsim.workloads.rows.kernel import Release, Tiling, row_kernel
+from ascsim.workloads.rows.problem import INT8_PEAK, DequantProblem, FusedMapping, Mapping, Problem, Tail
+from ascsim.workloads.rows.stages import Operator, Stream
 
 _LIBRARY_BYTES = 8 << 10  # the top of UB, which library routines such as Brcb may use
 _ELEMENTS_WORTH_A_CORE, _ELEMENTS_PER_RAGGED_STORE = 4096, 256
 _PER_PASS, _PER_SCALAR_STEP = 6, 3  # instructions, at the least
-_LINE_ROWS = 32  # this many rows of any width fill whole 64-byte lines
+_LINE_ROWS, _LINE_SCALES = 32, 16  # this many fill whole 64-byte lines, at any width; int8 takes twice the rows
+_ONE_STEP = 1.001 / INT8_PEAK  # as a share of the largest quantised value
 
 
 def _largest(most: int, fits: Callable[[int], bool]) -> int:
@@ -30,70 +33,119 @@ def _largest(most: int, fits: Callable[[int], bool]) -> int:
 
 @frozen
 class Host:
-    operator: type[Operator]
+    problem: type
+    operator: Callable[[Any], Operator]
+    vendor: habits.Rule | None = None  # without one, the default mapping is ours
 
-    def prepare(self, problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
-        operator, dtype = self.operator(problem), as_dtype(problem.dtype)
-        halves, width, block = len(operator.outputs), operator.width, 32 // dtype.sizeof()
-        if dtype.name not in chip.cast_types:
-            raise ScenarioError(f"problem.dtype: {chip.name} has no {dtype}. Use fp16 or fp32.")
-        if problem.cols % halves:
-            raise ScenarioError(
-                f"problem.cols: rope turns pairs of elements, so the width must be even, not {problem.cols}"
-            )
-        tail: Tail = mapping.tail or ("mask" if chip.padded_copy else "split")
-        if tail == "mask" and width % block and not chip.padded_copy:
-            raise ScenarioError(
-                f"mapping.tail: mask needs a padded copy for rows of {dtype.nbytes(width)} bytes, "
-                "which is not a multiple "
-                f"of 32, and {chip.name} has none. Use split or scalar."
-            )
-        granule = _LINE_ROWS if width < block and not chip.padded_copy else 1
-        # In published profiles of the vendor's A2 norms, load, compute and store times add up, so they use one buffer.
-        buffers = mapping.buffers or (1 if operator.has_statistics and chip.vendor_tilings == "A2" else 2)
-        granules = ceildiv(problem.rows, granule)
-        row_work = align_up(problem.cols, LANES) + _ELEMENTS_PER_RAGGED_STORE * halves * bool(width % block)
-        worthwhile = ceildiv(problem.rows * row_work, _ELEMENTS_WORTH_A_CORE)
-        cores = mapping.cores or min(chip.vector_cores, granules, worthwhile)
-        band = min(ceildiv(granules, cores) * granule, problem.rows)
+    def prepare(self, problem: Problem | DequantProblem, mapping: Mapping, chip: Chip) -> Launch:
+        operator = self.operator(problem)
+        if operator.dtype.name not in chip.cast_types:
+            raise ScenarioError(f"problem.dtype: {chip.name} has no {operator.dtype}. Use fp16 or fp32.")
+        tail, granule = _tail(operator, mapping, chip), _granule(operator, chip)
+        cores = mapping.cores or self._cores(operator, problem.rows, granule, chip)
+        band = min(ceildiv(ceildiv(problem.rows, granule), cores) * granule, problem.rows)
+        usual = habits.IN_REGISTERS if chip.vendor_tilings == "950" else (self.vendor or habits.ours)(operator, chip)
 
-        def fits(rows: int, columns: int) -> bool:
-            return (
-                Footprint(operator, dtype, rows, columns, chip.padded_copy).total_bytes(buffers)
-                <= chip.ub_bytes - _LIBRARY_BYTES
-            )
+        def fits(rows: int, columns: int, buffers: int) -> bool:
+            needed = Footprint(operator, rows, columns, chip.padded_copy).total_bytes(buffers)
+            return needed <= chip.ub_bytes - _LIBRARY_BYTES
 
-        columns = _tile_width(mapping, width, halves, lambda columns: fits(mapping.rows_per_tile or 1, columns))
-        most = _largest(min(MAX_TILE_ROWS, band), lambda rows: fits(rows, columns))
+        least = mapping.rows_per_tile or 1
+        buffers = mapping.buffers or usual.buffers
+        if (
+            self.vendor
+            and not mapping.buffers
+            and fits(least, operator.width, 1) > fits(least, operator.width, buffers)
+        ):
+            buffers = 1  # a second one is not worth reading each row twice
+        columns = _tile_width(mapping, operator, lambda columns: fits(least, columns, buffers))
+        most = _largest(min(usual.most_rows, band), lambda rows: fits(rows, columns, buffers))
         rows = mapping.rows_per_tile or ceildiv(band, ceildiv(band, most))
-        tensors = _tensors(operator, problem, 0 if chip.padded_copy else 32)
-        declare(_instructions(operator, problem, (rows, columns), tail, 1 if chip.padded_copy else block), tensors)
-        column_tiles = list(chunks(width, columns))
-        if len(column_tiles) > 1 and column_tiles[-1][1] < block and not chip.padded_copy:
-            # The last store must be at least a block long, so it takes one from the tile before.
-            (before, size), (start, rest) = column_tiles[-2:]
-            column_tiles[-2:] = (before, size - block), (start - block, rest + block)
+        chosen = evolve(
+            mapping,
+            cores=cores,
+            rows_per_tile=rows,
+            cols_per_tile=columns * operator.halves,
+            buffers=buffers,
+            tail=tail,
+        )
+        if isinstance(chosen, FusedMapping):
+            factors = (chosen.factors or usual.factors) if columns == operator.width else "vector"
+            chosen, operator = evolve(chosen, factors=factors), with_factors(operator, factors)
 
+        tensors = _tensors(operator, problem.rows, chip)
+        declare(_instructions(operator, problem.rows, (rows, columns), tail, chip), tensors)
+        column_tiles = _column_tiles(operator, columns, chip)
         tiling = Tiling(
-            problem.rows, granule, rows, tuple(column_tiles), buffers, tail, chip.padded_copy, family_of(chip) == "310P"
+            rows=problem.rows,
+            band_granule=granule,
+            tile_rows=rows,
+            column_tiles=column_tiles,
+            buffers=buffers,
+            tail=tail,
+            padded_copy=chip.padded_copy,
+            paired_maxima=family_of(chip) == "310P",
+            release=_release(operator, usual),
         )
         return Launch(
             row_kernel,
             cores,
             [operator, tiling, [tensor.name for tensor in tensors], *tensors],
-            mapping=Mapping(cores, rows, columns * halves, buffers, tail),
+            mapping=chosen,
             tiling={"block_dim": cores, "rows_per_core": band, "column_tiles": len(column_tiles)},
             cores=cores,
             kernel_type=asc.KernelType.AIV_ONLY,
         )
 
-    def space(self, problem: Problem, chip: Chip) -> dict[str, list[Any]]:
+    def _cores(self, operator: Operator, rows: int, granule: int, chip: Chip) -> int:
+        """The vendor takes the fewest that keep the longest band as short as it can be. We take as few as pay."""
+        granules = ceildiv(rows, granule)
+        if self.vendor:
+            return ceildiv(granules, ceildiv(granules, chip.vector_cores))
+        ragged_stores = operator.halves * bool(operator.width % operator.block)
+        row_work = align_up(operator.width * operator.halves, LANES) + _ELEMENTS_PER_RAGGED_STORE * ragged_stores
+        return min(chip.vector_cores, granules, ceildiv(rows * row_work, _ELEMENTS_WORTH_A_CORE))
+
+    def space(self, problem: Problem | DequantProblem, chip: Chip) -> dict[str, list[Any]]:
         cores = sorted({min(problem.rows, max(1, chip.vector_cores // part)) for part in (48, 8, 4, 2, 1)})
         rows = [rows for rows in (1, 2, 4, 8, 16, 32, 64) if rows <= problem.rows]
-        return {"cores": cores, "rows_per_tile": [None, *rows], "buffers": [1, 2], "tail": ["mask", "split", "scalar"]}
+        return {
+            "cores": cores,
+            "rows_per_tile": [None, *rows],
+            "buffers": [1, 2],
+            "tail": ["mask", "split", "scalar"],
+            **({"factors": ["vector", "scalar"]} if self.vendor else {}),
+        }
 
 
-def _tile_width(mapping: Mapping, width: int, halves: int, fits: Callable[[int], bool]) -> int:
+def _tail(operator: Operator, mapping: Mapping, chip: Chip) -> Tail:
+    tail: Tail = mapping.tail or ("mask" if chip.padded_copy else "split")
+    if tail == "mask" and operator.width % operator.block and not chip.padded_copy:
+        raise ScenarioError(
+            f"mapping.tail: mask needs a padded copy for rows of {operator.width * 32 // operator.block} bytes, "
+            f"which is not a multiple of 32, and {chip.name} has none. Use split or scalar."
+        )
+    return tail
+
+
+def _granule(operator: Operator, chip: Chip) -> int:
+    """The rows that are dealt together, so that no two cores' scalar stores share a cache line."""
+    if chip.padded_copy:
+        return 1
+    if operator.width < operator.block:
+        return max(_LINE_ROWS, 2 * operator.block)
+    return _LINE_SCALES if any(stream.per == "row" for stream in operator.outputs) else 1
+
+
+def _release(operator: Operator, usual: habits.Habits) -> Release:
+    """fp32 is worked on in its slot, and rounded to int8 from there."""
+    if operator.dtype is asc.float32:
+        return "stored" if operator.outputs[0].dtype is asc.int8 else "computed"
+    return "widened" if usual.frees_early else "computed"
+
+
+def _tile_width(mapping: Mapping, operator: Operator, fits: Callable[[int], bool]) -> int:
+    width, halves = operator.width, operator.halves
     if mapping.cols_per_tile is None:
         if fits(width):
             return width
@@ -107,23 +159,40 @@ def _tile_width(mapping: Mapping, width: int, halves: int, fits: Callable[[int],
     return min(width, mapping.cols_per_tile // halves)
 
 
-def _tensors(operator: Operator, problem: Problem, spare: int) -> list[Placeholder]:
-    shapes: dict[str, tuple[int, ...]] = {s.tensor: (problem.rows, s.parts * operator.width) for s in operator.inputs}
-    shapes |= dict.fromkeys(operator.weights, (operator.width,))
-    inputs = [
-        Placeholder(shape, problem.dtype, name=name, role="input", spare_bytes=spare) for name, shape in shapes.items()
+def _column_tiles(operator: Operator, columns: int, chip: Chip) -> tuple[tuple[int, int], ...]:
+    tiles, block = list(chunks(operator.width, columns)), operator.block
+    if len(tiles) > 1 and tiles[-1][1] < block and not chip.padded_copy:
+        # The last store must be at least a block long, so it takes one from the tile before.
+        (before, size), (start, rest) = tiles[-2:]
+        tiles[-2:] = (before, size - block), (start - block, rest + block)
+    return tuple((start, size) for start, size in tiles if size)
+
+
+def _tensors(operator: Operator, rows: int, chip: Chip) -> list[Placeholder]:
+    def tensor(stream: Stream, **options: Any) -> Placeholder:
+        return Placeholder(stream.shape(rows, operator.width), operator.type_of(stream), name=stream.tensor, **options)
+
+    spare = 0 if chip.padded_copy else 32
+    return [
+        *(tensor(s, role="input", spare_bytes=spare) for s in operator.inputs + operator.weights if not s.part),
+        *(
+            tensor(s, role="output", tolerance=_ONE_STEP * (s.dtype is asc.int8))
+            for s in operator.outputs
+            if not s.part
+        ),
     ]
-    return [*inputs, Placeholder((problem.rows, problem.cols), problem.dtype, name="y", role="output")]
 
 
-def _instructions(operator: Operator, problem: Problem, tile: tuple[int, int], tail: Tail, block: int) -> int:
-    """A floor. Rows that are not whole blocks apart are copied one by one."""
+def _instructions(operator: Operator, total_rows: int, tile: tuple[int, int], tail: Tail, chip: Chip) -> int:
+    """A floor. Without a padded copy, rows that are not whole blocks apart are copied one by one."""
     (rows, columns), width = tile, operator.width
-    row_tiles, column_tiles = ceildiv(problem.rows, rows), ceildiv(width, columns)
-    passes = 2 if operator.has_statistics and column_tiles > 1 else 1
-    streams = operator.inputs * passes + operator.outputs
-    by_row = sum(bool(stream.parts * width % block) for stream in streams) * (rows > 1)
-    steps = operator.steps + len(streams) * (problem.dtype != "fp32")
+    row_tiles, column_tiles = ceildiv(total_rows, rows), ceildiv(width, columns)
+    passes = 1 + sum(stage.has_statistics for stage in operator.stages) * (column_tiles > 1)
+    streams = [s for s in operator.inputs * passes + operator.outputs if s.per == "element" and s.heads == 1]
+    ragged = sum(bool(operator.type_of(s).nbytes(s.parts * width) % 32) for s in streams)
+    by_row = ragged * (rows > 1 and not chip.padded_copy)
+    arithmetic = sum(stage.steps for stage in operator.stages)
+    steps = arithmetic + sum(operator.type_of(s).sizeof() == 2 for s in streams)
     on_scalars = (width // columns * (columns % LANES) + width % columns % LANES) * (tail == "scalar")
-    per_row = _PER_SCALAR_STEP * (steps - 1) * on_scalars + by_row * column_tiles
-    return row_tiles * column_tiles * (_PER_PASS * passes + operator.steps + steps) + problem.rows * per_row
+    per_row = _PER_SCALAR_STEP * (steps - len(operator.stages)) * on_scalars + by_row * column_tiles
+    return row_tiles * column_tiles * (_PER_PASS * passes + arithmetic + steps) + total_rows * per_row

@@ -1,16 +1,16 @@
 """The skeleton: each core takes a band of rows, and walks it in tiles through one input and one output queue."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from ascsim import lang as asc
-from ascsim.base.arith import align_up, ceildiv, chunks, share
-from ascsim.workloads.casting import nearest
+from ascsim.base.arith import ceildiv, chunks, share
 from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
-from ascsim.workloads.rows.operators import Operator, Scratch, Stream
+from ascsim.workloads.rows.footprint import STATISTICS, Footprint, in_fp32
+from ascsim.workloads.rows.stages import Operator, Scratch, Stage, Stream
 from ascsim.workloads.rows.transfers import Mover
 
-_STATISTICS = 4
+Release = Literal["widened", "computed", "stored"]  # when a tile gives back its input slot
 
 
 class Tiling(NamedTuple):
@@ -22,160 +22,193 @@ class Tiling(NamedTuple):
     tail: str
     padded_copy: bool
     paired_maxima: bool
+    release: Release
 
 
-class Footprint(NamedTuple):
-    """The kernel's buffers. The host sizes tiles by the same sums that the kernel allocates."""
-
-    operator: Operator
-    dtype: asc.DataType
+class Tile(NamedTuple):
     rows: int
     columns: int
-    padded_copy: bool
+    first: bool  # of its rows' column tiles
+    head: int  # that its first row is, where rows share an input
+    streams: tuple[Stream, ...]  # that it loads and stores
 
-    @property
-    def pitch(self) -> int:
-        return align_up(self.columns, 32 // self.dtype.sizeof())
 
-    @property
-    def in_bytes(self) -> int:
-        return self.dtype.nbytes((len(self.operator.inputs) * self.rows + len(self.operator.weights)) * self.pitch)
-
-    @property
-    def out_bytes(self) -> int:
-        return len(self.operator.outputs) * self.rows * (self.dtype.nbytes(self.pitch) + 32 * (not self.padded_copy))
-
-    def scratch(self) -> dict[str, int]:
-        """fp32 elements, by name."""
-        tile, rows = self.rows * self.pitch, align_up(self.rows, 8)
-        sizes = {f"input {i} in fp32": tile for i in range(len(self.operator.inputs) * (self.dtype is not asc.float32))}
-        sizes |= {"tmp": tile} | dict.fromkeys(self.operator.weights, self.pitch)
-        if self.operator.has_statistics:
-            sizes |= {"partial results": self.rows * LANES, "statistics": _STATISTICS * rows, "row values": 8 * rows}
-        return sizes | ({} if self.padded_copy else {"gather offsets": 16})
-
-    def total_bytes(self, buffers: int) -> int:
-        return buffers * (self.in_bytes + self.out_bytes) + 4 * sum(self.scratch().values())
+Tensors = dict[Stream, asc.GlobalTensor]
 
 
 class RowKernel:
-    def __init__(self, operator: Operator, tiling: Tiling, dtype: asc.DataType) -> None:
-        self.operator, self.tiling, self.dtype = operator, tiling, dtype
+    def __init__(self, operator: Operator, tiling: Tiling) -> None:
+        self.operator, self.tiling = operator, tiling
         self.only = len(tiling.column_tiles) == 1
-        sizes = Footprint(operator, dtype, tiling.tile_rows, max(n for _, n in tiling.column_tiles), tiling.padded_copy)
-        self.pitch, self.tile = sizes.pitch, sizes.rows * sizes.pitch
+        self.sizes = Footprint(operator, tiling.tile_rows, max(n for _, n in tiling.column_tiles), tiling.padded_copy)
+        self.pitch = self.sizes.pitch
 
-        pipe = asc.TPipe()
-        self.tiles_in, self.tiles_out, pool = (
-            asc.TQue(asc.TPosition.VECIN, 1),
-            asc.TQue(asc.TPosition.VECOUT, 1),
-            asc.TBuf(),
-        )
-        pipe.init_buffer(self.tiles_in, tiling.buffers, sizes.in_bytes)
-        pipe.init_buffer(self.tiles_out, tiling.buffers, sizes.out_bytes)
-        pipe.init_buffer(pool, 4 * sum(sizes.scratch().values()))
+        pipe, pool, counts = asc.TPipe(), asc.TBuf(), self.sizes.scratch()
+        self.tiles_in, self.tiles_out = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
+        pipe.init_buffer(self.tiles_in, tiling.buffers, self.sizes.in_bytes)
+        pipe.init_buffer(self.tiles_out, tiling.buffers, self.sizes.out_bytes)
+        pipe.init_buffer(pool, 4 * sum(counts.values()))
         self.fp32, used = {}, 0
-        for name, count in sizes.scratch().items():
+        for name, count in counts.items():
             self.fp32[name] = pool.get_with_offset(count, 4 * used, asc.float32, name=name, must_fit=True)
             used += count
+        tmp = self.fp32["tmp" if "tmp" in counts else in_fp32(operator.inputs[-1])]
+        self.scratch = tuple(self.scratch_of_stages(tmp))
 
-        tmp = self.fp32["tmp"]
-        stats = tuple(self.fp32.get("statistics", tmp)[i * align_up(sizes.rows, 8)] for i in range(_STATISTICS))
-        partial, blocks = self.fp32.get("partial results", tmp), self.fp32.get("row values", tmp)
-        pairs = blocks if tiling.paired_maxima else None
-        self.scratch = Scratch(View(tmp, self.pitch), View(partial, LANES, LANES), stats, View(blocks, 8, 8), pairs)
-        self.weights = [View(self.fp32[name], 0) for name in operator.weights]
         self.offsets = self.fp32.get("gather offsets", tmp).reinterpret_cast(asc.uint32)
-        block = 32 // dtype.sizeof()
-        if not tiling.padded_copy and tiling.tail == "split" and operator.width % block:
+        block, types = 32 // operator.dtype.sizeof(), [operator.type_of(s) for s in operator.outputs if s.per != "row"]
+        if not tiling.padded_copy and tiling.tail == "split" and operator.width % block and operator.dtype in types:
             for i in range(block):
-                self.offsets.set_value(i, i * dtype.sizeof())
+                self.offsets.set_value(i, i * operator.dtype.sizeof())
+        if asc.int8 in types:
+            asc.set_deq_scale(1.0)
+
+    def scratch_of_stages(self, tmp: asc.LocalTensor) -> Iterator[Scratch]:
+        partial, blocks, stats = (self.fp32.get(name, tmp) for name in ("partial results", "row values", "statistics"))
+        pairs, rows, used = blocks if self.tiling.paired_maxima else None, self.sizes.padded_rows, 0
+        for stage in self.operator.stages:
+            own = tuple(stats[(used + i) * rows] for i in range(STATISTICS * stage.has_statistics))
+            used += len(own)
+            weights = tuple(View(self.fp32[in_fp32(s)], *((8, 8) if s.per == "row" else (0,))) for s in stage.weights)
+            yield Scratch(View(tmp, self.pitch), View(partial, LANES, LANES), own, View(blocks, 8, 8), pairs, weights)
 
     def process(self, gm: dict[str, asc.GlobalTensor]) -> None:
-        operator, tiling = self.operator, self.tiling
+        operator, tiling, width = self.operator, self.tiling, self.operator.width
         first, granules = share(ceildiv(tiling.rows, tiling.band_granule), asc.get_block_num(), asc.get_block_idx())
-        top = first * tiling.band_granule
+        top, heads = first * tiling.band_granule, max(stream.heads for stream in operator.inputs)
         band = min(granules * tiling.band_granule, tiling.rows - top)
+        gathering = [] if self.only else [i for i, stage in enumerate(operator.stages) if stage.has_statistics]
+        weights, outputs = operator.weights, operator.outputs
+        per_row = tuple(s for s in weights if s.per == "row")
+        matrices = tuple(s for s in outputs if s.per == "element")
 
-        def at(streams: Sequence[Stream], row: int, column: int) -> list[asc.GlobalTensor]:
-            return [gm[s.tensor][((top + row) * s.parts + s.part) * operator.width + column] for s in streams]
+        def at(streams: tuple[Stream, ...], row: int, column: int) -> list[asc.GlobalTensor]:
+            return [gm[s.tensor][s.offset(top + row, column, width)] for s in streams]
 
         for row, rows in chunks(band, tiling.tile_rows):
-            for column, columns in tiling.column_tiles if operator.has_statistics and not self.only else ():
-                self.first_pass(
-                    rows, columns, column == 0, column + columns == operator.width, *at(operator.inputs, row, column)
-                )
+            head = (top + row) % heads
+            for index in gathering:
+                streams = operator.inputs + tuple(s for stage in operator.stages[:index] for s in stage.weights)
+                for column, columns in tiling.column_tiles:
+                    tile = Tile(rows, columns, column == 0, head, streams)
+                    self.gathering_pass(tile, index, column + columns == width, *at(streams, row, column))
             for column, columns in tiling.column_tiles:
-                weights = [gm[name][column] for name in operator.weights if row == 0 or not self.only]
-                self.last_pass(
-                    rows, columns, *at(operator.outputs, row, column), *at(operator.inputs, row, column), *weights
-                )
-
-    def load(self, rows: int, columns: int, sources: Sequence[asc.GlobalTensor]) -> tuple[asc.LocalTensor, list[View]]:
-        """Bring in the inputs, and any weights that follow them in `sources`, as fp32."""
-        inputs, mover = self.operator.inputs, Mover(rows, columns, self.tiling.tail, self.tiling.padded_copy)
-        slot = self.tiles_in.alloc_tensor(self.dtype)
-        views = [View(slot[i * self.tile], self.pitch) for i in range(len(inputs))]
-        weights = [
-            View(slot[len(inputs) * self.tile + i * self.pitch], self.pitch) for i in range(len(sources) - len(inputs))
-        ]
-        for view, stream, src in zip(views, inputs, sources, strict=False):
-            mover.load(view, src, stream.parts * self.operator.width)
-        for view, src in zip(weights, sources[len(inputs) :], strict=True):
-            mover._replace(rows=1).load(view, src, columns)
-        self.tiles_in.enque(slot)
-        slot = self.tiles_in.deque(self.dtype)
-
-        widen = (asc.adds, 0) if self.dtype is asc.float32 else (asc.cast, asc.RoundMode.CAST_NONE)
-        for view, wide in zip(weights, self.weights, strict=False):
-            Arithmetic(1, columns, self.tiling.tail).map(widen[0], wide._replace(pitch=self.pitch), view, widen[1])
-        if self.dtype is asc.float32:
-            return slot, views
-        wide_views = [View(self.fp32[f"input {i} in fp32"], self.pitch) for i in range(len(inputs))]
-        for view, wide in zip(views, wide_views, strict=True):
-            Arithmetic(rows, columns, self.tiling.tail).map(asc.cast, wide, view, asc.RoundMode.CAST_NONE)
-        return slot, wide_views
+                loaded = per_row if self.only and row else weights  # those per column stay in UB
+                streams = operator.inputs + loaded + (matrices if column else outputs)
+                self.last_pass(Tile(rows, columns, column == 0, head, streams), *at(streams, row, column))
 
     @asc.replayable
-    def first_pass(self, rows: int, columns: int, first: bool, last: bool, *sources: asc.GlobalTensor) -> None:
-        slot, x = self.load(rows, columns, sources)
-        self.operator.gather(Arithmetic(rows, columns, self.tiling.tail), x, self.scratch, first, False)
+    def gathering_pass(self, tile: Tile, index: int, last: bool, *tensors: asc.GlobalTensor) -> None:
+        """For the statistics of one stage, in a row that is too wide for UB. The stages before it are done again."""
+        on, stages = self.arithmetic(tile.rows, tile.columns), self.operator.stages
+        slot, x = self.load(tile, dict(zip(tile.streams, tensors, strict=True)))
+        for stage, scratch in zip(stages[:index], self.scratch, strict=False):
+            stage.finish(on, x, x, scratch, False)
+        stages[index].gather(on, x, self.scratch[index], tile.first, False)
         self.tiles_in.free_tensor(slot)
         if last:
-            self.operator.settle(rows, self.scratch, False)
+            stages[index].settle(tile.rows, self.scratch[index], False)
 
     @asc.replayable
-    def last_pass(self, rows: int, columns: int, *tensors: asc.GlobalTensor) -> None:
-        operator, outputs = self.operator, self.operator.outputs
-        on, mover = (
-            Arithmetic(rows, columns, self.tiling.tail),
-            Mover(rows, columns, self.tiling.tail, self.tiling.padded_copy),
-        )
-        slot, x = self.load(rows, columns, tensors[len(outputs) :])
-        if self.only:
-            operator.gather(on, x, self.scratch, True, True)
-            operator.settle(rows, self.scratch, True)
+    def last_pass(self, tile: Tile, *tensors: asc.GlobalTensor) -> None:
+        on, gm = self.arithmetic(tile.rows, tile.columns), dict(zip(tile.streams, tensors, strict=True))
+        slot, x = self.load(tile, gm)
+        self.release(slot, "widened")
+        for stage, scratch in zip(self.operator.stages, self.scratch, strict=True):
+            if self.only:
+                stage.gather(on, x, scratch, True, True)
+                stage.settle(tile.rows, scratch, True)
+            if not stage.outputs:
+                stage.finish(on, x, x, scratch, self.only)
+                continue
+            is_last, result = stage is self.operator.stages[-1], self.tiles_out.alloc_tensor(self.operator.dtype)
+            out = self.views(result, stage.outputs)
+            y = [view if is_last and view.tensor.dtype is asc.float32 else x[i] for i, view in enumerate(out)]
+            stage.finish(on, y, x, scratch, self.only)
+            if is_last:
+                self.release(slot, "computed")
+            self.store(tile, gm, stage, result, out, y)
+        self.release(slot, "stored")
 
-        result = self.tiles_out.alloc_tensor(self.dtype)
-        y = [View(result[i * self.tile], self.pitch) for i in range(len(outputs))]
-        ends = [
-            result[len(outputs) * self.tile + i * self.tiling.tile_rows * 32 // self.dtype.sizeof()]
-            for i in range(len(y))
+    def release(self, slot: asc.LocalTensor, now: Release) -> None:
+        if now == self.tiling.release:
+            self.tiles_in.free_tensor(slot)
+
+    def load(self, tile: Tile, gm: Tensors) -> tuple[asc.LocalTensor, list[View]]:
+        """Bring in the inputs, and any weights that are in `gm`, as fp32."""
+        operator, slot = self.operator, self.tiles_in.alloc_tensor(self.operator.dtype)
+        streams = operator.inputs + operator.weights
+        views = dict(zip(streams, self.views(slot, streams), strict=True))
+        for stream in filter(gm.__contains__, streams):
+            if stream.per == "element":
+                mover = self.mover(ceildiv(tile.head % stream.heads + tile.rows, stream.heads), tile.columns)
+                mover.load(views[stream], gm[stream], stream.parts * operator.width)
+            else:
+                count = tile.rows if stream.per == "row" else tile.columns
+                self.mover(1, count).load(views[stream], gm[stream], count)
+        self.tiles_in.enque(slot)
+        slot = self.tiles_in.deque(operator.dtype)
+        for stream in filter(gm.__contains__, operator.weights):
+            self.widen(tile, stream, views[stream])
+        return slot, [self.widen(tile, stream, views[stream]) for stream in operator.inputs]
+
+    def widen(self, tile: Tile, stream: Stream, src: View) -> View:
+        if in_fp32(stream) not in self.fp32:
+            return src
+        wide = View(self.fp32[in_fp32(stream)], self.pitch)
+        if stream.per == "row":
+            asc.brcb(wide.tensor, src.tensor, ceildiv(tile.rows, 8), asc.BrcbRepeatParams())
+        elif stream.heads == 1:
+            self.arithmetic(tile.rows if stream.per == "element" else 1, tile.columns).convert(wide, src)
+        else:
+            for token, start in enumerate(range(-tile.head, tile.rows, stream.heads)):
+                top, bottom = max(start, 0), min(start + stream.heads, tile.rows)
+                self.arithmetic(bottom - top, tile.columns).convert(wide.from_row(top), View(src.at(token, 0), 0))
+        return wide
+
+    def store(
+        self, tile: Tile, gm: Tensors, stage: Stage, slot: asc.LocalTensor, out: list[View], y: list[View]
+    ) -> None:
+        """Narrow the results `y` to their places `out` in the slot, unless they are there already, and send them."""
+        on, mover = self.arithmetic(tile.rows, tile.columns), self.mover(tile.rows, tile.columns)
+        start = self.sizes.starts(stage.outputs)[-1]
+        ends = [_within(slot, start + i * self.sizes.end_bytes, view.tensor.dtype) for i, view in enumerate(out)]
+        for stream, view, wide, end in zip(stage.outputs, out, y, ends, strict=True):
+            if view.tensor.dtype is asc.int8:
+                on.round_to_int8(view, wide, self.scratch[-1].tmp)
+            elif view is not wide:
+                on.convert(view, wide)
+            if stream.per == "element":
+                mover.stage(end, view, self.offsets)
+        self.tiles_out.enque(slot)
+        slot = self.tiles_out.deque(self.operator.dtype)
+        for stream, view, end in zip(stage.outputs, out, ends, strict=True):
+            if stream.per == "element":
+                mover.store(gm[stream], view, end, stream.parts * self.operator.width)
+            elif stream in gm:
+                mover.store_row_values(gm[stream], view.tensor)
+        self.tiles_out.free_tensor(slot)
+
+    def views(self, slot: asc.LocalTensor, streams: Sequence[Stream]) -> list[View]:
+        return [
+            View(
+                _within(slot, start, self.operator.type_of(s)), self.sizes.padded_rows if s.per == "row" else self.pitch
+            )
+            for s, start in zip(streams, self.sizes.starts(streams), strict=False)
         ]
-        operator.finish(on, y if self.dtype is asc.float32 else x, x, self.weights, self.scratch, self.only)
-        self.tiles_in.free_tensor(slot)
-        for view, wide, end in zip(y, x, ends, strict=False):
-            if self.dtype is not asc.float32:
-                on.map(asc.cast, view, wide, nearest(self.dtype))
-            mover.stage(end, view, self.offsets)
-        self.tiles_out.enque(result)
-        result = self.tiles_out.deque(self.dtype)
-        for dst, view, end, stream in zip(tensors, y, ends, outputs, strict=False):
-            mover.store(dst, view, end, stream.parts * operator.width)
-        self.tiles_out.free_tensor(result)
+
+    def arithmetic(self, rows: int, columns: int) -> Arithmetic:
+        return Arithmetic(rows, columns, self.tiling.tail)
+
+    def mover(self, rows: int, columns: int) -> Mover:
+        return Mover(rows, columns, self.tiling.tail, self.tiling.padded_copy)
+
+
+def _within(slot: asc.LocalTensor, start_bytes: int, dtype: asc.DataType) -> asc.LocalTensor:
+    return slot[start_bytes // slot.dtype.sizeof()].reinterpret_cast(dtype)
 
 
 def row_kernel(operator: Operator, tiling: Tiling, names: Sequence[str], *addresses: asc.GlobalAddress) -> None:
     gm = dict(zip(names, map(asc.GlobalTensor, addresses), strict=True))
     with asc.vector_function():
-        RowKernel(operator, tiling, addresses[0].dtype).process(gm)
+        RowKernel(operator, tiling).process(gm)

@@ -1,63 +1,15 @@
-"""What each operator computes on a tile, in fp32.
-
-An operator with statistics makes two passes: `gather` over every column tile of a row, then `finish` over each.
-When a row fits in one tile, `finish` continues from what `gather` left in UB.
-"""
-
-from typing import ClassVar, NamedTuple
+"""The operators of one stage."""
 
 from ascsim import lang as asc
-from ascsim.base.arith import ceildiv
+from ascsim.base.dtypes import as_dtype
+from ascsim.base.errors import ScenarioError
 from ascsim.workloads import gelu
 from ascsim.workloads.rows.arithmetic import Arithmetic, View
-from ascsim.workloads.rows.problem import LAYER_EPSILON, RMS_EPSILON, Problem, SoftmaxProblem
+from ascsim.workloads.rows.problem import LAYER_EPSILON, RMS_EPSILON, Problem, RopeProblem, SoftmaxProblem
+from ascsim.workloads.rows.stages import Operator, Scratch, Stage, Stream, accumulate
 
-
-class Stream(NamedTuple):
-    """A matrix in GM that the operator walks: one of the `parts` that lie side by side in a tensor's rows."""
-
-    tensor: str
-    part: int = 0
-    parts: int = 1
-
-
-class Scratch(NamedTuple):
-    tmp: View
-    partial: View
-    stats: tuple[asc.LocalTensor, ...]  # one value per row in each
-    blocks: View
-    pairs: asc.LocalTensor | None  # for a chip that writes each maximum with its index
-
-
-class Operator:
-    inputs: tuple[Stream, ...] = (Stream("x"),)
-    outputs: ClassVar[tuple[Stream, ...]] = (Stream("y"),)
-    weights: ClassVar[tuple[str, ...]] = ()
-    has_statistics: ClassVar[bool] = False
-    steps: ClassVar[int] = 1  # that go over every element of a tile
-
-    def __init__(self, problem: Problem) -> None:
-        self.width = problem.cols // len(self.outputs)
-
-    def gather(self, on: Arithmetic, x: list[View], s: Scratch, first: bool, only: bool) -> None:
-        """Add one column tile to the statistics of its rows."""
-
-    def settle(self, rows: int, s: Scratch, only: bool) -> None:
-        """Turn the statistics into what `finish` needs."""
-
-    def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
-        """Compute the outputs. `y[i]` may be `x[i]`."""
-
-
-def _spread(s: Scratch, stat: asc.LocalTensor, rows: int) -> View:
-    asc.brcb(s.blocks.tensor, stat, ceildiv(rows, 8), asc.BrcbRepeatParams())
-    return s.blocks
-
-
-def _accumulate(on: Arithmetic, total: asc.LocalTensor, src: View, s: Scratch, first: bool) -> None:
-    on.reduce(asc.add, total if first else s.stats[-1], src, s.partial)
-    if not first:
-        asc.add(total, total, s.stats[-1], on.rows)
+X, RESIDUAL, GAMMA, Y = Stream("x"), Stream("residual"), Stream("gamma", per="column"), Stream("y")
+X_HALVES = Stream("x", 0, 2), Stream("x", 1, 2)
 
 
 def _inverse_root(variance: asc.LocalTensor, epsilon: float, s: Scratch, rows: int) -> None:
@@ -67,27 +19,27 @@ def _inverse_root(variance: asc.LocalTensor, epsilon: float, s: Scratch, rows: i
     asc.div(variance, s.stats[-1], variance, rows)
 
 
-class RmsNorm(Operator):
-    weights, has_statistics = ("gamma",), True
+class RmsNorm(Stage):
+    weights, has_statistics = (GAMMA,), True
     steps = 5
 
     def gather(self, on: Arithmetic, x: list[View], s: Scratch, first: bool, only: bool) -> None:
         on.map(asc.mul, s.tmp, x[0], x[0])
         on.map(asc.muls, s.tmp, s.tmp, 1 / self.width)  # before the sum, which then cannot overflow
-        _accumulate(on, s.stats[0], s.tmp, s, first)
+        accumulate(on, asc.add, s.stats[0], s.tmp, s, first)
 
     def settle(self, rows: int, s: Scratch, only: bool) -> None:
         _inverse_root(s.stats[0], RMS_EPSILON, s, rows)
 
-    def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
-        on.map(asc.mul, x[0], x[0], _spread(s, s.stats[0], on.rows))
-        on.map(asc.mul, y[0], x[0], weights[0])
+    def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
+        on.map(asc.mul, x[0], x[0], s.spread(s.stats[0], on.rows))
+        on.map(asc.mul, y[0], x[0], s.weights[0])
 
 
-class LayerNorm(Operator):
+class LayerNorm(Stage):
     """Sums are taken about the mean of the first column tile, so that the variance does not cancel."""
 
-    weights, has_statistics = ("gamma", "beta"), True
+    weights, has_statistics = (GAMMA, Stream("beta", per="column")), True
     steps = 7
 
     def gather(self, on: Arithmetic, x: list[View], s: Scratch, first: bool, only: bool) -> None:
@@ -95,11 +47,11 @@ class LayerNorm(Operator):
         if first:
             on.reduce(asc.add, centre, x[0], s.partial)
             asc.muls(centre, centre, 1 / on.columns, on.rows)
-        on.map(asc.sub, x[0], x[0], _spread(s, centre, on.rows))
+        on.map(asc.sub, x[0], x[0], s.spread(centre, on.rows))
         if not only:
-            _accumulate(on, drift, x[0], s, first)
+            accumulate(on, asc.add, drift, x[0], s, first)
         on.map(asc.mul, s.tmp, x[0], x[0])
-        _accumulate(on, squares, s.tmp, s, first)
+        accumulate(on, asc.add, squares, s.tmp, s, first)
 
     def settle(self, rows: int, s: Scratch, only: bool) -> None:
         centre, drift, squares, _ = s.stats
@@ -111,24 +63,19 @@ class LayerNorm(Operator):
             asc.sub(squares, squares, drift, rows)
         _inverse_root(squares, LAYER_EPSILON, s, rows)
 
-    def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
+    def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
         if not only:
-            on.map(asc.sub, x[0], x[0], _spread(s, s.stats[0], on.rows))
-        on.map(asc.mul, x[0], x[0], _spread(s, s.stats[2], on.rows))
-        on.map(asc.mul, x[0], x[0], weights[0])
-        on.map(asc.add, y[0], x[0], weights[1])
+            on.map(asc.sub, x[0], x[0], s.spread(s.stats[0], on.rows))
+        on.map(asc.mul, x[0], x[0], s.spread(s.stats[2], on.rows))
+        on.map(asc.mul, x[0], x[0], s.weights[0])
+        on.map(asc.add, y[0], x[0], s.weights[1])
 
 
-class Softmax(Operator):
+class Softmax(Stage):
     """Online: when a later tile raises the maximum, the sum so far is scaled down to match."""
 
     has_statistics = True
     steps = 5
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        if isinstance(problem, SoftmaxProblem) and problem.masked:
-            self.inputs = Stream("x"), Stream("mask")
 
     def gather(self, on: Arithmetic, x: list[View], s: Scratch, first: bool, only: bool) -> None:
         peak, total, older, _ = s.stats
@@ -143,25 +90,24 @@ class Softmax(Operator):
             asc.exp(older, older, on.rows)
             asc.mul(total, total, older, on.rows)
         self._exponentiate(on, x[0], s)
-        _accumulate(on, total, x[0], s, first)
+        accumulate(on, asc.add, total, x[0], s, first)
 
     def _exponentiate(self, on: Arithmetic, x: View, s: Scratch) -> None:
-        on.map(asc.sub, x, x, _spread(s, s.stats[0], on.rows))
+        on.map(asc.sub, x, x, s.spread(s.stats[0], on.rows))
         on.map(asc.exp, x, x)
 
-    def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
+    def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
         if not only:
             if len(x) > 1:
                 on.map(asc.add, x[0], x[0], x[1])
             self._exponentiate(on, x[0], s)
-        on.map(asc.div, y[0], x[0], _spread(s, s.stats[1], on.rows))
+        on.map(asc.div, y[0], x[0], s.spread(s.stats[1], on.rows))
 
 
-class SwiGlu(Operator):
-    inputs = Stream("x", 0, 2), Stream("x", 1, 2)
+class SwiGlu(Stage):
     steps = 5
 
-    def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
+    def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
         on.map(asc.muls, s.tmp, x[0], -1)
         on.map(asc.exp, s.tmp, s.tmp)
         on.map(asc.adds, s.tmp, s.tmp, 1)
@@ -169,11 +115,10 @@ class SwiGlu(Operator):
         on.map(asc.mul, y[0], s.tmp, x[1])
 
 
-class GeluResidual(Operator):
-    inputs = Stream("x"), Stream("residual")
+class GeluResidual(Stage):
     steps = 8
 
-    def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
+    def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
         on.map(asc.mul, s.tmp, x[0], x[0])
         on.map(asc.muls, s.tmp, s.tmp, gelu.SCALE * gelu.CUBIC)
         on.map(asc.adds, s.tmp, s.tmp, gelu.SCALE)
@@ -184,14 +129,12 @@ class GeluResidual(Operator):
         on.map(asc.add, y[0], s.tmp, x[1])
 
 
-class Rope(Operator):
+class Rope(Stage):
     """Rotate-half, with a cosine and a sine for each pair."""
 
-    inputs = Stream("x", 0, 2), Stream("x", 1, 2), Stream("cos"), Stream("sin")
-    outputs = Stream("y", 0, 2), Stream("y", 1, 2)
     steps = 6
 
-    def finish(self, on: Arithmetic, y: list[View], x: list[View], weights: list[View], s: Scratch, only: bool) -> None:
+    def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
         real, imaginary, cos, sin = x
         on.map(asc.mul, s.tmp, imaginary, sin)
         on.map(asc.mul, sin, real, sin)
@@ -201,11 +144,21 @@ class Rope(Operator):
         on.map(asc.add, y[1], imaginary, sin)
 
 
-OPERATORS: dict[str, type[Operator]] = {
-    "rms_norm": RmsNorm,
-    "layer_norm": LayerNorm,
-    "softmax": Softmax,
-    "swiglu": SwiGlu,
-    "gelu_residual": GeluResidual,
-    "rope": Rope,
-}
+def plain(stage: type[Stage], inputs: tuple[Stream, ...], problem: Problem) -> Operator:
+    return Operator(problem.cols, as_dtype(problem.dtype), inputs, (stage(problem.cols, Y),))
+
+
+def softmax(problem: SoftmaxProblem) -> Operator:
+    return plain(Softmax, (X, Stream("mask")) if problem.masked else (X,), problem)
+
+
+def rope(problem: RopeProblem) -> Operator:
+    if problem.cols % 2:
+        raise ScenarioError(
+            f"problem.cols: rope turns pairs of elements, so the width must be even, not {problem.cols}"
+        )
+    if problem.rows % problem.heads:
+        raise ScenarioError(f"problem.heads: must divide the {problem.rows:,} rows, which {problem.heads:,} does not")
+    width, angles = problem.cols // 2, (Stream(name, heads=problem.heads) for name in ("cos", "sin"))
+    stage = Rope(width, Stream("y", 0, 2), Stream("y", 1, 2))
+    return Operator(width, as_dtype(problem.dtype), (*X_HALVES, *angles), (stage,))

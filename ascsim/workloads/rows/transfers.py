@@ -32,7 +32,7 @@ class Mover(NamedTuple):
         if self.padded_copy or self.columns % block == 0 or self.columns < block:
             return
         for row in range(self.rows):
-            if self.tail == "scalar":
+            if self.tail == "scalar" or ends.dtype is asc.int8:  # gather takes no bytes
                 for i in range(block):
                     ends.set_value(row * block + i, src.at(row, self.columns - block + i).get_value(0))
             else:
@@ -60,6 +60,13 @@ class Mover(NamedTuple):
                 asc.pipe_barrier(asc.PipeID.PIPE_MTE3)
                 for row in range(self.rows):
                     asc.data_copy(dst[row * gm_pitch + self.columns - block], ends[row * block], block)
+
+    def store_row_values(self, dst: asc.GlobalTensor, src: asc.LocalTensor) -> None:
+        if self.padded_copy:
+            asc.data_copy_pad(dst, src, asc.DataCopyExtParams(1, dst.dtype.nbytes(self.rows), 0, 0))
+        else:  # the host keeps cores on separate cache lines
+            for row in range(self.rows):
+                dst.set_value(row, src.get_value(row))
 
     def _whole_blocks(self, gm_pitch: int, block: int) -> bool:
         return self.columns % block == 0 and gm_pitch % block == 0 and gm_pitch // block < 1 << 16
