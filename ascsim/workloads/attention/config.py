@@ -12,6 +12,7 @@ TILE = 128  # the side of one Mmad
 CHUNK = 8192  # the fp32 elements that a vector core works on at a time
 VALUE_STRIP = 2 * TILE  # the columns of a product that L0C holds at once
 UB_SLOTS = 2  # of a ring that lies in UB
+LOADER_BYTES = 32 << 10  # at the start of UB, on a core that has both units
 HIDDEN = -1e38  # the score of a key that a query must not see. Twice this still fits fp32.
 
 
@@ -61,10 +62,15 @@ class Config(NamedTuple):
     is_direct: bool  # whether the rings lie in UB and L1, and not in GM
     overlap_tasks: bool
 
-    vector_cores: int  # to a cube core
+    split_cores: bool
     register_vector: bool
     kv_slots: int = 2  # in L1
     spills: bool = False  # whether the running sums of P x V wait in GM between steps
+
+    @property
+    def vector_cores(self) -> int:
+        """That share a task."""
+        return 2 if self.split_cores else 1
 
     @property
     def period(self) -> int:
@@ -116,6 +122,17 @@ def chunk_rows(width: int) -> int:
     return align_down(min(CHUNK // width, TILE), 8)
 
 
+def signal(config: Config, flag: int, pipe: asc.PipeID) -> None:
+    """Tell the other kind of core, if there is one."""
+    if config.split_cores:
+        asc.cross_core_set_flag(flag, 2, pipe)
+
+
+def wait_for(config: Config, flag: int, pipe: asc.PipeID) -> None:
+    if config.split_cores:
+        asc.cross_core_wait_flag(flag, 2, pipe)
+
+
 class Rings(NamedTuple):
     """Scores go from the cube core to the vector cores, probabilities back, and products forth again."""
 
@@ -129,17 +146,18 @@ class Rings(NamedTuple):
         if not config.is_direct:
             first = block * config.ring_slots
             return cls(gm.scores[first * scores], gm.probs[first * probs], gm.products[first * products])
+        in_l1 = asc.LocalTensor(config.dtype, asc.TPosition.A1, 0, config.ring_slots * probs, name="probabilities")
+        if not config.split_cores:  # each result is used at once, so they all take turns in one slot
+            results = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, LOADER_BYTES, max(scores, products))
+            return cls(results, in_l1, results)
         ub = asc.LocalMemAllocator(asc.TPosition.VECIN)
-        return cls(
-            ub.alloc(asc.float32, UB_SLOTS * scores, name="scores"),
-            asc.LocalTensor(config.dtype, asc.TPosition.A1, 0, config.ring_slots * probs, name="probabilities"),
-            ub.alloc(asc.float32, UB_SLOTS * products, name="products"),
-        )
+        in_ub = ub.alloc(asc.float32, UB_SLOTS * scores, name="scores")
+        return cls(in_ub, in_l1, ub.alloc(asc.float32, UB_SLOTS * products, name="products"))
 
     def by_turn(self, config: Config) -> "list[Rings]":
         """The slots of each turn in a period."""
         scores, probs, products = config.slot_sizes
-        depth = UB_SLOTS if config.is_direct else config.ring_slots
+        depth = UB_SLOTS if config.is_direct and config.split_cores else config.ring_slots
         return [
             Rings(
                 self.scores[turn % depth * scores],

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from ascsim import lang as asc
 from ascsim.workloads.attention.buffers import Part, Slots, allocate, l1_sizes
-from ascsim.workloads.attention.config import TILE, UB_SLOTS, Config, Flag, Rings, Tensors
+from ascsim.workloads.attention.config import TILE, UB_SLOTS, Config, Flag, Rings, Tensors, wait_for
 from ascsim.workloads.attention.products import PROBS, QUERIES, Block, Buffers, Products, Turns, ub_slot
+from ascsim.workloads.attention.staged import StagedProducts
 from ascsim.workloads.attention.tasks import Step
 
 E, P, PIPE = asc.HardEvent, asc.TPosition, asc.PipeID
@@ -17,7 +18,8 @@ class Cube:
     def __init__(self, config: Config, gm: Tensors, rings: Rings) -> None:
         self.gm, self.rings, self.slots, self.turns = gm, rings, rings.by_turn(config), Turns()
         self.config, self.can_repeat = config, not config.page_size
-        self.products = _products(config, Buffers(*_open(config, rings.probs if config.is_direct else None)))
+        buffers = Buffers(*_open(config, rings.probs if config.is_direct else None))
+        self.products = (_products if config.split_cores else StagedProducts)(config, buffers)
 
     def close(self) -> None:
         _close(self.config)
@@ -30,7 +32,7 @@ class Cube:
         block, pages = self._locate(step, self.gm.k, config.head_dim)
         self.turns = self.products.scores(self.turns, block, self.slots[step.turn].scores, *pages)
         if step.is_last:
-            asc.set_flag(E.MTE1_MTE2, QUERIES)
+            asc.set_flag(self.products.L1_FREE, QUERIES)
 
     def second_stage(self, step: Step) -> None:
         block, pages = self._locate(step, self.gm.v, self.config.stored_value_dim)
@@ -60,7 +62,8 @@ class Cube:
 
 
 def _free_flags(config: Config) -> Iterator[tuple[asc.HardEvent, int]]:
-    yield from ((E.MTE1_MTE2, flag) for flag in (*range(config.kv_slots), QUERIES, PROBS))
+    l1_free = (Products if config.split_cores else StagedProducts).L1_FREE
+    yield from ((l1_free, flag) for flag in (*range(config.kv_slots), QUERIES, PROBS))
     yield from ((E.M_MTE1, slot) for slot in range(2))
 
 
@@ -81,4 +84,4 @@ def _close(config: Config) -> None:
     for event, flag in _free_flags(config):
         asc.wait_flag(event, flag)
     for flag in range(Flag.SCORES_FREE, Flag.PRODUCT_FREE + UB_SLOTS) if config.is_direct else ():
-        asc.cross_core_wait_flag(flag, 2, PIPE.PIPE_FIX)
+        wait_for(config, flag, PIPE.PIPE_FIX)

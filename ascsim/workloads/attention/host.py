@@ -29,8 +29,6 @@ _LEAST_PER_STEP, _LEAST_PER_TILE, _LEAST_PER_PAGE = 40, 24, 2  # instructions, o
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
-    if not chip.split_cores:
-        raise ScenarioError(f"chip: attention is not modelled on {chip.name}. Use an A2, A3 or 950 chip.")
     choices, config = tiling.resolve(problem, mapping, chip)
     tensors = {tensor.name: tensor for tensor in _operands(problem, config)}
     declare(_least_instructions(problem, choices), tensors.values())

@@ -14,7 +14,7 @@ from ascsim import lang as asc
 from ascsim.workloads.attention.config import Config, Rings, Tensors
 from ascsim.workloads.attention.cube import Cube
 from ascsim.workloads.attention.merge import merge_parts
-from ascsim.workloads.attention.tasks import Schedule, Step, Task
+from ascsim.workloads.attention.tasks import Origin, Schedule, Step, Task
 from ascsim.workloads.attention.vector import Vector
 
 _OPS_PER_TASK = 120  # a rough count of the arithmetic from a task's number to its offsets in CATLASS's fai_kernel.cpp
@@ -25,12 +25,13 @@ def attention_kernel(config: Config, schedule: Schedule, *addresses: asc.GlobalA
     gm = Tensors(*map(asc.GlobalTensor, addresses))
     if config.shared_kv:
         gm = gm._replace(v=gm.k)
-    is_cube = asc.ascend_is_aic()
+    is_cube = config.split_cores and asc.ascend_is_aic()
     block = asc.get_block_idx() // (1 if is_cube else config.vector_cores)
     if schedule.tasks[block]:
-        pipeline = Pipeline(config, (Cube if is_cube else Vector)(config, gm, Rings.of(config, gm, block)))
+        kind = Both if not config.split_cores else Cube if is_cube else Vector
+        pipeline = Pipeline(config, kind(config, gm, Rings.of(config, gm, block)))
         for task, seen in _walk(config, gm, schedule.tasks[block]):
-            pipeline.run(Step(task, schedule.origins[task.sequence], task.first_key, 0, seen, 0))
+            pipeline.run(task, schedule.origins[task.sequence], seen)
         pipeline.drain()
         pipeline.core.close()
     if schedule.merges and not is_cube:
@@ -48,22 +49,37 @@ def _walk(config: Config, gm: Tensors, tasks: list[Task]) -> Iterator[tuple[Task
         yield task, (keys - queries + task.first_token + 1 if config.causal else keys) - task.first_key
 
 
+class Both:
+    """A core that has both units, and so does all four stages."""
+
+    def __init__(self, config: Config, gm: Tensors, rings: Rings) -> None:
+        self.units = Cube(config, gm, rings), Vector(config, gm, rings)
+
+    def close(self) -> None:
+        for unit in self.units:
+            unit.close()
+
+    def first_stage(self, step: Step) -> None:
+        for unit in self.units:
+            unit.first_stage(step)
+
+    def second_stage(self, step: Step) -> None:
+        for unit in self.units:
+            unit.second_stage(step)
+
+
 class Pipeline:
-    def __init__(self, config: Config, core: Cube | Vector) -> None:
+    def __init__(self, config: Config, core: Cube | Vector | Both) -> None:
         self.config, self.core, self.lag = config, core, config.ring_slots - 1
         self.waiting, self.turn = deque[Step](), 0  # steps that have had only their first stage
 
-    def run(self, start: Step) -> None:
+    def run(self, task: Task, origin: Origin, seen: int) -> None:
         """All steps of a task."""
-        task, block, done = start.task, self.config.block_kv, 0
+        block, done = self.config.block_kv, 0
         while done < task.keys:
             keys = min(block, task.keys - done)
-            step = Step(task, start.origin, task.first_key + done, keys, start.seen - done, self.turn)
-            if count := self._repeats(step):
-                self._repeat(step, count)
-            else:
-                self._advance(step)
-            done += block * (count or 1)
+            step = Step(task, origin, task.first_key + done, keys, seen - done, self.turn)
+            done += block * (self._repeat(step) or self._advance(step))
         if not self.config.overlap_tasks:
             self.drain()
 
@@ -72,25 +88,25 @@ class Pipeline:
             self.core.second_stage(self.waiting.popleft())
         self.turn = 0
 
-    def _advance(self, step: Step) -> None:
+    def _advance(self, step: Step) -> int:
         self.core.first_stage(step)
         self.waiting.append(step)
         self.turn = (self.turn + 1) % self.config.period
         if len(self.waiting) > self.lag:
             self.core.second_stage(self.waiting.popleft())
+        return 1
 
-    def _repeat(self, step: Step, count: int) -> None:
+    def _repeat(self, step: Step) -> int:
+        """Do a run of plain steps in one call, which only makes them quicker to record. Returns how many, if any."""
+        block, period, done = self.config.block_kv, self.config.period, step.first_key - step.task.first_key
+        plain = min(step.seen, step.task.keys - done - 1) // block  # neither masked nor last
+        if plain < 2 or done <= self.lag * block or isinstance(self.core, Both) or not self.core.can_repeat:
+            return 0
+        count = min(_MOST_REPEATS, 1 << plain.bit_length() - 1)
         self.core.repeat(step, count)
-        keys, period = count * self.config.block_kv, self.config.period
         self.turn = (self.turn + count) % period
         self.waiting = deque(
-            each._replace(first_key=each.first_key + keys, turn=(each.turn + count) % period) for each in self.waiting
+            each._replace(first_key=each.first_key + count * block, turn=(each.turn + count) % period)
+            for each in self.waiting
         )
-
-    def _repeats(self, step: Step) -> int:
-        """How many steps can go as one call, which only makes them quicker to record: none may be special."""
-        block, done = self.config.block_kv, step.first_key - step.task.first_key
-        plain = min(step.seen, step.task.keys - done - 1) // block
-        if plain < 2 or done <= self.lag * block or not self.core.can_repeat:
-            return 0
-        return min(_MOST_REPEATS, 1 << plain.bit_length() - 1)
+        return count

@@ -67,4 +67,7 @@ def store_output(
         parts, gap = list(runs(tokens, *share)), (config.heads - 1) * width
     for run in parts:
         dst = out[(run.token * config.heads + run.head) * width]
-        asc.data_copy_pad(dst, narrow[run.row * pitch], asc.DataCopyExtParams(run.rows, 2 * width, 0, 2 * gap))
+        if config.split_cores:
+            asc.data_copy_pad(dst, narrow[run.row * pitch], asc.DataCopyExtParams(run.rows, 2 * width, 0, 2 * gap))
+        else:
+            asc.data_copy(dst, narrow[run.row * pitch], asc.DataCopyParams(run.rows, width // 16, 0, gap // 16))

@@ -7,7 +7,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
 from ascsim.workloads import cube_moves
 from ascsim.workloads.attention.buffers import Slots
-from ascsim.workloads.attention.config import LANES, TILE, UB_SLOTS, VALUE_STRIP, Config, Flag, Rings
+from ascsim.workloads.attention.config import LANES, TILE, UB_SLOTS, VALUE_STRIP, Config, Flag, Rings, signal, wait_for
 
 E, PIPE = asc.HardEvent, asc.PipeID
 QUERIES, PROBS = 4, 5  # event ids of L1, after those of the slots for keys and values
@@ -58,6 +58,8 @@ class Product(NamedTuple):
 
 
 class Products:
+    L1_FULL, L1_FREE = E.MTE2_MTE1, E.MTE1_MTE2
+
     def __init__(self, config: Config, buffers: Buffers) -> None:
         self.config, self.buffers = config, buffers
 
@@ -77,24 +79,26 @@ class Products:
     def load_queries(self, src: asc.GlobalTensor, tokens: int, heads: int) -> None:
         (dst,), width, height = self.buffers.queries, self.config.head_dim, align_up(tokens * heads, 16)
         pitch = self.config.heads * width
-        asc.wait_flag(E.MTE1_MTE2, QUERIES)
-        if tokens < heads:
+        asc.wait_flag(self.L1_FREE, QUERIES)
+        if tokens == 1:
+            self._load_nd(dst, src, rows=heads, columns=width, pitch=width)
+        elif tokens < heads and self.config.split_cores:
             for token in range(tokens):
                 params = asc.Nd2NzParams(1, heads, width, 0, width, height, tokens, 0)
                 asc.data_copy(dst[16 * token], src[token * pitch], params)
         else:
             for head in range(heads):
                 rows = dst[16 * head * tokens]
-                cube_moves.load_nd(rows, src[head * width], rows=tokens, columns=width, pitch=pitch, dst_rows=height)
-        asc.set_flag(E.MTE2_MTE1, QUERIES)
-        asc.wait_flag(E.MTE2_MTE1, QUERIES)
+                self._load_nd(rows, src[head * width], rows=tokens, columns=width, pitch=pitch, dst_rows=height)
+        asc.set_flag(self.L1_FULL, QUERIES)
+        asc.wait_flag(self.L1_FULL, QUERIES)
 
     @asc.replayable
     def scores(self, turns: Turns, block: Block, dst: Any, *pages: asc.GlobalTensor) -> Turns:
         config, (kv, l0, l0c) = self.config, turns
         pitch = align_up(block.keys, LANES) if config.is_direct else config.block_kv
         if config.is_direct:
-            asc.cross_core_wait_flag(Flag.SCORES_FREE + block.slot, 2, PIPE.PIPE_FIX)
+            wait_for(config, Flag.SCORES_FREE + block.slot, PIPE.PIPE_FIX)
         for first, keys in chunks(block.keys, config.key_tile):
             pieces = _pieces(block, pages, first, keys, config.kv_heads * config.head_dim)
             self._load_tile(kv, config.head_dim, config.kv_heads * config.head_dim, *pieces)
@@ -105,7 +109,7 @@ class Products:
                 l0 = 1 - l0
             self._write_out(dst[first], l0c, block.rows, keys, pitch)
             kv, l0c = (kv + 1) % config.kv_slots, 1 - l0c
-        asc.cross_core_set_flag(Flag.SCORES_READY, 2, PIPE.PIPE_FIX)
+        signal(config, Flag.SCORES_READY, PIPE.PIPE_FIX)
         return Turns(kv, l0, l0c)
 
     @asc.replayable
@@ -113,7 +117,7 @@ class Products:
         config, (kv, l0, l0c) = self.config, turns
         pitch = config.kv_heads * config.stored_value_dim
         if config.is_direct:
-            asc.cross_core_wait_flag(Flag.PRODUCT_FREE + block.slot, 2, PIPE.PIPE_FIX)
+            wait_for(config, Flag.PRODUCT_FREE + block.slot, PIPE.PIPE_FIX)
         for left, width in chunks(config.value_dim, VALUE_STRIP):
             for first, keys in chunks(block.keys, TILE):
                 self._load_tile(kv, width, pitch, *_pieces(block, [page[left] for page in pages], first, keys, pitch))
@@ -129,32 +133,35 @@ class Products:
                 kv = (kv + 1) % config.kv_slots
             l0c = (l0c + asc.ceildiv(width, TILE)) % 2
         if not config.is_direct:
-            asc.set_flag(E.MTE1_MTE2, PROBS)
-        asc.cross_core_set_flag(Flag.PRODUCT_READY, 2, PIPE.PIPE_FIX)
+            asc.set_flag(self.L1_FREE, PROBS)
+        signal(config, Flag.PRODUCT_READY, PIPE.PIPE_FIX)
         return Turns(kv, l0, l0c)
+
+    def _load_nd(self, dst: asc.LocalTensor, src: asc.GlobalTensor, **shape: int) -> None:
+        cube_moves.load_nd(dst, src, **shape)
 
     def _load_tile(self, slot: int, columns: int, pitch: int, *pieces: tuple[int, asc.GlobalTensor]) -> None:
         height, row = align_up(sum(rows for rows, _ in pieces), 16), 0
         asc.scalar_ops(_OPS_PER_TILE)
-        asc.wait_flag(E.MTE1_MTE2, slot)
+        asc.wait_flag(self.L1_FREE, slot)
         for rows, src in pieces:
             dst = self.buffers.kv[slot][16 * row]
-            cube_moves.load_nd(dst, src, rows=rows, columns=columns, pitch=pitch, dst_rows=height)
+            self._load_nd(dst, src, rows=rows, columns=columns, pitch=pitch, dst_rows=height)
             row += rows
-        asc.set_flag(E.MTE2_MTE1, slot)
-        asc.wait_flag(E.MTE2_MTE1, slot)
+        asc.set_flag(self.L1_FULL, slot)
+        asc.wait_flag(self.L1_FULL, slot)
 
     def _receive(self, probs: Any, block: Block) -> asc.LocalTensor:
         """The probabilities, in L1."""
         if self.config.is_direct:
-            asc.cross_core_wait_flag(Flag.PROBS_READY, 2, PIPE.PIPE_MTE1)
+            wait_for(self.config, Flag.PROBS_READY, PIPE.PIPE_MTE1)
             return probs  # type: ignore[no-any-return]
-        asc.cross_core_wait_flag(Flag.PROBS_READY, 2, PIPE.PIPE_MTE2)
-        asc.wait_flag(E.MTE1_MTE2, PROBS)
+        wait_for(self.config, Flag.PROBS_READY, PIPE.PIPE_MTE2)
+        asc.wait_flag(self.L1_FREE, PROBS)
         (dst,) = self.buffers.probs
-        cube_moves.load_nd(dst, probs, rows=block.rows, columns=block.keys, pitch=self.config.block_kv)
-        asc.set_flag(E.MTE2_MTE1, PROBS)
-        asc.wait_flag(E.MTE2_MTE1, PROBS)
+        self._load_nd(dst, probs, rows=block.rows, columns=block.keys, pitch=self.config.block_kv)
+        asc.set_flag(self.L1_FULL, PROBS)
+        asc.wait_flag(self.L1_FULL, PROBS)
         return dst
 
     @asc.replayable
@@ -170,10 +177,10 @@ class Products:
         else:
             cube_moves.load_l0(b, right, rows=n, k=k, src_rows=align_up(n, 16), first_k=product.first_k)
         if product.ends_tile:
-            asc.set_flag(E.MTE1_MTE2, kv)
+            asc.set_flag(self.L1_FREE, kv)
         asc.set_flag(E.MTE1_M, l0)
         asc.wait_flag(E.MTE1_M, l0)
-        unit_flag = PASS if product.ends_sums else HOLD
+        unit_flag = (PASS if product.ends_sums else HOLD) * self.config.split_cores
         cube_moves.multiply(self.buffers.l0c[l0c], a, b, m=m, n=n, k=k, accumulate=product.adds, unit_flag=unit_flag)
         asc.set_flag(E.M_MTE1, l0)
 

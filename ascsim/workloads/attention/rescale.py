@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.workloads.attention.buffers import Ub
-from ascsim.workloads.attention.config import UB_SLOTS, Config, Flag, Rings, chunk_rows
+from ascsim.workloads.attention.config import UB_SLOTS, Config, Flag, Rings, chunk_rows, signal, wait_for
 from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, spread, store_output, sync
 from ascsim.workloads.rows.arithmetic import View
 
@@ -40,7 +40,7 @@ class Rescale:
         """With `log_sums` the task is one part of a split one, and `out` is its place in the workspace."""
         config, pitch = self.config, self.config.value_pitch
         reader = PIPE.PIPE_V if config.is_direct else PIPE.PIPE_MTE2
-        asc.cross_core_wait_flag(Flag.PRODUCT_READY, 2, reader if block.rows else PIPE.PIPE_S)
+        wait_for(config, Flag.PRODUCT_READY, reader if block.rows else PIPE.PIPE_S)
         for row, rows in chunks(block.rows, chunk_rows(pitch)):
             asc.scalar_ops(_OPS_PER_CHUNK)
             sums = self.ub.sums[0][0 if config.spills else row * pitch]
@@ -57,7 +57,7 @@ class Rescale:
             if not config.is_direct:
                 asc.set_flag(E.V_MTE2, INCOMING)
         if config.is_direct:
-            asc.cross_core_set_flag(Flag.PRODUCT_FREE + block.turn % UB_SLOTS, 2, PIPE.PIPE_V)
+            signal(config, Flag.PRODUCT_FREE + block.turn % UB_SLOTS, PIPE.PIPE_V)
 
     def _load(self, rows: int, product: asc.GlobalTensor, spilt: asc.GlobalTensor | None) -> asc.LocalTensor:
         count, (incoming,) = rows * self.config.value_pitch, self.ub.incoming

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.workloads.attention.buffers import Ub
-from ascsim.workloads.attention.config import HIDDEN, LANES, UB_SLOTS, Config, Flag, Rings, chunk_rows
+from ascsim.workloads.attention.config import HIDDEN, LANES, UB_SLOTS, Config, Flag, Rings, chunk_rows, signal, wait_for
 from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, reduce_rows, spread
 from ascsim.workloads.attention.tasks import runs
 from ascsim.workloads.casting import nearest
@@ -53,7 +53,7 @@ class Softmax:
     def run(self, block: Block, scores: Any, probs: Any, mask: asc.GlobalTensor | None) -> None:
         config, parts = self.config, list(chunks(block.rows, chunk_rows(block.width)))
         reader = PIPE.PIPE_V if config.is_direct else PIPE.PIPE_MTE2
-        asc.cross_core_wait_flag(Flag.SCORES_READY, 2, reader if parts else PIPE.PIPE_S)
+        wait_for(config, Flag.SCORES_READY, reader if parts else PIPE.PIPE_S)
         for number, (row, rows) in enumerate(parts):
             asc.scalar_ops(_OPS_PER_CHUNK)
             if block.diagonal:
@@ -66,9 +66,9 @@ class Softmax:
             asc.wait_flag(E.MTE2_V, number % 2)
             self._chunk(block, row, rows, number % 2, self.ub.scores[number % 2], probs[row * config.block_kv])
             asc.set_flag(E.V_MTE2, number % 2)
-        asc.cross_core_set_flag(Flag.PROBS_READY, 2, PIPE.PIPE_MTE3)
+        signal(config, Flag.PROBS_READY, PIPE.PIPE_MTE3)
         if config.is_direct:
-            asc.cross_core_set_flag(Flag.SCORES_FREE + block.turn % UB_SLOTS, 2, PIPE.PIPE_V)
+            signal(config, Flag.SCORES_FREE + block.turn % UB_SLOTS, PIPE.PIPE_V)
 
     def _load(self, block: Block, slot: int, rows: int, src: asc.GlobalTensor) -> None:
         blocks = align_up(block.keys, 16) // 8

@@ -1,5 +1,6 @@
 """The default mapping, and how the on-chip memories are shared out."""
 
+from collections.abc import Collection
 from typing import Any
 
 from attrs import asdict, fields_dict
@@ -12,42 +13,69 @@ from ascsim.hardware.chip import Chip, family_of
 from ascsim.scheduling.tasks import POLICIES
 from ascsim.tiling.context import Platform
 from ascsim.workloads.attention.buffers import l1_sizes, ub_sizes
-from ascsim.workloads.attention.config import LANES, TILE, UB_SLOTS, Config
+from ascsim.workloads.attention.config import LANES, LOADER_BYTES, TILE, UB_SLOTS, Config
 from ascsim.workloads.attention.problem import MAX_SPLITS, Mapping, Problem
 from ascsim.workloads.attention.tasks import stacking, task_count
 
 _SHORTEST_PART = 512  # keys, as in SplitBNS of IncreFlashAttention
 _MOST_KV_SLOTS = 4
+_RESERVED_UB_BYTES = 8 << 10
+_NEED_TWO_KINDS = {"ring_slots": 1, "exchange": "direct", "overlap_tasks": False}  # and what they come to on one core
 
 
 def resolve(problem: Problem, mapping: Mapping, chip: Chip) -> tuple[dict[str, Any], Config]:
-    """The mapping with every key filled in, and what it comes to."""
+    """Every key that has an effect here, filled in, and what they come to."""
     wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
     if wanted.get("block_kv", 0) % LANES:
         raise ScenarioError(f"mapping.block_kv: must be a multiple of {LANES}, not {wanted['block_kv']}")
-    if mapping.exchange == "direct" and family_of(chip) != "950":
-        raise ScenarioError(f'mapping.exchange: only a 950 has paths between its cores, so {chip.name} needs "gm"')
     as_950 = chip.vendor_tilings == "950"
-    common = {
+    usual = {
         "cores": chip.cube_cores,
         "scheduler": "contiguous" if as_950 else "round_robin",
         "block_q": TILE,
+        "block_kv": TILE,
         "ring_slots": 3,
+        "exchange": "direct",
         "overlap_tasks": as_950,
     }
-    choices = common | {"exchange": "direct", "block_kv": TILE} | wanted
-    if "exchange" not in wanted and not (family_of(chip) == "950" and _fits(_config(problem, choices, chip), chip)):
-        choices["exchange"] = "gm"
-    if choices["exchange"] == "gm":
-        choices["block_kv"] = wanted.get("block_kv", 4 * TILE)
-    choices.setdefault("kv_splits", _default_splits(problem, choices))
+    choices = (_for_split_cores if chip.split_cores else _for_one_core)(problem, usual | wanted, wanted, chip)
     config = _config(problem, choices, chip)
     if config.is_direct and not _fits(config, chip):
+        key, other = ("exchange", ', or use "gm"') if chip.split_cores else ("block_q", "")
         raise ScenarioError(
-            f'mapping.exchange: "direct" needs {_ub_bytes(config):,} bytes of UB and {_l1_bytes(config):,} of L1 here, '
-            f'which {chip.name} has no room for. Lower block_q, block_kv or ring_slots, or use "gm".'
+            f"mapping.{key}: {choices[key]!r} needs {_ub_bytes(config):,} bytes of UB and {_l1_bytes(config):,} of L1 "
+            f"here, which {chip.name} has no room for. Lower block_q or block_kv{other}."
         )
-    return {key: choices[key] for key in fields_dict(Mapping)}, _within_memories(config, chip)
+    idle = () if chip.split_cores else _NEED_TWO_KINDS
+    return {key: choices[key] for key in fields_dict(Mapping) if key not in idle}, _within_memories(config, chip)
+
+
+def _for_split_cores(problem: Problem, choices: dict[str, Any], wanted: Collection[str], chip: Chip) -> dict[str, Any]:
+    has_paths = family_of(chip) == "950"
+    if "exchange" not in wanted and not (has_paths and _fits(_config(problem, choices, chip), chip)):
+        choices["exchange"] = "gm"
+    if choices["exchange"] == "direct" and not has_paths:
+        raise ScenarioError(f'mapping.exchange: only a 950 has paths between its cores, so {chip.name} needs "gm"')
+    if choices["exchange"] == "gm" and "block_kv" not in wanted:
+        choices["block_kv"] = 4 * TILE
+    return {"kv_splits": _default_splits(problem, choices)} | choices
+
+
+def _for_one_core(problem: Problem, choices: dict[str, Any], wanted: Collection[str], chip: Chip) -> dict[str, Any]:
+    """The tallest tasks that fit UB."""
+    if problem.dtype not in chip.cube_k_per_cycle:
+        raise ScenarioError(f"problem.dtype: {chip.name} has no {problem.dtype}. Use fp16.")
+    for key, size in (("head_dim", problem.head_dim), ("v_head_dim", problem.value_dim)):
+        if size % 16:
+            raise ScenarioError(
+                f"problem.{key}: {chip.name} copies whole blocks, so it must be a multiple of 16, not {size}"
+            )
+    if choices.setdefault("kv_splits", 1) > 1:
+        raise ScenarioError(f"mapping.kv_splits: must be 1 on {chip.name}, which has no flags between its cores")
+    choices |= _NEED_TWO_KINDS
+    while "block_q" not in wanted and choices["block_q"] > 1 and not _fits(_config(problem, choices, chip), chip):
+        choices["block_q"] //= 2
+    return choices
 
 
 def longest_keys(problem: Problem) -> int:
@@ -82,7 +110,7 @@ def _config(problem: Problem, choices: dict[str, Any], chip: Chip) -> Config:
         ring_slots=choices["ring_slots"],
         is_direct=choices["exchange"] == "direct",
         overlap_tasks=choices["overlap_tasks"],
-        vector_cores=2,
+        split_cores=chip.split_cores,
         register_vector=chip.register_vector,
     )
 
@@ -90,6 +118,8 @@ def _config(problem: Problem, choices: dict[str, Any], chip: Chip) -> Config:
 def _ub_bytes(config: Config) -> int:
     scores, _, products = config.slot_sizes
     rings = UB_SLOTS * asc.float32.nbytes(scores + products) * config.is_direct
+    if not config.split_cores:  # there brcb takes the top of UB as scratch
+        rings = LOADER_BYTES + asc.float32.nbytes(max(scores, products)) + _RESERVED_UB_BYTES
     return rings + sum(part.nbytes for part in ub_sizes(config))
 
 
@@ -113,6 +143,8 @@ def _within_memories(config: Config, chip: Chip) -> Config:
 
 def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
     """The exchange follows from the blocks: it is direct wherever that fits."""
+    if not chip.split_cores:
+        return {"scheduler": list(POLICIES), "block_q": [16, 32, 64, 128], "block_kv": [64, 128, 256, 512]}
     return {
         "scheduler": list(POLICIES),
         "block_q": [32, 64, 128],

@@ -8,7 +8,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.workloads.attention import rescale, softmax
 from ascsim.workloads.attention.buffers import Slots, Ub, allocate, ub_sizes
-from ascsim.workloads.attention.config import UB_SLOTS, Config, Flag, Rings, Tensors
+from ascsim.workloads.attention.config import UB_SLOTS, Config, Flag, Rings, Tensors, signal
 from ascsim.workloads.attention.lanes import INCOMING, Share, output_of
 from ascsim.workloads.attention.tasks import WHOLE, Step
 
@@ -90,7 +90,7 @@ def _open(config: Config, ring: asc.LocalTensor | None) -> tuple[Slots, ...]:
     for event, flag in _free_flags():
         asc.set_flag(event, flag)
     for flag in range(Flag.SCORES_FREE, Flag.PRODUCT_FREE + UB_SLOTS) if config.is_direct else ():
-        asc.cross_core_set_flag(flag, 2, asc.PipeID.PIPE_V)
+        signal(config, flag, asc.PipeID.PIPE_V)
     return allocate(asc.TPosition.VECCALC, ub_sizes(config), ring)
 
 
