@@ -27,13 +27,16 @@ def assert_right(table):
     return result
 
 
-@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("chip", [*CHIPS, "310P3"])
 @settings(max_examples=12)
 @given(data=st.data())
 def test_any_shape_and_mapping(chip, data):
     draw, causal = data.draw, data.draw(st.booleans())
     q_lens = draw(st.lists(st.sampled_from([1, 0, 2, 7, 65, 131]), min_size=1, max_size=2).filter(any))
-    kv_heads, sizes = draw(st.integers(1, 2)), st.sampled_from([64, 1, 23, 80, 192, 257])
+    kv_heads, sizes = (
+        draw(st.integers(1, 2)),
+        st.sampled_from([64, 16, 80, 192] if chip == "310P3" else [64, 1, 23, 80, 192, 257]),
+    )
     problem = {
         "q_lens": q_lens,
         "kv_lens": [queries * causal + draw(st.integers(1 - causal, 400)) for queries in q_lens],
@@ -43,7 +46,7 @@ def test_any_shape_and_mapping(chip, data):
         "v_head_dim": draw(st.none() | sizes),
         "page_size": draw(st.sampled_from([None, 128, 24, 1000])),
         "causal": causal,
-        "dtype": draw(st.sampled_from(["fp16", "bf16"])),
+        "dtype": "fp16" if chip == "310P3" else draw(st.sampled_from(["fp16", "bf16"])),
     }
     space = ATTENTION.space(Problem(**problem), ascsim.Device(chip).chip)
     assert_right(table(chip, {key: draw(st.sampled_from(values)) for key, values in space.items()}, **problem))
@@ -133,6 +136,10 @@ def test_the_declared_instructions_are_a_floor(problem):
         (table(v_head_dim=64, shared_kv=True), "problem.v_head_dim"),
         (table(head_dim=2048), "problem.head_dim"),
         (table(q_lens=[10**7], kv_lens=[10**7]), "instructions"),
+        (table("310P3", dtype="bf16"), "problem.dtype"),
+        (table("310P3", v_head_dim=40), "problem.v_head_dim: .* multiple of 16"),
+        (table("310P3", {"kv_splits": 2}), "mapping.kv_splits: must be 1"),
+        (table("310P3", {"block_q": 128}, q_lens=[128], kv_lens=[128], head_dim=256), "mapping.block_q: .* no room"),
         (table(mapping={"block_kv": 100}), "mapping.block_kv: must be a multiple of 64"),
         (table(mapping={"exchange": "direct"}), "mapping.exchange: only a 950"),
         (table("950PR", {"exchange": "direct"}, **MLA), "mapping.exchange: .* no room"),

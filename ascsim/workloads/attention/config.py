@@ -55,6 +55,7 @@ class Config(NamedTuple):
     shared_kv: bool
     page_size: int  # 0 if the cache is not paged
     table_width: int
+    nz_rows: int  # the height of a page in fractals, or 0 if the cache is row-major
 
     rows: int  # of the tallest task
     block_kv: int
@@ -95,6 +96,10 @@ class Config(NamedTuple):
     @property
     def stored_value_dim(self) -> int:
         return self.head_dim if self.shared_kv else self.value_dim
+
+    def cache_strides(self, width: int) -> tuple[int, int]:
+        """From one key of a page to the next, and for each column, in steps of 16."""
+        return (16, self.nz_rows) if self.nz_rows else (self.kv_heads * width, 1)
 
     @property
     def key_tile(self) -> int:

@@ -32,7 +32,7 @@ class Cube:
         block, pages = self._locate(step, self.gm.k, config.head_dim)
         self.turns = self.products.scores(self.turns, block, self.slots[step.turn].scores, *pages)
         if step.is_last:
-            asc.set_flag(self.products.L1_FREE, QUERIES)
+            asc.set_flag(self.products.QUERIES_FREE, QUERIES)
 
     def second_stage(self, step: Step) -> None:
         block, pages = self._locate(step, self.gm.v, self.config.stored_value_dim)
@@ -48,22 +48,23 @@ class Cube:
     def _locate(self, step: Step, cache: asc.GlobalTensor, width: int) -> tuple[Block, list[asc.GlobalTensor]]:
         """With where each of its spans starts in the cache."""
         config, size = self.config, self.config.page_size
-        spans, starts = [step.keys], [step.origin.key + step.first_key]
+        spans, starts = [step.keys], [(0, step.origin.key + step.first_key)]
         if size:
             spans, starts, end = [], [], step.first_key + step.keys
             for page in range(step.first_key // size, asc.ceildiv(end, size)):
                 first = max(step.first_key, page * size)
                 spans.append(min(end, (page + 1) * size) - first)
                 number = int(self.gm.block_table.get_value(step.task.sequence * config.table_width + page))
-                starts.append(number * size + first % size)
+                starts.append((number, first % size))
         kv_head = step.task.first_head * config.kv_heads // config.heads
-        pages = [cache[(start * config.kv_heads + kv_head) * width] for start in starts]
+        (down, across), page_elements = config.cache_strides(width), size * config.kv_heads * width
+        pages = [cache[number * page_elements + row * down + kv_head * width * across] for number, row in starts]
         return Block(step.task.rows, tuple(spans), ub_slot(config, step.turn)), pages
 
 
 def _free_flags(config: Config) -> Iterator[tuple[asc.HardEvent, int]]:
-    l1_free = (Products if config.split_cores else StagedProducts).L1_FREE
-    yield from ((l1_free, flag) for flag in (*range(config.kv_slots), QUERIES, PROBS))
+    yield (Products if config.split_cores else StagedProducts).QUERIES_FREE, QUERIES
+    yield from ((E.MTE1_MTE2, flag) for flag in (*range(config.kv_slots), PROBS))
     yield from ((E.M_MTE1, slot) for slot in range(2))
 
 

@@ -63,9 +63,9 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
 def _operands(problem: Problem, config: Config) -> Iterator[Placeholder]:
     dtype, tokens, sequences = problem.dtype, sum(problem.q_lens), len(problem.q_lens)
     yield Placeholder((tokens, problem.heads, problem.head_dim), dtype, name="q", role="input")
-    yield Placeholder(cache_shape(problem, problem.head_dim), dtype, name="k", role="input")
+    yield Placeholder(cache_shape(problem, problem.head_dim, bool(config.nz_rows)), dtype, name="k", role="input")
     if not problem.shared_kv:
-        yield Placeholder(cache_shape(problem, problem.value_dim), dtype, name="v", role="input")
+        yield Placeholder(cache_shape(problem, problem.value_dim, bool(config.nz_rows)), dtype, name="v", role="input")
     shape = tokens, problem.heads, problem.value_dim
     yield Placeholder(shape, dtype, name="out", role="output", tolerance=_TOLERANCE[dtype])
     yield Placeholder(sequences, "int64", name="q_lens", role="input", values=problem.q_lens)

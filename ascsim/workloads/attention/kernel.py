@@ -17,7 +17,7 @@ from ascsim.workloads.attention.merge import merge_parts
 from ascsim.workloads.attention.tasks import Origin, Schedule, Step, Task
 from ascsim.workloads.attention.vector import Vector
 
-_OPS_PER_TASK = 120  # a rough count of the arithmetic from a task's number to its offsets in CATLASS's fai_kernel.cpp
+_OPS_PER_TASK = 120  # estimated from the way from a task's number to its offsets in CATLASS's fai_kernel.cpp
 _MOST_REPEATS = 128
 
 

@@ -12,8 +12,8 @@ from ascsim.workloads.attention.config import LANES, TILE, UB_SLOTS, VALUE_STRIP
 E, PIPE = asc.HardEvent, asc.PipeID
 QUERIES, PROBS = 4, 5  # event ids of L1, after those of the slots for keys and values
 HOLD, PASS = 2, 3  # of the unit flag
-# A rough count of the arithmetic for one tile in CATLASS's block_mmad_fai_qk_normal.hpp: the shapes and offsets of
-# this tile and the next, and six layouts.
+# An estimate, from reading the arithmetic for one tile in CATLASS's block_mmad_fai_qk_normal.hpp: the shapes and
+# offsets of this tile and the next, and six layouts.
 _OPS_PER_TILE = 100
 
 
@@ -44,27 +44,25 @@ class Block(NamedTuple):
         return sum(self.spans)
 
 
-class Product(NamedTuple):
-    """One Mmad, and where its operands start in L1."""
-
+class Mmad(NamedTuple):
     m: int
     n: int
     k: int
-    first_k: int
-    first_n: int
-    adds: bool
-    ends_sums: bool
-    ends_tile: bool
+    first_k: int  # of all that its result sums over
+    depth: int  # which is this much
+    ends_tile: bool  # whether it is the last to read its keys or values
+    first_n: int | None = None  # in a tile of values; None for keys
 
 
 class Products:
-    L1_FULL, L1_FREE = E.MTE2_MTE1, E.MTE1_MTE2
+    QUERIES_FULL, QUERIES_FREE = E.MTE2_MTE1, E.MTE1_MTE2
 
     def __init__(self, config: Config, buffers: Buffers) -> None:
         self.config, self.buffers = config, buffers
 
     @asc.replayable
     def repeat(self, turns: Turns, block: Block, turn: int, count: int, keys: Any, values: Any, *rings: Any) -> Turns:
+        """As `Cube.repeat`, in a cache of rows that is not paged."""
         config, lag = self.config, self.config.ring_slots - 1
         slots, stride = Rings(*rings).by_turn(config), config.block_kv * config.kv_heads
         for i in range(count):
@@ -79,7 +77,7 @@ class Products:
     def load_queries(self, src: asc.GlobalTensor, tokens: int, heads: int) -> None:
         (dst,), width, height = self.buffers.queries, self.config.head_dim, align_up(tokens * heads, 16)
         pitch = self.config.heads * width
-        asc.wait_flag(self.L1_FREE, QUERIES)
+        asc.wait_flag(self.QUERIES_FREE, QUERIES)
         if tokens == 1:
             self._load_nd(dst, src, rows=heads, columns=width, pitch=width)
         elif tokens < heads and self.config.split_cores:
@@ -90,22 +88,21 @@ class Products:
             for head in range(heads):
                 rows = dst[16 * head * tokens]
                 self._load_nd(rows, src[head * width], rows=tokens, columns=width, pitch=pitch, dst_rows=height)
-        asc.set_flag(self.L1_FULL, QUERIES)
-        asc.wait_flag(self.L1_FULL, QUERIES)
+        asc.set_flag(self.QUERIES_FULL, QUERIES)
+        asc.wait_flag(self.QUERIES_FULL, QUERIES)
 
     @asc.replayable
     def scores(self, turns: Turns, block: Block, dst: Any, *pages: asc.GlobalTensor) -> Turns:
         config, (kv, l0, l0c) = self.config, turns
         pitch = align_up(block.keys, LANES) if config.is_direct else config.block_kv
+        down, _ = config.cache_strides(config.head_dim)
         if config.is_direct:
             wait_for(config, Flag.SCORES_FREE + block.slot, PIPE.PIPE_FIX)
         for first, keys in chunks(block.keys, config.key_tile):
-            pieces = _pieces(block, pages, first, keys, config.kv_heads * config.head_dim)
-            self._load_tile(kv, config.head_dim, config.kv_heads * config.head_dim, *pieces)
+            self._load_tile(kv, config.head_dim, down, *_pieces(block, pages, first, keys, down))
             for at, k in chunks(config.head_dim, TILE):
-                is_last = at + k == config.head_dim
-                product = Product(block.rows, keys, k, at, 0, at > 0, is_last, is_last)
-                self._multiply(Turns(kv, l0, l0c), self.buffers.queries[0], product, False)
+                mmad = Mmad(block.rows, keys, k, at, config.head_dim, ends_tile=at + k == config.head_dim)
+                self._multiply(Turns(kv, l0, l0c), self.buffers.queries[0], mmad)
                 l0 = 1 - l0
             self._write_out(dst[first], l0c, block.rows, keys, pitch)
             kv, l0c = (kv + 1) % config.kv_slots, 1 - l0c
@@ -115,25 +112,26 @@ class Products:
     @asc.replayable
     def product(self, turns: Turns, block: Block, probs: Any, dst: Any, *pages: asc.GlobalTensor) -> Turns:
         config, (kv, l0, l0c) = self.config, turns
-        pitch = config.kv_heads * config.stored_value_dim
+        down, across = config.cache_strides(config.stored_value_dim)
         if config.is_direct:
             wait_for(config, Flag.PRODUCT_FREE + block.slot, PIPE.PIPE_FIX)
         for left, width in chunks(config.value_dim, VALUE_STRIP):
+            strip = [page[left * across] for page in pages]
             for first, keys in chunks(block.keys, TILE):
-                self._load_tile(kv, width, pitch, *_pieces(block, [page[left] for page in pages], first, keys, pitch))
+                self._load_tile(kv, width, down, *_pieces(block, strip, first, keys, down))
                 if not left and not first:  # only now, so that the first values do not wait for the vector cores
                     probs = self._receive(probs, block)
                 for at, n in chunks(width, TILE):
-                    sums, is_last = (l0c + at // TILE) % 2, first + keys == block.keys
-                    product = Product(block.rows, n, keys, first, at, first > 0, is_last, at + n == width)
-                    self._multiply(Turns(kv, l0, sums), probs, product, True)
-                    if is_last:
+                    sums = (l0c + at // TILE) % 2
+                    mmad = Mmad(block.rows, n, keys, first, block.keys, ends_tile=at + n == width, first_n=at)
+                    self._multiply(Turns(kv, l0, sums), probs, mmad)
+                    if first + keys == block.keys:
                         self._write_out(dst[left + at], sums, block.rows, n, config.value_pitch)
                     l0 = 1 - l0
                 kv = (kv + 1) % config.kv_slots
             l0c = (l0c + asc.ceildiv(width, TILE)) % 2
         if not config.is_direct:
-            asc.set_flag(self.L1_FREE, PROBS)
+            asc.set_flag(E.MTE1_MTE2, PROBS)
         signal(config, Flag.PRODUCT_READY, PIPE.PIPE_FIX)
         return Turns(kv, l0, l0c)
 
@@ -143,45 +141,47 @@ class Products:
     def _load_tile(self, slot: int, columns: int, pitch: int, *pieces: tuple[int, asc.GlobalTensor]) -> None:
         height, row = align_up(sum(rows for rows, _ in pieces), 16), 0
         asc.scalar_ops(_OPS_PER_TILE)
-        asc.wait_flag(self.L1_FREE, slot)
+        asc.wait_flag(E.MTE1_MTE2, slot)
         for rows, src in pieces:
             dst = self.buffers.kv[slot][16 * row]
-            self._load_nd(dst, src, rows=rows, columns=columns, pitch=pitch, dst_rows=height)
+            if nz_rows := self.config.nz_rows:
+                cube_moves.load_nz(dst, src, rows=rows, columns=columns, src_rows=nz_rows, dst_rows=height)
+            else:
+                cube_moves.load_nd(dst, src, rows=rows, columns=columns, pitch=pitch, dst_rows=height)
             row += rows
-        asc.set_flag(self.L1_FULL, slot)
-        asc.wait_flag(self.L1_FULL, slot)
+        asc.set_flag(E.MTE2_MTE1, slot)
+        asc.wait_flag(E.MTE2_MTE1, slot)
 
-    def _receive(self, probs: Any, block: Block) -> asc.LocalTensor:
+    def _receive(self, probs: Any, block: Block) -> Any:
         """The probabilities, in L1."""
         if self.config.is_direct:
             wait_for(self.config, Flag.PROBS_READY, PIPE.PIPE_MTE1)
-            return probs  # type: ignore[no-any-return]
+            return probs
         wait_for(self.config, Flag.PROBS_READY, PIPE.PIPE_MTE2)
-        asc.wait_flag(self.L1_FREE, PROBS)
+        asc.wait_flag(E.MTE1_MTE2, PROBS)
         (dst,) = self.buffers.probs
-        self._load_nd(dst, probs, rows=block.rows, columns=block.keys, pitch=self.config.block_kv)
-        asc.set_flag(self.L1_FULL, PROBS)
-        asc.wait_flag(self.L1_FULL, PROBS)
+        cube_moves.load_nd(dst, probs, rows=block.rows, columns=block.keys, pitch=self.config.block_kv)
+        asc.set_flag(E.MTE2_MTE1, PROBS)
+        asc.wait_flag(E.MTE2_MTE1, PROBS)
         return dst
 
     @asc.replayable
-    def _multiply(self, slots: Turns, left: asc.LocalTensor, product: Product, is_values: bool) -> None:
-        (kv, l0, l0c), (m, n, k, *_) = slots, product
+    def _multiply(self, slots: Turns, left: asc.LocalTensor, mmad: Mmad) -> None:
+        (kv, l0, l0c), m, n, k = slots, mmad.m, mmad.n, mmad.k
         a, b, right = self.buffers.l0a[l0], self.buffers.l0b[l0], self.buffers.kv[kv]
         asc.wait_flag(E.M_MTE1, l0)
-        cube_moves.load_l0(a, left, rows=m, k=k, src_rows=align_up(m, 16), first_k=product.first_k)
-        if is_values:
-            cube_moves.load_l0(
-                b, right, rows=n, k=k, src_rows=align_up(k, 16), transposed=True, first_row=product.first_n
-            )
+        cube_moves.load_l0(a, left, rows=m, k=k, src_rows=align_up(m, 16), first_k=mmad.first_k)
+        if mmad.first_n is None:
+            cube_moves.load_l0(b, right, rows=n, k=k, src_rows=align_up(n, 16), first_k=mmad.first_k)
         else:
-            cube_moves.load_l0(b, right, rows=n, k=k, src_rows=align_up(n, 16), first_k=product.first_k)
-        if product.ends_tile:
-            asc.set_flag(self.L1_FREE, kv)
+            cube_moves.load_l0(b, right, rows=n, k=k, src_rows=align_up(k, 16), transposed=True, first_row=mmad.first_n)
+        if mmad.ends_tile:
+            asc.set_flag(E.MTE1_MTE2, kv)
         asc.set_flag(E.MTE1_M, l0)
         asc.wait_flag(E.MTE1_M, l0)
-        unit_flag = (PASS if product.ends_sums else HOLD) * self.config.split_cores
-        cube_moves.multiply(self.buffers.l0c[l0c], a, b, m=m, n=n, k=k, accumulate=product.adds, unit_flag=unit_flag)
+        unit_flag = (PASS if mmad.first_k + k == mmad.depth else HOLD) * self.config.split_cores
+        sums = self.buffers.l0c[l0c]
+        cube_moves.multiply(sums, a, b, m=m, n=n, k=k, accumulate=mmad.first_k > 0, unit_flag=unit_flag)
         asc.set_flag(E.M_MTE1, l0)
 
     def _write_out(self, dst: Any, slot: int, rows: int, columns: int, pitch: int) -> None:

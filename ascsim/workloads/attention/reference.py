@@ -12,15 +12,17 @@ from ascsim.workloads.attention.problem import Problem
 from ascsim.workloads.contract import Arrays
 from ascsim.workloads.piecewise import Piece, bands, exact
 
-_FEW_OUTPUTS = 64
+_FEW_OUTPUTS, _AXES_IN_FRACTALS = 64, 5
 
 
-def cache_shape(problem: Problem, width: int) -> tuple[int, ...]:
+def cache_shape(problem: Problem, width: int, in_fractals: bool = False) -> tuple[int, ...]:
     """Of the keys or the values. A paged cache has just the pages that are in use."""
-    if problem.page_size is None:
-        return sum(problem.kv_lens), problem.kv_heads, width
-    pages = sum(ceildiv(length, problem.page_size) for length in problem.kv_lens)
-    return pages, problem.page_size, problem.kv_heads, width
+    pages, rows = 1, problem.page_size or sum(problem.kv_lens)
+    if problem.page_size:
+        pages = sum(ceildiv(length, rows) for length in problem.kv_lens)
+    if in_fractals:
+        return pages, problem.kv_heads, width // 16, rows, 16
+    return (pages, rows, problem.kv_heads, width) if problem.page_size else (rows, problem.kv_heads, width)
 
 
 def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:
@@ -49,8 +51,11 @@ def pieces(problem: Problem, given: Arrays) -> Iterator[Piece]:
 
 
 def _cached(problem: Problem, given: Arrays, name: str, sequence: int, kv_head: int) -> NDArray[Any]:
-    positions = np.arange(problem.kv_lens[sequence])
+    cache, positions = given[name], np.arange(problem.kv_lens[sequence])
     if problem.page_size is None:
-        return exact(given[name][sum(problem.kv_lens[:sequence]) + positions, kv_head])
-    page, within = np.divmod(positions, problem.page_size)
-    return exact(given[name][given["block_table"][sequence, page], within, kv_head])
+        pages, rows = np.zeros_like(positions), sum(problem.kv_lens[:sequence]) + positions
+    else:
+        pages, rows = given["block_table"][sequence, positions // problem.page_size], positions % problem.page_size
+    if cache.ndim == _AXES_IN_FRACTALS:
+        return exact(cache[pages, kv_head, :, rows].reshape(len(positions), -1))
+    return exact(cache[pages, rows, kv_head] if problem.page_size else cache[rows, kv_head])

@@ -10,7 +10,7 @@ from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, spread, s
 from ascsim.workloads.rows.arithmetic import View
 
 E, PIPE = asc.HardEvent, asc.PipeID
-_OPS_PER_CHUNK = 50  # a rough count of the arithmetic in CATLASS's block_epilogue_rescale_o_no_split_row.hpp
+_OPS_PER_CHUNK = 50  # estimated from the arithmetic in CATLASS's block_epilogue_rescale_o_no_split_row.hpp
 
 
 class Ending(NamedTuple):

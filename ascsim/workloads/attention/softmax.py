@@ -12,7 +12,7 @@ from ascsim.workloads.casting import nearest
 from ascsim.workloads.rows.arithmetic import View
 
 E, PIPE = asc.HardEvent, asc.PipeID
-# A rough count of the offsets, repeat counts and masks that CATLASS's block_epilogue_online_softmax_no_mask.hpp works
+# Estimated from the offsets, repeat counts and masks that CATLASS's block_epilogue_online_softmax_no_mask.hpp works
 # out for one chunk of rows.
 _OPS_PER_CHUNK = 80
 

@@ -1,7 +1,7 @@
-"""The two products on a core that has both units, such as the 310P's. Its operands and results all pass through UB.
+"""The two products on a core that has both units, such as the 310P's. Queries and results pass through UB.
 
-It needs none of the flags between cores. Results leave L0C on V, where the softmax then runs. Probabilities reach L1 on
-MTE3, ahead of the values, so the values' flag covers them too.
+Its loads cannot turn rows into fractals, so its cache is kept in fractals. Results leave L0C on V, where the softmax
+and the rescale then run, and so need no flag on the way.
 """
 
 from itertools import product
@@ -11,7 +11,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.workloads.attention.config import LOADER_BYTES, TILE, Config
 from ascsim.workloads.attention.lanes import AT_ONCE, sync
-from ascsim.workloads.attention.products import Buffers, Products
+from ascsim.workloads.attention.products import Block, Buffers, Products
 from ascsim.workloads.cube_staging import Loader
 
 E = asc.HardEvent
@@ -22,7 +22,7 @@ _FRACTALS = asc.DataCopyEnhancedParams(asc.BlockMode.BLOCK_MODE_MATRIX)
 
 
 class StagedProducts(Products):
-    L1_FULL, L1_FREE = E.MTE3_MTE1, E.MTE1_MTE3
+    QUERIES_FULL, QUERIES_FREE = E.MTE3_MTE1, E.MTE1_MTE3
 
     def __init__(self, config: Config, buffers: Buffers) -> None:
         super().__init__(config, buffers)
@@ -34,6 +34,10 @@ class StagedProducts(Products):
 
     def _load_nd(self, dst: asc.LocalTensor, src: asc.GlobalTensor, **shape: int) -> None:
         self.loader.load_nd(dst, src, **shape)
+
+    def _receive(self, probs: Any, block: Block) -> Any:
+        sync(E.MTE3_MTE1)
+        return probs
 
     def _write_out(self, dst: Any, slot: int, rows: int, columns: int, pitch: int) -> None:
         """They come in fractals, whose rows are two blocks long. Each `adds` puts one of the two in its row."""

@@ -105,6 +105,7 @@ def _config(problem: Problem, choices: dict[str, Any], chip: Chip) -> Config:
         shared_kv=problem.shared_kv,
         page_size=problem.page_size or 0,
         table_width=ceildiv(max(problem.kv_lens), problem.page_size) if problem.page_size else 0,
+        nz_rows=0 if chip.split_cores else problem.page_size or sum(problem.kv_lens),
         rows=max(tokens * heads for tokens, heads in stacks),
         block_kv=choices["block_kv"],
         ring_slots=choices["ring_slots"],
@@ -142,9 +143,9 @@ def _within_memories(config: Config, chip: Chip) -> Config:
 
 
 def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
-    """The exchange follows from the blocks: it is direct wherever that fits."""
+    """The exchange follows from the blocks, being direct wherever that fits. On a 310P, block_q follows from UB."""
     if not chip.split_cores:
-        return {"scheduler": list(POLICIES), "block_q": [16, 32, 64, 128], "block_kv": [64, 128, 256, 512]}
+        return {"scheduler": list(POLICIES), "block_kv": [64, 128, 256, 512]}
     return {
         "scheduler": list(POLICIES),
         "block_q": [32, 64, 128],

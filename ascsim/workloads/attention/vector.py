@@ -46,10 +46,8 @@ class Vector:
 
     def first_stage(self, step: Step) -> None:
         share = self._share(step)
-        block = self._scores(step, share)
-        self.softmax.run(
-            block, *self.softmax.places(share, self.slots[step.turn]), self.gm.mask if block.diagonal else None
-        )
+        block, places = self._scores(step, share), self.softmax.places(share, self.slots[step.turn])
+        self.softmax.run(block, *places, self.gm.mask if block.diagonal else None)
 
     def second_stage(self, step: Step) -> None:
         config, gm, task, share = self.config, self.gm, step.task, self._share(step)
