@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from math import prod
 from typing import Annotated, Any
 
 from attrs import frozen
@@ -12,12 +13,13 @@ from ascsim.files.records import Range
 from ascsim.hardware.chip import Chip
 from ascsim.workloads.contract import Launch
 from ascsim.workloads.streaming.transfers import per_block
-from ascsim.workloads.streaming.walks import Box, Walk
+from ascsim.workloads.streaming.walks import Box, Walk, sizes_of
 
 E = asc.HardEvent
 Sources = list[asc.LocalTensor]
 Inputs = tuple[asc.GlobalTensor, ...]
-_BYTES_WORTH_A_CORE = 16 << 10
+BUFFERS = 2  # by default
+_BYTES_WORTH_A_CORE, _RAGGED_ROWS_WORTH_A_CORE = 16 << 10, 64
 
 
 @frozen
@@ -37,11 +39,17 @@ def space(problem: object, chip: Chip) -> dict[str, list[Any]]:
     }
 
 
-def cores_for(streamed_bytes: int, mapping: TileMapping, chip: Chip) -> int:
-    return mapping.cores or min(chip.vector_cores, ceildiv(streamed_bytes, _BYTES_WORTH_A_CORE))
+def cores_for(streamed_bytes: int, mapping: TileMapping, chip: Chip, ragged: int = 0) -> int:
+    wanted = max(ceildiv(streamed_bytes, _BYTES_WORTH_A_CORE), ragged // _RAGGED_ROWS_WORTH_A_CORE)
+    return mapping.cores or min(chip.vector_cores, wanted)
 
 
-def launch_of(kernel: Callable[..., None], args: Sequence[object], mapping: TileMapping, **tiling: int) -> Launch:
+def ragged_rows(box: Box, dtype: asc.DataType) -> int:
+    """Each takes a transfer's time for a partial block, however short it is."""
+    return prod(sizes_of(box[:-1])) if box[-1].size % per_block(dtype) else 0
+
+
+def launch_of(kernel: Callable[..., None], args: Sequence[object], mapping: TileMapping, **tiling: object) -> Launch:
     assert mapping.cores is not None
     return Launch(
         kernel,

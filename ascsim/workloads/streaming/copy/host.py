@@ -23,7 +23,7 @@ from ascsim.workloads.streaming.copy.strided import Tiling, method_of, strided_k
 from ascsim.workloads.streaming.elementwise import host as elementwise
 from ascsim.workloads.streaming.elementwise.functions import FUNCTIONS
 from ascsim.workloads.streaming.elementwise.problem import Operand
-from ascsim.workloads.streaming.pipeline import TileMapping, cores_for, launch_of
+from ascsim.workloads.streaming.pipeline import BUFFERS, TileMapping, cores_for, launch_of, ragged_rows
 from ascsim.workloads.streaming.transfers import Transfers, per_block
 from ascsim.workloads.streaming.walks import Axis, Walk, even_tile, padded, sizes_of
 
@@ -39,7 +39,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         return benchmark.prepare(problem, mapping, chip)
     if problem.dtype not in ("bool", "int64", *chip.cast_types):
         raise ScenarioError(f"problem.dtype: {chip.name} has no {problem.dtype}")
-    tiles = TileMapping(mapping.cores, mapping.tile_elems, mapping.buffers or 2, mapping.l2_bypass)
+    tiles = TileMapping(mapping.cores, mapping.tile_elems, mapping.buffers or BUFFERS, mapping.l2_bypass)
     launch = _HOSTS.get(problem.op, _strided)(problem, tiles, chip)
     chosen = launch.mapping
     assert isinstance(chosen, TileMapping)
@@ -62,10 +62,11 @@ def _broadcast(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
 def _strided(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     dtype, (outputs, inputs, regions) = as_dtype(problem.dtype), layout_of(problem)
     method = method_of(problem.op, regions[0].box, dtype, chip)
-    cores = cores_for(2 * dtype.nbytes(sum(map(prod, outputs.values()))), mapping, chip)
     boxes = [region.box if method.loaded else in_rows(region.box) for region in regions]
+    moved_bytes = 2 * dtype.nbytes(sum(map(prod, outputs.values())))
+    cores = cores_for(moved_bytes, mapping, chip, sum(ragged_rows(box, dtype) for box in boxes))
     band = ceildiv(sum(prod(padded(sizes_of(box), method.padding[1])) for box in boxes), cores)
-    buffers = _buffers(dtype, max(band, 1), method.loaded, 4 * prod(method.padding), mapping, chip)
+    buffers = _buffers(dtype, band, method.loaded, 4 * prod(method.padding), mapping, chip)
     parts = tuple(part for region in regions for part in method.cut(region, buffers))
     if any(buffers.transfers.needs_one_core(dtype, method.stored(part.walk.smallest_tile)) for part in parts):
         cores = 1
@@ -117,7 +118,7 @@ _HOSTS = {"broadcast": _broadcast, "gather": _gather, "scatter": _scatter}
 
 def _buffers(dtype: asc.DataType, band: int, loaded: int, least: int, mapping: TileMapping, chip: Chip) -> Buffers:
     """For a core that moves `band` elements, and loads so many for each into a buffer of its own."""
-    sets, offset_bytes = mapping.buffers or 2, 4 * PICKED_AT_ONCE * (loaded > 1)
+    sets, offset_bytes = mapping.buffers or BUFFERS, 4 * PICKED_AT_ONCE * (loaded > 1)
     fits = (chip.ub_bytes - chip.reserved_bytes - offset_bytes) // (sets * dtype.nbytes(1 + loaded))
     tile = align_up(max(mapping.tile_elems or even_tile(band, fits), least), per_block(dtype))
     return Buffers(dtype, sets, tile, Transfers(chip.padded_copy), loaded)

@@ -19,7 +19,7 @@ class Buffers(NamedTuple):
     sets: int
     elements: int  # of a result
     transfers: Transfers
-    step: int = 1  # between the elements that are picked
+    step: int  # between the elements that a Picker picks
 
 
 def as_bits(tile: asc.LocalTensor) -> asc.LocalTensor:

@@ -11,6 +11,7 @@ from ascsim.workloads.streaming.transfers import Transfers, hand_over
 from ascsim.workloads.streaming.walks import Walk
 
 RANGE_TENSORS = 4  # of 32 bits: a tile's distances from its first value, its values, and two for casts
+RANGE_CALLS = 7  # for a tile: a barrier, an Adds, a store and four flags
 
 
 class Tiling(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import prod
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -12,12 +13,13 @@ from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
 from ascsim.workloads.streaming.elementwise import fills
-from ascsim.workloads.streaming.elementwise.casts import Casts, held_as
-from ascsim.workloads.streaming.elementwise.functions import Function, Kind
-from ascsim.workloads.streaming.elementwise.kernel import Tiling, Work, elementwise_kernel
+from ascsim.workloads.streaming.elementwise.casts import Casts
+from ascsim.workloads.streaming.elementwise.functions import Function
+from ascsim.workloads.streaming.elementwise.kernel import Tiling, elementwise_kernel
 from ascsim.workloads.streaming.elementwise.lanes import COMPARED_LANES
 from ascsim.workloads.streaming.elementwise.problem import Operand, Problem, limits_of
-from ascsim.workloads.streaming.pipeline import Pipeline, TileMapping, cores_for, launch_of
+from ascsim.workloads.streaming.elementwise.work import Work, work_for, work_type
+from ascsim.workloads.streaming.pipeline import BUFFERS, Pipeline, TileMapping, cores_for, launch_of, ragged_rows
 from ascsim.workloads.streaming.transfers import BLOCK_BYTES, Transfers, per_block
 from ascsim.workloads.streaming.walks import (
     GRANULE,
@@ -33,7 +35,7 @@ from ascsim.workloads.streaming.walks import (
 )
 
 _SELECT_BYTES = 8 << 10  # that Select takes at the top of UB
-_BRCB_BYTES = 4  # of scratch for each lane: Broadcast needs a block for each row, and a row has at least 8 lanes
+_CONVERTED_BY_SCALAR = 256  # elements in a tile: more gain nothing, and each is an instruction to record
 _FILLED_BYTES = 32 << 10  # a longer tile only delays the first store
 
 
@@ -44,56 +46,66 @@ def prepare(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
             raise ScenarioError(f"problem.{key}: {chip.name} has no {name}. Use fp16 or fp32.")
     if problem.function is None:
         return _generate(problem, mapping, chip)
-    work_type = _work_type(problem.function, problem.inputs, problem.output, chip)
-    if not work_type.is_float:
-        _check_range(problem.numbers, work_type, problem.function.numbers, chip)
+    dtype = work_type(problem.function, problem.inputs, problem.output, chip)
+    if not dtype.is_float:
+        _check_range(problem.numbers, dtype, problem.function.numbers, chip)
     return launch(problem.function, problem.numbers, problem.inputs, problem.output, mapping, chip)
+
+
+class _Deal(NamedTuple):
+    walk: Walk
+    mapping: TileMapping
+    lanes: int  # that rows are padded to
+    tile: int
+    band: int  # the most elements that a core gets
 
 
 def launch(
     function: Function, numbers: Sequence[float], inputs: list[Operand], z: Operand, mapping: TileMapping, chip: Chip
 ) -> Launch:
-    box, transfers, buffers = _box(inputs, z), Transfers(chip.padded_copy), mapping.buffers or 2
-    work, types = _work(function, inputs, z, box, chip), [each.dtype for each in (z, *inputs)]
-    lanes = max(map(per_block, (*types, *work.types))) if len(box) > 1 else 1
-    streamed = sum(prod(each.shape) * each.dtype.sizeof() for each in (z, *inputs))
-    cores = cores_for(streamed, mapping, chip)
-    lane_bytes = buffers * sum(dtype.sizeof() for dtype in types) + _lane_bytes(work)
-    kept_bytes = max(chip.reserved_bytes, _SELECT_BYTES * bool(work.scratch_bytes))
-    fits = (chip.ub_bytes - kept_bytes) // lane_bytes
-    if lanes == 1:
-        granule, band = _flat_band(z.shape, cores)
+    box, transfers = _box(inputs, z), Transfers(chip.padded_copy)
+    work = work_for(function, inputs, z, box, chip)
+    deal = _deal([z, *inputs], box, work, mapping, chip)
+    declare(_per_tile(function, work, box) * deal.walk.fewest_tiles)
+    tiling = Tiling(
+        function=function,
+        numbers=tuple(number if work.types[0].is_float else int(number) for number in numbers),
+        walk=deal.walk,
+        lanes=deal.lanes,
+        room=align_up(deal.tile, COMPARED_LANES) if work.scratch_bytes else deal.tile,
+        buffers=mapping.buffers or BUFFERS,
+        l2_bypass=mapping.l2_bypass,
+        work=work,
+        casts=Casts.of(chip),
+        transfers=transfers,
+        has_brcb=family_of(chip) != "310P",
+    )
+    spare = transfers.spare_bytes
+    tensors = [Placeholder(x.shape, x.dtype, name=x.name, role="input", spare_bytes=spare) for x in inputs]
+    args = [tiling, _output(z), *tensors]
+    return launch_of(elementwise_kernel, args, deal.mapping, elems_per_core=deal.band, computes_in=work.types[0].name)
+
+
+def _deal(tensors: list[Operand], box: Box, work: Work, mapping: TileMapping, chip: Chip) -> _Deal:
+    """The output comes first."""
+    z, types, buffers = tensors[0], [each.dtype for each in tensors], mapping.buffers or BUFFERS
+    streamed_bytes = sum(each.dtype.nbytes(prod(each.shape)) for each in tensors)
+    cores = cores_for(streamed_bytes, mapping, chip, ragged_rows(box, z.dtype))
+    room = chip.ub_bytes - max(chip.reserved_bytes, _SELECT_BYTES * bool(work.scratch_bytes))
+    fits = room // (buffers * sum(dtype.sizeof() for dtype in types) + work.lane_bytes)
+    fits = min(fits, _CONVERTED_BY_SCALAR) if work.converts_by_scalar else fits
+    if len(box) == 1:
+        lanes, (granule, band) = 1, _flat_band(z.shape, cores)
         tile = _checked(mapping.tile_elems or even_tile(band, fits), types, chip)
         walk = Walk((), box[0], (), tile, granule)
     else:
+        lanes, transfers = max(map(per_block, (*types, *work.types))), Transfers(chip.padded_copy)
         band = ceildiv(prod(padded(sizes_of(box), lanes)), cores)
         tile = max(mapping.tile_elems or even_tile(band, fits), 2 * lanes)
         walk = Walk.fitting(box, tile, lanes, transfers.shortest_store(z.dtype))
         if transfers.needs_one_core(z.dtype, walk.smallest_tile):
             cores, band = 1, prod(z.shape)
-    declare(_per_tile(function, work, box) * walk.fewest_tiles)
-    tiling = Tiling(
-        function,
-        tuple(number if work.types[0].is_float else int(number) for number in numbers),
-        walk,
-        lanes,
-        align_up(tile, COMPARED_LANES) if work.scratch_bytes else tile,
-        buffers,
-        mapping.l2_bypass,
-        work,
-        Casts.of(chip),
-        transfers,
-        family_of(chip) != "310P",
-    )
-    tensors = [
-        Placeholder(x.shape, x.dtype, name=x.name, role="input", spare_bytes=transfers.spare_bytes) for x in inputs
-    ]
-    return launch_of(
-        elementwise_kernel,
-        [tiling, _output(z), *tensors],
-        TileMapping(cores, tile, buffers, mapping.l2_bypass),
-        elems_per_core=band,
-    )
+    return _Deal(walk, TileMapping(cores, tile, buffers, mapping.l2_bypass), lanes, tile, band)
 
 
 def _generate(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
@@ -107,7 +119,7 @@ def _generate(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     fits = (chip.ub_bytes - chip.reserved_bytes) // (size + 4 * fills.RANGE_TENSORS * is_range)
     tile = _checked(mapping.tile_elems or even_tile(band, min(fits, _FILLED_BYTES // size)), [z.dtype], chip)
     walk = Walk((), Axis(total, (1,)), (), tile, granule)
-    declare(walk.fewest_tiles * (7 if is_range else 1))
+    declare(walk.fewest_tiles * (fills.RANGE_CALLS if is_range else 1))
     tiling = fills.Tiling(
         problem.numbers, walk, align_up(tile, BLOCK_BYTES), Casts.of(chip), Transfers(chip.padded_copy)
     )
@@ -156,51 +168,6 @@ def _box(inputs: list[Operand], z: Operand) -> Box:
     return merged(box_of(z.shape, *(strides(each.shape) for each in tensors))) or (Axis(1, (1,) * len(tensors)),)
 
 
-def _work_type(function: Function, inputs: list[Operand], z: Operand, chip: Chip) -> asc.DataType:
-    kind, types = function.kind, {x.dtype for x in inputs if x.name != "mask"}
-    if kind is Kind.AS_GIVEN:
-        return held_as(inputs[0].dtype)
-    if kind not in (Kind.COMPARISON, Kind.LOGIC):
-        types.add(z.dtype)
-    widest = max(types, key=lambda dtype: dtype.bits)
-    if widest.bits == 8 and (kind is Kind.COMPARISON or {dtype.name for dtype in types} == {"bool"}):
-        wanted = [asc.half]
-    elif any(dtype.is_float for dtype in types):
-        wanted = [widest] if len(types) == 1 and kind in (Kind.NATIVE, Kind.COMPARISON) else []
-    else:
-        wanted = (
-            [asc.int64, asc.int32][widest is not asc.int64 :]
-            if kind is not Kind.COMPARISON or chip.integer_math
-            else []
-        )
-    return next((dtype for dtype in wanted if dtype.name in chip.vector_types), asc.float32)
-
-
-def _work(function: Function, inputs: list[Operand], z: Operand, box: Box, chip: Chip) -> Work:
-    dtype, casts = _work_type(function, inputs, z, chip), Casts.of(chip)
-    types = tuple(asc.half if x.name == "mask" else dtype for x in inputs)
-    routes_in = [casts.route(x.dtype, own) for x, own in zip(inputs, types, strict=True)]
-    route_out = casts.route(asc.half if function.kind is Kind.COMPARISON else dtype, z.dtype)
-    between = [route[:-1] for route in (*routes_in, route_out)]
-    broadcasts = any(0 in axis.strides for axis in box)
-    has_slots = broadcasts or any(routes_in) or (len(inputs) > 1 and bool(route_out))
-    # A broadcast of rows takes turns in the last temporary, which the casts before it must leave alone.
-    temporaries = max(function.temporaries, min(2, max(map(len, between))) + (len(box) > 1))
-    held = [*(types if has_slots or function.temporaries else ()), *(each for route in between for each in route)]
-    has_columns = len(box) > 1 and 0 in box[-1].strides
-    return Work(
-        types,
-        max(held, key=lambda each: each.bits, default=dtype),
-        len(inputs) * has_slots,
-        temporaries,
-        max(function.scratch_bytes, _BRCB_BYTES * has_columns),
-    )
-
-
-def _lane_bytes(work: Work) -> int:
-    return (work.slots + work.temporaries) * work.dtype.sizeof() + work.scratch_bytes
-
-
 def _per_tile(function: Function, work: Work, box: Box) -> int:
     """No more than the instructions of a tile: its flags, its copies, and the function's calls and barriers."""
-    return Pipeline.FLAGS_PER_TILE + sum(map(bool, box[-1].strides)) + function.calls * (2 if _lane_bytes(work) else 1)
+    return Pipeline.FLAGS_PER_TILE + sum(map(bool, box[-1].strides)) + function.calls * (2 if work.lane_bytes else 1)

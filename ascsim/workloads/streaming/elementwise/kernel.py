@@ -11,21 +11,12 @@ from ascsim.workloads.streaming.elementwise.casts import Casts, held_as
 from ascsim.workloads.streaming.elementwise.functions import Function, Kind
 from ascsim.workloads.streaming.elementwise.lanes import Lanes
 from ascsim.workloads.streaming.elementwise.spreading import fill_lanes, repeat_along
+from ascsim.workloads.streaming.elementwise.work import Work
 from ascsim.workloads.streaming.pipeline import Inputs, Pipeline, Sources, input_tensor
 from ascsim.workloads.streaming.transfers import Transfers, copy_rows
 from ascsim.workloads.streaming.walks import Axis, Box, Walk, padded, sizes_of
 
 _FEWEST_BY_BRCB = 8  # rows, which one repeat of it fills
-
-
-class Work(NamedTuple):
-    """The tensors in UB that every tile shares."""
-
-    types: tuple[asc.DataType, ...]  # that each input is computed in
-    dtype: asc.DataType  # the widest that any of the tensors holds
-    slots: int  # one for each input, or none
-    temporaries: int
-    scratch_bytes: int  # for each lane
 
 
 class Tiling(NamedTuple):
