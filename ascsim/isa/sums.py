@@ -158,12 +158,16 @@ def _copy_out(run: Execution) -> None:
     run.write(convert(values, run.dst.dtype, RoundMode.CAST_NONE))
 
 
+def _can_fill(call: Encoding, dst: Ref, src: Ref) -> bool:
+    """The reference has no widening broadcast, but the vendor's GroupedMatmul counts on one for its fp16 bias."""
+    if not (can := f"{src.dtype}>{dst.dtype}" in _INTO_L0C.split()):
+        call.report("unsupported", f"{call.op} cannot turn {src.dtype} into {dst.dtype}. It widens only fp16, to fp32.")
+    return can
+
+
 def _encode_in(call: Encoding, dst: Ref, src: Ref, given: Bursts, how: Enhanced) -> Instruction | None:
     bursts = _has_path(call, dst, src, ("UB", "L0C")) and _checked(call, given, how)
-    if not bursts:
-        return None
-    if f"{src.dtype}>{dst.dtype}" not in _INTO_L0C.split():
-        call.report("unsupported", f"a copy to L0C cannot turn {src.dtype} into {dst.dtype}. It has {_INTO_L0C}.")
+    if not bursts or not _can_fill(call, dst, src):
         return None
     swapped = bursts._replace(src_gap=bursts.dst_gap, dst_gap=bursts.src_gap)
     target, source = _patterns(call, dst.dtype, src.dtype, swapped, how)
@@ -176,13 +180,12 @@ def _encode_broadcast(call: Encoding, dst: Ref, src: Ref, given: Bursts) -> Inst
     """Each 16 elements fill a fractal. The gaps are blocks in UB, and fractals in L0C."""
     if not _has_path(call, dst, src, ("UB", "L0C")):
         return None
-    if dst.dtype is not src.dtype or src.dtype.name not in ("fp16", "fp32", "int32"):
-        message = f"{call.op} takes fp16, fp32 or int32 on both sides, not {src.dtype} and {dst.dtype}."
-        call.report("unsupported", message)
+    if not _can_fill(call, dst, src):
         return None
     count, row = call.field("block_count", given.number), src.dtype.nbytes(16 * call.field("block_len", given.length))
     source = strided(row, (count, row + call.field("src_gap", given.src_gap) * BLOCK_BYTES))
-    target = strided(16 * row, (count, 16 * row + call.field("dst_gap", given.dst_gap) * dst.dtype.nbytes(256)))
+    burst = 16 * row * dst.dtype.bits // src.dtype.bits
+    target = strided(burst, (count, burst + call.field("dst_gap", given.dst_gap) * dst.dtype.nbytes(256)))
     return (
         Instruction(call.op, Kind.COMPUTE, Pipe.V, dst.shaped(target), (src.shaped(source),)) if source.nbytes else None
     )

@@ -60,7 +60,11 @@ def roomy(array):
 )  # fmt: skip
 def test_any_shape_and_layout(sizes, types, config, formats, switches):
     (m, n, k), (dtype, sums), (*flips, has_bias, auto_sync) = sizes, types, switches
-    a, b, bias = numbers((m, k), dtype), numbers((k, n), dtype, 1), numbers(n, sums, 2) * has_bias
+    a, b, bias = (
+        numbers((m, k), dtype),
+        numbers((k, n), dtype, 1),
+        numbers(n, "f2" if dtype == "f2" and k % 2 else sums, 2) * has_bias,
+    )
     stored = [x.T.copy() if flip else x for x, flip in zip((a, b), flips, strict=True)]
     stored = [roomy(as_nz(x, 32 // x.itemsize) if form == NZ else x) for x, form in zip(stored, formats, strict=False)]
     wanted = a.astype(sums) @ b.astype(sums) + bias

@@ -68,7 +68,7 @@ def test_nz_weights_may_be_taller_than_a_gap_can_say(chip):
     [
         (matmul(CHIP, m=3072, n=1024, k=2048), [8, 256, 256, 256, 256]),
         (matmul(CHIP, m=2, n=1024, k=2048, trans_b=True), [8, 16, 128, 768, 768]),  # 131,072 / 144, in 256s
-        (grouped(CHIP, group_list=[200, 200], n=512, k=2048), [8, 128, 256, 256, 256]),
+        (grouped(CHIP, group_list=[200, 200], n=512, k=2048), [8, 256, 256, 128, 256]),
         (grouped(CHIP, group_list=[2, 2], n=512, k=2048, format_b="NZ"), [8, 16, 256, 128, 256]),
     ],
 )

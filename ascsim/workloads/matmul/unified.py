@@ -3,7 +3,7 @@
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.hardware.fractals import c0
-from ascsim.workloads import cube_staging
+from ascsim.workloads import cube_moves, cube_staging
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.cube import CubePipeline
@@ -14,6 +14,8 @@ _MOST_ROWS = 128  # in a chunk of results
 
 
 class UnifiedPipeline(CubePipeline):
+    """Its replayed methods avoid `super()`, which would bring the counts that `__init__` names into their reach."""
+
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         problem, pipe = config.layout.problem, asc.TPipe()
@@ -36,12 +38,12 @@ class UnifiedPipeline(CubePipeline):
             pitch, src_rows = (0, stride) if is_nz else (stride, 0)
             self.loader.load_turned(dst, src, rows=rows, columns=columns, pitch=pitch, src_rows=src_rows)
         elif is_nz:
-            super()._fill(feed, dst, src, rows, columns)
+            cube_moves.load_nz(dst, src, rows=rows, columns=columns, src_rows=stride)
         else:
             self.loader.load_nd(dst, src, rows=rows, columns=columns, pitch=stride)
 
     def _claim_sums(self, slot: int, m: int, n: int, bias: asc.GlobalTensor | None) -> None:
-        super()._claim_sums(slot, m, n, bias)
+        asc.wait_flag(E.V_M, slot)
         if bias is not None:
             row = _load(self.bias_in, bias, align_up(n, 16))
             asc.pipe_barrier(asc.PipeID.PIPE_V)  # the tile before must have left

@@ -44,13 +44,13 @@ def plain(host: Host) -> Choices:
 
 
 def grouped(host: Host) -> Choices:
-    """As GroupedMatmul: A2's tile, with 256 KiB of L1 for its longer side and 128 KiB for the other."""
+    """As GroupedMatmul: a tile of up to 256 x 256, with 256 KiB of L1 for B and 128 KiB for A."""
     wanted, sums = host.wanted, host.platform.l0c_bytes // 4
     base_m = wanted.base_m or min(
-        128, align_up(max(host.m, 1), 16), max(16, align_down(sums // (wanted.base_n or 1), 16))
+        256, align_up(max(host.m, 1), 16), max(16, align_down(sums // (wanted.base_n or 1), 16))
     )
     base_n = wanted.base_n or min(256, max(32, align_down(sums // base_m, 32)))
-    base_k = wanted.base_k or host.deepest_step(max(base_m, 128), base_n)
+    base_k = wanted.base_k or host.deepest_step(base_m, base_n)
     room = min(384 * KIB, host.platform.l1_bytes) // 3 // host.l1_slots
     (a, b), is_tall = host.step_bytes(base_m, base_n, base_k), base_m > base_n
     step_a, step_b = room * (1 + is_tall) // a, room * (2 - is_tall) // b
