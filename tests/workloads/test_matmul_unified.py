@@ -1,5 +1,7 @@
 """matmul and grouped_matmul on the 310P."""
 
+import cProfile
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -94,3 +96,11 @@ def test_more_cores_can_be_had_by_overriding_the_chip():
 def test_bad_input(table, words):
     with pytest.raises(ascsim.ScenarioError, match=words):
         ascsim.plan(table)
+
+
+@pytest.mark.parametrize("chip", [CHIP, "910B1"])
+def test_tiles_are_replayed(chip):
+    with cProfile.Profile() as profile:
+        ascsim.plan(matmul(chip, {"base_m": 32, "base_n": 32, "cores": 1}, m=320, n=320, k=64))
+    calls = {entry.code.co_name: entry.callcount for entry in profile.getstats() if not isinstance(entry.code, str)}
+    assert max(calls["_tile"], calls.get("_write") or calls["_store"]) < 10  # of 100

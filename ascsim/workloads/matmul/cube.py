@@ -13,6 +13,8 @@ from ascsim.workloads import cube_moves
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 
 E, P = asc.HardEvent, asc.TPosition
+# Replay goes by name. Under their own, these would bring the methods that count tiles into the reach of every step.
+_mmad, _fixpipe = cube_moves.multiply, cube_moves.write_out
 A, B, SCALES = range(3)  # the feeds, each a ring of L1 slots with a pair of flags for every slot
 # Address arithmetic. With its calls and flags, a step then takes the 50 scalar cycles or so that the matmul_basic
 # example of asc-devkit shows. The calls themselves are cheap: a bare loop issues an Mmad every 5 cycles.
@@ -124,9 +126,7 @@ class CubePipeline:
             asc.wait_flag(E.M_FIX, slot)
         if scales is not None:
             asc.wait_flag(E.MTE2_FIX, turn)
-        cube_moves.write_out(
-            dst, self.l0c[slot], rows=m, columns=n, pitch=pitch, scales=scales, unit_flag=3 * unit_flag
-        )
+        _fixpipe(dst, self.l0c[slot], rows=m, columns=n, pitch=pitch, scales=scales, unit_flag=3 * unit_flag)
         if scales is not None:
             asc.set_flag(E.FIX_MTE2, turn)
         if not unit_flag:
@@ -261,7 +261,7 @@ class CubePipeline:
         asc.set_flag(E.MTE1_M, l0_slot)
         asc.wait_flag(E.MTE1_M, l0_slot)
         bias, unit_flag = self.bias_table if with_bias else None, (2 + last) * self.config.unit_flag
-        cube_moves.multiply(
+        _mmad(
             self.l0c[l0c_slot],
             *l0,
             m=m,

@@ -14,8 +14,6 @@ _MOST_ROWS = 128  # in a chunk of results
 
 
 class UnifiedPipeline(CubePipeline):
-    """Its replayed methods avoid `super()`, which would bring the counts that `__init__` names into their reach."""
-
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         problem, pipe = config.layout.problem, asc.TPipe()
@@ -72,7 +70,7 @@ class UnifiedPipeline(CubePipeline):
     ) -> None:
         asc.set_flag(E.M_V, slot)
         asc.wait_flag(E.M_V, slot)
-        self.results.store(y, self.l0c[slot], columns, tokens, m, n)
+        self.results.put(y, self.l0c[slot], columns, tokens, m, n)
         asc.set_flag(E.V_M, slot)
 
 
@@ -97,7 +95,7 @@ class Results:
             self.token_scales_in = asc.TQue(P.VECIN, 1)
             pipe.init_buffer(self.token_scales_in, 2, 4 * self.chunk_rows)
 
-    def store(
+    def put(
         self,
         y: asc.GlobalTensor,
         sums: asc.LocalTensor,
