@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from ascsim import lang as asc
-from ascsim.base.arith import align_up, ceildiv, chunks
+from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads.contract import Launch, Placeholder
@@ -19,6 +19,7 @@ from ascsim.workloads.rows.fused import with_factors
 from ascsim.workloads.rows.kernel import Release, Tiling, row_kernel
 from ascsim.workloads.rows.problem import INT8_PEAK, DequantProblem, FusedMapping, Mapping, Problem, Tail
 from ascsim.workloads.rows.stages import Operator, Stream
+from ascsim.workloads.rows.transfers import column_tiles
 
 _LIBRARY_BYTES = 8 << 10  # the top of UB, which library routines such as Brcb may use
 _ELEMENTS_WORTH_A_CORE, _ELEMENTS_PER_RAGGED_STORE = 4096, 256
@@ -75,12 +76,12 @@ class Host:
 
         tensors = _tensors(operator, problem.rows, chip)
         declare(_instructions(operator, problem.rows, (rows, columns), tail, chip), tensors)
-        column_tiles = _column_tiles(operator, columns, chip)
+        tiles = column_tiles(operator.width, columns, 1 if chip.padded_copy else operator.block)
         tiling = Tiling(
             rows=problem.rows,
             band_granule=granule,
             tile_rows=rows,
-            column_tiles=column_tiles,
+            column_tiles=tiles,
             buffers=buffers,
             tail=tail,
             padded_copy=chip.padded_copy,
@@ -92,7 +93,7 @@ class Host:
             cores,
             [operator, tiling, [tensor.name for tensor in tensors], *tensors],
             mapping=chosen,
-            tiling={"block_dim": cores, "rows_per_core": band, "column_tiles": len(column_tiles)},
+            tiling={"block_dim": cores, "rows_per_core": band, "column_tiles": len(tiles)},
             cores=cores,
             kernel_type=asc.KernelType.AIV_ONLY,
         )
@@ -159,15 +160,6 @@ def _tile_width(mapping: Mapping, operator: Operator, fits: Callable[[int], bool
     return min(width, mapping.cols_per_tile // halves)
 
 
-def _column_tiles(operator: Operator, columns: int, chip: Chip) -> tuple[tuple[int, int], ...]:
-    tiles, block = list(chunks(operator.width, columns)), operator.block
-    if len(tiles) > 1 and tiles[-1][1] < block and not chip.padded_copy:
-        # The last store must be at least a block long, so it takes one from the tile before.
-        (before, size), (start, rest) = tiles[-2:]
-        tiles[-2:] = (before, size - block), (start - block, rest + block)
-    return tuple((start, size) for start, size in tiles if size)
-
-
 def _tensors(operator: Operator, rows: int, chip: Chip) -> list[Placeholder]:
     def tensor(stream: Stream, **options: Any) -> Placeholder:
         return Placeholder(stream.shape(rows, operator.width), operator.type_of(stream), name=stream.tensor, **options)
@@ -186,13 +178,13 @@ def _tensors(operator: Operator, rows: int, chip: Chip) -> list[Placeholder]:
 def _instructions(operator: Operator, total_rows: int, tile: tuple[int, int], tail: Tail, chip: Chip) -> int:
     """A floor. Without a padded copy, rows that are not whole blocks apart are copied one by one."""
     (rows, columns), width = tile, operator.width
-    row_tiles, column_tiles = ceildiv(total_rows, rows), ceildiv(width, columns)
-    passes = 1 + sum(stage.has_statistics for stage in operator.stages) * (column_tiles > 1)
+    down, across = ceildiv(total_rows, rows), ceildiv(width, columns)
+    passes = 1 + sum(stage.has_statistics for stage in operator.stages) * (across > 1)
     streams = [s for s in operator.inputs * passes + operator.outputs if s.per == "element" and s.heads == 1]
     ragged = sum(bool(operator.type_of(s).nbytes(s.parts * width) % 32) for s in streams)
     by_row = ragged * (rows > 1 and not chip.padded_copy)
     arithmetic = sum(stage.steps for stage in operator.stages)
     steps = arithmetic + sum(operator.type_of(s).sizeof() == 2 for s in streams)
     on_scalars = (width // columns * (columns % LANES) + width % columns % LANES) * (tail == "scalar")
-    per_row = _PER_SCALAR_STEP * (steps - len(operator.stages)) * on_scalars + by_row * column_tiles
-    return row_tiles * column_tiles * (_PER_PASS * passes + arithmetic + steps) + total_rows * per_row
+    per_row = _PER_SCALAR_STEP * (steps - len(operator.stages)) * on_scalars + by_row * across
+    return down * across * (_PER_PASS * passes + arithmetic + steps) + total_rows * per_row

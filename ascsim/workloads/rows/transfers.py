@@ -3,8 +3,17 @@
 from typing import NamedTuple
 
 from ascsim import lang as asc
-from ascsim.base.arith import align_down, align_up
+from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.workloads.rows.arithmetic import View
+
+
+def column_tiles(width: int, step: int, shortest: int) -> tuple[tuple[int, int], ...]:
+    """(first, count) of each. If the last would be shorter than a store can be, it takes from the one before."""
+    tiles = list(chunks(width, step))
+    if len(tiles) > 1 and tiles[-1][1] < shortest:
+        (before, size), (start, rest) = tiles[-2:]
+        tiles[-2:] = (before, size - shortest), (start - shortest, rest + shortest)
+    return tuple((start, size) for start, size in tiles if size)
 
 
 class Mover(NamedTuple):

@@ -1,0 +1,16 @@
+"""The short causal convolution before a gated delta rule: depthwise, with SiLU, over ragged sequences."""
+
+from ascsim.workloads.contract import Workload
+from ascsim.workloads.conv1d import host, problem
+from ascsim.workloads.piecewise import Piecewise
+
+WORKLOADS = {
+    "causal_conv1d": Workload(
+        "causal_conv1d",
+        problem.Problem,
+        host.prepare,
+        mapping=problem.Mapping,
+        reference=Piecewise(problem.reference),
+        space=host.space,
+    )
+}
