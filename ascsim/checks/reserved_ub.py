@@ -1,6 +1,7 @@
 """Some routines take the top of UB as scratch, whatever the kernel keeps there."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ class _Use(NamedTuple):
     last_row: int
 
 
+_Accesses = list[tuple[_Use, Operand]]
+
+
 def _taken(instruction: Instruction) -> Operand | None:
     """What it overwrites there."""
     if instruction.scratch and instruction.scratch.buffer.kind == "library":
@@ -35,16 +39,22 @@ def check_reserved_ub(program: Program) -> Iterator[Finding]:
         uses = [
             _Use(program.instructions[n], first, last) for n, first, last in zip(numbers, firsts, lasts, strict=True)
         ]
+        own = [(use, operand) for use in uses for operand, _ in use.instruction.accesses if _is_own(operand.buffer)]
+        within = cache(partial(_within, own))  # thousands of instructions may take the same few bytes
         for place in np.flatnonzero(takes[numbers]):
-            yield from _in_the_way(uses[place], uses, core)
+            scratch = _taken(uses[place].instruction)
+            assert scratch is not None
+            yield from _in_the_way(uses[place], scratch, own, within(scratch.buffer), core)
 
 
-def _in_the_way(taker: _Use, uses: list[_Use], core: CoreProgram) -> Iterator[Finding]:
-    scratch = _taken(taker.instruction)
-    assert scratch is not None
+def _within(own: _Accesses, reserved: Buffer) -> _Accesses:
+    return [(use, operand) for use, operand in own if operand.meets(reserved.address, reserved.end)]
+
+
+def _in_the_way(
+    taker: _Use, scratch: Operand, own: _Accesses, within: _Accesses, core: CoreProgram
+) -> Iterator[Finding]:
     reserved = scratch.buffer
-    own = [(use, operand) for use in uses for operand, _ in use.instruction.accesses if _is_own(operand.buffer)]
-    within = [(use, operand) for use, operand in own if operand.meets(reserved.address, reserved.end)]
     hits = [(use, operand) for use, operand in within if operand.meets(*scratch.span)]
     is_hit = _is_in_use([use for use, _ in hits], taker)
     suspects = [operand.buffer for _, operand in (hits if is_hit else within)]
