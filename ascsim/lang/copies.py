@@ -54,8 +54,9 @@ def _copy_in_parts(dst: Tensor, src: Tensor, how: Any, src_slice_info: Any, dim_
 def _copy_nd_to_nz(dst: Tensor, src: Tensor, fields: Nd2NzFields) -> None:
     target, source, gm = sides(dst, src)
     if gm and staged_nd2nz.is_staged(current().core, target, source):
-        spoil_replay()
+        first = len(current().core.offsets)
         staged_nd2nz.copy(here(), target, source, gm, fields)
+        current().anchor_the_rest(first)
     else:
         moves.copy(here(), ND2NZ, target, source, gm, (fields,))
 

@@ -87,6 +87,11 @@ class Tracer:
         if self.anchors is not None:
             self.anchors[len(self.core.offsets)] = anchor
 
+    def anchor_the_rest(self, first: int) -> None:
+        """For a call that made many accesses to one tensor: all have the anchor that was given for the first."""
+        if self.anchors is not None:
+            self.anchors.update(dict.fromkeys(range(first, len(self.core.offsets)), self.anchors[first]))
+
     def stop_replaying(self) -> None:
         """Something has changed that replay takes to be constant, so what was replayed may be wrong already."""
         was_on, self.library.switch.is_on = self.library.switch.is_on, False
