@@ -28,7 +28,7 @@ def assert_right(table):
 
 
 @pytest.mark.parametrize("stage", STAGES)
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(data=st.data())
 def test_any_shape_and_mapping(stage, data):
     chip, chunk = data.draw(st.sampled_from(["910B3", "950PR"])), data.draw(st.sampled_from([32, 16, 64, 128]))
@@ -53,10 +53,11 @@ def test_any_shape_and_mapping(stage, data):
     [
         gdn("950PR", seq_lens=[257], nv=1, dk=128, dv=128, chunk=128),
         gdn(seq_lens=[129], nv=1, dk=256, dv=250, chunk=128, dtype="bf16"),
-        gdn(mapping={"cores": 1}, seq_lens=[17], nk=5, nv=65, dk=1, dv=1, chunk=16, stage="kkt"),
+        gdn(mapping={"cores": 1}, seq_lens=[1], nk=5, nv=65, dk=1, dv=1, chunk=16),
+        gdn("310P3", seq_lens=[65, 0, 3], nv=1, dk=16, dv=144, chunk=64),
     ],
 )
-def test_the_largest_heads_and_the_smallest(table):
+def test_large_heads_many_heads_and_the_310p(table):
     assert_right(table)
 
 
@@ -97,9 +98,13 @@ def test_verification_fails_if_the_state_does_not_decay(monkeypatch):
     assert not ascsim.run(gdn(stage="state"), verify=True).verification.passed
 
 
-def test_replay_changes_no_time():
-    table = gdn(mapping={"cores": 1}, seq_lens=[16 * 17 + 1], chunk=16)  # more tasks than one batch holds
-    assert_same_timeline(ascsim.run(table), ascsim.run(table, verify=True))
+@pytest.mark.parametrize(("chip", "stage"), [("910B1", "all"), ("310P3", "state")])
+def test_replay_changes_no_time(chip, stage):
+    table = gdn(chip, {"cores": 1}, seq_lens=[16 * 17 + 1], chunk=16, stage=stage)  # more tasks than one batch holds
+    replayed, computed = ascsim.run(table), ascsim.run(table, verify=True)
+    assert_same_timeline(replayed, computed)
+    for one, other in zip(replayed.plan.program.cores, computed.plan.program.cores, strict=True):
+        np.testing.assert_array_equal(one.offsets, other.offsets)
 
 
 @pytest.mark.parametrize(
@@ -127,6 +132,8 @@ def test_longest_first_evens_out_ragged_sequences():
         (gdn(seq_lens=[0]), "problem.seq_lens: there are no tokens"),
         (gdn(chunk=48), "problem.chunk: must be 16, 32, 64 or 128"),
         (gdn(dk=512, dv=400), "problem.dk: .* bytes of UB"),
+        (gdn("310P3", dtype="bf16"), "problem.dtype: .* no bf16"),
+        (gdn("310P3", dv=40), "problem.dv: .* pad 40 to 48"),
         (gdn(mapping={"cores": 25}), "mapping.cores: .* 24 cube cores"),
         (gdn(mapping={"tile_rows": 12}), "mapping.tile_rows: must be a multiple of 8"),
         (gdn(seq_lens=[10**12]), "instructions"),

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 
+BASE = 128  # the most of m, n and k in one Mmad
 GATE_HEADS = 64  # that the gates stage takes at a time
-SCRATCH_BYTES = 8192  # for asc.adv.broadcast
+_LIBRARY_BYTES = 8192
 
 
 class Config(NamedTuple):
@@ -41,9 +42,21 @@ class Config(NamedTuple):
         return max(self.chunk // cores * self.chunk, ceildiv(self.dv, cores) * padded(self.dk))
 
     @property
+    def staging_bytes(self) -> int:
+        """At the start of UB, on a core whose sums leave L0C through it."""
+        return 0 if self.split_cores else 2 * BASE**2
+
+    @property
+    def scratch_bytes(self) -> int:
+        """For asc.adv.broadcast, which on the 310P builds a whole tile there and transposes it."""
+        return _LIBRARY_BYTES if self.split_cores else 4 * self.tile_elements + 32
+
+    @property
     def ub_bytes(self) -> int:
         """Three fp32 tiles and three of 16 bits, and as many vectors a chunk long."""
-        return 3 * (4 + 2) * (self.tile_elements + self.chunk) + 4 * self.resident_elements + SCRATCH_BYTES
+        tiles = 3 * (4 + 2) * (self.tile_elements + self.chunk)
+        library = 0 if self.split_cores else _LIBRARY_BYTES  # at the top, through which loads to L1 pass
+        return self.staging_bytes + tiles + 4 * self.resident_elements + self.scratch_bytes + library
 
     @property
     def l1_bytes(self) -> int:

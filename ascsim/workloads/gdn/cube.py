@@ -6,11 +6,12 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.workloads import cube_moves
-from ascsim.workloads.gdn.config import Config, padded
+from ascsim.workloads.gdn.config import BASE, Config, padded
+from ascsim.workloads.gdn.exits import exit_of
 from ascsim.workloads.gdn.stage import order
 
 E, P = asc.HardEvent, asc.TPosition
-_BASE = 128  # the most of m, n and k in one Mmad
+_MOST_REPEATS = 255
 
 
 class Matrix(NamedTuple):
@@ -19,11 +20,12 @@ class Matrix(NamedTuple):
     tensor: asc.LocalTensor
     rows: int
     columns: int
+    fills_in_strips: bool  # or else only in one run of fractals
     is_turned: bool = False
 
     @classmethod
-    def allocate(cls, l1: asc.LocalMemAllocator, dtype: asc.DataType, rows: int, columns: int, name: str) -> "Matrix":
-        return cls(l1.alloc(dtype, padded(rows) * padded(columns), name=name), rows, columns)
+    def allocate(cls, l1: asc.LocalMemAllocator, config: Config, rows: int, columns: int, name: str) -> "Matrix":
+        return cls(l1.alloc(config.dtype, padded(rows) * padded(columns), name=name), rows, columns, config.split_cores)
 
     @property
     def turned(self) -> "Matrix":
@@ -34,15 +36,23 @@ class Matrix(NamedTuple):
         """m or n, and k."""
         return (self.columns, self.rows) if self.is_turned else (self.rows, self.columns)
 
+    @asc.replayable
     def load(self, src: asc.GlobalTensor, pitch: int | None = None, valid: int | None = None) -> None:
         """Rows past the `valid` ones become zeros."""
         valid, height = valid or self.rows, padded(self.rows)
         if valid < self.rows:
-            blocks = asc.InitConstValueParams(padded(self.columns) // 16, height - valid, valid, 0)
-            asc.fill(self.tensor[16 * valid], blocks)
+            self._clear(valid)
         cube_moves.load_nd(
             self.tensor, src, rows=valid, columns=self.columns, pitch=pitch or self.columns, dst_rows=height
         )
+
+    def _clear(self, first_row: int) -> None:
+        height, strips = padded(self.rows), padded(self.columns) // 16
+        if self.fills_in_strips:
+            asc.fill(self.tensor[16 * first_row], asc.InitConstValueParams(strips, height - first_row, first_row, 0))
+            return
+        for first, fractals in chunks(strips * height // 16, _MOST_REPEATS):
+            asc.fill(self.tensor[256 * first], asc.InitConstValueParams(fractals, 0, 0, 0))
 
     def extract(self, dst: asc.LocalTensor, outer: tuple[int, int], k: tuple[int, int]) -> None:
         """Move a part to L0A or L0B, given as (start, length) along m or n, and along k."""
@@ -58,36 +68,20 @@ class Matrix(NamedTuple):
         )
 
 
-def write_out(dst: asc.GlobalTensor, sums: asc.LocalTensor, height: int, m: int, n: int, pitch: int) -> None:
-    """The first m rows of sums that are `height` high."""
-    order(E.M_FIX)
-    asc.fixpipe(dst, sums, asc.FixpipeParamsV220(n, m, padded(height), pitch, _rounding(dst.dtype)))
-
-
-def write_back(dst: Matrix, sums: asc.LocalTensor, config: Config) -> None:
-    order(E.M_FIX)
-    pitch = dst.rows * (16 if config.nz_stride_in_elements else 1)
-    params = asc.FixpipeParamsV220(dst.columns, dst.rows, dst.rows, pitch, _rounding(dst.tensor.dtype))
-    asc.fixpipe(dst.tensor, sums, params, config=asc.CFG_NZ)
-
-
-def _rounding(dtype: asc.DataType) -> asc.QuantModes:
-    return asc.QuantModes.F322F16 if dtype is asc.half else asc.QuantModes.F322BF16
-
-
 class Cube:
     """As in the public kernel, no buffer is doubled, so the pipes mostly take turns."""
 
     def __init__(self, config: Config) -> None:
         l1, dtype, size = asc.LocalMemAllocator(P.A1), config.dtype, config.chunk
-        self.keys = Matrix.allocate(l1, dtype, size, config.dk, "keys")
-        self.queries = Matrix.allocate(l1, dtype, size, config.dk, "queries or w")
-        self.values = Matrix.allocate(l1, dtype, size, config.dv, "values")
-        self.square = Matrix.allocate(l1, dtype, size, size, "token by token")
-        self.state = Matrix.allocate(l1, dtype, config.dv, config.dk, "state in L1")
-        self.l0a = asc.LocalTensor(dtype, P.A2, 0, _BASE**2, name="L0A tile")
-        self.l0b = asc.LocalTensor(dtype, P.B2, 0, _BASE**2, name="L0B tile")
-        self.l0c = asc.LocalTensor(asc.float32, P.CO1, 0, _BASE**2, name="L0C tile")
+        self.keys = Matrix.allocate(l1, config, size, config.dk, "keys")
+        self.queries = Matrix.allocate(l1, config, size, config.dk, "queries or w")
+        self.values = Matrix.allocate(l1, config, size, config.dv, "values")
+        self.square = Matrix.allocate(l1, config, size, size, "token by token")
+        self.state = Matrix.allocate(l1, config, config.dv, config.dk, "state in L1")
+        self.l0a = asc.LocalTensor(dtype, P.A2, 0, BASE**2, name="L0A tile")
+        self.l0b = asc.LocalTensor(dtype, P.B2, 0, BASE**2, name="L0B tile")
+        self.l0c = asc.LocalTensor(asc.float32, P.CO1, 0, BASE**2, name="L0C tile")
+        self.exit = exit_of(config)
 
     def multiply(
         self, dst: asc.GlobalTensor, a: Matrix, b: Matrix, pitch: int | None = None, valid: int | None = None
@@ -96,13 +90,13 @@ class Cube:
         (m, depth), (n, _) = a.shape, b.shape
         pitch = pitch or n
         order(E.MTE2_MTE1)
-        for (row, rows), (column, columns) in product(chunks(m, _BASE), chunks(n, _BASE)):
-            order(E.FIX_M)
-            for k in chunks(depth, _BASE):
+        for (row, rows), (column, columns) in product(chunks(m, BASE), chunks(n, BASE)):
+            self.exit.finish(E.FIX_M)
+            for k in chunks(depth, BASE):
                 order(E.M_MTE1)
                 a.extract(self.l0a, (row, rows), k)
                 b.extract(self.l0b, (column, columns), k)
                 order(E.MTE1_M)
                 cube_moves.multiply(self.l0c, self.l0a, self.l0b, m=rows, n=columns, k=k[1], accumulate=k[0] > 0)
-            write_out(dst[row * pitch + column], self.l0c, rows, valid or rows, columns, pitch)
+            self.exit.to_gm(dst[row * pitch + column], self.l0c, rows, valid or rows, columns, pitch)
         order(E.MTE1_MTE2)

@@ -8,8 +8,9 @@ from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip, family_of
 from ascsim.scheduling.heads import POLICIES
-from ascsim.workloads.contract import Launch
-from ascsim.workloads.gdn.config import Config
+from ascsim.workloads.contract import Launch, Placeholder
+from ascsim.workloads.cube_moves import MAX_PITCH
+from ascsim.workloads.gdn.config import Config, padded
 from ascsim.workloads.gdn.kernel import STAGES, Work, gdn_kernel
 from ascsim.workloads.gdn.problem import Mapping, Problem
 from ascsim.workloads.gdn.tasks import Deal, deal_chunks, deal_sequences, strides
@@ -35,6 +36,8 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     tasks = sum(counts) * problem.nv
     blocks = min(cores, sum(map(bool, counts)) * problem.nv if problem.stage in _BY_SEQUENCE else tasks)
     tensors = placeholders(problem, blocks)
+    if problem.stage == "all" and not chip.split_cores:
+        tensors["counts"] = Placeholder((blocks, 8), "int32", name="counts", role="workspace")
     declare(tasks * sum(_FLOORS[stage] for stage in stages), tensors.values())
 
     scheduler = mapping.scheduler or "round_robin"
@@ -66,8 +69,18 @@ def _deals(problem: Problem, schedule: Sequence[Sequence[tuple[int, int]]], bloc
 
 
 def _check(problem: Problem, mapping: Mapping, chip: Chip) -> None:
-    if not chip.split_cores:
-        raise ScenarioError(f"chip: gdn_chunk needs separate cube and vector cores, which {chip.name} lacks")
+    if problem.dtype not in chip.cube_k_per_cycle:
+        raise ScenarioError(f"problem.dtype: the cube of {chip.name} has no {problem.dtype}. Use fp16.")
+    for key, size in (("dk", problem.dk), ("dv", problem.dv)):
+        if size % 16 and not (chip.padded_copy and chip.split_cores):
+            raise ScenarioError(
+                f"problem.{key}: {chip.name} stores only whole blocks of 16 elements, so pad {size} to {padded(size)}"
+            )
+    if (pitch := problem.nv * max(problem.dk, problem.dv, problem.chunk)) > MAX_PITCH and not chip.split_cores:
+        raise ScenarioError(
+            f"problem.nv: with {problem.nv:,} heads, a head's rows lie {pitch:,} elements apart, and on {chip.name} "
+            f"the most is {MAX_PITCH:,}. Split the heads over several launches."
+        )
     if (mapping.cores or 0) > chip.cube_cores:
         raise ScenarioError(
             f"mapping.cores: {chip.name} has {chip.cube_cores} cube cores, too few for {mapping.cores} blocks at once"

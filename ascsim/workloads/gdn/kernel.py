@@ -1,6 +1,7 @@
 """One stage, or all of them in turn with a barrier over every core between two."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ascsim import lang as asc
@@ -9,7 +10,7 @@ from ascsim.workloads.gdn.gates import Gates
 from ascsim.workloads.gdn.kkt import Kkt
 from ascsim.workloads.gdn.output import Output
 from ascsim.workloads.gdn.solve import SolveTril
-from ascsim.workloads.gdn.stage import Stage
+from ascsim.workloads.gdn.stage import Stage, order
 from ascsim.workloads.gdn.state import State
 from ascsim.workloads.gdn.tasks import Deal, Strides
 from ascsim.workloads.gdn.tensors import RING_SLOTS
@@ -33,10 +34,22 @@ class Work(NamedTuple):
 
 def gdn_kernel(config: Config, work: Work, *addresses: asc.GlobalAddress) -> None:
     gm = dict(zip(work.names, map(asc.GlobalTensor, addresses), strict=True))
-    block = asc.get_block_idx() // (config.vector_cores if asc.ascend_is_aiv() else 1)
+    block = asc.get_block_idx() // asc.get_sub_block_num()
     if "ring" in gm:
         gm["ring"] = gm["ring"][block * RING_SLOTS * config.slot_elements]
+    barrier = _software_barrier(gm["counts"]) if "counts" in gm else partial(asc.sync_all, is_aiv_only=False)
     for number, (name, deal) in enumerate(work.deals.items()):
         if number:
-            asc.sync_all(is_aiv_only=False)
+            barrier()
         STAGES[name](config, work.strides).run(gm, deal[block])
+
+
+def _software_barrier(counts: asc.GlobalTensor) -> Callable[[], None]:
+    """For a chip with no flags between cores. It borrows UB between stages, when nothing there is needed."""
+    words = 8 * asc.get_block_num()
+    staging = asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 0, words, name="counts in UB")
+    asc.duplicate(staging, 0, words)
+    order(asc.HardEvent.V_MTE3)
+    asc.data_copy(counts, staging, words)
+    order(asc.HardEvent.MTE3_S)
+    return partial(asc.sync_all, counts, staging)

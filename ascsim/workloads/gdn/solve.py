@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from ascsim import lang as asc
 from ascsim.workloads import cube_moves
 from ascsim.workloads.gdn.config import Config
-from ascsim.workloads.gdn.cube import Matrix, write_back, write_out
+from ascsim.workloads.gdn.cube import Matrix
+from ascsim.workloads.gdn.exits import exit_of
 from ascsim.workloads.gdn.stage import Stage, order
 from ascsim.workloads.gdn.tasks import Strides, Task
 
@@ -26,10 +27,11 @@ class SolveTril(Stage):
         if self.on_cube:
             l1, size, dtype = asc.LocalMemAllocator(P.A1), config.chunk, config.dtype
             self.one, self.minus_one, self.zero, self.a, self.minus_a, self.x, self.y = (
-                Matrix.allocate(l1, dtype, size, size, name) for name in ("I", "-I", "0", "a in L1", "-a", "x", "y")
+                Matrix.allocate(l1, config, size, size, name) for name in ("I", "-I", "0", "a in L1", "-a", "x", "y")
             )
             self.left, self.right = _pair(P.A2, dtype, size, "L0A"), _pair(P.B2, dtype, size, "L0B")
             self.sums = _pair(P.CO1, asc.float32, size, "L0C")
+            self.exit = exit_of(config)
 
     def open(self, gm: Mapping[str, asc.GlobalTensor]) -> None:
         if self.on_cube:
@@ -46,10 +48,10 @@ class SolveTril(Stage):
             self._extend_series(squares)
         result, block = self.sums[0], _FRACTAL
         while block < size:
-            write_back(self.x, result, self.config)
+            self._keep(self.x, result)
             self._join_blocks(block)
             result, block = self.sums[1], 2 * block
-        write_out(a_inv, result, size, task.rows, size, pitch)
+        self.exit.to_gm(a_inv, result, size, task.rows, size, pitch)
 
     def _start(self) -> None:
         """With d the diagonal blocks of a: y = d^2, and I - d in L0C."""
@@ -57,9 +59,9 @@ class SolveTril(Stage):
         order(E.M_MTE1)
         self._set_right(0, self.a)
         self._set_left(0, self.minus_one)
-        order(E.FIX_M)
+        self.exit.finish(E.FIX_M)
         self._multiply(0, 0, 0)
-        write_back(self.minus_a, self.sums[0], self.config)
+        self._keep(self.minus_a, self.sums[0])
         self._set_left(1, self.zero)
         self._set_right(1, self.zero)
         for l0 in (self.left[1], self.right[1]):
@@ -67,25 +69,25 @@ class SolveTril(Stage):
         order(E.MTE1_MTE2)
         order(E.M_MTE1)
         self._multiply(1, 1, 1)
-        write_back(self.y, self.sums[1], self.config)
+        self._keep(self.y, self.sums[1])
         self._set_right(0, self.minus_one)
-        order(E.FIX_M)
+        self.exit.finish(E.FIX_M)
         self._multiply(0, 1, 0)
         self._multiply(0, 0, 0, adds=True, is_loaded=True)
 
     def _extend_series(self, squares: bool) -> None:
         """x (I + y) in L0C, and perhaps y = y^2. Three of these give (I - d)(I + d^2)(I + d^4)(I + d^8)."""
-        write_back(self.x, self.sums[0], self.config)
+        self._keep(self.x, self.sums[0])
         order(E.M_MTE1)
         self._set_right(0, self.one)
-        order(E.FIX_MTE1)
+        self.exit.finish(E.FIX_MTE1)
         self._set_left(0, self.x)
         self._multiply(0, 0, 0)
         self._set_right(1, self.y)
         if squares:
             self._set_left(1, self.y)
             self._multiply(1, 1, 1)
-            write_back(self.y, self.sums[1], self.config)
+            self._keep(self.y, self.sums[1])
         self._multiply(0, 0, 1, adds=True, is_loaded=squares)
 
     def _join_blocks(self, block: int) -> None:
@@ -97,18 +99,21 @@ class SolveTril(Stage):
             self._set_left(0, self.one)
         self._set_right(0, self.one)
         self._set_left(1, self.zero)
-        order(E.FIX_MTE1)
+        self.exit.finish(E.FIX_MTE1)
         self._set_blocks(self.left[1], self.x, block, range(block, size, 2 * block))
         self._multiply(0, 0, 0)
         self._multiply(1, 1, 0, is_loaded=True)
         order(E.M_MTE1)
         self._multiply(0, 1, 1, adds=True, is_loaded=True)
-        write_back(self.y, self.sums[0], self.config)
+        self._keep(self.y, self.sums[0])
         self._set_right(0, self.zero)
         self._set_blocks(self.right[0], self.x, block, range(0, size, 2 * block))
-        order(E.FIX_MTE1)
+        self.exit.finish(E.FIX_MTE1)
         self._set_left(1, self.y)
         self._multiply(1, 1, 0, adds=True)
+
+    def _keep(self, matrix: Matrix, sums: asc.LocalTensor) -> None:
+        self.exit.to_l1(matrix.tensor, sums, matrix.rows)
 
     def _set_left(self, slot: int, matrix: Matrix) -> None:
         matrix.extract(self.left[slot], (0, matrix.rows), (0, matrix.rows))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv, chunks
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.gdn.config import SCRATCH_BYTES, Config, padded
+from ascsim.workloads.gdn.config import Config, padded
 from ascsim.workloads.gdn.stage import order
 
 E = asc.HardEvent
@@ -36,12 +36,14 @@ class Vector:
     def __init__(self, config: Config) -> None:
         self.config, self.number = config, asc.get_sub_block_idx() if config.split_cores else 0
         ub, size, tile = asc.LocalMemAllocator(), config.chunk, config.tile_elements
+        if config.staging_bytes:
+            ub.alloc(asc.uint8, config.staging_bytes, name="sums in UB")
         self.wide = tuple(ub.alloc(asc.float32, tile, name=f"fp32 tile {i}") for i in range(3))
         self.narrow = tuple(ub.alloc(config.dtype, tile, name=f"16-bit tile {i}") for i in range(3))
         self.resident = ub.alloc(asc.float32, config.resident_elements, name="mask or state")
         self.gate, self.beta, self.factors = (ub.alloc(asc.float32, size, name=n) for n in ("g", "beta", "factors"))
         self.narrow_beta = ub.alloc(config.dtype, size, name="16-bit beta")
-        self.scratch = ub.alloc(asc.uint8, SCRATCH_BYTES, name="scratch")
+        self.scratch = ub.alloc(asc.uint8, config.scratch_bytes, name="scratch")
 
     def bands(self, height: int, valid: int) -> list[Band]:
         """This core's share of a matrix, of which only the first `valid` rows exist."""
