@@ -15,7 +15,7 @@ from ascsim.cli.shell import Outcome, command
 @click.option("--from", "folder", metavar="DIR", help="Write one for the operator there, which NAME may choose.")
 @click.option("-I", "include", multiple=True, metavar="DIR", help="With --from, look for headers there too.")
 def example(name: str | None, out: str | None, folder: str | None, include: tuple[str, ...]) -> Outcome:
-    """Write a starter scenario with any C++ that it runs, or list them. NAME may also be a workload."""
+    """Write a starter scenario with the files that it needs, or list them. NAME may also be a workload."""
     from ascsim.files.documents import read_document
     from ascsim.files.shipped import shipped
     from ascsim.files.text import fold
@@ -45,7 +45,8 @@ def example(name: str | None, out: str | None, folder: str | None, include: tupl
 
 
 def _sources(scenario: Path) -> Iterator[Path]:
-    """Of one that runs C++: the files named after it, and those of its operator."""
+    """Its model's config; or if it runs C++, the files named after it, and those of its operator."""
+    yield from scenario.parent.glob(f"{scenario.stem}_config.json")
     operator = scenario.with_suffix("")
     if operator.is_dir() or scenario.with_suffix(".cpp").exists():
         for path in sorted([*scenario.parent.glob(f"{scenario.stem}*"), *operator.glob("*/*")]):

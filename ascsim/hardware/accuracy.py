@@ -9,13 +9,33 @@ from ascsim.files.shipped import shipped
 from ascsim.hardware.chip import Chip
 
 ENOUGH_ROWS = 3
+_FLOATS = {"fp32", "fp16", "bf16"}
+_PLAIN_FUNCTIONS = {"add", "sub", "mul", "maximum", "minimum", "cast", "gelu"}
 _SAME_CODE = {"rgdr (a2 kernel)": "rgdr (fla kernel)"}  # they differ only in the sizes of their buffers
 
 
 def family(scenario: Mapping[str, Any], mapping: Mapping[str, Any]) -> str:
     """The name under which a scenario's kernel is validated."""
     workload = str(scenario["workload"]).strip().lower()
-    return f"{workload} ({mapping['kernel']} kernel)" if "kernel" in mapping else workload
+    variant = f"{mapping['kernel']} kernel" if "kernel" in mapping else _variant(workload, scenario.get("problem", {}))
+    return f"{workload} ({variant})" if variant else workload
+
+
+def _variant(workload: str, problem: Mapping[str, Any]) -> str | None:
+    """Keys that run other instructions than a workload's plain form, whose timings so say nothing of them."""
+    if workload == "copy" and problem.get("op", "load") != "load":
+        return str(problem["op"])
+    if workload == "elementwise":
+        if not {problem["dtype"], problem.get("out_dtype", "fp32")} <= _FLOATS:
+            return "on integers"
+        if problem.get("y_shape", problem["shape"]) != problem["shape"]:
+            return "broadcast"
+        return None if problem["op"] in _PLAIN_FUNCTIONS else str(problem["op"])
+    if workload in ("matmul", "grouped_matmul"):
+        if "weight_dtype" in problem:
+            return f"{problem['weight_dtype']} weights"
+        return "fused" if problem.get("activation") == "swiglu" or problem.get("out_dtype") == "int8" else None
+    return None
 
 
 @cache

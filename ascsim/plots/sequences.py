@@ -32,7 +32,7 @@ def sequence_timeline(sequence: SequenceRun, ax: Axes | None, cores: Cores, wind
     ax.set_yticks(-np.arange(len(shares)) - 0.55, [f"{kind} {pipe.name}" for kind, pipe in shares], fontsize=8)
     ax.set(xlim=tuple(map(chip.us, shown.window)), ylim=(-max(len(shares), 1), 0))
     ax.tick_params(axis="y", length=0)
-    ax.set_xlabel("µs since the first launch. A full lane has that pipe busy on every core.")
+    ax.set_xlabel("µs. A full lane has that pipe busy on every core. The gap that opens a step is its launch.")
     _name_steps(ax, shown, chip.clock_mhz)
     total = (
         f"{'hangs after ' * sequence.hung}{sequence.duration_us:,.2f} µs simulated, with no host gaps or communication"
@@ -53,7 +53,7 @@ def _busy_shares(
     counts = {kind: sum(name.startswith(kind) for name in names) for kind in PIPES}
     if is_whole_chip:
         counts |= {"AIC": chip.cube_cores, "AICORE": chip.cube_cores, "AIV": chip.vector_cores}
-    used = [(kind, pipe) for kind in sorted(PIPES) for pipe in Pipe if (kind, pipe) in busy]
+    used = [(kind, pipe) for kind in sorted(PIPES) for pipe in PIPES[kind] if (kind, pipe) in busy]
     return {lane: np.minimum(busy[lane] / counts[lane[0]], 1) for lane in used}
 
 

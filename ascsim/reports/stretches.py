@@ -35,9 +35,13 @@ class Shown(NamedTuple):
 
     @property
     def core_names(self) -> list[str]:
-        """Those of one launch are in its own order, and those of several by kind and number."""
+        """Those of one launch are in its own order. Of several, each AIC stands before its two AIVs."""
         cores = [part.run.plan.program.cores[index] for part in self.stretches for index in part.cores]
-        ordered = sorted(cores, key=lambda core: (core.kind, core.number)) if self.bands else cores
+        ordered = (
+            sorted(cores, key=lambda core: (core.number * (1 + (core.kind == "AIC")), core.kind))
+            if self.bands
+            else cores
+        )
         return list(dict.fromkeys(core.name for core in ordered))
 
 

@@ -29,6 +29,7 @@ _PACKAGES = {
     "ascendc": "ascendc",
     "operator": "operator",
     "sequence": "sequence",
+    "decoder_layer": "decoder",
 }
 
 

@@ -1,0 +1,5 @@
+"""It serves none of the profiler's operators."""
+
+from ascsim.workloads.profiled import Reader
+
+OPERATORS: dict[str, Reader] = {}
