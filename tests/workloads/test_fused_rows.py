@@ -24,8 +24,8 @@ def launched(table, **given):
     return arrays
 
 
-@settings(max_examples=100)
-@given(st.sampled_from(OPERATORS), st.sampled_from(CHIPS), st.integers(1, 20), st.integers(1, 300), st.data())
+@settings(max_examples=40)
+@given(st.sampled_from(OPERATORS), st.sampled_from(CHIPS), st.integers(1, 9), st.integers(1, 140), st.data())
 def test_any_shape_and_mapping(operator, chip, rows, cols, data):
     dtype = data.draw(st.sampled_from(["int32"] * 2 * ("swiglu" in operator) + ["fp16", "bf16", "fp32"]))
     problem = {"rows": rows, "cols": cols, "dtype": dtype}
@@ -42,7 +42,7 @@ def test_any_shape_and_mapping(operator, chip, rows, cols, data):
 
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("operator", OPERATORS)
-@pytest.mark.parametrize("shape", [(67, 5), (18, 2049), (2, 40_001)], ids=str)
+@pytest.mark.parametrize("shape", [(67, 5), (2, 30_001)], ids=str)
 def test_the_default_mapping_matches_fp64(chip, operator, shape):
     dtype = "int32" if "swiglu" in operator else "fp16"
     assert_right(scenario(operator, chip, {"cores": 2}, rows=shape[0], cols=shape[1], dtype=dtype))

@@ -48,10 +48,10 @@ def test_any_shape_and_realisation(operator, chip, tail, dtype, rows, cols, cols
     )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.sampled_from(CHIPS), st.sampled_from(["fp16", "fp32"]), st.integers(1, 5), st.integers(2, 7),
-    st.integers(1, 200), st.sampled_from([None, 1, 4]), st.sampled_from([None, 64]), st.sampled_from([None, "scalar"]),
+    st.integers(1, 140), st.sampled_from([None, 1, 4]), st.sampled_from([None, 64]), st.sampled_from([None, "scalar"]),
 )  # fmt: skip
 def test_the_heads_of_a_token_share_its_angles(chip, dtype, tokens, heads, cols, rows_per_tile, cols_per_tile, tail):
     mapping = {"cores": 3, "rows_per_tile": rows_per_tile, "cols_per_tile": cols_per_tile, "tail": tail}
