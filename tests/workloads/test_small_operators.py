@@ -129,6 +129,10 @@ def test_verification_fails_without_an_instruction(call, workload, problem, monk
     assert not ascsim.run(table, verify=True).verification.passed
 
 
+def test_a_barrier_precedes_the_cast_of_a_result():
+    assert_right(scenario("elementwise", "910B1", op="neg", shape=[9], dtype="fp32", out_dtype="fp16"))
+
+
 def test_a_scatter_leaves_out_the_rows_of_slot_minus_one():
     def stores(indices):
         table = scenario("copy", "910B1", op="scatter", shape=[3, 2, 64], dtype="bf16", slots=8, indices=indices)

@@ -9,11 +9,11 @@ from tests.support import matmul, scenario
 
 SOFTMAX = scenario("softmax", "310P3", rows=20, cols=100, dtype="fp16")
 TO_BF16 = {"dtype": "int8", "dequant": "per_channel", "out_dtype": "bf16"}
+TYPES = ["fp32", "fp16", "int32", "int8", "uint8", "int64", "bool"]
 CASTS = [
-    scenario("elementwise", chip, op="cast", shape=[1000], dtype=source, out_dtype=target)
+    scenario("elementwise", chip, op="cast", shape=[100], dtype=source, out_dtype=target)
     for chip in ("310P3", "910B1", "950PR")
-    for source, target in permutations(["fp32", "fp16", "int32", "int8"] + ["bf16"] * (chip != "310P3"), 2)
-    if {source, target} != {"int8", "bf16"} and (source, target) != ("int32", "int8")
+    for source, target in permutations(TYPES + ["bf16"] * (chip != "310P3"), 2)
 ]
 WITH_BF16 = {"cast_types": [*ascsim.load_chip("310P3").cast_types, "bf16"]}
 

@@ -117,7 +117,9 @@ def _generate(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     cores = cores_for(total * size, mapping, chip)
     granule, band = _flat_band(z.shape, cores)
     fits = (chip.ub_bytes - chip.reserved_bytes) // (size + 4 * fills.RANGE_TENSORS * is_range)
-    tile = _checked(mapping.tile_elems or even_tile(band, min(fits, _FILLED_BYTES // size)), [z.dtype], chip)
+    by_scalar = is_range and z.dtype is asc.int64 and not Casts.of(chip).has_int64
+    most = _CONVERTED_BY_SCALAR if by_scalar else _FILLED_BYTES // size
+    tile = _checked(mapping.tile_elems or even_tile(band, min(fits, most)), [z.dtype], chip)
     walk = Walk((), Axis(total, (1,)), (), tile, granule)
     declare(walk.fewest_tiles * (fills.RANGE_CALLS if is_range else 1))
     tiling = fills.Tiling(
@@ -170,4 +172,4 @@ def _box(inputs: list[Operand], z: Operand) -> Box:
 
 def _per_tile(function: Function, work: Work, box: Box) -> int:
     """No more than the instructions of a tile: its flags, its copies, and the function's calls and barriers."""
-    return Pipeline.FLAGS_PER_TILE + sum(map(bool, box[-1].strides)) + function.calls * (2 if work.lane_bytes else 1)
+    return Pipeline.FLAGS_PER_TILE + sum(map(bool, box[-1].strides)) + function.calls * (2 if work.has_steps else 1)

@@ -45,9 +45,8 @@ class Stream(Pipeline):
         )
 
     def lanes_of(self, shape: list[int]) -> Lanes:
-        shares = bool(self.slots or self.temporaries or self.scratch)
         pitch = padded(shape, self.tiling.lanes)[-1]
-        return Lanes(prod(shape[:-1]), shape[-1], pitch, self.temporaries, self.scratch, shares)
+        return Lanes(prod(shape[:-1]), shape[-1], pitch, self.temporaries, self.scratch, self.tiling.work.has_steps)
 
     def reads_by_scalar(self, box: Box, number: int) -> bool:
         """Whether the scalar pipe reads an input, which has one value for each row of the tile."""

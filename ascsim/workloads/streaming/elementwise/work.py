@@ -18,6 +18,7 @@ class Work(NamedTuple):
     slots: int  # one for each input, or none
     temporaries: int
     scratch_bytes: int  # for each lane
+    has_steps: bool  # or else a tile takes one vector call, and needs no barrier
     converts_by_scalar: bool
 
     @property
@@ -39,7 +40,16 @@ def work_for(function: Function, inputs: list[Operand], z: Operand, box: Box, ch
     has_columns = len(box) > 1 and 0 in box[-1].strides
     scratch_bytes = max(function.scratch_bytes, _BRCB_BYTES * has_columns)
     casts_int64 = asc.int64 in {each.dtype for each in (*inputs, z)} and any((*routes_in, route_out))
-    return Work(types, widest, len(inputs) * has_slots, temporaries, scratch_bytes, casts_int64 and not casts.has_int64)
+    casts_result = bool(route_out) and function.kind is not Kind.AS_GIVEN
+    return Work(
+        types=types,
+        dtype=widest,
+        slots=len(inputs) * has_slots,
+        temporaries=temporaries,
+        scratch_bytes=scratch_bytes,
+        has_steps=bool(has_slots or temporaries or scratch_bytes or casts_result),
+        converts_by_scalar=casts_int64 and not casts.has_int64,
+    )
 
 
 def work_type(function: Function, inputs: list[Operand], z: Operand, chip: Chip) -> asc.DataType:
