@@ -29,7 +29,7 @@ _FLOORS = {"gates": 0, "kkt": 40, "solve_tril": 80, "wy": 60, "state": 80, "outp
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     _check(problem, mapping, chip)
-    stages, cores = _stages(problem), mapping.cores or chip.cube_cores
+    stages, cores = _stages(problem), mapping.cores or _most_blocks(chip)
     expand = mapping.expand or ("row_by_row" if chip.split_cores and not chip.register_vector else "broadcast")
     config = _fitted(problem, mapping.tile_rows, expand == "row_by_row", chip)
     counts = problem.chunk_counts
@@ -57,6 +57,11 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     )
 
 
+def _most_blocks(chip: Chip) -> int:
+    """All must run at once, or the barrier between stages would hang."""
+    return max(1, min(chip.cube_cores, chip.vector_cores // (2 if chip.split_cores else 1)))
+
+
 def _stages(problem: Problem) -> list[str]:
     return list(STAGES) if problem.stage == "all" else [problem.stage]
 
@@ -81,9 +86,9 @@ def _check(problem: Problem, mapping: Mapping, chip: Chip) -> None:
             f"problem.nv: with {problem.nv:,} heads, a head's rows lie {pitch:,} elements apart, and on {chip.name} "
             f"the most is {MAX_PITCH:,}. Split the heads over several launches."
         )
-    if (mapping.cores or 0) > chip.cube_cores:
+    if (mapping.cores or 0) > _most_blocks(chip):
         raise ScenarioError(
-            f"mapping.cores: {chip.name} has {chip.cube_cores} cube cores, too few for {mapping.cores} blocks at once"
+            f"mapping.cores: {chip.name} has cores for {_most_blocks(chip)} blocks at once, not {mapping.cores}"
         )
     if (mapping.tile_rows or 0) % 8:
         raise ScenarioError(f"mapping.tile_rows: must be a multiple of 8, not {mapping.tile_rows}")
@@ -127,6 +132,6 @@ def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:
         "scheduler": list(POLICIES),
         "expand": ["row_by_row", "broadcast"],
         "tile_rows": sorted({max(8, tallest // 2), tallest}),
-        "cores": sorted({chip.cube_cores, max(1, chip.cube_cores * 2 // 3)}),
+        "cores": sorted({_most_blocks(chip), max(1, _most_blocks(chip) * 2 // 3)}),
     }
     return {key: values[key] for key in (*_KEYS[problem.stage], "cores")}
