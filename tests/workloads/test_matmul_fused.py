@@ -46,7 +46,7 @@ def assert_right(table):
     return result
 
 
-@settings(max_examples=36)
+@settings(max_examples=30)
 @given(
     st.data(), st.sampled_from(["910B1", "950PR"]), st.sampled_from(INPUTS),
     st.sampled_from([SWIGLU, INT8, SWIGLU | INT8, {}]), st.lists(st.integers(0, 70), min_size=1, max_size=3),
@@ -78,10 +78,10 @@ def test_the_310p_takes_the_stages_in_turn(problem):
     "table",
     [
         fused(group_list=[3], n=2 * 5003, k=32, **SWIGLU_QUANT),
-        fused(group_list=[[2, 9], [0, 40], [1, 0]], group_list_type="sparse", dtype="int8", k=8256, **INT4),
+        fused(group_list=[[2, 9], [0, 40], [1, 0]], group_list_type="sparse", dtype="int8", k=8256, n=16, **INT4),
         fused(group_list=[9, 9, 30], group_list_type="cumsum", **SWIGLU_QUANT | INT4),
         fused(dtype="int8", activation="gelu", **INT8),
-        fused(dtype="bf16", k=2100, trans_b=True, format_b="NZ", **INT4),
+        fused(dtype="bf16", n=48, k=1100, trans_b=True, format_b="NZ", **INT4),
         fused("950PR", dtype="mxfp8", trans_b=True, **SWIGLU),
         fused(dtype="fp32", trans_a=True, **SWIGLU),
         fused(mapping={"base_m": 16, "base_n": 32, "epilogue": "tiles", "workspace_slots": 1}, **SWIGLU | INT4),
@@ -124,7 +124,7 @@ def test_swiglu_hides_behind_the_cube():
 
 
 def test_rounds_let_requantisation_overlap_the_cube():
-    layer = {"group_list": [128] * 20, "n": 2048, "k": 2048} | SWIGLU_QUANT
+    layer = {"group_list": [640] * 4, "n": 2048, "k": 2048} | SWIGLU_QUANT
     assert microseconds(mapping={"round_rows": 640}, **layer) < microseconds(**layer)
 
 

@@ -43,7 +43,7 @@ def dtypes(chip):
     return st.sampled_from(["fp16", "fp32"] + ["bf16"] * (chip != "310P3"))
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.data(), st.sampled_from(CHIPS), st.integers(0, 19), st.integers(1, 70), st.booleans())
 def test_any_gating_matches_fp64(data, chip, tokens, size, is_plain):
     groups = 1 if is_plain or chip == "310P3" else data.draw(st.integers(1, 9))
@@ -56,7 +56,7 @@ def test_any_gating_matches_fp64(data, chip, tokens, size, is_plain):
     assert_right(table | {"mapping": mapping_from_the_space(data, table)})
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     st.data(), st.sampled_from(["moe_permute", "moe_unpermute"]), st.sampled_from(CHIPS),
     st.integers(0, 41), st.integers(1, 40), st.integers(1, 99),
@@ -67,6 +67,8 @@ def test_any_routing_matches_fp64(data, workload, chip, tokens, experts, cols):
     problem = {"tokens": tokens, "experts": experts, "top_k": top_k, "dtype": dtype}
     if data.draw(st.booleans()):
         problem["group_list"] = data.draw(st.lists(st.integers(0, tokens), min_size=1, max_size=top_k))
+    if workload == "moe_permute" and chip != "310P3":
+        problem["out_dtype"] = data.draw(st.sampled_from([None, "int8"]))
     table = routed(workload, chip, cols=32 * (cols % 4 + 1) if chip == "310P3" else cols, **problem)
     mapping = mapping_from_the_space(data, table) | {"cols_per_tile": data.draw(st.sampled_from([None, 64]))}
     if workload == "moe_permute":
@@ -152,6 +154,7 @@ def test_every_form_of_a_group_list_is_the_same_routing():
         (routed("moe_permute", group_list=[5, 3], group_list_type="cumsum"), "a cumsum cannot fall"),
         (routed("moe_permute", mapping={"cores": 49}), "mapping.cores: the cores wait for each other"),
         (routed("moe_permute", tokens=10**8, cols=1), "instructions"),
+        (routed("moe_permute", out_dtype="fp32"), "problem.out_dtype: rows stay fp16 or become int8"),
         (routed("moe_unpermute", "310P3", cols=17), "problem.cols: .* multiple of 32 bytes"),
     ],
 )

@@ -7,7 +7,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks, share
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.moe.moves import Mover, fill_tail, known
+from ascsim.workloads.moe.moves import Mover, convert, fill_tail, known
 from ascsim.workloads.moe.problem import Gating
 from ascsim.workloads.moe.records import Records, merge
 
@@ -56,7 +56,7 @@ class RowGating:
 
     def load_bias(self, src: asc.GlobalTensor) -> None:
         row = self.load(src)
-        _convert(self.bias, row, self.problem.experts)
+        convert(self.bias, row, self.problem.experts)
         self.logits_in.free_tensor(row)
 
     @asc.replayable
@@ -74,7 +74,7 @@ class RowGating:
         experts, scores = self.problem.experts, self.scores
         x = row = self.load(logits)
         if self.dtype is not asc.float32:
-            _convert(x := self.wide, row, experts)
+            convert(x := self.wide, row, experts)
         if self.problem.scores == "sigmoid":
             asc.adv.sigmoid(scores, x, experts, self.tmp)
         else:
@@ -106,7 +106,7 @@ class RowGating:
             asc.div(weights, weights, self.tmp, top_k)
         asc.muls(weights, weights, 1.0, top_k)  # the operator's routed_scaling_factor
         if self.dtype is not asc.float32:
-            _convert(result, weights, top_k)
+            convert(result, weights, top_k)
 
 
 class GroupGating(RowGating):
@@ -202,7 +202,7 @@ class TileGating:
         whole = asc.DataCopyExtParams(1, nbytes(rows * pitch))
         asc.data_copy_pad(tile, logits, whole if pitch == experts else bursts, asc.DataCopyPadParams())
         self.logits_in.enque(tile)
-        _convert(self.scores, self.logits_in.deque(self.dtype), rows * pitch)
+        convert(self.scores, self.logits_in.deque(self.dtype), rows * pitch)
         self.logits_in.free_tensor(tile)
         fill_tail(self.scores, experts, -inf, rows, pitch)
         asc.adv.softmax(self.scores, self.sums, self.maxima, self.scores, shape=(rows, pitch))
@@ -213,13 +213,6 @@ class TileGating:
         strides = asc.UnaryRepeatParams(1, 1, self.out_pitch // 8, self.out_pitch // 8)
         for first, lanes in chunks(self.problem.top_k, 64):
             asc.cast(dst[first], self.best[first], nearest(self.dtype), lanes, rows, strides)
-
-
-def _convert(dst: asc.LocalTensor, src: asc.LocalTensor, count: int) -> None:
-    if dst.dtype is src.dtype:
-        asc.adds(dst, src, 0, count)
-    else:
-        asc.cast(dst, src, nearest(dst.dtype), count)
 
 
 def _words(dst: asc.LocalTensor, records: asc.LocalTensor, pattern: int, count: int) -> None:

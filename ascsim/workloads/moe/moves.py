@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
+from ascsim.workloads.casting import nearest
 
 BATCH = 16  # indices that are read, and then acted on, in one loop body
 
@@ -39,6 +40,13 @@ def sync(event: asc.HardEvent) -> None:
     event_id = asc.get_tpipe_ptr().fetch_event_id(event)
     asc.set_flag(event, event_id)
     asc.wait_flag(event, event_id)
+
+
+def convert(dst: asc.LocalTensor, src: asc.LocalTensor, count: int) -> None:
+    if dst.dtype is src.dtype:
+        asc.adds(dst, src, 0, count)
+    else:
+        asc.cast(dst, src, nearest(dst.dtype), count)
 
 
 def fill_tail(dst: asc.LocalTensor, count: int, value: float, rows: int = 1, pitch: int = 0) -> None:

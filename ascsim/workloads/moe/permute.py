@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks, share
 from ascsim.workloads.buffers import scratch
+from ascsim.workloads.moe.gather import RowCopier, RowQuantiser, RowTiles
 from ascsim.workloads.moe.moves import BATCH, Mover, known, read_batches, sync
 from ascsim.workloads.moe.problem import Permute
 from ascsim.workloads.moe.routing import Forecast, Indices
@@ -26,8 +27,7 @@ _OPS_TO_GATHER = 14  # two loops, the division by top_k, and four offsets
 class Tiling(NamedTuple):
     sort: Sort
     mover: Mover
-    tile_cols: int
-    buffers: int
+    tiles: RowTiles
 
 
 class Tensors(NamedTuple):
@@ -43,35 +43,6 @@ class Tensors(NamedTuple):
     arrivals: asc.GlobalTensor | None = None  # for the 310P's sync_all
     scale: asc.GlobalTensor | None = None
     expanded_scale: asc.GlobalTensor | None = None
-
-
-class RowMover:
-    """Rows pass through UB untouched, and so do their scales."""
-
-    def __init__(self, pipe: asc.TPipe, tiling: Tiling, cols: int, dtype: asc.DataType) -> None:
-        self.mover, self.cols, self.tile_cols = tiling.mover, cols, tiling.tile_cols
-        self.rows = asc.TQueBind(asc.TPosition.VECIN, asc.TPosition.VECOUT, 1)
-        self.scales = asc.TQueBind(asc.TPosition.VECIN, asc.TPosition.VECOUT, 1)
-        pipe.init_buffer(self.rows, tiling.buffers, align_up(dtype.nbytes(tiling.tile_cols), 32))
-        pipe.init_buffer(self.scales, tiling.buffers, 32)
-
-    @asc.replayable
-    def gather(self, rows: int, dst: asc.GlobalTensor, *others: asc.GlobalTensor) -> None:
-        """`others` are the source of each row; then perhaps the target of their scales, and the source of each."""
-        sources, scales = others[:rows], others[rows:]
-        for row, src in enumerate(sources):
-            if scales:
-                self.pass_on(self.scales, scales[0][row], scales[1 + row], 1)
-            for first, count in chunks(self.cols, self.tile_cols):
-                self.pass_on(self.rows, dst[row * self.cols + first], src[first], count)
-
-    @asc.replayable
-    def pass_on(self, queue: asc.TQueBind, dst: asc.GlobalTensor, src: asc.GlobalTensor, count: int) -> None:
-        tile = queue.alloc_tensor(src.dtype)
-        self.mover.load(tile, src, count)
-        queue.enque(tile)
-        self.mover.store(dst, queue.deque(src.dtype), count)
-        queue.free_tensor(tile)
 
 
 @asc.replayable
@@ -212,13 +183,15 @@ class PermuteKernel:
         gm, cols, (first, count) = self.gm, self.problem.cols, share(rows, self.cores, self.core)
         if not count:
             return
-        mover = RowMover(self.pipe, self.tiling, cols, gm.x.dtype)
+        kind = RowQuantiser if self.problem.quantises else RowCopier
+        stage = kind(self.pipe, self.mover, self.tiling.tiles, gm.x.dtype)
         for row, slots in self.batches(gm.sorted_slots, self.forecast.order, first, count, _OPS_TO_GATHER):
             tokens = [slot // self.problem.top_k for slot in slots]
-            others = [gm.x[token * cols] for token in tokens]
-            if gm.scale and gm.expanded_scale and self.is_parallel:
-                others += [gm.expanded_scale[row], *(gm.scale[token] for token in tokens)]
-            mover.gather(len(tokens), gm.expanded[row * cols], *others)
+            sources = [gm.x[token * cols] for token in tokens]
+            scales = gm.expanded_scale[row] if gm.expanded_scale and self.is_parallel else None
+            if scales and gm.scale:
+                sources += [gm.scale[token] for token in tokens]
+            stage.gather(gm.expanded[row * cols], scales, *sources)
 
 
 def permute_kernel(

@@ -118,6 +118,16 @@ class Routed(_Choice):
 @frozen(kw_only=True)
 class Permute(Routed):
     dtype: Literal["fp16", "bf16", "fp32", "int8"]
+    out_dtype: Literal["fp16", "bf16", "fp32", "int8"] | None = None
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        if self.out_dtype not in (None, self.dtype, "int8"):
+            raise ScenarioError(f"problem.out_dtype: rows stay {self.dtype} or become int8, not {self.out_dtype}")
+
+    @property
+    def quantises(self) -> bool:
+        return self.out_dtype == "int8" != self.dtype
 
 
 @frozen(kw_only=True)

@@ -54,8 +54,9 @@ def _routed(workload: str, tokens: Tensor, expanded: Tensor, slots: int, more: s
 
 def _permute(indices_at: int, inputs: list[Tensor], y: Tensor) -> Translation:
     x = inputs[0]
-    more = "; quantising the rows is left out" * (x.dtype != y.dtype)
-    return _routed("moe_permute", x, y, prod(inputs[indices_at].shape), more)
+    more = "; each row is taken to find its own scale, with no smoothing" * (x.dtype != y.dtype)
+    found = _routed("moe_permute", x, y, prod(inputs[indices_at].shape), more)
+    return found._replace(problem=found.problem | {"out_dtype": y.dtype})
 
 
 def _unpermute(indices_at: int, addends_at: tuple[int, ...], inputs: list[Tensor], y: Tensor) -> Translation:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascsim.workloads.contract import Arrays
+from ascsim.workloads.matmul.fused.reference import quantised
 from ascsim.workloads.moe.problem import Gating, Permute, Unpermute
 from ascsim.workloads.piecewise import Piece, bands, exact
 
@@ -66,7 +67,11 @@ def permute(problem: Permute, given: Arrays) -> Iterator[Piece]:
     tokens, row_of_slot = slots // problem.top_k, np.full(problem.slots, -1)
     row_of_slot[slots] = np.arange(len(slots))
     for rows in bands(problem.rows, problem.cols) or [slice(0)]:
-        yield Piece("expanded", (problem.rows, problem.cols), rows, exact(given["x"][tokens[rows]]))
+        values = exact(given["x"][tokens[rows]])
+        if problem.quantises:
+            values, scales = quantised(values)
+            yield Piece("expanded_scale", (problem.rows,), rows, scales)
+        yield Piece("expanded", (problem.rows, problem.cols), rows, values)
     yield Piece("row_idx", (problem.slots,), slice(None), row_of_slot)
     yield Piece("counts", (problem.local_experts,), slice(None), np.array(list(map(len, by_expert))))
     if problem.dtype == "int8":

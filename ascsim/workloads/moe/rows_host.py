@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import numpy as np
+from attrs import evolve
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv
@@ -10,7 +11,9 @@ from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
 from ascsim.workloads.contract import Launch, Placeholder
+from ascsim.workloads.matmul.fused.layout import INT8_TOLERANCE
 from ascsim.workloads.moe import permute, unpermute
+from ascsim.workloads.moe.gather import RowTiles
 from ascsim.workloads.moe.moves import Mover
 from ascsim.workloads.moe.problem import Permute, PermuteMapping, Routed, RowsMapping, Unpermute, check_type
 from ascsim.workloads.moe.records import MAX_REPEATS, Records
@@ -20,6 +23,7 @@ from ascsim.workloads.needs import declare
 
 _INDEX_BYTES = 16 << 10  # of UB, kept for indices and weights
 _PER_ROW = 6  # instructions for each tile of a row, at the least
+_TO_QUANTISE = 9  # bytes for each column: two of fp32, and the result
 _TILE_GRANULE = 512  # elements
 
 
@@ -30,12 +34,15 @@ def prepare_permute(problem: Permute, mapping: PermuteMapping, chip: Chip) -> La
         raise ScenarioError(
             f"mapping.cores: the cores wait for each other, so at most the {chip.vector_cores} of {chip.name} can run"
         )
-    tile_cols = _tile_cols(problem, mapping, _widest(buffers * as_dtype(problem.dtype).sizeof(), chip))
+    if problem.quantises and not chip.padded_copy:
+        raise ScenarioError(f"problem.out_dtype: quantising in the permute is not modelled on {chip.name}")
+    per_column = buffers * as_dtype(problem.dtype).sizeof() + _TO_QUANTISE * problem.quantises
+    tile_cols = _tile_cols(problem, mapping, _widest(per_column, chip))
     mover, records = Mover(chip.padded_copy), Records.on(chip)
     run = _sort_tile(problem, mapping, records, chip)
     tensors = _permute_tensors(problem, records.words * (problem.slots > run), cores, chip)
     declare(_PER_ROW * problem.rows * ceildiv(problem.cols, tile_cols) + problem.slots // run * _PER_ROW, tensors)
-    tiling = permute.Tiling(Sort(problem.slots, run, mover, records), mover, tile_cols, buffers)
+    tiling = permute.Tiling(Sort(problem.slots, run, mover, records), mover, RowTiles(problem.cols, tile_cols, buffers))
     return Launch(
         permute.permute_kernel,
         cores,
@@ -114,10 +121,11 @@ def _tensor(
 
 
 def _permute_tensors(problem: Permute, record_words: int, cores: int, chip: Chip) -> list[Placeholder]:
+    expanded = _tensor("expanded", (problem.rows, problem.cols), problem.out_dtype or problem.dtype, "output", chip)
     tensors = [
         _tensor("x", (problem.tokens, problem.cols), problem.dtype, "input", chip),
         _tensor("expert_idx", (problem.tokens, problem.top_k), "int32", "input", chip),
-        _tensor("expanded", (problem.rows, problem.cols), problem.dtype, "output", chip),
+        evolve(expanded, tolerance=INT8_TOLERANCE * problem.quantises),
         _tensor("row_idx", (problem.tokens, problem.top_k), "int32", "output", chip),
         _tensor("counts", problem.local_experts, "int64", "output", chip),
         _tensor("records", 2 * record_words * problem.slots, "fp32", "workspace", chip),
@@ -129,6 +137,7 @@ def _permute_tensors(problem: Permute, record_words: int, cores: int, chip: Chip
         tensors.append(Placeholder(8 * cores, "int32", name="arrivals", role="inout", values=np.zeros(8 * cores)))
     if problem.dtype == "int8":
         tensors.append(_tensor("scale", problem.tokens, "fp32", "input", chip))
+    if expanded.dtype is asc.int8:
         tensors.append(_tensor("expanded_scale", problem.rows, "fp32", "output", chip))
     return tensors
 

@@ -6,7 +6,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks, share
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.moe.moves import Mover, known
+from ascsim.workloads.moe.moves import Mover, convert, known
 from ascsim.workloads.moe.problem import Unpermute
 from ascsim.workloads.moe.routing import Forecast
 
@@ -47,10 +47,7 @@ class UnpermuteKernel:
 
     def load_weights(self, src: asc.GlobalTensor, count: int) -> None:
         tile = self.load(self.weights_in, src, count)
-        if self.dtype is asc.float32:
-            asc.adds(self.weights, tile, 0, count)
-        else:
-            asc.cast(self.weights, tile, asc.RoundMode.CAST_NONE, count)
+        convert(self.weights, tile, count)
         self.weights_in.free_tensor(tile)
 
     @asc.replayable

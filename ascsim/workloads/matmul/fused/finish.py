@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.workloads.buffers import MAX_ROWS, scratch
-from ascsim.workloads.casting import nearest
-from ascsim.workloads.matmul.fused.layout import INT8_PEAK, SMALLEST_PEAK
+from ascsim.workloads.matmul.fused.layout import INT8_PEAK, SMALLEST_PEAK, sums_type
 from ascsim.workloads.matmul.fused.plan import Plan
 from ascsim.workloads.matmul.fused.split import HIGH_WEIGHT
 from ascsim.workloads.matmul.layout import GELU_SLOPE
@@ -36,6 +35,17 @@ class Operands(NamedTuple):
     weight_sums: Any
 
 
+def _chunk_shape(plan: Plan, widest: int) -> tuple[int, int]:
+    """The widest that fits UB, and then as many rows as fit."""
+    problem, room = plan.layout.problem, plan.ub_bytes - _ROW_VECTORS
+    parts = problem.halves * plan.form.pair
+    per_element, per_column = 8 * parts + 8 + 2 * problem.output.sizeof(), 8 * parts * bool(problem.dequant)
+    fitting = max(64, align_down((room - _BYTES_PER_ROW) // (per_element + per_column), 64))
+    width = align_up(ceildiv(widest, ceildiv(widest, fitting)), 32)
+    rows = (room - per_column * width) // (per_element * width + _BYTES_PER_ROW)
+    return max(1, min(rows, MAX_ROWS // plan.form.pair)), width
+
+
 class Finisher:
     """A row that is requantised, but is too wide for UB, is worked out twice: first only for its peak."""
 
@@ -43,18 +53,15 @@ class Finisher:
         self.problem = problem = plan.layout.problem
         self.sums, self.pair, self.padded_copy = sums, plan.form.pair, plan.padded_copy
         self.y_pitch = plan.layout.out_columns
+        self.rows, self.width = rows, width = _chunk_shape(plan, widest)
         vectors = problem.halves * self.pair * bool(problem.dequant)
-        per_element = 8 * problem.halves * self.pair + 8 + 2 * problem.output.sizeof()
-        room = plan.ub_bytes - _ROW_VECTORS
-        fitting = max(64, align_down((room - _BYTES_PER_ROW) // (per_element + 8 * vectors), 64))
-        self.width = width = align_up(ceildiv(widest, ceildiv(widest, fitting)), 32)
-        rows = (room - 8 * vectors * width) // (per_element * width + _BYTES_PER_ROW)
-        self.rows = rows = max(1, min(rows, MAX_ROWS // self.pair))
 
         self.sums_in, self.columns_in = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECIN, 1)
         self.tokens_in = asc.TQue(asc.TPosition.VECIN, 1)
         self.y_out, self.scales_out = asc.TQue(asc.TPosition.VECOUT, 1), asc.TQue(asc.TPosition.VECOUT, 1)
-        pipe.init_buffer(self.sums_in, 2, 4 * problem.halves * self.pair * rows * width)
+        elements, dtype = problem.halves * self.pair * rows * width, sums_type(problem)
+        pipe.init_buffer(self.sums_in, 2, dtype.nbytes(elements))
+        self.widened = scratch(pipe, "sums in fp32", asc.float32, elements) if dtype.bits < 32 else None
         pipe.init_buffer(self.y_out, 2, problem.output.nbytes(rows * width))
         pipe.init_buffer(self.columns_in, 2, max(32, 4 * vectors * width))
         pipe.init_buffer(self.tokens_in, 2, 4 * align_up(rows, 8))
@@ -118,10 +125,11 @@ class Finisher:
         halves, pair, pitch = range(self.problem.halves), self.pair, align_up(on.columns, 32)
         sources = [gm.sums[column + half * self.sums.up] for half in halves]
         slot = self._load(self.sums_in, sources, pair * on.rows, on.columns, self.sums.pitch)
-        floats = slot.reinterpret_cast(asc.float32)
+        floats = self.widened or slot.reinterpret_cast(asc.float32)
+        if slot.dtype is not asc.float32:
+            asc.cast(floats, slot, asc.RoundMode.CAST_NONE, len(halves) * pair * on.rows * pitch)
         parts = [View(floats[half * pair * on.rows * pitch], pair * pitch) for half in halves]
         if vectors := held or self._load_columns(gm, column, on.columns):
-            asc.cast(floats, slot, asc.RoundMode.CAST_NONE, len(parts) * pair * on.rows * pitch)
             for half, part in enumerate(parts):
                 self._dequantise(on, part, vectors[half * pair * pitch])
             if not held:
@@ -166,10 +174,8 @@ class Finisher:
         result = View(self.y_out.alloc_tensor(dst.dtype), align_up(on.columns, 32))
         if self.problem.requantises:
             self._round_to_int8(on, result, values)
-        elif dst.dtype is asc.float32:
-            on.map(asc.adds, result, values, 0)
         else:
-            on.map(asc.cast, result, values, nearest(dst.dtype))
+            on.convert(result, values)
         self.y_out.enque(result.tensor)
         self.y_out.deque(dst.dtype)
         Mover(on.rows, on.columns, "mask", self.padded_copy).store(dst, result, result.tensor, self.y_pitch)
@@ -188,9 +194,5 @@ class Finisher:
         scales = self.scales_out.alloc_tensor(asc.float32)
         asc.muls(scales, self.peaks, 1 / INT8_PEAK, rows)
         self.scales_out.enque(scales)
-        scales = self.scales_out.deque(asc.float32)
-        if self.padded_copy:
-            asc.data_copy_pad(dst, scales, asc.DataCopyExtParams(1, 4 * rows))
-        for row in range(0 if self.padded_copy else rows):
-            dst.set_value(row, scales.get_value(row))
+        Mover(rows, 1, "mask", self.padded_copy).store_row_values(dst, self.scales_out.deque(asc.float32))
         self.scales_out.free_tensor(scales)

@@ -13,7 +13,7 @@ from ascsim.workloads.matmul import host, size
 from ascsim.workloads.matmul.config import Config, Tensors
 from ascsim.workloads.matmul.fused import limits
 from ascsim.workloads.matmul.fused.kernel import fused_kernel
-from ascsim.workloads.matmul.fused.layout import FusedLayout, PanelLayout, cube_problem
+from ascsim.workloads.matmul.fused.layout import FusedLayout, PanelLayout, cube_problem, sums_type
 from ascsim.workloads.matmul.fused.plan import PANELS, Extras, Form, Plan
 from ascsim.workloads.matmul.fused.schedule import deal
 from ascsim.workloads.matmul.layout import Layout
@@ -30,7 +30,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     layout = FusedLayout(problem)
     form = _form(layout, mapping, chip)
     limits.check(layout, form, mapping, chip)
-    inner = cube_problem(problem, form.splits_x, not form.finishes)
+    inner = cube_problem(problem, form.splits_x)
     choices, tensors = _resolve(layout, form, inner, mapping, chip), layout.tensors(chip.padded_copy)
     declare(_instructions(layout, form, choices), tensors.values())
     outcome, rounds = deal(layout, form, choices)
@@ -59,7 +59,7 @@ def _form(layout: FusedLayout, mapping: Mapping, chip: Chip) -> Form:
     problem = layout.problem
     splits_x = bool(problem.weight_dtype and problem.dequant) and "int4" in chip.cube_k_per_cycle
     finishes = bool(problem.dequant or problem.activation or problem.requantises)
-    is_small = 4 * layout.a.rows * problem.n <= _FEW_SUMS_BYTES
+    is_small = sums_type(problem).nbytes(layout.a.rows * problem.n) <= _FEW_SUMS_BYTES
     prefers_rows = problem.halves > 1 and (is_small or layout.out_columns % limits.column_granule(layout) > 0)
     needs_rows = problem.requantises or not chip.split_cores
     if needs_rows and mapping.epilogue == "tiles":
@@ -90,13 +90,14 @@ def _hand_over(layout: FusedLayout, form: Form, mapping: Mapping) -> dict[str, i
     """As in the original, rows go in one round if their sums fit the workspace."""
     if not form.by_rounds:
         return {"workspace_slots": mapping.workspace_slots or 4} if form.finishes else {}
-    rows, half = layout.a.rows, max(16, _WORKSPACE_BYTES // (8 * form.pair * layout.problem.n))
+    row_bytes = sums_type(layout.problem).nbytes(form.pair * layout.problem.n)
+    rows, half = layout.a.rows, max(16, _WORKSPACE_BYTES // 2 // row_bytes)
     return {"round_rows": mapping.round_rows or (half if rows > 2 * half else max(16, rows))}
 
 
 def _instructions(layout: FusedLayout, form: Form, choices: dict[str, Any]) -> int:
     """A floor: that of a plain product as wide as y, a barrier in each round, and a few for each row that is split."""
-    narrow = Layout(evolve(cube_problem(layout.problem, False, False), n=layout.out_columns))
+    narrow = Layout(evolve(cube_problem(layout.problem, False), n=layout.out_columns))
     on_cube = size.instructions(narrow, {key: value for key, value in choices.items() if key != "aiv_per_aic"})
     barriers: int = ceildiv(layout.a.rows, choices["round_rows"]) * choices["cores"] if "round_rows" in choices else 0
     return on_cube + 4 * barriers + 10 * layout.a.rows * form.splits_x

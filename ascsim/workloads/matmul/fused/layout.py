@@ -4,6 +4,7 @@ from typing import Any
 
 from attrs import evolve
 
+from ascsim.base.dtypes import DataType, float32, int32
 from ascsim.hardware.fractals import c0
 from ascsim.workloads.contract import Placeholder
 from ascsim.workloads.matmul.layout import Layout, Matrix
@@ -11,7 +12,8 @@ from ascsim.workloads.matmul.problem import GroupedMatmul, Problem
 
 INT8_PEAK = 127
 SMALLEST_PEAK = 1e-12  # a row of zeros still needs a scale to divide by
-_ROUNDING = 0.55  # of an int8 result, which passes through fp16
+INT8_TOLERANCE = 0.55 / INT8_PEAK  # half a step, and a little for passing through fp16
+_SWIGLU_TOLERANCE = {"fp16": 2.0**-9, "bf16": 2.0**-6}  # for a gate and a partner that were rounded to that type
 
 
 class FusedLayout(Layout):
@@ -27,7 +29,8 @@ class FusedLayout(Layout):
         if problem.weight_dtype:
             name, dtype = ("weight_sums", "fp32") if problem.dequant else ("weight_scale", problem.dtype)
             tensors[name] = Placeholder((self.experts, problem.n), dtype, name=name, role="input")
-        tensors["y"] = evolve(y, shape=out_shape, tolerance=_ROUNDING / INT8_PEAK * problem.requantises)
+        rounding = _SWIGLU_TOLERANCE.get(sums_type(problem).name, 0) if problem.halves > 1 else 0
+        tensors["y"] = evolve(y, shape=out_shape, tolerance=INT8_TOLERANCE if problem.requantises else rounding)
         if problem.requantises:
             tensors["y_scale"] = Placeholder(self.out_rows, "fp32", name="y_scale", role="output")
         return tensors
@@ -42,11 +45,17 @@ class PanelLayout(Layout):
         self.origins = tuple(origin._replace(expert=0) for origin in self.origins)
 
 
-def cube_problem(problem: Problem, splits_x: bool, writes_y: bool) -> Problem:
+def sums_type(problem: Problem) -> DataType:
+    """Float sums leave the cube in the type of y, as they would if nothing were fused."""
+    if not problem.input.is_float:
+        return int32
+    return float32 if problem.requantises else problem.output
+
+
+def cube_problem(problem: Problem, splits_x: bool) -> Problem:
     """With `splits_x`, each row of x has become two of int4."""
-    sums = "fp32" if problem.input.is_float else "int32"
     keys: dict[str, Any] = dict.fromkeys(["dequant", "activation", "weight_dtype"])
-    keys["out_dtype"] = problem.output.name if writes_y else sums
+    keys["out_dtype"] = sums_type(problem).name
     if splits_x and isinstance(problem, GroupedMatmul):
         is_sparse = problem.group_list_type == "sparse"
         doubled = tuple((entry[0], 2 * entry[1]) if is_sparse else 2 * entry for entry in problem.group_list)

@@ -62,7 +62,12 @@ def _outputs(layout: FusedLayout, rows: slice, values: NDArray[Any]) -> Iterator
         gate, up = np.split(values, 2, axis=1)
         values = gate * np.exp(-np.logaddexp(0, -gate)) * up
     if layout.problem.requantises:
-        scales = np.abs(values).max(axis=1, initial=SMALLEST_PEAK) / INT8_PEAK
+        values, scales = quantised(values)
         yield Piece("y_scale", (layout.out_rows,), rows, scales)
-        values = values / scales[:, None]
     yield Piece("y", (layout.out_rows, layout.out_columns), rows, values)
+
+
+def quantised(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each row before it is rounded, and its scale."""
+    scales = np.abs(values).max(axis=1, initial=SMALLEST_PEAK) / INT8_PEAK
+    return values / scales[:, None], scales
