@@ -23,6 +23,7 @@ from types import (
     MethodWrapperType,
     ModuleType,
     NoneType,
+    NotImplementedType,
     SimpleNamespace,
     UnionType,
     WrapperDescriptorType,
@@ -52,7 +53,7 @@ ATOMS = frozenset([NoneType, bool, int, float, str, bytes, range, LocalTensor, D
 
 CONSTANTS = (
     Enum, complex, np.number, np.bool_, np.dtype, np.ufunc, PurePath, re.Pattern,
-    EllipsisType, GenericAlias, UnionType, MethodDescriptorType, WrapperDescriptorType,
+    EllipsisType, NotImplementedType, GenericAlias, UnionType, MethodDescriptorType, WrapperDescriptorType,
 )  # fmt: skip
 """And others that cannot change, subclasses included."""
 

@@ -476,6 +476,7 @@ def test_an_edit_that_reads_a_field_in_an_inherited_body_is_timed_as_it_is_verif
         rgdr("310P3", seq_lens=[2] * 64, nv=8),
         matmul(m=2048, n=2048, k=2048),
         grouped(group_list=[900] * 8, n=2048, dtype="int8", dequant="per_token"),
+        grouped(group_list=[400] * 8, n=2048, k=64, dtype="int8", activation="swiglu", out_dtype="int8"),
         scenario("rms_norm", "910B1", rows=8192, cols=4096, dtype="fp16"),
         scenario("elementwise", "910B1", op="add", shape=[1 << 26], dtype="fp16"),
         scenario("copy", "910B1", shape=[16384, 8192], dtype="fp16"),
