@@ -15,6 +15,13 @@ Block = Tile
 """A tile of at most base_m x base_n. A wider task is computed as several."""
 
 
+def blocks_of(tasks: Sequence[Tile], base_m: int, base_n: int) -> Iterator[Block]:
+    for task in tasks:
+        for n_offset, n in chunks(task.n, base_n):
+            for m_offset, m in chunks(task.m, base_m):
+                yield Block(task.group, task.m_offset + m_offset, task.n_offset + n_offset, m, n)
+
+
 class Tensors(NamedTuple):
     x: asc.GlobalTensor
     weight: asc.GlobalTensor
@@ -82,10 +89,7 @@ class Config:
         return (self.a_slots, self.l1_buffers, min(self.l1_buffers, 2))[: 2 + self.layout.problem.is_mx]
 
     def blocks(self, core: int) -> Iterator[Block]:
-        for task in self.schedule[core]:
-            for n_offset, n in chunks(task.n, self.base_n):
-                for m_offset, m in chunks(task.m, self.base_m):
-                    yield Block(task.group, task.m_offset + m_offset, task.n_offset + n_offset, m, n)
+        return blocks_of(self.schedule[core], self.base_m, self.base_n)
 
     def l1_parts(self) -> list[Part]:
         return self._parts(self.a_slots)

@@ -12,6 +12,7 @@ from ascsim.workloads.matmul.group_lists import MAX_DRAWS, Routing
 from ascsim.workloads.moe.problem import Routed
 
 Indices = NDArray[np.int64]
+ARRIVALS = 8 * 4096  # elements in the workspace of a software sync_all: a block for each core that a mapping may have
 
 
 @frozen(eq=False)
@@ -53,7 +54,8 @@ def _uniform_counts(problem: Routed) -> list[int]:
 
 
 def permute_inputs(problem: Routed, rng: np.random.Generator) -> Arrays:
-    return {"expert_idx": draw(problem).experts}
+    """Neither is a Placeholder's `values`, for then each read of UB would be traced back to its load, which is slow."""
+    return {"expert_idx": draw(problem).experts, "arrivals": np.zeros(ARRIVALS)}
 
 
 def unpermute_inputs(problem: Routed, rng: np.random.Generator) -> Arrays:

@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-import numpy as np
 from attrs import evolve
 
 from ascsim import lang as asc
@@ -17,7 +16,7 @@ from ascsim.workloads.moe.gather import RowTiles
 from ascsim.workloads.moe.moves import Mover
 from ascsim.workloads.moe.problem import Permute, PermuteMapping, Routed, RowsMapping, Unpermute, check_type
 from ascsim.workloads.moe.records import MAX_REPEATS, Records
-from ascsim.workloads.moe.routing import draw
+from ascsim.workloads.moe.routing import ARRIVALS, draw
 from ascsim.workloads.moe.sort import Sort, run_length
 from ascsim.workloads.needs import declare
 
@@ -40,7 +39,7 @@ def prepare_permute(problem: Permute, mapping: PermuteMapping, chip: Chip) -> La
     tile_cols = _tile_cols(problem, mapping, _widest(per_column, chip))
     mover, records = Mover(chip.padded_copy), Records.on(chip)
     run = _sort_tile(problem, mapping, records, chip)
-    tensors = _permute_tensors(problem, records.words * (problem.slots > run), cores, chip)
+    tensors = _permute_tensors(problem, records.words * (problem.slots > run), chip)
     declare(_PER_ROW * problem.rows * ceildiv(problem.cols, tile_cols) + problem.slots // run * _PER_ROW, tensors)
     tiling = permute.Tiling(Sort(problem.slots, run, mover, records), mover, RowTiles(problem.cols, tile_cols, buffers))
     return Launch(
@@ -120,7 +119,7 @@ def _tensor(
     return Placeholder(shape, dtype, name=name, role=role, spare_bytes=spare)
 
 
-def _permute_tensors(problem: Permute, record_words: int, cores: int, chip: Chip) -> list[Placeholder]:
+def _permute_tensors(problem: Permute, record_words: int, chip: Chip) -> list[Placeholder]:
     expanded = _tensor("expanded", (problem.rows, problem.cols), problem.out_dtype or problem.dtype, "output", chip)
     tensors = [
         _tensor("x", (problem.tokens, problem.cols), problem.dtype, "input", chip),
@@ -134,7 +133,7 @@ def _permute_tensors(problem: Permute, record_words: int, cores: int, chip: Chip
         _tensor("tally", align_up(problem.local_experts, 16) + 8, "int32", "workspace", chip),
     ]
     if not chip.padded_copy:
-        tensors.append(Placeholder(8 * cores, "int32", name="arrivals", role="inout", values=np.zeros(8 * cores)))
+        tensors.append(Placeholder(ARRIVALS, "int32", name="arrivals", role="inout"))
     if problem.dtype == "int8":
         tensors.append(_tensor("scale", problem.tokens, "fp32", "input", chip))
     if expanded.dtype is asc.int8:

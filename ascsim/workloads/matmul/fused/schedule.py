@@ -1,12 +1,12 @@
 """Deals a fused product's tiles. A scheduler sees each round on its own, in the rows of x."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from ascsim.base.arith import chunks
 from ascsim.scheduling.grid import Grid, Tile
 from ascsim.scheduling.swat import SwatOutcome
 from ascsim.workloads.matmul import policies
+from ascsim.workloads.matmul.config import blocks_of
 from ascsim.workloads.matmul.fused.layout import FusedLayout
 from ascsim.workloads.matmul.fused.plan import Form, Round
 
@@ -26,7 +26,7 @@ def deal(layout: FusedLayout, form: Form, choices: dict[str, Any]) -> tuple[Swat
         dealt = [
             [
                 Tile(group, form.pair * (spans[group].start + m_offset), start + n_offset, form.pair * m, n)
-                for group, m_offset, n_offset, m, n in _blocks(tasks, base_m, base_n)
+                for group, m_offset, n_offset, m, n in blocks_of(tasks, base_m, base_n)
                 for start in starts
             ]
             for tasks in outcome.schedule
@@ -35,10 +35,3 @@ def deal(layout: FusedLayout, form: Form, choices: dict[str, Any]) -> tuple[Swat
             blocks += more
         rounds.append(Round(first, count, list(map(len, dealt))))
     return outcome._replace(schedule=schedule, pieces=[]), rounds
-
-
-def _blocks(tasks: list[Tile], base_m: int, base_n: int) -> Iterator[Tile]:
-    for task in tasks:
-        for n_offset, n in chunks(task.n, base_n):
-            for m_offset, m in chunks(task.m, base_m):
-                yield Tile(task.group, task.m_offset + m_offset, task.n_offset + n_offset, m, n)
