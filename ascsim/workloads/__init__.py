@@ -19,6 +19,7 @@ _PACKAGES = {
     "rgdr": "rgdr",
     "gdn_chunk": "gdn",
     "causal_conv1d": "conv1d",
+    "reduce_sum": "reduction",
     **dict.fromkeys(["grouped_matmul", "matmul"], "matmul"),
     **dict.fromkeys(["rms_norm", "layer_norm", "softmax", "swiglu", "gelu_residual", "rope"], "rows"),
     **dict.fromkeys(["add_rms_norm", "dynamic_quant", "rms_norm_dynamic_quant"], "rows"),

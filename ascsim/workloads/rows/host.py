@@ -47,21 +47,7 @@ class Host:
         band = min(ceildiv(ceildiv(problem.rows, granule), cores) * granule, problem.rows)
         usual = habits.IN_REGISTERS if chip.vendor_tilings == "950" else (self.vendor or habits.ours)(operator, chip)
 
-        def fits(rows: int, columns: int, buffers: int) -> bool:
-            needed = Footprint(operator, rows, columns, chip.padded_copy).total_bytes(buffers)
-            return needed <= chip.ub_bytes - _LIBRARY_BYTES
-
-        least = mapping.rows_per_tile or 1
-        buffers = mapping.buffers or usual.buffers
-        if (
-            self.vendor
-            and not mapping.buffers
-            and fits(least, operator.width, 1) > fits(least, operator.width, buffers)
-        ):
-            buffers = 1  # a second one is not worth reading each row twice
-        columns = _tile_width(mapping, operator, lambda columns: fits(least, columns, buffers))
-        most = _largest(min(usual.most_rows, band), lambda rows: fits(rows, columns, buffers))
-        rows = mapping.rows_per_tile or ceildiv(band, ceildiv(band, most))
+        rows, columns, buffers = self._tile(operator, mapping, band, usual, chip)
         chosen = evolve(
             mapping,
             cores=cores,
@@ -97,6 +83,23 @@ class Host:
             cores=cores,
             kernel_type=asc.KernelType.AIV_ONLY,
         )
+
+    def _tile(
+        self, operator: Operator, mapping: Mapping, band: int, usual: habits.Habits, chip: Chip
+    ) -> tuple[int, int, int]:
+        """Its rows, its columns, and the slots in each queue."""
+
+        def fits(rows: int, columns: int, buffers: int) -> bool:
+            needed = Footprint(operator, rows, columns, chip.padded_copy).total_bytes(buffers)
+            return needed <= chip.ub_bytes - _LIBRARY_BYTES
+
+        least, buffers = mapping.rows_per_tile or 1, mapping.buffers or usual.buffers
+        only_one_fits = fits(least, operator.width, 1) and not fits(least, operator.width, buffers)
+        if only_one_fits and self.vendor and not mapping.buffers:
+            buffers = 1  # a second one is not worth reading each row twice
+        columns = _tile_width(mapping, operator, lambda columns: fits(least, columns, buffers))
+        most = _largest(min(usual.most_rows, band), lambda rows: fits(rows, columns, buffers))
+        return mapping.rows_per_tile or ceildiv(band, ceildiv(band, most)), columns, buffers
 
     def _cores(self, operator: Operator, rows: int, granule: int, chip: Chip) -> int:
         """The vendor takes the fewest that keep the longest band as short as it can be. We take as few as pay."""
