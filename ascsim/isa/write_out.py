@@ -62,6 +62,7 @@ class WriteOut(NamedTuple):
     fractal_width: int = 16  # of an NZ target, in elements
     dual: int = 0  # as in FixpipeFields
     share: tuple[int, int] | None = None  # then the m and n that each AIV gets
+    has_barrier: bool = False  # which orders it behind earlier ones, but is given no time
 
 
 def _encode(
@@ -73,6 +74,7 @@ def _encode(
     word = _checked_word(call, dst.dtype, src.dtype, scales, given)
     unit_flag, width = checked_unit_flag(call, given.unit_flag), fractal_width(dst.dtype, given)
     params, each = WriteOut(word, given.relu, unit_flag, trails, CO2Layout(given.layout), width), given
+    params = params._replace(has_barrier=given.has_barrier)
     if given.dual:
         each = share_of_each(call, dst, src, given)
         params = params._replace(dual=given.dual, share=(each.m, each.n))

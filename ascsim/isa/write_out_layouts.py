@@ -41,6 +41,7 @@ class FixpipeFields(NamedTuple):
     src_row_stride: int = 1  # it counts only towards columns
     dual: int = 0  # towards UB: SPLIT_M or SPLIT_N gives each AIV half
     sub_block: int = 0  # or else which of them gets it all
+    has_barrier: bool = True  # the library's Fixpipe begins with one on FIX, and its DataCopy does not
 
 
 def as_taken(given: FixpipeFields, target: Memory, architecture: Architecture) -> FixpipeFields:

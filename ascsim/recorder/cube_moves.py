@@ -147,7 +147,7 @@ def copy_out(core: Core, dst: Ref, src: Ref, gm: InGm | None, given: CopyOutFiel
         splits_channels=given.splits_channels,
         layout=CO2Layout.ROW_MAJOR if to_rows else CO2Layout.NZ,
     )
-    unit_flags.fixpipe(core, dst, src, gm, None, fields)
+    unit_flags.fixpipe(core, dst, src, gm, None, fields._replace(has_barrier=False))
 
 
 def _check_registers(core: Core, given: CopyOutFields, to_rows: bool) -> None:

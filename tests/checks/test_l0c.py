@@ -175,3 +175,17 @@ def test_only_the_last_mmad_of_a_sum_may_hand_it_over():
 
     assert_among(two_steps(3), "race", "unfinished", "unit_flag 2")
     assert_clean(two_steps(2))
+
+
+@pytest.mark.parametrize(("is_bare", "races"), [(False, False), (True, True)])
+def test_only_the_librarys_fixpipe_waits_for_the_one_before(is_bare, races):
+    def kernel(y):
+        y, sums = asc.GlobalTensor(y), asc.LocalTensor(asc.float32, asc.TPosition.CO1, 0, 256)
+        for _ in range(2):
+            if is_bare:
+                asc.copy_out(y, sums, asc.DataCopyCO12DstParams(16, 16, 32, 16))
+            else:
+                asc.fixpipe(y, sums, asc.FixpipeParamsV220(16, 16, 16, 16))
+
+    findings = ascsim.launch(kernel, ascsim.Placeholder(256, "fp32"), chip="910B1").findings
+    assert any(finding.code == "race" for finding in findings) == races

@@ -326,3 +326,11 @@ def test_an_8_bit_float_is_refused():
     a, b, c = (ascsim.Placeholder((32, 32), dtype) for dtype in ("mxfp8", "mxfp8", "fp32"))
     with pytest.raises(ascsim.KernelError, match="and not mxfp8"):
         launch(whole_product(tiling_for(32, 32, 32)), a, b, c, chip="950PR")
+
+
+def test_a_batch_needs_both_of_its_counts():
+    def kernel(c):
+        adv.Matmul(*[adv.MatmulType(GM, ND, asc.half)] * 3).iterate_batch(c, batch_a=2)
+
+    with pytest.raises(ascsim.KernelError, match="batch_a=2 but no batch_b"):
+        launch(kernel, np.zeros(16, np.float16))

@@ -11,7 +11,7 @@ from ascsim.checks.races.setup import Use, set_up
 from ascsim.checks.races.shadows import detect
 from ascsim.checks.races.state import LANES, NOBODY, Clash, Shadows
 from ascsim.isa.cube import Product
-from ascsim.isa.write_out import is_under_unit_flag
+from ascsim.isa.write_out import WriteOut, is_under_unit_flag
 from ascsim.program.crosscore import COUNTER_LIMIT, Switchboard
 from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import MESSAGE_ID, SOFTWARE_ID, CrossFlag, Instruction, Kind, Operand, Pipe
@@ -172,6 +172,8 @@ def _ordered_anyway(first: Instruction, second: Instruction, same_core: bool, op
         return memory == "L0C" and is_under_unit_flag(first) and is_under_unit_flag(second)
     if isinstance(second.params, Product):
         return second.params.orders_itself
+    if isinstance(second.params, WriteOut):
+        return second.params.has_barrier
     return first.pipe in (Pipe.S, Pipe.MTE1)
 
 

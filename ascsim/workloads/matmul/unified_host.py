@@ -24,9 +24,13 @@ def check(problem: Problem, chip: Chip) -> None:
         raise ScenarioError(f"problem.group_list: on {chip.name}, no group along k may be empty. Leave those out.")
 
 
+def _most_sums(host: Host) -> int:
+    return host.platform.l0c_bytes // (4 * (host.wanted.l0c_buffers or 1))
+
+
 def plain(host: Host) -> Choices:
     """As PpMatmul: tiles of up to 256 x 256. If one band of them would leave cores idle, it is cut evenly instead."""
-    problem, wanted, sums = host.problem, host.wanted, host.platform.l0c_bytes // 4
+    problem, wanted, sums = host.problem, host.wanted, _most_sums(host)
     across = max(16, c0(problem.input))
     tall, wide = across if problem.trans_a else 16, 16 if problem.trans_b else across
     base_m = wanted.base_m or min(
@@ -45,7 +49,7 @@ def plain(host: Host) -> Choices:
 
 def grouped(host: Host) -> Choices:
     """As GroupedMatmul: a tile of up to 256 x 256, with 256 KiB of L1 for B and 128 KiB for A."""
-    wanted, sums = host.wanted, host.platform.l0c_bytes // 4
+    wanted, sums = host.wanted, _most_sums(host)
     base_m = wanted.base_m or min(
         256, align_up(max(host.m, 1), 16), max(16, align_down(sums // (wanted.base_n or 1), 16))
     )
