@@ -82,9 +82,11 @@ class Results:
         widest, room = 4 if self.problem.dequant else self.problem.output.sizeof(), config.ub_bytes // 8
         self.chunk_rows = min(max(16, align_down(room // (widest * base_n), 16)), config.base_m, _MOST_ROWS)
         elements, self.result_out = self.chunk_rows * base_n, asc.TQue(P.VECOUT, 1)
-        slots = min(4, max(1, 4 * room // (widest * elements)))
+        self.is_ragged = self.problem.n > 16 and self.problem.n % c0(self.problem.output) > 0
+        slots = max(1, min(4, 4 * room // (widest * elements)) - self.is_ragged)
         pipe.init_buffer(self.result_out, slots, self.problem.output.nbytes(elements))
-        if self.problem.n % c0(self.problem.output):
+        if self.is_ragged:
+            self.fractals = scratch(pipe, "fractals", self.problem.output, elements)
             self.row_ends = scratch(pipe, "row ends", self.problem.output, self.chunk_rows * c0(self.problem.output))
         if self.problem.dequant:
             self.values, self.spare = (scratch(pipe, name, asc.float32, elements) for name in ("values", "spare"))
@@ -107,10 +109,13 @@ class Results:
         scales = columns and _load(self.column_scales_in, columns, align_up(n, 16))
         for first, rows in chunks(m, self.chunk_rows):
             result = self.result_out.alloc_tensor(y.dtype)
-            taken = self.spare.reinterpret_cast(asc.int32) if scales else result
+            fractals, width = self.fractals if self.is_ragged else result, align_up(n, 16)
+            taken = self.spare.reinterpret_cast(asc.int32) if scales else fractals
             cube_staging.take_sums(taken, sums, rows=rows, columns=n, src_rows=m, first_row=first)
             if scales:
-                self._dequantise(result, taken, scales, tokens and tokens[first], align_up(rows, 16), align_up(n, 16))
+                self._dequantise(fractals, taken, scales, tokens and tokens[first], align_up(rows, 16), width)
+            if self.is_ragged:  # off a block in GM, one long burst costs far less than many short ones
+                cube_staging.copy_rows(result, fractals, rows=rows, columns=width, pitch=width)
             self.result_out.enque(result)
             result = self.result_out.deque(y.dtype)
             self._store_rows(y[first * self.problem.n], result, rows, n)
@@ -152,13 +157,16 @@ class Results:
             for row in range(rows):
                 for column in range(n):
                     y.set_value(row * pitch + column, result.get_value(16 * row + column))
-            return
-        cube_staging.copy_rows(y, result, rows=rows, columns=n, pitch=pitch)
-        if tail := n % block:
-            last = result[align_down(n, 16) * align_up(rows, 16) + align_down(n % 16, block)]
-            self._store_ends(y[n - tail - block], last, rows, tail)
+        elif not self.is_ragged:
+            cube_staging.copy_rows(y, result, rows=rows, columns=n, pitch=pitch)
+        else:
+            whole, width = align_down(n, block), align_up(n, 16)
+            for row in range(rows if whole else 0):
+                asc.data_copy(y[row * pitch], result[row * width], whole)
+            if whole < n:
+                self._store_ends(y[whole - block], result[whole], width, rows, n - whole)
 
-    def _store_ends(self, before: asc.GlobalTensor, tails: asc.LocalTensor, rows: int, tail: int) -> None:
+    def _store_ends(self, before: asc.GlobalTensor, tails: asc.LocalTensor, width: int, rows: int, tail: int) -> None:
         """No copy is shorter than a block. So read each row's last whole one back, shift its tail in, and store it."""
         ends, pitch, block = self.row_ends, self.problem.n, c0(before.dtype)
         asc.set_flag(E.MTE3_MTE2)
@@ -167,8 +175,8 @@ class Results:
             asc.data_copy(ends[row * block], before[row * pitch], block)
         for row in range(rows):
             for lane in range(tail, tail + block):
-                value = ends.get_value(row * block + lane) if lane < block else tails.get_value(16 * row + lane - block)
-                ends.set_value(row * block + lane - tail, value)
+                source = ends[row * block + lane] if lane < block else tails[width * row + lane - block]
+                ends.set_value(row * block + lane - tail, source.get_value(0))
         for row in range(rows):
             asc.data_copy(before[row * pitch + tail], ends[row * block], block)
 
