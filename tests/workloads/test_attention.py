@@ -117,9 +117,17 @@ def test_the_950_keeps_its_rings_out_of_gm_where_they_fit():
     assert direct["traffic"]["l2_bytes"] < through_gm["traffic"]["l2_bytes"] / 2
 
 
-@pytest.mark.parametrize("problem", [{}, {"q_lens": [300], "kv_lens": [300]}, {"kv_lens": [900], "page_size": 1}])
-def test_the_declared_instructions_are_a_floor(problem):
-    needs, chosen = [], ascsim.Scenario.from_dict(table(**problem))
+@pytest.mark.parametrize("chip", [*CHIPS, "310P3"])
+@pytest.mark.parametrize(
+    "problem",
+    [
+        {"q_lens": [1], "kv_lens": [9000], "heads": 1},
+        {"q_lens": [300], "kv_lens": [300]},
+        {"kv_lens": [300], "page_size": 1},
+    ],
+)
+def test_the_declared_instructions_are_a_floor(chip, problem):
+    needs, chosen = [], ascsim.Scenario.from_dict(table(chip, **problem))
     with judged_by(needs.append):
         ATTENTION.tiling(chosen.problem, chosen.mapping, chosen.chip)
     assert needs[0].instructions <= ascsim.plan(chosen).program.counts.sum() < 10 * needs[0].instructions
@@ -134,6 +142,7 @@ def test_the_declared_instructions_are_a_floor(problem):
         (table(kv_lens=[9, 9]), "problem.kv_lens: needs a length for each of the 1"),
         (table(q_lens=[0]), "problem.q_lens: there are no queries"),
         (table(v_head_dim=64, shared_kv=True), "problem.v_head_dim"),
+        (table(q_lens=[1, 0], kv_lens=[1, 10**8], page_size=1), "problem.page_size: the block table"),
         (table(head_dim=2048), "problem.head_dim"),
         (table(q_lens=[10**7], kv_lens=[10**7]), "instructions"),
         (table("310P3", dtype="bf16"), "problem.dtype"),

@@ -25,7 +25,9 @@ from ascsim.workloads.needs import declare
 
 # The probabilities are rounded to the input's type before they weigh the values.
 _TOLERANCE = {"fp16": 2**-10, "bf16": 2**-7}
-_LEAST_PER_STEP, _LEAST_PER_TILE, _LEAST_PER_PAGE = 40, 24, 2  # instructions, on all cores of a block
+# Instructions, on all cores of a block.
+_LEAST_PER_TASK, _LEAST_PER_STEP, _LEAST_PER_TILE, _LEAST_PER_PAGE = 25, 35, 24, 2
+_MOST_TABLE_ENTRIES = 1 << 26
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
@@ -33,10 +35,10 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     tensors = {tensor.name: tensor for tensor in _operands(problem, config)}
     declare(_least_instructions(problem, choices), tensors.values())
     schedule = _schedule(problem, choices)
-    if schedule.merges and choices["cores"] > chip.cube_cores:
+    if schedule.merges and choices["cores"] > (most := tiling.blocks_at_once(chip)):
         raise ScenarioError(
             f"mapping.cores: the parts of split keys meet at a barrier, so all must run at once, and {chip.name} has "
-            f"{chip.cube_cores} cores, not {choices['cores']}. Use fewer, or kv_splits = 1."
+            f"{most} cores, not {choices['cores']}. Use fewer, or kv_splits = 1."
         )
     if problem.page_size:
         tensors["block_table"] = evolve(tensors["block_table"], values=_shuffled_table(problem.kv_lens, config))
@@ -79,6 +81,11 @@ def _operands(problem: Problem, config: Config) -> Iterator[Placeholder]:
 
 def _shuffled_table(kv_lens: tuple[int, ...], config: Config) -> NDArray[np.int32]:
     """As in a server that has run for a while, a sequence's pages lie anywhere. The order is the same in every run."""
+    if (entries := len(kv_lens) * config.table_width) > _MOST_TABLE_ENTRIES:
+        raise ScenarioError(
+            f"problem.page_size: the block table would have {entries:,} entries, and may have {_MOST_TABLE_ENTRIES:,}. "
+            "Use larger pages."
+        )
     used = np.arange(config.table_width) * config.page_size < np.array(kv_lens)[:, None]
     table = np.zeros(used.shape, np.int32)
     table[used] = np.random.default_rng(0).permutation(np.count_nonzero(used))
@@ -103,8 +110,8 @@ def _least_instructions(problem: Problem, choices: dict[str, Any]) -> int:
     for queries, length in zip(problem.q_lens, problem.kv_lens, strict=True):
         keys = length - queries // 2 if problem.causal else length  # a task's mean is no less
         steps, pages = max(1, keys // choices["block_kv"]), keys // (problem.page_size or keys + 1)
-        per_task = _LEAST_PER_STEP * steps + _LEAST_PER_TILE * max(1, keys // TILE) + _LEAST_PER_PAGE * pages
-        total += task_count(problem, queries, choices["block_q"]) * per_task
+        for_keys = _LEAST_PER_STEP * steps + _LEAST_PER_TILE * max(1, keys // TILE) + _LEAST_PER_PAGE * pages
+        total += task_count(problem, queries, choices["block_q"]) * (_LEAST_PER_TASK + for_keys)
     return total
 
 

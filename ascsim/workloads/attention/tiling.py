@@ -30,7 +30,7 @@ def resolve(problem: Problem, mapping: Mapping, chip: Chip) -> tuple[dict[str, A
         raise ScenarioError(f"mapping.block_kv: must be a multiple of {LANES}, not {wanted['block_kv']}")
     as_950 = chip.vendor_tilings == "950"
     usual = {
-        "cores": chip.cube_cores,
+        "cores": blocks_at_once(chip),
         "scheduler": "contiguous" if as_950 else "round_robin",
         "block_q": TILE,
         "block_kv": TILE,
@@ -76,6 +76,10 @@ def _for_one_core(problem: Problem, choices: dict[str, Any], wanted: Collection[
     while "block_q" not in wanted and choices["block_q"] > 1 and not _fits(_config(problem, choices, chip), chip):
         choices["block_q"] //= 2
     return choices
+
+
+def blocks_at_once(chip: Chip) -> int:
+    return min(chip.cube_cores, max(1, chip.vector_cores // 2)) if chip.split_cores else chip.cube_cores
 
 
 def longest_keys(problem: Problem) -> int:
@@ -148,9 +152,9 @@ def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
         return {"scheduler": list(POLICIES), "block_kv": [64, 128, 256, 512]}
     return {
         "scheduler": list(POLICIES),
-        "block_q": [32, 64, 128],
+        "block_q": [64, 128],
         "block_kv": [128, 256, 512],
-        "ring_slots": [2, 3, 4],
+        "ring_slots": [2, 3],
         "kv_splits": [splits for splits in (1, 2, 4, 8, 16) if (splits - 1) * TILE < longest_keys(problem)],
         "overlap_tasks": [False, True],
     }
