@@ -162,7 +162,9 @@ def test_nothing_outside_the_table_matches_on_a_name():
         )
 
     assert asks_for_a_name(ast.parse('instruction.op.name in ("mmad", "exp")'))
-    sources = [path for path in (ROOT / "ascsim").rglob("*.py") if not {"isa", "workloads"} & set(path.parts[-3:])]
+    sources = [
+        path for path in (ROOT / "ascsim").rglob("*.py") if not {"isa", "workloads"} & set(path.relative_to(ROOT).parts)
+    ]
     tests = [
         (path.name, ast.unparse(node))
         for path in sources

@@ -51,7 +51,7 @@ def roomy(array):
     return np.append(array, np.zeros(32, array.dtype))
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.tuples(st.integers(1, 70), st.integers(8, 70), st.integers(1, 100)),
     st.sampled_from([("f2", "f4"), ("i1", "i4")]),

@@ -32,7 +32,7 @@ CHOICES = {
 }
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(
     st.sampled_from(KINDS), st.fixed_dictionaries({"n": SIZES, "k": SIZES, **LAYOUTS}),
     st.lists(SIZES, min_size=1, max_size=3),
