@@ -91,6 +91,12 @@ def test_the_rarer_paths_match_fp64_and_take_the_same_time_with_values(table):
     assert assert_right(table).cycles == ascsim.run(table).cycles
 
 
+def test_the_report_counts_the_rows_of_x_and_not_their_parts():
+    report = ascsim.run(fused(dtype="int8", **INT4)).to_dict()
+    assert sum(report["matmul"]["useful_macs_per_core"]) == 57 * 128 * 64
+    assert [m for m, _, _ in report["matmul"]["groups"]] == [37, 0, 20]
+
+
 def test_the_reference_on_paper():
     problem = Matmul(m=1, n=4, k=1, dtype="fp16", **SWIGLU | INT8)
     given = {"x": np.array([[1.0]]), "weight": np.array([[[40.0, 0.0, -2.0, 7.0]]])}

@@ -1,6 +1,6 @@
 """From a fused problem to a launch. The cube's keys default as they do for the plain product that it sees."""
 
-from typing import Any
+from typing import Any, cast
 
 from attrs import evolve, fields_dict
 
@@ -8,6 +8,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
+from ascsim.scheduling import Tile
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.matmul import host, size
 from ascsim.workloads.matmul.config import Config, Tensors
@@ -50,8 +51,20 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     tensors |= _workspaces(config, plan)
     args = [plan, *map(tensors.get, Tensors._fields + Extras._fields)]
     launch = host.launch_of(fused_kernel, config, args, choices, outcome)
+    launch = _in_rows_of_x(launch, layout) if form.splits_x else launch
     kernel_type = "AIC_ONLY" if config.is_unified else f"MIX_AIC_1_{config.aiv_per_aic}"
     return evolve(launch, kernel_type=asc.KernelType[kernel_type], framework=True)
+
+
+def _in_rows_of_x(launch: Launch, layout: FusedLayout) -> Launch:
+    """The report speaks of the user's rows, and not of the two that the cube has for each."""
+    schedule = [
+        [Tile(group, row // 2, column, m // 2, n) for group, row, column, m, n in own] for own in launch.schedule
+    ]
+    details = launch.details["matmul"] | {"groups": list(map(list, layout.groups))}
+    details["useful_macs_per_core"] = [macs // 2 for macs in details["useful_macs_per_core"]]
+    tiling = cast(dict[str, int], launch.tiling) | {"m": layout.a.rows}
+    return evolve(launch, schedule=schedule, details={"matmul": details}, tiling=tiling)
 
 
 def _form(layout: FusedLayout, mapping: Mapping, chip: Chip) -> Form:
