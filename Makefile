@@ -23,6 +23,7 @@ lint: .venv/.test .venv/.lint
 
 bench: .venv/.test
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/layers.py
 	$(BIN)/python benchmarks/cpp.py
 
 # Fits the shipped chip models again, then rewrites the figures that depend on them.

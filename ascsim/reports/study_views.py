@@ -67,7 +67,9 @@ def validation_view(report: Report) -> Iterator[Block]:
 
     columns, suites = ["rows", "failed", "median error", "90th percentile"], report["summary"].items()
     sides = {"held_out": "held out", "fitted": "used in calibration"}
-    rows = [line(name, label, s[side]) for name, s in suites for side, label in sides.items() if side in s]
+    rows = [
+        line(name, label, s[side]) for name, s in suites for side, label in sides.items() if s.get(side, {}).get("rows")
+    ]
     rows = rows or [line(name, "all", s) for name, s in suites]
     yield Table("Predicted against measured", ["suite", "part", *columns], rows)
     rows = [line(name, chip, errors) for name, s in suites for chip, errors in sorted(s["chips"].items())]

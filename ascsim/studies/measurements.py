@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.documents import folded_keys, parse_json
@@ -46,12 +46,13 @@ class Measurement:
     note: str = ""
     folder: Path = Path()
     inputs: Inputs = field(factory=Inputs)  # the files that its scenario names, as they were when the row was read
+    is_unfitted: bool = False  # whether it is from a file that calibration does not read
 
     @property
     def held_out(self) -> bool:
         """Calibration never sees these. The draw depends on the name alone, and keeps each series whole."""
         digest = hashlib.sha256((self.series or self.id).encode()).digest()
-        return int.from_bytes(digest[:4], "big") < HELD_OUT_SHARE * 2**32
+        return self.is_unfitted or int.from_bytes(digest[:4], "big") < HELD_OUT_SHARE * 2**32
 
     def load(self, chip: Chip | None = None) -> Scenario:
         with self.inputs.reading():
@@ -63,8 +64,19 @@ def shipped_measurements() -> Path:
 
 
 def read_measurements(path: StrPath | None = None) -> list[Measurement]:
+    """By default, all that are shipped."""
+    if path:
+        rows = _read(Path(path))
+        for row in rows if Path(path) != shipped_measurements() else ():
+            with suppress(ScenarioError):  # the row reports that when it is run
+                row.load()  # so that it holds its files, and no output can take the place of one
+        return rows
+    unfitted = [evolve(row, is_unfitted=True) for row in _read(shipped("models/unfitted.jsonl"))]
+    return [*_read(shipped_measurements()), *unfitted]
+
+
+def _read(path: Path) -> list[Measurement]:
     """Damaged evidence is refused as a whole, with every faulty row named."""
-    path = Path(path or shipped_measurements())
     rows: dict[str, Measurement] = {}
     faults = []
     for line, entry in _entries(path):
@@ -78,9 +90,6 @@ def read_measurements(path: StrPath | None = None) -> list[Measurement]:
         raise ScenarioError("\n".join(faults[:10] + [f"and {len(faults) - 10} more"] * (len(faults) > 10)))
     if not rows:
         raise ScenarioError(f"{path}: holds no measurements")
-    for row in rows.values() if path != shipped_measurements() else ():
-        with suppress(ScenarioError):  # the row reports that when it is run
-            row.load()  # so that it holds its files, and no output can take the place of one
     return list(rows.values())
 
 

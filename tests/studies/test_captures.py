@@ -144,3 +144,9 @@ def test_a_replay_that_is_cut_short_says_so(monkeypatch):
     assert ([row["calls"] for row in found.rows], "first runs after" in found.skipped[0]["reason"]) == ([3], True)
     with pytest.raises(ascsim.ScenarioError, match="Leave out one"):
         ascsim.compare("op_summary.csv", "910B1", in_order=True, l2="warm")
+
+
+@pytest.mark.parametrize(("us", "warnings"), [("2", 1), ("20", 0)])
+def test_assumed_sizes_that_the_time_belies_draw_a_warning(us, warnings):
+    padded = task("GroupedMatmul", "512,64;4,64,32;;;;;;4", "FLOAT16;FLOAT16", "512,32", us=us)
+    assert len(ascsim.compare(capture(padded), "910B1", jobs=1).warnings) == warnings

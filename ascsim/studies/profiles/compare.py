@@ -25,7 +25,7 @@ from ascsim.studies.profiles.clues import chip_warnings
 from ascsim.studies.profiles.folders import find_tables
 from ascsim.studies.profiles.operators import is_communication, translate
 from ascsim.studies.profiles.replay import replay
-from ascsim.studies.profiles.rows import Row, Simulated, Skipped, simulated_row
+from ascsim.studies.profiles.rows import Row, Simulated, Skipped, oversized_warnings, simulated_row
 from ascsim.studies.workers import Workers
 from ascsim.workloads.profiled import Skip, Translation
 
@@ -111,11 +111,7 @@ def compare(
         capture = read_capture(*paths, ordered=in_order)
         warnings += chip_warnings(capture, model)
         chosen, common = _chosen(capture, top, skipped), _chip_keys(chip, model) | {"l2": l2}
-        scenarios = {
-            key: {"workload": own.workload, **common, "problem": own.problem}
-            | ({"mapping": own.mapping} if own.mapping else {})
-            for key, own in chosen.items()
-        }
+        scenarios = {signature: _scenario(translation, common) for signature, translation in chosen.items()}
         runnable = {key: table | {"chip": model} for key, table in scenarios.items()}
         if in_order:
             outcomes = _in_order(capture, runnable, options, warnings)
@@ -129,6 +125,7 @@ def compare(
             row = simulated_row(signature, capture[signature], translation, outcome)
             rows.append(row | {"scenario": scenarios[signature]})
     rows.sort(key=lambda row: -row["saving_us"])
+    warnings += oversized_warnings(rows)
     talking = round(sum(sum(calls.durations_us) for key, calls in capture.items() if is_communication(key)), 3)
     return Comparison(
         model.name, rows, skipped.rows(), inputs, communication_us=talking, warnings=warnings, in_order=in_order
@@ -150,6 +147,11 @@ def _chosen(capture: Capture, top: int, skipped: Skipped) -> dict[Signature, Tra
         except Skip as reason:
             skipped.add_all(signature, str(reason), calls)
     return chosen
+
+
+def _scenario(translation: Translation, common: Mapping[str, Any]) -> dict[str, Any]:
+    mapping = {"mapping": translation.mapping} if translation.mapping else {}
+    return {"workload": translation.workload, **common, "problem": translation.problem, **mapping}
 
 
 def _chip_keys(given: Chip | StrPath, model: Chip) -> dict[str, Any]:

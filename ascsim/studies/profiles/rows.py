@@ -1,6 +1,7 @@
 """The two tables of a comparison: what was simulated, and what was skipped."""
 
 from collections import Counter
+from collections.abc import Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from ascsim.studies.profiles.capture import Calls, Signature
 from ascsim.workloads.profiled import Translation
 
 Row = dict[str, Any]
+_IMPLAUSIBLE = 3
 
 
 class Simulated(NamedTuple):
@@ -48,6 +50,19 @@ def simulated_row(signature: Signature, calls: Calls, translation: Translation, 
         "total_us": round(sum(calls.durations_us), 3),
         "simulated_total_us": sum(simulated.durations_us) + ours * (count - len(simulated.durations_us)),
     }
+
+
+def oversized_warnings(rows: Sequence[Row]) -> list[str]:
+    """A capture shows a buffer's capacity, and not how much of it was in use."""
+    over = [row for row in rows if row["assumes"] and row["simulated_us"] > _IMPLAUSIBLE * row["measured_us"]]
+    if not over:
+        return []
+    excess = sum(row["simulated_total_us"] - row["total_us"] for row in over)
+    return [
+        f"{', '.join(dict.fromkeys(row['operator'] for row in over))}: simulated at over {_IMPLAUSIBLE} times the "
+        "measured time, on sizes that the capture does not record. The real ones are probably smaller than was "
+        f"assumed, which adds {excess:,.0f} µs to the simulated total."
+    ]
 
 
 class Skipped:
