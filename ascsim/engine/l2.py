@@ -16,6 +16,8 @@ from ascsim.program.footprints import Footprints, encoded
 from ascsim.program.pattern import Ints, expand
 from ascsim.program.ragged import Ragged
 
+_ZONE_BITS = 41  # no tensor is as large as a zone
+
 
 @frozen(eq=False)
 class L2:
@@ -43,22 +45,39 @@ def inherit(l2: L2, footprints: Footprints) -> tuple[Footprints, Lines]:
     transfer touches it, but it takes room until it is evicted.
     """
     count, width = len(footprints.atom_bytes), len(l2.dirty) + 1
-    starts, ends, new, old = _overlay(footprints.places, l2.places)
+    (near, apart), (old_near, old_apart) = (
+        _by_nearness(footprints.places, l2.places),
+        _by_nearness(l2.places, footprints.places),
+    )
+    starts, ends, new, old = _overlay(near, old_near)
     new = np.where(new < 0, count, new)
     uncached = footprints.atom_bytes - _sums(new, (ends - starts) * (old >= 0), count + 1)[:count]
+    untouched = _sums(old_apart.atoms, old_apart.ends - old_apart.starts, width - 1)
 
-    keys = new * width + old + 1
-    parts = distinct(keys, np.flatnonzero(uncached) * width)
-    part, new_of, old_of = np.searchsorted(parts, keys), parts // width, parts % width - 1
+    keys, keys_of_new, keys_of_old = (
+        new * width + old + 1,
+        np.arange(count) * width,
+        count * width + np.arange(1, width),
+    )
+    parts = distinct(keys, keys_of_new[uncached != 0], keys_of_old[untouched > 0])
+    part, part_of_new, part_of_old = (np.searchsorted(parts, each) for each in (keys, keys_of_new, keys_of_old))
+    new_of, old_of = parts // width, parts % width - 1
     sizes = _sums(part, ends - starts, len(parts))
+    sizes[part_of_old[untouched > 0]] += untouched[untouched > 0]
     sizes[old_of < 0] = uncached[new_of[old_of < 0]]
+    places = [
+        Places(starts, ends, part),
+        apart._replace(atoms=part_of_new[apart.atoms]),
+        old_apart._replace(atoms=part_of_old[old_apart.atoms]),
+    ]
 
     codes, region = np.unique(footprints.codes, return_inverse=True)
     regions = _split(footprints.listed(codes), np.searchsorted(new_of, np.arange(count + 1)))
     held = np.flatnonzero(old_of >= 0)
     held = held[np.argsort(old_of[held], kind="stable")]
     codes, spans = encoded(regions)
-    return Footprints(codes[region], spans, sizes, Places(starts, ends, part)), Lines(held, l2.dirty[old_of[held]])
+    joined = Places(*map(np.concatenate, zip(*places, strict=True)))
+    return Footprints(codes[region], spans, sizes, joined), Lines(held, l2.dirty[old_of[held]])
 
 
 def moved(tables: Tables, addresses: Mapping[int, int]) -> Tables:
@@ -68,6 +87,14 @@ def moved(tables: Tables, addresses: Mapping[int, int]) -> Tables:
     shifts = (new - old)[np.searchsorted(old, starts, "right") - 1]
     footprints = evolve(footprints, places=Places(starts + shifts, ends + shifts, atoms))
     return evolve(tables, transfers=evolve(tables.transfers, footprints=footprints))
+
+
+def _by_nearness(places: Places, other: Places) -> tuple[Places, Places]:
+    """Those that may meet one of `other`, and the rest. Most tensors are in only one of two launches."""
+    taken = np.concatenate([other.starts, other.ends]) >> _ZONE_BITS
+    zones = np.unique(taken[np.flatnonzero(np.diff(taken, prepend=-1))])
+    is_near = np.isin(places.starts >> _ZONE_BITS, zones) | np.isin(places.ends >> _ZONE_BITS, zones)
+    return Places(*(column[is_near] for column in places)), Places(*(column[~is_near] for column in places))
 
 
 def _overlay(one: Places, other: Places) -> tuple[Ints, Ints, Ints, Ints]:
@@ -87,9 +114,7 @@ def _atoms_at(places: Places, addresses: Ints) -> Ints:
 
 
 def _sums(groups: Ints, amounts: Ints, count: int) -> Ints:
-    sums = np.zeros(count, np.int64)
-    np.add.at(sums, groups, amounts)
-    return sums
+    return np.bincount(groups, amounts, count).astype(np.int64)
 
 
 def _split(regions: Ragged, first_parts: Ints) -> Ragged:
