@@ -13,7 +13,7 @@ import ascsim
 from ascsim import plots, scheduling
 from ascsim.api.operators import Operator
 from ascsim.cli import main
-from tests.support import cli, grouped, rgdr, written
+from tests.support import cli, grouped, rgdr, scenario, written
 
 # The manual does not name these, although they have no underscore.
 INTERNAL = {"attach", "over", "ref", "anchor", "bypass", "version", "summary", "figures", "owners"}
@@ -29,11 +29,20 @@ KEYED_BY_DATA = {
     "chips",
     "skipped",
     "value",
+    "reads",
+    "config",
 }
 MEASURED = [
     {"id": str(n), "series": "s", "scenario": rgdr(nv=2 * n), "measured": {"duration_us": 4 * n, "vec_us": n}}
     for n in (1, 2)
 ]
+TINY_LLAMA = {
+    "model_type": "llama",
+    "hidden_size": 64,
+    "intermediate_size": 64,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 1,
+}
 PROFILE = """Type,Duration(us),Input Shapes,Input Data Types,Output Shapes,Output Data Types
 Add,9,"8,8;8,8",FLOAT;FLOAT,"8,8",FLOAT
 Other,1,8,FLOAT,8,FLOAT
@@ -98,6 +107,7 @@ def report_keys():
     """It writes files into the current folder."""
     vector = written("vector.json", rgdr("310P3", dv=160, dk=128))
     mixed = written("mixed.json", grouped(dtype="int8", dequant="per_token"))
+    layer = written("layer.json", scenario("decoder_layer", "910B1", config=TINY_LLAMA, q_lens=[1], kv_lens=[9]))
     measured, one = written("measured.json", MEASURED), ("--jobs", 1)
     with open("profile.csv", "w") as file:
         file.write(PROFILE)
@@ -107,6 +117,8 @@ def report_keys():
         ("run", mixed, "--verify", "--explain"),
         ("sweep", mixed, "--vary", "l2=cold", *one),
         ("tune", mixed, "--vary", "mapping.base_m=64,100", *one),
+        ("run", layer, "--verify"),
+        ("plan", layer),
         ("chips", "910B1"),
         ("example",),
         ("validate", measured, *one),
@@ -118,7 +130,9 @@ def report_keys():
         if line[0] == "chips":  # every figure has the same keys
             yield from (f"figure {key}" for key in report["figures"])
             report["figures"] = {"*": report["figures"]["ub_bytes"]}
-        yield from keys(report, f"report {line[0]}")
+        for step in report.get("steps", ()):  # which have their own workloads' keys
+            step |= {"problem": {}, "mapping": {}}
+        yield from keys(report, f"report {line[0]}{' of steps' * ('steps' in report)}")
 
 
 def interface():
