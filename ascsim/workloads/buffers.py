@@ -4,6 +4,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up
 
 MAX_ROWS = 248  # a repeat count, in whole groups of 8
+LIBRARY_BYTES = 8 << 10  # the top of UB, which library routines such as Brcb may use
 
 
 def scratch(pipe: asc.TPipe, name: str, dtype: asc.DataType, count: int) -> asc.LocalTensor:

@@ -173,5 +173,6 @@ def test_a_real_capture():
         pytest.skip("real captures are not distributed with ascsim")
     report = ascsim.compare(path, "910B4", jobs=1).to_dict()
     products = [row for row in report["rows"] if row["operator"] == "MatMulV3"]
-    assert (report["tasks"], len(products)) == (400, 4)
+    assert (report["tasks"], len(products), report["warnings"]) == (400, 4, [])
+    assert report["covered_share"] >= 0.9
     assert all(row["simulated_us"] == pytest.approx(row["measured_us"], rel=0.15) for row in products)

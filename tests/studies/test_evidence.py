@@ -22,7 +22,13 @@ def save(*rows, name="rows.jsonl"):
 
 @pytest.mark.parametrize(
     ("suite", "rows", "median", "p90"),
-    [("known_tiling", 37, 0.145, 0.35), ("rgdr", 21, 0.02, 0.065), ("library", 117, 0.09, 0.335)],
+    [
+        ("known_tiling", 37, 0.145, 0.35),
+        ("rgdr", 21, 0.02, 0.065),
+        ("library", 117, 0.09, 0.335),
+        ("attention", 24, 0.15, 0.28),
+        ("layer_operators", 46, 0.165, 0.445),
+    ],
 )
 def test_accuracy_on_the_quick_rows_gets_no_worse(suite, rows, median, p90, quick):
     found = quick["summary"][suite]

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up
-from ascsim.workloads.attention.config import CHUNK, LANES, Config, chunk_rows
+from ascsim.workloads.attention.config import CHUNK, Config, chunk_rows
+from ascsim.workloads.rows.arithmetic import LANES
 
 Slots = tuple[asc.LocalTensor, ...]
 

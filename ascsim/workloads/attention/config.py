@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv
+from ascsim.workloads.rows.arithmetic import LANES
 
-LANES = 64  # of fp32 in a repeat. Rows of scores are padded to this.
 TILE = 128  # the side of one Mmad
 CHUNK = 8192  # the fp32 elements that a vector core works on at a time
 VALUE_STRIP = 2 * TILE  # the columns of a product that L0C holds at once

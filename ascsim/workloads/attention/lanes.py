@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv
 from ascsim.workloads.attention.buffers import Slots
-from ascsim.workloads.attention.config import LANES, Config
+from ascsim.workloads.attention.config import Config
 from ascsim.workloads.attention.tasks import Origin, Run, Task, runs
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.rows.arithmetic import Arithmetic, View
+from ascsim.workloads.flags import hand_over
+from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
 
 E = asc.HardEvent
 INCOMING, AT_ONCE = 2, 3  # event ids, after those of the double buffers
@@ -46,8 +47,7 @@ def reduce_rows(call: Any, dst: asc.LocalTensor, src: View, rows: int, scratch: 
 
 
 def sync(event: asc.HardEvent) -> None:
-    asc.set_flag(event, AT_ONCE)
-    asc.wait_flag(event, AT_ONCE)
+    hand_over(event, AT_ONCE)
 
 
 def output_of(config: Config, out: asc.GlobalTensor, origin: Origin, task: Task) -> asc.GlobalTensor:

@@ -7,9 +7,9 @@ from attrs import frozen
 
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, Range
+from ascsim.workloads.lengths import Length, check_lengths
 
 MAX_SPLITS = 128  # the merge holds the weights of all parts at once
-Length = Annotated[int, Range(0, 2**31 - 1)]
 HeadSize = Annotated[int, Range(1, 1024)]
 
 
@@ -36,26 +36,7 @@ class Problem:
                 "problem.v_head_dim: with shared_kv the values are the first columns of the keys, so it must be at "
                 f"most head_dim, {self.head_dim}, not {self.value_dim}"
             )
-        self._check_lengths()
-
-    def _check_lengths(self) -> None:
-        if len(self.kv_lens) != len(self.q_lens):
-            raise ScenarioError(
-                f"problem.kv_lens: needs a length for each of the {len(self.q_lens)} sequences in q_lens, "
-                f"not {len(self.kv_lens)}"
-            )
-        if not any(self.q_lens):
-            raise ScenarioError("problem.q_lens: there are no queries. Give at least one sequence a length above 0.")
-        for i, (queries, keys) in enumerate(zip(self.q_lens, self.kv_lens, strict=True)):
-            if self.causal and keys < queries:
-                raise ScenarioError(
-                    f"problem.kv_lens[{i}]: is {keys}, which is below q_lens[{i}], {queries}. A causal query sees its "
-                    "own key, so kv_lens counts the new tokens as well as the cached ones."
-                )
-            if queries and not keys:
-                raise ScenarioError(
-                    f"problem.kv_lens[{i}]: is 0, so the queries of q_lens[{i}] have nothing to attend to"
-                )
+        check_lengths(self.q_lens, self.kv_lens, self.causal)
 
     @property
     def value_dim(self) -> int:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.workloads.attention.buffers import Ub
-from ascsim.workloads.attention.config import HIDDEN, LANES, UB_SLOTS, Config, Flag, Rings, chunk_rows, signal, wait_for
+from ascsim.workloads.attention.config import HIDDEN, UB_SLOTS, Config, Flag, Rings, chunk_rows, signal, wait_for
 from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, reduce_rows, spread
 from ascsim.workloads.attention.tasks import runs
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.rows.arithmetic import View
+from ascsim.workloads.rows.arithmetic import LANES, View
 
 E, PIPE = asc.HardEvent, asc.PipeID
 # Estimated from the offsets, repeat counts and masks that CATLASS's block_epilogue_online_softmax_no_mask.hpp works

@@ -13,9 +13,10 @@ from ascsim.hardware.chip import Chip, family_of
 from ascsim.scheduling.tasks import POLICIES
 from ascsim.tiling.context import Platform
 from ascsim.workloads.attention.buffers import l1_sizes, ub_sizes
-from ascsim.workloads.attention.config import LANES, LOADER_BYTES, TILE, UB_SLOTS, Config
+from ascsim.workloads.attention.config import LOADER_BYTES, TILE, UB_SLOTS, Config
 from ascsim.workloads.attention.problem import MAX_SPLITS, Mapping, Problem
 from ascsim.workloads.attention.tasks import stacking, task_count
+from ascsim.workloads.rows.arithmetic import LANES
 
 _SHORTEST_PART = 512  # keys, as in SplitBNS of IncreFlashAttention
 _MOST_KV_SLOTS = 4

@@ -9,6 +9,7 @@ from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip, family_of
+from ascsim.workloads.casting import check_type
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.conv1d.kernel import Buffers, Span, Tiling, causal_conv1d
 from ascsim.workloads.conv1d.problem import Kernel, Mapping, Problem
@@ -22,8 +23,7 @@ _PER_TOKEN, _PER_TAP = 10, 2  # instructions, at the least
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     dtype, is_310p = as_dtype(problem.dtype), family_of(chip) == "310P"
-    if dtype.name not in chip.cast_types:
-        raise ScenarioError(f"problem.dtype: {chip.name} has no {dtype}. Use fp16 or fp32.")
+    check_type(dtype.name, chip)
     kernel: Kernel = mapping.kernel or ("update" if is_310p or max(problem.seq_lens) == 1 else "fn")
     cores, block = _cores(problem, mapping, chip), 32 // dtype.sizeof()
     tile = _tile(problem, mapping, kernel, cores, chip)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up
+from ascsim.workloads.flags import hand_over_in_pipe
 from ascsim.workloads.rows.arithmetic import SCALAR_DIVISION, Arithmetic, View
 from ascsim.workloads.rows.transfers import Mover
 
@@ -121,8 +122,8 @@ class Conv1d:
             self.save_state(count, 0, state)
         elif is_head:
             self.save_state(count, length % self.slots, state)
-        _fence(asc.HardEvent.MTE3_V)
-        _fence(asc.HardEvent.MTE3_MTE2)
+        hand_over_in_pipe(asc.HardEvent.MTE3_V)
+        hand_over_in_pipe(asc.HardEvent.MTE3_MTE2)
 
     @asc.replayable
     def load_weights(self, count: int, weight: asc.GlobalTensor, *bias: asc.GlobalTensor) -> None:
@@ -131,7 +132,7 @@ class Conv1d:
         narrow = [wide.as_type(self.dtype) for wide in self.fp32[1 : len(sources) + 1]]
         for dst, src in zip(narrow, sources, strict=True):
             self.mover(count).load(dst, src, count)
-        _fence(asc.HardEvent.MTE2_V)
+        hand_over_in_pipe(asc.HardEvent.MTE2_V)
         for dst, staged in zip(self.fp32, narrow, strict=False):
             Arithmetic(1, count, "mask").convert(dst, staged)
         if self.tiling.from_bias and not bias:
@@ -162,7 +163,7 @@ class Conv1d:
         width, mover = self.tiling.width, self.mover(count)
         asc.scalar_ops(_TOKEN_OPS + width * _TAP_OPS)
         if more:
-            _fence(asc.HardEvent.V_MTE2)
+            hand_over_in_pipe(asc.HardEvent.V_MTE2)
             mover.load(self.ring[(turn + width) % self.slots], x[self.tiling.channels], count)
             asc.set_flag(asc.HardEvent.MTE2_V, self.loaded[(turn + 1) % 2])
         asc.wait_flag(asc.HardEvent.MTE2_V, self.loaded[turn % 2])
@@ -191,28 +192,22 @@ class Conv1d:
 
     def reload(self, count: int, x: asc.GlobalTensor) -> None:
         """The sequence's last tokens, which another core convolves."""
-        _fence(asc.HardEvent.V_MTE2)
+        hand_over_in_pipe(asc.HardEvent.V_MTE2)
         for i in range(self.history):
             self.mover(count).load(self.ring[i], x[i * self.tiling.channels], count)
-        _fence(asc.HardEvent.MTE2_V)
+        hand_over_in_pipe(asc.HardEvent.MTE2_V)
 
     @asc.replayable
     def save_state(self, count: int, oldest: int, state: asc.GlobalTensor) -> None:
         mover, rows = self.mover(count), [self.ring[(oldest + i) % self.slots] for i in range(self.history)]
         for i, row in enumerate(rows):
             mover.stage(self.ends[i * self.block], row, self.offsets)
-        _fence(asc.HardEvent.V_MTE3)
+        hand_over_in_pipe(asc.HardEvent.V_MTE3)
         for i, row in enumerate(rows):
             mover.store(state[i * self.tiling.channels], row, self.ends[i * self.block], count)
 
     def mover(self, count: int) -> Mover:
         return Mover(1, count, "mask" if self.tiling.padded_copy else "split", self.tiling.padded_copy)
-
-
-def _fence(event: asc.HardEvent) -> None:
-    event_id = asc.get_tpipe_ptr().fetch_event_id(event)
-    asc.set_flag(event, event_id)
-    asc.wait_flag(event, event_id)
 
 
 def causal_conv1d(tiling: Tiling, spans: tuple[Span, ...], *addresses: asc.GlobalAddress) -> None:

@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from attrs import frozen
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.documents import read_document
 from ascsim.files.inputs import is_folder
-from ascsim.files.records import Natural, Positive, Range, Verbatim
+from ascsim.files.records import Natural, Positive, Verbatim
 from ascsim.workloads.decoder.config import Config, model_of
 from ascsim.workloads.decoder.routing import Routing, read_routing
+from ascsim.workloads.lengths import Length, check_lengths
 from ascsim.workloads.steps import Step
 
 DECODE_TOKENS = 8  # a sequence with at most this many new tokens takes the decode kernels, as with speculative drafts
-Length = Annotated[int, Range(0, 2**31 - 1)]
 
 
 class Batch(NamedTuple):
@@ -56,19 +56,7 @@ class Problem:
     steps: tuple[Step, ...] = ()  # each takes the place of the layer's step of that name
 
     def __attrs_post_init__(self) -> None:
-        if len(self.kv_lens) != len(self.q_lens):
-            raise ScenarioError(
-                f"problem.kv_lens: needs a length for each of the {len(self.q_lens)} sequences in q_lens, "
-                f"not {len(self.kv_lens)}"
-            )
-        if not any(self.q_lens):
-            raise ScenarioError("problem.q_lens: there are no tokens. Give at least one sequence a length above 0.")
-        for i, (queries, keys) in enumerate(zip(self.q_lens, self.kv_lens, strict=True)):
-            if keys < queries:
-                raise ScenarioError(
-                    f"problem.kv_lens[{i}]: is {keys}, which is below q_lens[{i}], {queries}. It counts the new tokens "
-                    "as well as the cached ones."
-                )
+        check_lengths(self.q_lens, self.kv_lens, causal=True)
         fewer, more = sorted((self.tensor_parallel, self.expert_parallel))
         if more % fewer:
             raise ScenarioError(

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
+from ascsim.workloads.buffers import LIBRARY_BYTES
 
 BASE = 128  # the most of m, n and k in one Mmad
 GATE_HEADS = 64  # that the gates stage takes at a time
-_LIBRARY_BYTES = 8192
 
 
 class Config(NamedTuple):
@@ -49,13 +49,13 @@ class Config(NamedTuple):
     @property
     def scratch_bytes(self) -> int:
         """For asc.adv.broadcast, which on the 310P builds a whole tile there and transposes it."""
-        return _LIBRARY_BYTES if self.split_cores else 4 * self.tile_elements + 32
+        return LIBRARY_BYTES if self.split_cores else 4 * self.tile_elements + 32
 
     @property
     def ub_bytes(self) -> int:
         """Three fp32 tiles and three of 16 bits, and as many vectors a chunk long."""
         tiles = 3 * (4 + 2) * (self.tile_elements + self.chunk)
-        library = 0 if self.split_cores else _LIBRARY_BYTES  # at the top, through which loads to L1 pass
+        library = 0 if self.split_cores else LIBRARY_BYTES  # at the top, through which loads to L1 pass
         return self.staging_bytes + tiles + 4 * self.resident_elements + self.scratch_bytes + library
 
     @property

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.workloads import cube_moves
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.config import BASE, Config, padded
 from ascsim.workloads.gdn.exits import exit_of
-from ascsim.workloads.gdn.stage import order
 
 E, P = asc.HardEvent, asc.TPosition
 _MOST_REPEATS = 255
@@ -89,14 +89,14 @@ class Cube:
         """Store the first `valid` rows of the product."""
         (m, depth), (n, _) = a.shape, b.shape
         pitch = pitch or n
-        order(E.MTE2_MTE1)
+        hand_over(E.MTE2_MTE1)
         for (row, rows), (column, columns) in product(chunks(m, BASE), chunks(n, BASE)):
             self.exit.finish(E.FIX_M)
             for k in chunks(depth, BASE):
-                order(E.M_MTE1)
+                hand_over(E.M_MTE1)
                 a.extract(self.l0a, (row, rows), k)
                 b.extract(self.l0b, (column, columns), k)
-                order(E.MTE1_M)
+                hand_over(E.MTE1_M)
                 cube_moves.multiply(self.l0c, self.l0a, self.l0b, m=rows, n=columns, k=k[1], accumulate=k[0] > 0)
             self.exit.to_gm(dst[row * pitch + column], self.l0c, rows, valid or rows, columns, pitch)
-        order(E.MTE1_MTE2)
+        hand_over(E.MTE1_MTE2)

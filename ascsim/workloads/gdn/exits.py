@@ -2,8 +2,8 @@
 
 from ascsim import lang as asc
 from ascsim.workloads import cube_staging
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.config import BASE, Config, padded
-from ascsim.workloads.gdn.stage import order
 
 E = asc.HardEvent
 
@@ -15,17 +15,17 @@ class Fixpipe:
 
     def to_gm(self, dst: asc.GlobalTensor, sums: asc.LocalTensor, height: int, m: int, n: int, pitch: int) -> None:
         """The first m rows of sums that are `height` high."""
-        order(E.M_FIX)
+        hand_over(E.M_FIX)
         asc.fixpipe(dst, sums, asc.FixpipeParamsV220(n, m, padded(height), pitch, self.rounding))
 
     def to_l1(self, dst: asc.LocalTensor, sums: asc.LocalTensor, size: int) -> None:
-        order(E.M_FIX)
+        hand_over(E.M_FIX)
         params = asc.FixpipeParamsV220(size, size, size, size * self.nz_unit, self.rounding)
         asc.fixpipe(dst, sums, params, config=asc.CFG_NZ)
 
     def finish(self, event: asc.HardEvent) -> None:
         """Hold the event's second pipe until the sums have left."""
-        order(event)
+        hand_over(event)
 
 
 class ThroughUb:
@@ -40,20 +40,20 @@ class ThroughUb:
             asc.data_copy(
                 dst[column], self.staged[column * padded(height)], asc.DataCopyParams(m, 1, 0, pitch // 16 - 1)
             )
-        order(E.MTE3_S)
+        hand_over(E.MTE3_S)
 
     def to_l1(self, dst: asc.LocalTensor, sums: asc.LocalTensor, size: int) -> None:
         self._take(sums, size, size)
         asc.data_copy(dst, self.staged, size * size)
-        order(E.MTE3_S)
+        hand_over(E.MTE3_S)
 
     def finish(self, event: asc.HardEvent) -> None:
         """They have left already."""
 
     def _take(self, sums: asc.LocalTensor, rows: int, columns: int) -> None:
-        order(E.M_V)
+        hand_over(E.M_V)
         cube_staging.take_sums(self.staged, sums, rows=rows, columns=columns)
-        order(E.V_MTE3)
+        hand_over(E.V_MTE3)
 
 
 def exit_of(config: Config) -> Fixpipe | ThroughUb:

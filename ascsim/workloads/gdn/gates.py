@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.config import GATE_HEADS, Config, padded
-from ascsim.workloads.gdn.stage import Stage, order
+from ascsim.workloads.gdn.stage import Stage
 from ascsim.workloads.gdn.tasks import Strides, Task
 
 E = asc.HardEvent
@@ -34,18 +35,18 @@ class Gates(Stage):
             if task.rows < size:
                 asc.duplicate(self.g, 0.0, size * width)
                 asc.duplicate(self.beta, 0.0, size * width)
-                order(E.V_MTE2)
+                hand_over(E.V_MTE2)
             self._load(self.g, g[first], task.rows, heads)
             self._load(self.beta.reinterpret_cast(dtype), beta[first], task.rows, heads)
-            order(E.MTE2_V)
+            hand_over(E.MTE2_V)
             for row in range(width, size * width, width):
                 asc.add(self.g[row], self.g[row], self.g[row - width], heads)
             asc.transpose(self.g_by_head, self.g, size, width)
             asc.transpose(self.beta_by_head, self.beta, size, width)
-            order(E.V_MTE3)
+            hand_over(E.V_MTE3)
             asc.data_copy(g_sum[first * size], self.g_by_head, heads * size)
             asc.data_copy(beta_t[first * size], self.beta_by_head.reinterpret_cast(dtype), heads * size)
-            order(E.MTE3_S)
+            hand_over(E.MTE3_S)
 
     def _load(self, dst: asc.LocalTensor, src: asc.GlobalTensor, rows: int, heads: int) -> None:
         nv, size, width = self.config.nv, src.dtype.sizeof(), GATE_HEADS

@@ -5,12 +5,13 @@ from functools import partial
 from typing import NamedTuple
 
 from ascsim import lang as asc
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.config import Config
 from ascsim.workloads.gdn.gates import Gates
 from ascsim.workloads.gdn.kkt import Kkt
 from ascsim.workloads.gdn.output import Output
 from ascsim.workloads.gdn.solve import SolveTril
-from ascsim.workloads.gdn.stage import Stage, order
+from ascsim.workloads.gdn.stage import Stage
 from ascsim.workloads.gdn.state import State
 from ascsim.workloads.gdn.tasks import Deal, Strides
 from ascsim.workloads.gdn.tensors import RING_SLOTS
@@ -49,7 +50,7 @@ def _software_barrier(counts: asc.GlobalTensor) -> Callable[[], None]:
     words = 8 * asc.get_block_num()
     staging = asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 0, words, name="counts in UB")
     asc.duplicate(staging, 0, words)
-    order(asc.HardEvent.V_MTE3)
+    hand_over(asc.HardEvent.V_MTE3)
     asc.data_copy(counts, staging, words)
-    order(asc.HardEvent.MTE3_S)
+    hand_over(asc.HardEvent.MTE3_S)
     return partial(asc.sync_all, counts, staging)

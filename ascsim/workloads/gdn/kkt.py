@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from ascsim import lang as asc
 from ascsim.lang import GlobalTensor
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.mixed import MixedStage
-from ascsim.workloads.gdn.stage import order
 from ascsim.workloads.gdn.tasks import Task
 from ascsim.workloads.gdn.vector import narrow, widen
 
@@ -48,19 +48,19 @@ class Kkt(MixedStage):
         asc.data_copy(ub.gate, g, size)
         asc.data_copy(ub.narrow_beta, beta, size)
         self.wait(_FULL)
-        order(E.MTE2_V)
+        hand_over(E.MTE2_V)
         widen(ub.beta, ub.narrow_beta, size)
         asc.ln(ub.factors, ub.beta, size)  # beta rides in the exponent, which saves expanding it too
         asc.add(ub.factors, ub.factors, ub.gate, size)
         for band in ub.bands(size, task.rows):
             if band.valid:
                 decays, tile, count = ub.decays(ub.factors, band), ub.wide[1], band.rows * size
-                order(E.V_MTE2)
+                hand_over(E.V_MTE2)
                 ub.take(tile, products, band, size, via=0)
                 asc.mul(tile, tile, decays, count)
                 narrow(ub.narrow[0], tile, count)
-                order(E.V_MTE3)
+                hand_over(E.V_MTE3)
                 ub.store(a, ub.narrow[0], band, size, self.config.nv * size)
-                order(E.MTE3_S)
-        order(E.V_MTE2)
+                hand_over(E.MTE3_S)
+        hand_over(E.V_MTE2)
         self.signal(_FREE)

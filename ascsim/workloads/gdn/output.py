@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.lang import GlobalTensor
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.config import padded
 from ascsim.workloads.gdn.mixed import MixedStage
-from ascsim.workloads.gdn.stage import order
 from ascsim.workloads.gdn.tasks import Task
 from ascsim.workloads.gdn.vector import narrow
 
@@ -65,7 +65,7 @@ class Output(MixedStage):
     def _gate_scores(self, task: Task, gm: _Gm) -> None:
         ub, size = self.vector, self.config.chunk
         asc.data_copy(ub.gate, gm.g_sum, size)
-        order(E.MTE2_V)
+        hand_over(E.MTE2_V)
         asc.exp(ub.factors, ub.gate, size)
         asc.muls(ub.factors, ub.factors, self.config.scale, size)
         for band in ub.bands(size, task.rows):
@@ -73,11 +73,11 @@ class Output(MixedStage):
             if band.is_first:
                 self.wait(_SCORES)
             else:
-                order(E.MTE3_S)
+                hand_over(E.MTE3_S)
             ub.take(scores, self.slot(gm.ring, _SCORES), band, size, via=0)
             asc.mul(scores, scores, decays, count)
             narrow(ub.narrow[0], scores, count)
-            order(E.V_MTE3)
+            hand_over(E.V_MTE3)
             ub.store(self.slot(gm.ring, _GATED), ub.narrow[0], band.whole, size, size)
         self.signal(_GATED)
 
@@ -94,8 +94,8 @@ class Output(MixedStage):
             ub.take(other, self.slot(gm.ring, _LOCAL), band, dv, via=2)
             asc.add(carried, carried, other, count)
             narrow(ub.narrow[2], carried, count)
-            order(E.V_MTE3)
+            hand_over(E.V_MTE3)
             ub.store(gm.out, ub.narrow[2], band, dv, self.config.nv * dv)
             if band.is_last:
                 self.signal(_FREE)
-            order(E.MTE3_S)
+            hand_over(E.MTE3_S)

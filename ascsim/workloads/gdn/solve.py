@@ -7,10 +7,11 @@ from collections.abc import Mapping
 
 from ascsim import lang as asc
 from ascsim.workloads import cube_moves
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.config import Config
 from ascsim.workloads.gdn.cube import Matrix
 from ascsim.workloads.gdn.exits import exit_of
-from ascsim.workloads.gdn.stage import Stage, order
+from ascsim.workloads.gdn.stage import Stage
 from ascsim.workloads.gdn.tasks import Strides, Task
 
 E, P = asc.HardEvent, asc.TPosition
@@ -55,8 +56,8 @@ class SolveTril(Stage):
 
     def _start(self) -> None:
         """With d the diagonal blocks of a: y = d^2, and I - d in L0C."""
-        order(E.MTE2_MTE1)
-        order(E.M_MTE1)
+        hand_over(E.MTE2_MTE1)
+        hand_over(E.M_MTE1)
         self._set_right(0, self.a)
         self._set_left(0, self.minus_one)
         self.exit.finish(E.FIX_M)
@@ -66,8 +67,8 @@ class SolveTril(Stage):
         self._set_right(1, self.zero)
         for l0 in (self.left[1], self.right[1]):
             self._set_blocks(l0, self.a, _FRACTAL, range(0, self.config.chunk, _FRACTAL))
-        order(E.MTE1_MTE2)
-        order(E.M_MTE1)
+        hand_over(E.MTE1_MTE2)
+        hand_over(E.M_MTE1)
         self._multiply(1, 1, 1)
         self._keep(self.y, self.sums[1])
         self._set_right(0, self.minus_one)
@@ -78,7 +79,7 @@ class SolveTril(Stage):
     def _extend_series(self, squares: bool) -> None:
         """x (I + y) in L0C, and perhaps y = y^2. Three of these give (I - d)(I + d^2)(I + d^4)(I + d^8)."""
         self._keep(self.x, self.sums[0])
-        order(E.M_MTE1)
+        hand_over(E.M_MTE1)
         self._set_right(0, self.one)
         self.exit.finish(E.FIX_MTE1)
         self._set_left(0, self.x)
@@ -93,7 +94,7 @@ class SolveTril(Stage):
     def _join_blocks(self, block: int) -> None:
         """With the odd and the even blocks of x apart, odd + (I - odd a) even in L0C."""
         size = self.config.chunk
-        order(E.M_MTE1)
+        hand_over(E.M_MTE1)
         if block == _FRACTAL:
             self._set_right(1, self.minus_a)
             self._set_left(0, self.one)
@@ -103,7 +104,7 @@ class SolveTril(Stage):
         self._set_blocks(self.left[1], self.x, block, range(block, size, 2 * block))
         self._multiply(0, 0, 0)
         self._multiply(1, 1, 0, is_loaded=True)
-        order(E.M_MTE1)
+        hand_over(E.M_MTE1)
         self._multiply(0, 1, 1, adds=True, is_loaded=True)
         self._keep(self.y, self.sums[0])
         self._set_right(0, self.zero)
@@ -137,7 +138,7 @@ class SolveTril(Stage):
     def _multiply(self, sums: int, left: int, right: int, adds: bool = False, is_loaded: bool = False) -> None:
         """Its operands are slots of L0C, L0A and L0B. With `is_loaded`, an earlier Mmad has waited for them."""
         if not is_loaded:
-            order(E.MTE1_M)
+            hand_over(E.MTE1_M)
         size = self.config.chunk
         cube_moves.multiply(
             self.sums[sums], self.left[left], self.right[right], m=size, n=size, k=size, accumulate=adds

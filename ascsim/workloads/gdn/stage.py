@@ -12,12 +12,6 @@ from ascsim.workloads.gdn.tasks import Batch, Place, Strides, Task
 _OPS_PER_TASK = 40
 
 
-def order(event: asc.HardEvent) -> None:
-    """From here on, the event's second pipe follows all that its first was given."""
-    asc.set_flag(event, 0)
-    asc.wait_flag(event, 0)
-
-
 class Stage:
     """`step` runs on every core of a block, and is given the task and its part of each of `tensors`."""
 

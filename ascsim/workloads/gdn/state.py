@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.lang import GlobalTensor
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.config import padded
 from ascsim.workloads.gdn.mixed import MixedStage
-from ascsim.workloads.gdn.stage import order
 from ascsim.workloads.gdn.tasks import Task
 from ascsim.workloads.gdn.vector import Band, narrow, widen
 
@@ -58,7 +58,7 @@ class State(MixedStage):
     def _load_state(self, gm: _Gm) -> None:
         ub, dk, dv = self.vector, self.config.dk, self.config.dv
         for band in ub.bands(dv, dv):
-            order(E.MTE3_S)
+            hand_over(E.MTE3_S)
             ub.take(self._rows_of_state(band), gm.state, band, dk, via=2)
             self._store_state(band, self.slot(gm.ring, _STATE), gm.h)
         self.signal(_STATE)
@@ -75,7 +75,7 @@ class State(MixedStage):
         """Give the cube v_new, and the keys as they will have decayed by the end of the chunk."""
         ub, size, dk, dv = self.vector, self.config.chunk, self.config.dk, self.config.dv
         keys, values, other = ub.wide
-        order(E.MTE2_V)
+        hand_over(E.MTE2_V)
         asc.adds(ub.factors, ub.gate, -ub.gate.get_value(size - 1), size)
         asc.muls(ub.factors, ub.factors, -1.0, size)
         asc.exp(ub.factors, ub.factors, size)
@@ -84,12 +84,12 @@ class State(MixedStage):
             of_keys, of_values = band.rows * padded(dk), band.rows * padded(dv)
             if not band.is_first:
                 self._load_keys(gm.key, band)
-                order(E.MTE2_V)
+                hand_over(E.MTE2_V)
             ub.load(ub.narrow[1], gm.u, band, dv, self.config.nv * dv)
             widen(keys, ub.narrow[0], of_keys)
-            order(E.MTE2_V)
+            hand_over(E.MTE2_V)
             widen(values, ub.narrow[1], of_values)
-            order(E.V_MTE2)
+            hand_over(E.V_MTE2)
             ub.expand_rows(other, ub.factors, band, dk)
             asc.mul(keys, keys, other, of_keys)
             if band.is_first:
@@ -98,12 +98,12 @@ class State(MixedStage):
             asc.sub(values, values, other, of_values)
             narrow(ub.narrow[1], values, of_values)
             narrow(ub.narrow[0], keys, of_keys)
-            order(E.V_MTE3)
+            hand_over(E.V_MTE3)
             ub.store(gm.v_new, ub.narrow[1], band, dv, self.config.nv * dv)
             ub.store(self.slot(gm.ring, _KEYS), ub.narrow[0], band.whole, dk, dk)
             if band.is_last:
                 self.signal(_KEYS)
-            order(E.MTE3_S)
+            hand_over(E.MTE3_S)
 
     def _update_state(self, task: Task, gm: _Gm) -> None:
         ub, config = self.vector, self.config
@@ -111,14 +111,14 @@ class State(MixedStage):
         bands = ub.bands(dv, dv)
         asc.muls(ub.resident, ub.resident, ub.gate.get_value(size - 1), sum(b.rows for b in bands) * padded(dk))
         if task.following:
-            order(E.V_MTE2)
+            hand_over(E.V_MTE2)
             self._prefetch(gm.key[size * config.nk * dk], gm.g_sum[nv * size], task.following)
         self.wait(_UPDATE)
         targets = (self.slot(gm.ring, _STATE), gm.h[nv * dv * dk]) if task.following else (gm.state,)
         for band in bands:
             state, count = self._rows_of_state(band), band.rows * padded(dk)
             if not band.is_first:
-                order(E.MTE3_S)
+                hand_over(E.MTE3_S)
             ub.take(ub.wide[0], self.slot(gm.ring, _UPDATE), band, dk, via=2)
             asc.add(state, state, ub.wide[0], count)
             narrow(ub.narrow[2], state, count)
@@ -130,6 +130,6 @@ class State(MixedStage):
         return self.vector.resident[band.within * padded(self.config.dk)]
 
     def _store_state(self, band: Band, *targets: GlobalTensor) -> None:
-        order(E.V_MTE3)
+        hand_over(E.V_MTE3)
         for target in targets:
             self.vector.store(target, self.vector.narrow[2], band, self.config.dk, self.config.dk)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv, chunks
 from ascsim.workloads.casting import nearest
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.config import Config, padded
-from ascsim.workloads.gdn.stage import order
 
 E = asc.HardEvent
 
@@ -57,7 +57,7 @@ class Vector:
     def load(self, dst: asc.LocalTensor, src: asc.GlobalTensor, band: Band, columns: int, pitch: int) -> None:
         if band.valid < band.rows:
             asc.duplicate(dst.reinterpret_cast(asc.uint16), 0, band.rows * padded(columns))
-            order(E.V_MTE2)
+            hand_over(E.V_MTE2)
         if not band.valid:
             return
         if _needs_padded_copy(columns, pitch):
@@ -78,14 +78,14 @@ class Vector:
     def take(self, dst: asc.LocalTensor, slot: asc.GlobalTensor, band: Band, columns: int, via: int) -> None:
         """Load and widen what the cube left in a slot of the ring."""
         self.load(self.narrow[via], slot, band, columns, columns)
-        order(E.MTE2_V)
+        hand_over(E.MTE2_V)
         widen(dst, self.narrow[via], band.rows * padded(columns))
 
     def load_mask(self, mask: asc.GlobalTensor) -> int:
         """Returns the number of elements."""
         count = self.config.chunk**2 // self.config.vector_cores
         asc.data_copy(self.resident, mask[self.number * count], count)
-        order(E.MTE2_V)
+        hand_over(E.MTE2_V)
         return count
 
     def expand_rows(self, dst: asc.LocalTensor, src: asc.LocalTensor, band: Band, columns: int) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from ascsim import lang as asc
 from ascsim.lang import GlobalTensor
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.gdn.mixed import MixedStage
-from ascsim.workloads.gdn.stage import order
 from ascsim.workloads.gdn.tasks import Task
 from ascsim.workloads.gdn.vector import Band, narrow, widen
 
@@ -38,12 +38,12 @@ class Wy(MixedStage):
         asc.data_copy(ub.narrow_beta, beta, size)
         for band in ub.bands(size, task.rows):
             ub.load(ub.narrow[0], a_inv, band, size, self.config.nv * size)
-            order(E.MTE2_V)
+            hand_over(E.MTE2_V)
             widen(ub.beta, ub.narrow_beta, size)
             widen(ub.wide[0], ub.narrow[0], band.rows * size)
             self._pass_on(ub.beta, band, ring, _FOR_U)
             asc.data_copy(ub.gate, g, size)
-            order(E.MTE2_V)
+            hand_over(E.MTE2_V)
             asc.exp(ub.factors, ub.gate, size)
             asc.mul(ub.factors, ub.factors, ub.beta, size)
             self._pass_on(ub.factors, band, ring, _FOR_W)
@@ -55,9 +55,9 @@ class Wy(MixedStage):
         narrow(ub.narrow[1], ub.wide[2], band.rows * size)
         if band.is_first:
             self.wait(_FREE + slot)
-        order(E.V_MTE3)
+        hand_over(E.V_MTE3)
         ub.store(self.slot(ring, slot), ub.narrow[1], band.whole, size, size)
-        order(E.MTE3_S)
+        hand_over(E.MTE3_S)
         if band.is_last:
             self.signal(_FULL + slot)
 

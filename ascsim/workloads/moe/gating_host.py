@@ -7,10 +7,11 @@ from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
 from ascsim.workloads.buffers import MAX_ROWS
+from ascsim.workloads.casting import check_type
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.moe.gating import Tiling, gating_kernel
 from ascsim.workloads.moe.moves import Mover
-from ascsim.workloads.moe.problem import Gating, GatingMapping, check_type
+from ascsim.workloads.moe.problem import Gating, GatingMapping
 from ascsim.workloads.moe.records import Records
 from ascsim.workloads.needs import declare
 

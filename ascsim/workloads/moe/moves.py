@@ -36,12 +36,6 @@ class Mover(NamedTuple):
             dst.set_value(i, src.get_value(i))
 
 
-def sync(event: asc.HardEvent) -> None:
-    event_id = asc.get_tpipe_ptr().fetch_event_id(event)
-    asc.set_flag(event, event_id)
-    asc.wait_flag(event, event_id)
-
-
 def convert(dst: asc.LocalTensor, src: asc.LocalTensor, count: int) -> None:
     if dst.dtype is src.dtype:
         asc.adds(dst, src, 0, count)

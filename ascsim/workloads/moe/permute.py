@@ -10,8 +10,9 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks, share
 from ascsim.workloads.buffers import scratch
+from ascsim.workloads.flags import hand_over_in_pipe
 from ascsim.workloads.moe.gather import RowCopier, RowQuantiser, RowTiles
-from ascsim.workloads.moe.moves import BATCH, Mover, known, read_batches, sync
+from ascsim.workloads.moe.moves import BATCH, Mover, known, read_batches
 from ascsim.workloads.moe.problem import Permute
 from ascsim.workloads.moe.routing import Forecast, Indices
 from ascsim.workloads.moe.sort import Sort, SortTensors
@@ -48,10 +49,10 @@ class Tensors(NamedTuple):
 @asc.replayable
 def _store_numbers(mover: Mover, numbers: asc.LocalTensor, *targets: asc.GlobalTensor) -> None:
     """`numbers` has a block for each of a batch of rows, and then moves on to the next batch."""
-    sync(asc.HardEvent.V_MTE3)
+    hand_over_in_pipe(asc.HardEvent.V_MTE3)
     for i, target in enumerate(targets):
         mover.store(target, numbers[8 * i], 1)
-    sync(asc.HardEvent.MTE3_V)
+    hand_over_in_pipe(asc.HardEvent.MTE3_V)
     asc.adds(numbers, numbers, len(targets), 8 * BATCH)
 
 
@@ -107,9 +108,9 @@ class PermuteKernel:
         tile = scratch(self.pipe, "indices", asc.int32, INDEX_TILE)
         for start, length in chunks(count, INDEX_TILE):
             start += first
-            sync(asc.HardEvent.S_MTE2)
+            hand_over_in_pipe(asc.HardEvent.S_MTE2)
             self.mover.load(tile, src[start], length)
-            sync(asc.HardEvent.MTE2_S)
+            hand_over_in_pipe(asc.HardEvent.MTE2_S)
             for place, values in read_batches(tile, forecast[start : start + length].tolist(), ops_each):
                 yield start + place, values
 
@@ -130,7 +131,7 @@ class PermuteKernel:
                 break
         for expert, rows in seen.items():
             tally.set_value(expert, rows)
-        sync(asc.HardEvent.V_MTE3)
+        hand_over_in_pipe(asc.HardEvent.V_MTE3)
         if self.is_parallel:
             asc.set_atomic_add(asc.int32)
         self.mover.store(gm.tally, tally, experts)
@@ -148,7 +149,7 @@ class PermuteKernel:
             counts.set_value(expert, count)
         asc.scalar_ops(_OPS_PER_EXPERT * experts)
         asc.duplicate(total, sum(rows), 8)
-        sync(asc.HardEvent.V_MTE3)
+        hand_over_in_pipe(asc.HardEvent.V_MTE3)
         self.mover.store_exactly(self.gm.counts, counts, experts)
         self.mover.store(self.gm.tally[self.total_at], total, 1)
 
@@ -158,7 +159,7 @@ class PermuteKernel:
         experts = self.problem.local_experts
         zeros = scratch(self.pipe, "counts", asc.int32, 2 * experts)
         asc.duplicate(zeros, 0, 2 * experts)
-        sync(asc.HardEvent.V_MTE3)
+        hand_over_in_pipe(asc.HardEvent.V_MTE3)
         self.mover.store_exactly(self.gm.counts, zeros.reinterpret_cast(asc.int64), experts)
 
     def place(self, rows: int) -> None:

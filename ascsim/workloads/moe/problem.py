@@ -7,18 +7,12 @@ from attrs import frozen
 
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, Positive, Range
-from ascsim.hardware.chip import Chip
 from ascsim.workloads.buffers import MAX_ROWS
 from ascsim.workloads.matmul.problem import GroupedMatmul
 
 Cores = Annotated[int, Range(1, 4096)]
 Buffers = Annotated[int, Range(1, 4)]
 _MAX_SLOTS = (1 << 31) - 1  # row numbers are int32
-
-
-def check_type(dtype: str, chip: Chip) -> None:
-    if dtype == "bf16" and dtype not in chip.cast_types:
-        raise ScenarioError(f"problem.dtype: {chip.name} has no bf16. Use fp16 or fp32.")
 
 
 @frozen(kw_only=True)

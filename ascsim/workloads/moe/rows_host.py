@@ -9,12 +9,13 @@ from ascsim.base.arith import align_down, align_up, ceildiv
 from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
+from ascsim.workloads.casting import check_type
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.matmul.fused.layout import INT8_TOLERANCE
 from ascsim.workloads.moe import permute, unpermute
 from ascsim.workloads.moe.gather import RowTiles
 from ascsim.workloads.moe.moves import Mover
-from ascsim.workloads.moe.problem import Permute, PermuteMapping, Routed, RowsMapping, Unpermute, check_type
+from ascsim.workloads.moe.problem import Permute, PermuteMapping, Routed, RowsMapping, Unpermute
 from ascsim.workloads.moe.records import MAX_REPEATS, Records
 from ascsim.workloads.moe.routing import ARRIVALS, draw
 from ascsim.workloads.moe.sort import Sort, run_length

@@ -8,7 +8,8 @@ import numpy as np
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.workloads.buffers import scratch
-from ascsim.workloads.moe.moves import Mover, fill_tail, known, sync
+from ascsim.workloads.flags import hand_over_in_pipe
+from ascsim.workloads.moe.moves import Mover, fill_tail, known
 from ascsim.workloads.moe.records import Records, merge
 from ascsim.workloads.moe.routing import Indices
 
@@ -60,7 +61,7 @@ class Sort(NamedTuple):
         for first, count in runs:
             self.mover.load(named, gm.expert_idx[first], count)
             asc.adv.arange(slots, first, 1, align_up(count, 32))
-            sync(asc.HardEvent.MTE2_V)
+            hand_over_in_pipe(asc.HardEvent.MTE2_V)
             asc.cast(scores, named, asc.RoundMode.CAST_NONE, count)
             asc.muls(scores, scores, -1, count)
             fill_tail(scores, count, _LOWEST)
@@ -72,7 +73,7 @@ class Sort(NamedTuple):
             asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
     def store_records(self, dst: asc.GlobalTensor, span: Span, ranked: asc.LocalTensor) -> None:
-        sync(asc.HardEvent.V_MTE3)
+        hand_over_in_pipe(asc.HardEvent.V_MTE3)
         self.mover.store(dst[self.records.words * span.first], ranked, self.records.words * span.length)
 
     def store_results(
@@ -82,7 +83,7 @@ class Sort(NamedTuple):
         self.records.extract(scores, slots, ranked, span.length)
         asc.muls(scores, scores, -1, count)
         asc.cast(named, scores, asc.RoundMode.CAST_ROUND, count)
-        sync(asc.HardEvent.V_MTE3)
+        hand_over_in_pipe(asc.HardEvent.V_MTE3)
         self.mover.store(gm.sorted_experts[span.first], named, span.length)
         self.mover.store(gm.sorted_slots[span.first], slots, span.length)
 
@@ -117,10 +118,10 @@ class Merger:
 
     def merge(self, src: asc.GlobalTensor, spans: Sequence[Span]) -> list[int]:
         asc.scalar_ops(_OPS_PER_LIST * len(spans))
-        sync(asc.HardEvent.MTE3_MTE2)
+        hand_over_in_pipe(asc.HardEvent.MTE3_MTE2)
         for window, (first, count) in zip(self.windows, spans, strict=False):
             self.sort.mover.load(window, src[self.words * first], self.words * count)
-        sync(asc.HardEvent.MTE2_V)
+        hand_over_in_pipe(asc.HardEvent.MTE2_V)
         lengths = [span.length for span in spans]
         if len(spans) > 1:
             return merge(self.merged, self.windows[: len(spans)], lengths, until_one_ends=True)

@@ -7,12 +7,13 @@ from ascsim.base.arith import align_down, align_up, ceildiv
 from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
+from ascsim.workloads.buffers import MAX_ROWS
+from ascsim.workloads.casting import check_type
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
 from ascsim.workloads.reduction.kernel import Tiling, reduce_sum
 from ascsim.workloads.reduction.problem import Mapping, Problem
 from ascsim.workloads.rows.arithmetic import LANES
-from ascsim.workloads.rows.problem import MAX_TILE_ROWS
 from ascsim.workloads.rows.transfers import column_tiles
 
 _MOST_ROWS, _MOST_COLUMNS, _COLUMN_STEP = 64, 2048, 256  # sums in a run
@@ -23,8 +24,7 @@ _PER_TILE = 6  # instructions, at the least
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     dtype, (outer, terms, inner) = as_dtype(problem.dtype), problem.sizes
-    if dtype.name not in chip.cast_types:
-        raise ScenarioError(f"problem.dtype: {chip.name} has no {dtype}. Use fp16 or fp32.")
+    check_type(dtype.name, chip)
     lines, length = (1, outer) if inner == 1 else (outer, inner)
     shortest = 1 if chip.padded_copy else 32 // dtype.sizeof()  # store
     most = _most_cores(problem, chip)
@@ -37,7 +37,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         tile_terms = min(terms, max(LANES, align_down(room // (run + shortest - 1), LANES)))
     else:
         run = min(align_up(ceildiv(inner, ceildiv(cores, outer)), _COLUMN_STEP), _MOST_COLUMNS, inner)
-        tile_terms = min(terms, MAX_TILE_ROWS, max(1, room // align_up(run, 16)))
+        tile_terms = min(terms, MAX_ROWS, max(1, room // align_up(run, 16)))
 
     x = Placeholder(problem.shape, dtype, name="x", role="input", spare_bytes=0 if chip.padded_copy else 32)
     y = Placeholder((outer, inner), dtype, name="y", role="output")

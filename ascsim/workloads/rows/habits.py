@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.hardware.chip import Chip, family_of
-from ascsim.workloads.rows.problem import MAX_TILE_ROWS, Factors
+from ascsim.workloads.buffers import MAX_ROWS
+from ascsim.workloads.rows.problem import Factors
 from ascsim.workloads.rows.stages import Operator
 
 _MERGED_COLUMNS = 2000  # AddRmsNorm's SMALL_REDUCE_NUM
@@ -16,7 +17,7 @@ _ROW_STEP = 16  # AddRmsNormDynamicQuant's MAX_ROW_STEP
 class Habits(NamedTuple):
     buffers: int
     factors: Factors = "vector"
-    most_rows: int = MAX_TILE_ROWS
+    most_rows: int = MAX_ROWS
     frees_early: bool = False  # gives back the input slot once it is widened, and not when the tile is done
 
 

@@ -10,6 +10,8 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip, family_of
+from ascsim.workloads.buffers import LIBRARY_BYTES
+from ascsim.workloads.casting import check_type
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
 from ascsim.workloads.rows import habits
@@ -21,7 +23,6 @@ from ascsim.workloads.rows.problem import INT8_PEAK, DequantProblem, FusedMappin
 from ascsim.workloads.rows.stages import Operator, Stream
 from ascsim.workloads.rows.transfers import column_tiles
 
-_LIBRARY_BYTES = 8 << 10  # the top of UB, which library routines such as Brcb may use
 _ELEMENTS_WORTH_A_CORE, _ELEMENTS_PER_RAGGED_STORE = 4096, 256
 _PER_PASS, _PER_SCALAR_STEP = 6, 3  # instructions, at the least
 _LINE_ROWS, _LINE_SCALES = 32, 16  # this many fill whole 64-byte lines, at any width; int8 takes twice the rows
@@ -40,8 +41,7 @@ class Host:
 
     def prepare(self, problem: Problem | DequantProblem, mapping: Mapping, chip: Chip) -> Launch:
         operator = self.operator(problem)
-        if operator.dtype.name not in chip.cast_types:
-            raise ScenarioError(f"problem.dtype: {chip.name} has no {operator.dtype}. Use fp16 or fp32.")
+        check_type(operator.dtype.name, chip)
         tail, granule = _tail(operator, mapping, chip), _granule(operator, chip)
         cores = mapping.cores or self._cores(operator, problem.rows, granule, chip)
         band = min(ceildiv(ceildiv(problem.rows, granule), cores) * granule, problem.rows)
@@ -91,7 +91,7 @@ class Host:
 
         def fits(rows: int, columns: int, buffers: int) -> bool:
             needed = Footprint(operator, rows, columns, chip.padded_copy).total_bytes(buffers)
-            return needed <= chip.ub_bytes - _LIBRARY_BYTES
+            return needed <= chip.ub_bytes - LIBRARY_BYTES
 
         least, buffers = mapping.rows_per_tile or 1, mapping.buffers or usual.buffers
         only_one_fits = fits(least, operator.width, 1) and not fits(least, operator.width, buffers)

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 from attrs import frozen
 
 from ascsim.files.records import Positive, Range
+from ascsim.workloads.buffers import MAX_ROWS
 
 Tail = Literal["mask", "split", "scalar"]
 Factors = Literal["vector", "scalar"]
 RMS_EPSILON, LAYER_EPSILON = 1e-6, 1e-5
 INT8_PEAK, LEAST_PEAK = 127, 1e-30  # a row is quantised as if it reached the second, so that zeros stay zeros
-MAX_TILE_ROWS = 248  # a repeat count, in whole groups of 8
 
 
 @frozen
@@ -46,7 +46,7 @@ class DequantProblem:
 @frozen
 class Mapping:
     cores: Annotated[int, Range(1, 4096)] | None = None
-    rows_per_tile: Annotated[int, Range(1, MAX_TILE_ROWS)] | None = None
+    rows_per_tile: Annotated[int, Range(1, MAX_ROWS)] | None = None
     cols_per_tile: Annotated[int, Range(1, 1 << 21)] | None = None
     buffers: Annotated[int, Range(1, 8)] | None = None
     tail: Tail | None = None

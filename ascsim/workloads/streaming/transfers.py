@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, chunks
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.streaming.walks import Axis, Box, merged, offsets_at, sizes_of
 
 BLOCK_BYTES = 32
@@ -14,11 +15,6 @@ _MOST_BURSTS, _MOST_GAP_BLOCKS, _MOST_GAP_BYTES = 4095, 65_535, 2**32 - 1
 
 def per_block(dtype: asc.DataType) -> int:
     return BLOCK_BYTES // dtype.sizeof()
-
-
-def hand_over(event: asc.HardEvent) -> None:
-    asc.set_flag(event)
-    asc.wait_flag(event)
 
 
 class _Rows(NamedTuple):

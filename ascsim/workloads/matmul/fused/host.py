@@ -9,6 +9,7 @@ from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip
 from ascsim.scheduling import Tile
+from ascsim.workloads.buffers import LIBRARY_BYTES
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.matmul import host, size
 from ascsim.workloads.matmul.config import Config, Tensors
@@ -23,7 +24,6 @@ from ascsim.workloads.needs import declare
 
 _WORKSPACE_BYTES = 64 << 20  # the original's limit for the sums of two rounds
 _FEW_SUMS_BYTES = 4 << 20
-_LIBRARY_BYTES = 8 << 10  # the top of UB
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
@@ -43,7 +43,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         form=form,
         rounds=rounds,
         bypass=config.bypass,
-        ub_bytes=(config.ub_bytes - _LIBRARY_BYTES) // (1 + (form.widens and form.finishes)),
+        ub_bytes=(config.ub_bytes - LIBRARY_BYTES) // (1 + (form.widens and form.finishes)),
         padded_copy=chip.padded_copy,
     )
     if form.widens:  # a panel is read just after it is written

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads.casting import nearest
+from ascsim.workloads.flags import hand_over
 from ascsim.workloads.streaming.elementwise.lanes import Lanes
-from ascsim.workloads.streaming.transfers import hand_over
 
 _BYTES = asc.int8, asc.uint8
 

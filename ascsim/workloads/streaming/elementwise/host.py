@@ -10,6 +10,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip, family_of
+from ascsim.workloads.casting import check_type
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
 from ascsim.workloads.streaming.elementwise import fills
@@ -42,8 +43,8 @@ _FILLED_BYTES = 32 << 10  # a longer tile only delays the first store
 def prepare(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     for key in ("dtype", "y_dtype", "out_dtype"):
         name = getattr(problem, key)
-        if name not in (None, "bool", "int64", *chip.cast_types):
-            raise ScenarioError(f"problem.{key}: {chip.name} has no {name}. Use fp16 or fp32.")
+        if name and name not in ("bool", "int64"):
+            check_type(name, chip, key)
     if problem.function is None:
         return _generate(problem, mapping, chip)
     dtype = work_type(problem.function, problem.inputs, problem.output, chip)
