@@ -81,6 +81,9 @@ def calibrate(file: str, out: str, chip: str | None, shipped: bool, **options: A
 @click.option("--in-order", is_flag=True, help="Replay the tasks as they ran, with L2 carried from each to the next.")
 @click.option("--csv", metavar="F.csv", help="Write the table.")
 @click.option("--measurements", metavar="F.jsonl", help="Write the rows for `calibrate` and `validate`.")
+@click.option(
+    "--max-instructions", type=click.IntRange(1), default=20_000_000, metavar="N", help="Skip larger ones (20,000,000)."
+)
 @engine_option
 @jobs_option
 def compare(file: str, chip: str, csv: str | None, measurements: str | None, **options: Any) -> Outcome:

@@ -79,7 +79,7 @@ class Views:
         else:
             name = step_name(result, wanted)
             launch, explain = result.steps[name], partial(result.explain, name)
-            shown = launch if wanted or options["explain"] else result
+            shown = launch if wanted else result
             if not wanted and any(options[key] for key in ("plots", "pipe_csv", "explain")):
                 notes.append(f"--plot, --pipe-csv and --explain are of {name}, the longest step. --step picks another.")
         report = shown.to_dict()
@@ -88,6 +88,7 @@ class Views:
         if options["explain"]:
             explanation = explain().to_dict()
             report["explanation"] = {key: explanation[key] for key in ("limit", "advice", "experiments")}
+            report["explanation"] |= {} if launch is result else {"step": name}
         notes += [*self._of_launch(launch), *self._timelines(shown, report)]
         faulty = result.errors or (result.verification and not result.verification.passed)
         return Outcome("run" if shown is launch else "sequence", report, FAULTY_KERNEL * bool(faulty), notes)

@@ -92,9 +92,15 @@ def explanation_view(report: Report) -> Iterator[Block]:
     rows = [[text for pair in row for text in pair] for row in zip_longest(*columns, fillvalue=("", ""))]
     yield Table("Critical path", ["resource", "share", "cause", "share", "line", "share"], rows)
     yield from _callers(path)
+    yield from advice_view(report)
+
+
+def advice_view(report: Report) -> Iterator[Block]:
     if experiments := report.get("experiments"):
         rows = [[e["change"], cell(e["duration_us"]), percent(e["gain"], signed=True)] for e in experiments]
-        yield Table("Simulated again with one change", ["change", "µs", "time saved"], rows)
+        yield Table(
+            "Simulated again with one change", ["change", "µs in all" if "step" in report else "µs", "time saved"], rows
+        )
     yield Paragraph(f"{report['limit']} {report['advice']}")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
-from ascsim.reports.run_view import Report, findings_view, settings, traffic_text, verification_text
+from ascsim.reports.run_view import Report, advice_view, findings_view, settings, traffic_text, verification_text
 
 _RESOURCES_SHOWN = 4
 _LEGEND = (
@@ -31,6 +31,8 @@ def sequence_view(report: Report) -> Iterator[Block]:
     columns = ["step", "workload", "start µs", "µs", "share", "limited by", "imbalance", "L2 hits", "error"]
     yield Table("Steps", columns, list(map(_row, report["steps"])))
     yield Paragraph(_LEGEND)
+    if "explanation" in report:
+        yield from advice_view(report["explanation"])
     longest = max(report["steps"], key=lambda step: step["duration_us"])
     answer = (
         f"The longest step is {longest['name']}, with {longest['share']:.0%} of the time, and "

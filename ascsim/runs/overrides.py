@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from ascsim.base.errors import ScenarioError
+from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.files.documents import MAX_DEPTH, folded_keys
 from ascsim.files.text import fold
 
@@ -30,7 +30,12 @@ def folded_path(dotted: str) -> str:
 
 
 def overridden(document: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    def assign(table: object, path: list[str], value: object, depth: int, where: str) -> dict[str, Any]:
+    def assign(table: object, path: list[str], value: object, depth: int, where: str) -> Any:
+        if isinstance(table, list) and where == "steps" and len(path) > 1:
+            place = _place_of(path[0], table)
+            return [*table[:place], assign(table[place], path[1:], value, depth + 1, path[0]), *table[place + 1 :]]
+        if depth > 1 and not isinstance(table, Mapping):
+            raise ScenarioError(f"{where}: is {brief(table)}, and not a table, so '{path[0]}' cannot be set within it")
         is_own = depth >= 2 and isinstance(table, Mapping)
         copy, key = dict(cast(Mapping[str, Any], table)) if is_own else folded_keys(table, where), path[0]
         if key not in copy:
@@ -43,6 +48,13 @@ def overridden(document: Mapping[str, Any], overrides: Mapping[str, Any]) -> dic
     for dotted, value in overrides.items():
         result = assign(result, folded_path(dotted).split(".", 4), copied(value), 0, "scenario")
     return result
+
+
+def _place_of(name: str, steps: list[Any]) -> int:
+    names = [fold(str(folded_keys(step, "problem.steps").get("name"))) for step in steps]
+    if name not in names:
+        raise ScenarioError(f"problem.steps.{name}: there is no step of that name. {suggest(name, names)}")
+    return names.index(name)
 
 
 def merged(mapping: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -65,6 +65,8 @@ def _prepare_steps(scenario: Scenario, steps: Steps, limit: int, seed: int | Non
             launches[name] = stages.record_launch(steps.scenarios[name], call, limit, seed, links.gm, modes)
         modes = launches[name].modes
     memory = {"capacity_bytes": scenario.chip.memory_bytes, "tensor_bytes": links.tensor_bytes, **outline.memory}
+    if links.tensor_bytes > scenario.chip.memory_bytes and not outline.memory:  # which has its own account
+        links.warnings.append("its tensors do not all fit the chip's memory at once.")
     remarks = {"notes": [_NOT_SIMULATED, *outline.notes], "warnings": [*outline.warnings, *links.warnings]}
     planned = SequencePlan(
         name=scenario.workload.name,

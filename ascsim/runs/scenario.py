@@ -129,6 +129,8 @@ class Scenario:
         known = ["workload", "chip", "l2", *(f"{table}.{key}" for table, names in keys.items() for key in names)]
         parts = fold(dotted).split(".")
         name = ".".join(parts[: 3 if self._steps and parts[0] == "mapping" else 2])
+        if self._steps and parts[0] == "mapping" and len(parts) > 2 and f"mapping.{parts[1]}" not in keys:
+            raise ScenarioError(f"{dotted}: there is no step '{parts[1]}'. {suggest(parts[1], self._steps.scenarios)}")
         if name not in known:
             bare = [key for key in known if key.endswith(f".{name.removeprefix('mapping.')}")]
             raise ScenarioError(f"{dotted}: unknown key. {suggest(bare[0] if bare else name, known)}")

@@ -1,6 +1,6 @@
 """What would help: the kernel simulated again, with one thing changed each time."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -53,30 +53,28 @@ class Explanation(Displayable):
 
 def explain(result: Run) -> Explanation:
     """A step of a sequence tries no other mapping here, since alone it would not find L2 as it did."""
-    is_alone = result.plan.l2 is None
-    return _explained(result, _other_mappings(result, _alone) if is_alone else iter(()))
+    alone = result.plan.origin if result.plan.l2 is None else None
+    mappings = _other_mappings(result, alone, "mapping")
+    return _explained(result, result.duration_us, {"mapping": mappings, "hardware": _other_chips(result)})
 
 
 def explain_step(sequence: SequenceRun, name: str) -> Explanation:
-    """Each other mapping runs within the whole sequence, and is charged with what it costs the other steps."""
-    step, whole = sequence.steps[name], sequence.plan.origin
-
-    def in_place(_: Scenario, key: str, value: object) -> float | None:
-        other = whole and run(whole.replace({f"mapping.{name}.{key}": value}))
-        return step.duration_us + other.duration_us - sequence.duration_us if other and not other.errors else None
-
-    return _explained(step, _other_mappings(step, in_place))
+    """The durations and gains are those of the whole sequence."""
+    step, total_us = sequence.steps[name], sequence.duration_us
+    chips = ((f"{change}, in {name} alone", total_us - step.duration_us + us) for change, us in _other_chips(step))
+    mappings = _other_mappings(step, sequence.plan.origin, f"mapping.{name}")
+    return _explained(step, total_us, {"mapping": mappings, "hardware": chips})
 
 
-def _explained(result: Run, other_mappings: Trials) -> Explanation:
+def _explained(result: Run, baseline_us: float, trials: Mapping[str, Trials]) -> Explanation:
     report = run_report(result)
     limit, advice = report["explanation"]["limit"], report["explanation"]["advice"]
     experiments: list[dict[str, Any]] = []
     with progress.job():
-        for kind, trials in () if result.hung else (("mapping", other_mappings), ("hardware", _other_chips(result))):
+        for kind, own in () if result.hung else trials.items():
             experiments += [
-                {"kind": kind, "change": change, "duration_us": us, "gain": 1 - us / result.duration_us}
-                for change, us in sorted(trials, key=lambda trial: trial[1])
+                {"kind": kind, "change": change, "duration_us": us, "gain": 1 - us / baseline_us}
+                for change, us in sorted(own, key=lambda trial: trial[1])
             ]
     if experiments and experiments[0]["kind"] == "mapping" and experiments[0]["gain"] > _WORTHWHILE:
         best = experiments[0]
@@ -90,15 +88,10 @@ def _explained(result: Run, other_mappings: Trials) -> Explanation:
     return Explanation(limit, advice, report["critical_path"], experiments)
 
 
-def _alone(scenario: Scenario, key: str, value: object) -> float | None:
-    other = run(scenario.replace({f"mapping.{key}": value}))
-    return None if other.errors else other.duration_us
-
-
-def _other_mappings(result: Run, duration_with: Callable[[Scenario, str, object], float | None]) -> Trials:
-    """One step away in the workload's own space, taking each key in turn."""
+def _other_mappings(result: Run, whole: Scenario | None, table: str) -> Trials:
+    """One step away in the launch's own space, taking each key in turn. `table` is where `whole` has those keys."""
     scenario, chosen = result.plan.origin, result.plan.mapping
-    if scenario is None or (space := declared_space(scenario)) is None:
+    if whole is None or scenario is None or (space := declared_space(scenario)) is None:
         return
     options = [
         [(key, value) for value in values if value is not None and value != chosen.get(key)]
@@ -108,11 +101,11 @@ def _other_mappings(result: Run, duration_with: Callable[[Scenario, str, object]
     for done, (key, value) in enumerate(changes):
         progress.report("trying other mappings", done / len(changes))
         try:
-            us = duration_with(scenario, key, value)
+            other = run(whole.replace({f"{table}.{key}": value}))
         except AscsimError:
             continue
-        if us is not None:
-            yield f"mapping.{key} = {str(value).lower() if isinstance(value, bool) else value}", us
+        if not other.errors:
+            yield f"{table}.{key} = {str(value).lower() if isinstance(value, bool) else value}", other.duration_us
 
 
 def _other_chips(result: Run) -> Trials:

@@ -23,6 +23,7 @@ def every_rarer_vector_call():
         if isinstance(op, type(compound.MUL_CAST)):
             vector.call_for(op)(a, b, c, 64)
     vector.create_vec_index(a, 0, 64)
+    asc.expand_rows(a, b, 2, 16)
     vector.cast_deq(a.reinterpret_cast(asc.int8), b.reinterpret_cast(asc.int16), 64)
     comparisons.set_cmp_mask(a)
     comparisons.get_cmp_mask(a)

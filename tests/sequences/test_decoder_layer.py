@@ -88,6 +88,7 @@ def test_each_layer_is_of_its_own_kind(config, index, expected):
         ({"routing": "even", "tensor_parallel": 2}, [3] * 8, 32),
         ({"routing": [9, 0, 0, 0, 1, 2, 12, 0], "tensor_parallel": 2, "expert_parallel": 2}, [1, 2, 12, 0], 64),
         ({"routing": "even", "expert_parallel": 4}, [12, 12], 64),  # from four batches
+        ({"routing": "even", "tensor_parallel": 4, "expert_parallel": 4, "q_lens": [2], "kv_lens": [2]}, [1, 0], 64),
         ({"routing": [40, 1], "expert_parallel": 4}, [40, 1], 64),
     ],
 )
@@ -184,6 +185,12 @@ def without(config, key):
         (QWEN3_MOE, {"routing": [1] * 96}, "needs rows for each of 128 experts, not 96"),
         (QWEN3_MOE, {"routing": [96] + [0] * 127}, "at most 12 rows"),
         (QWEN3_MOE, {"routing": {"tokens": 64}}, "problem.routing.tokens: is 64, but this layer has 12"),
+        (QWEN3_MOE, {"routing": "skewed"}, "must be uniform, even"),
+        (
+            LLAMA,
+            {"q_lens": [10**9], "kv_lens": [10**9]},
+            "problem.q_lens: adds up to 1,000,000,000 tokens, over the limit",
+        ),
         (QWEN3_MOE, {"routing": [-1]}, "problem.routing[0]"),
         (LLAMA, {"steps": [{"name": "atention", "workload": "copy", "problem": {}}]}, "Did you mean 'attention'?"),
     ],

@@ -119,8 +119,18 @@ def test_sweep_tune_and_explain_time_the_whole():
     assert (tuned.best["changes"], tuned.best["duration_us"]) == ({"activate.cores": 40}, times[1])
     assert "activate.cores" in str(tuned)
     tried = {each["change"]: each["duration_us"] for each in ascsim.run(slow).explain("activate").experiments}
-    fast = ascsim.run(block(mapping={"activate": {"cores": 40}})).steps["activate"]
-    assert tried["mapping.cores = 40"] == pytest.approx(fast.duration_us)
+    assert tried["mapping.activate.cores = 40"] == times[1]
+    assert "µs in all" in cli("run", written("s.json", sequence(NORM)), "--explain").stdout
+
+
+def test_a_key_reaches_one_steps_problem():
+    rows = ascsim.sweep(block(None), {"problem.steps.activate.problem.rows": [3]}, jobs=1).rows
+    assert rows[0]["duration_us"] == ascsim.run(block(None, 3)).duration_us
+
+
+def test_tensors_that_fit_only_one_step_at_a_time_draw_a_warning():
+    table = sequence(NORM, NORM | {"name": "again"}, hardware={"memory_bytes": 2000})
+    assert "do not all fit" in ascsim.plan(table).to_dict()["warnings"][0]
 
 
 def test_each_step_is_verified_and_a_fault_names_its_step(monkeypatch):
@@ -245,6 +255,8 @@ NORM = step("norm", "rms_norm", rows=4, cols=64, dtype="fp16")
         (block(), ["--set", "mapping.cores=2"], "Write mapping.STEP.cores"),
         (block(), ["--set", "mapping.activate=2"], "must be a table of that step's keys"),
         (block(), ["--set", "mapping.activate.core=2"], "step 'activate': mapping.core: unknown key"),
+        (block(), ["--set", "problem.steps.down.problem.n=2"], "problem.steps.down: there is no step of that name"),
+        (block(), ["--set", "problem.steps.activate.reads.x=a"], "so 'x' cannot be set within it"),
         (block(), ["--step", "down"], "none that ran is called 'down'"),
         (block(), ["--trace", "t.json", "--cores", "AIV99"], "no step has 'AIV99'"),
         (block(), ["--trace", "t.json", "--window", "900..999"], "is no stretch of steps"),
@@ -262,4 +274,5 @@ def test_studies_say_which_keys_a_sequence_has():
     assert (
         "Did you mean 'mapping.gate_up.scheduler'?" in cli("sweep", "s.json", "--vary", "mapping.scheduler=swat").stderr
     )
+    assert "there is no step 'down'" in cli("sweep", "s.json", "--vary", "mapping.down.cores=2").stderr
     assert "Its steps are gate_up, activate" in cli("tune", "s.json").stderr

@@ -69,6 +69,7 @@ def test_a_folder_gives_its_one_capture(names, tasks, warnings):
     [
         ([], "has no kernel_details.csv or op_summary"),
         (["rank0/kernel_details.csv", "rank1/kernel_details.csv"], "holds 2 captures.*rank0"),
+        (["r0/ASCEND_PROFILER_OUTPUT/kernel_details.csv", "r1/PROF_1/op_summary_1.csv"], "holds 2 captures"),
         (["op_summary_slice_0_1.csv", "op_summary_slice_0_2.csv"], "holds 2 captures"),
     ],
 )
@@ -122,7 +123,7 @@ def test_in_order_takes_what_a_sequence_takes():
     steps = [{"name": "first", **by_name["MatMulV2"]}]
     steps += [{"name": name, "reads": "first", **by_name["SwiGlu"]} for name in "ab"]
     expected = ascsim.run({"workload": "sequence", "chip": "910B1", "problem": {"steps": steps}}).duration_us
-    assert found.to_dict()["simulated_us"] == pytest.approx(expected)
+    assert (found.to_dict()["simulated_us"], found.warnings) == (pytest.approx(expected), [])
     assert expected < ascsim.compare(path, "910B1", jobs=1).to_dict()["simulated_us"]
     assert json.loads(cli("compare", path, "--chip", "910B1", "--in-order", "--json").stdout) == found.to_dict()
 
@@ -141,6 +142,7 @@ def test_a_replay_that_is_cut_short_says_so(monkeypatch):
     monkeypatch.setattr(import_module("ascsim.studies.profiles.compare"), "MAX_REPLAYED", 2)
     found = ascsim.compare(capture(MATMUL, MATMUL, MATMUL, activation()), "910B1", in_order=True)
     assert "the first 2 of 4 tasks" in found.warnings[0]
+    assert "in the order of the rows" in found.warnings[1]
     assert ([row["calls"] for row in found.rows], "first runs after" in found.skipped[0]["reason"]) == ([3], True)
     with pytest.raises(ascsim.ScenarioError, match="Leave out one"):
         ascsim.compare("op_summary.csv", "910B1", in_order=True, l2="warm")
@@ -150,3 +152,9 @@ def test_a_replay_that_is_cut_short_says_so(monkeypatch):
 def test_assumed_sizes_that_the_time_belies_draw_a_warning(us, warnings):
     padded = task("GroupedMatmul", "512,64;4,64,32;;;;;;4", "FLOAT16;FLOAT16", "512,32", us=us)
     assert len(ascsim.compare(capture(padded), "910B1", jobs=1).warnings) == warnings
+
+
+def test_an_operator_past_the_limit_is_skipped_with_what_was_assumed():
+    padded = task("GroupedMatmul", "512,64;4,64,32;;;;;;4", "FLOAT16;FLOAT16", "512,32")
+    (skipped,) = ascsim.compare(capture(padded), "910B1", jobs=1, max_instructions=5).skipped
+    assert all(part in skipped["reason"] for part in ("over the limit of 5", "spread evenly"))

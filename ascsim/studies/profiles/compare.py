@@ -30,7 +30,7 @@ from ascsim.studies.workers import Workers
 from ascsim.workloads.profiled import Skip, Translation
 
 MAX_REPLAYED = 2000
-_MAX_INSTRUCTIONS = 20_000_000  # one operator must not hold up the table
+MAX_INSTRUCTIONS = 20_000_000  # one operator must not hold up the table
 
 Capture = Mapping[Signature, Calls]
 Scenarios = Mapping[Signature, Mapping[str, Any]]
@@ -97,13 +97,14 @@ def compare(
     jobs: int | None = None,
     engine: EngineChoice = "auto",
     in_order: bool = False,
+    max_instructions: int = MAX_INSTRUCTIONS,
 ) -> Comparison:
     """`path` is a profiler's table or its folder. Of the operators that can be simulated, it takes the `top` by time.
 
     Each is simulated alone, or with `in_order`, every call is simulated after those that ran before it.
     """
     top, in_order = convert(Positive, top, "top"), convert(bool, in_order, "in_order")
-    l2, options = convert(Literal["cold", "warm"], l2, "l2"), Options.of("cheap", engine, _MAX_INSTRUCTIONS)
+    l2, options = convert(Literal["cold", "warm"], l2, "l2"), Options.of("cheap", engine, max_instructions)
     if in_order and l2 == "warm":
         raise ScenarioError("l2: in order, each task finds L2 as the last one left it. Leave out one of the two.")
     with progress.job(), Workers(jobs) as workers, Inputs().reading() as inputs:
@@ -120,7 +121,8 @@ def compare(
     rows: list[Row] = []
     for signature, translation in chosen.items():
         if isinstance(outcome := outcomes[signature], str):
-            skipped.add_all(signature, outcome, capture[signature])
+            assumed = f" ({translation.assumes})" * bool(translation.assumes)
+            skipped.add_all(signature, outcome + assumed, capture[signature])
         else:
             row = simulated_row(signature, capture[signature], translation, outcome)
             rows.append(row | {"scenario": scenarios[signature]})
@@ -185,6 +187,9 @@ def _in_order(capture: Capture, scenarios: Scenarios, options: Options, warnings
         warnings.append(
             f"the first {len(order):,} of {total:,} tasks were replayed. A later call counts as the median of those."
         )
+    starts = [start for key in scenarios for start in capture[key].starts[:MAX_REPLAYED]]
+    if len(starts) > 1 and len(set(starts)) <= len(starts) / 2:
+        warnings.append("its start times are missing or rounded, so the tasks were replayed in the order of the rows.")
     outcomes: Outcomes = {}
     for signature, outcome in replay(order, scenarios, options):
         if signature not in outcomes or isinstance(outcome, str):

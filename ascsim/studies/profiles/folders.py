@@ -13,7 +13,7 @@ from ascsim.files.text import StrPath
 MAX_FOLDERS = 10_000
 _TABLE = re.compile(r"(kernel_details|op_summary).*\.csv", re.IGNORECASE)
 _SLICE = re.compile(r"_slice_(\d+)", re.IGNORECASE)
-_NAMED = 4
+_TORCH_OUTPUT, _NAMED = "ASCEND_PROFILER_OUTPUT", 4
 
 
 class Tables(NamedTuple):
@@ -27,7 +27,7 @@ def find_tables(path: StrPath) -> Tables:
         return Tables([Path(path)], [])
     found = sorted(_tables_under(path))
     details = [each for each in found if each.name.lower().startswith("kernel_details")]
-    if not (chosen := details or found):
+    if not (chosen := [each for each in found if each in details or not _repeats(each, details)]):
         raise ScenarioError(
             f"{path}: has no kernel_details.csv or op_summary*.csv in it or below. "
             "If it is a raw capture, export it first, with `msprof --export=on`."
@@ -42,6 +42,14 @@ def find_tables(path: StrPath) -> Tables:
     beside = [each for each in found if each not in chosen and each.parent == chosen[0].parent]
     warnings = [f"{chosen[0]} was read, and {each.name} beside it was not." for each in beside]
     return Tables([each for _, each in sorted(zip(numbers, chosen, strict=True))], warnings)
+
+
+def _repeats(summary: Path, details: list[Path]) -> bool:
+    """Whether it lies beside one of them, or in the same folder of the PyTorch profiler's."""
+    return any(
+        summary.parent == each.parent or (each.parent.name == _TORCH_OUTPUT and each.parent.parent in summary.parents)
+        for each in details
+    )
 
 
 def _tables_under(folder: StrPath) -> Iterator[Path]:

@@ -15,6 +15,7 @@ from ascsim.workloads.decoder.routing import Routing, read_routing
 from ascsim.workloads.lengths import Length, check_lengths
 from ascsim.workloads.steps import Step
 
+MAX_TOKENS = 1 << 18
 DECODE_TOKENS = 8  # a sequence with at most this many new tokens takes the decode kernels, as with speculative drafts
 
 
@@ -57,6 +58,8 @@ class Problem:
 
     def __attrs_post_init__(self) -> None:
         check_lengths(self.q_lens, self.kv_lens, causal=True)
+        if (tokens := sum(self.q_lens)) > MAX_TOKENS:
+            raise ScenarioError(f"problem.q_lens: adds up to {tokens:,} tokens, over the limit of {MAX_TOKENS:,}")
         fewer, more = sorted((self.tensor_parallel, self.expert_parallel))
         if more % fewer:
             raise ScenarioError(

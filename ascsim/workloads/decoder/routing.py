@@ -1,19 +1,19 @@
 """How many rows each of this chip's experts gets."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from attrs import frozen
 
-from ascsim.base.arith import chunks, share
+from ascsim.base.arith import chunks
 from ascsim.base.errors import ScenarioError
 from ascsim.files.documents import folded_keys
 from ascsim.files.records import Natural, Positive, Range, structure
 from ascsim.files.text import fold
 from ascsim.workloads.decoder.model import Experts
 from ascsim.workloads.matmul import group_lists
+from ascsim.workloads.profiled import even_split
 
 _WORDS = "uniform", "even"
 
@@ -32,30 +32,27 @@ class Drawn:
 Routing = Any
 
 
-@contextmanager
-def _as_routing() -> Iterator[None]:
-    """Messages about a group list, under the key that the user wrote."""
-    try:
-        yield
-    except ScenarioError as error:
-        raise ScenarioError(str(error).replace("problem.group_list", "problem.routing")) from None
-
-
 def read_routing(given: object, folder: Path) -> Routing:
     """A word, a Drawn, or the rows of each expert."""
     if isinstance(given, str) and fold(given) in _WORDS:
         return fold(given)
+    if isinstance(given, str) and not Path(given).suffix:
+        raise ScenarioError(
+            f"problem.routing: must be uniform, even, a table such as {{ skew = 1.0 }}, a list or a file, not '{given}'"
+        )
     if isinstance(given, Mapping) and "file" not in folded_keys(given, "problem.routing"):
         return structure(Drawn, given, "problem.routing")
-    with _as_routing():
+    try:
         return group_lists.read_group_list({"group_list": given}, folder)["group_list"]
+    except ScenarioError as error:  # under the key that the user wrote
+        raise ScenarioError(str(error).replace("problem.group_list", "problem.routing")) from None
 
 
 def local_rows(routing: Routing, experts: Experts, tokens: int, chips: int) -> list[int]:
     """Of the chip with the most rows, since the others wait for it. `tokens` are those of all the `chips`."""
     slots, local = tokens * experts.top_k, experts.count // chips
     if not isinstance(routing, tuple):
-        counts = _modelled(routing, experts, tokens)
+        counts = _modelled(routing, experts, tokens, chips)
     elif len(routing) == experts.count and sum(routing) != slots:
         raise ScenarioError(
             f"problem.routing: adds up to {sum(routing):,} rows, but {tokens:,} tokens that each pick "
@@ -74,12 +71,14 @@ def local_rows(routing: Routing, experts: Experts, tokens: int, chips: int) -> l
     return max((counts[first : first + size] for first, size in chunks(len(counts), local)), key=sum)
 
 
-def _modelled(routing: Drawn | Literal["uniform", "even"], experts: Experts, tokens: int) -> list[int]:
+def _modelled(routing: Drawn | Literal["uniform", "even"], experts: Experts, tokens: int, chips: int) -> list[int]:
     if routing == "even":
-        return [share(tokens * experts.top_k, experts.count, i)[1] for i in range(experts.count)]
+        local, of_each_chip = experts.count // chips, even_split(tokens * experts.top_k, chips)
+        return [rows for total in of_each_chip for rows in even_split(total, local)]
     drawn = routing if isinstance(routing, Drawn) else Drawn()
     for key, own in (("tokens", tokens), ("experts", experts.count), ("top_k", experts.top_k)):
         if (given := getattr(drawn, key)) not in (None, own):
             raise ScenarioError(f"problem.routing.{key}: is {given}, but this layer has {own}. Leave it out.")
-    with _as_routing():
-        return group_lists.Routing(tokens, experts.count, experts.top_k, drawn.skew, drawn.seed).counts()
+    if tokens * experts.count > group_lists.MAX_DRAWS:
+        raise ScenarioError(f'problem.routing: {tokens:,} tokens on all chips are too many to draw for. Use "even".')
+    return group_lists.Routing(tokens, experts.count, experts.top_k, drawn.skew, drawn.seed).counts()
