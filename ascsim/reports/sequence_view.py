@@ -32,7 +32,8 @@ def sequence_view(report: Report) -> Iterator[Block]:
     yield Table("Steps", columns, list(map(_row, report["steps"])))
     yield Paragraph(_LEGEND)
     if "explanation" in report:
-        yield from advice_view(report["explanation"])
+        found = report["explanation"]
+        yield from advice_view(found | {"limit": f"Step {found['step']}: {found['limit']}"})
     longest = max(report["steps"], key=lambda step: step["duration_us"])
     answer = (
         f"The longest step is {longest['name']}, with {longest['share']:.0%} of the time, and "

@@ -23,7 +23,7 @@ CAPTURE = 'Name,Type,Duration(us),Input Shapes,Output Shapes\n加,Add,1234.5,"""
 
 
 def group_list(path, **problem):
-    return list(ascsim.Scenario.from_dict(grouped(group_list=path, **problem)).problem.sizes)
+    return ascsim.Scenario.from_dict(grouped(group_list=path, **problem)).problem.sizes
 
 
 READERS = {

@@ -142,18 +142,18 @@ class GroupedMatmul(_Product):
         return self.group_axis == "k"
 
     @cached_property
-    def sizes(self) -> tuple[int, ...]:
+    def sizes(self) -> list[int]:
         if self.group_list_type == "count":
-            return self.group_list
+            return list(self.group_list)
         if self.group_list_type == "cumsum":
-            sizes = tuple(end - start for start, end in pairwise((0, *self.group_list)))
+            sizes = [end - start for start, end in pairwise((0, *self.group_list))]
             for i in (i for i, size in enumerate(sizes) if size < 0):
                 raise ScenarioError(
                     f"problem.group_list[{i}]: a cumsum cannot fall, but {self.group_list[i]} follows "
                     f'{self.group_list[i - 1]}. If these are sizes, set group_list_type = "count".'
                 )
             return sizes
-        sizes = tuple(size for _, size in self.group_list)
+        sizes = [size for _, size in self.group_list]
         if 0 in sizes and any(sizes[sizes.index(0) : -1]):
             raise ScenarioError(
                 f"problem.group_list[{sizes.index(0)}]: a sparse list must have its empty groups last, "
