@@ -27,6 +27,11 @@ class Variable(NamedTuple):
     namespace: Mapping[str, Any]
     name: str
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether a module or class of a built-in workload has it. No kernel changes those."""
+        return str(self.namespace.get("__module__") or self.namespace.get("__name__")).startswith("ascsim.workloads.")
+
 
 def is_library(definition: object) -> bool:
     """Whether a function, class or module is trusted to depend on nothing but what it is given."""

@@ -169,7 +169,7 @@ class Watch:
             if not _is_definition(variable.name, value):
                 self._guarded(getitem, *variable)
             description = None if isinstance(value, _ACCESSORS) else self._of(value)
-            if links == self._links:
+            if links == self._links or variable.is_built_in:
                 self._reach.settle(variable)
             else:
                 found.append((variable.name, description))

@@ -34,12 +34,12 @@ class Function(NamedTuple):
     calls: int = 1  # at least
 
 
-def _one_call(name: str, v: Lanes, *operands: Any) -> None:
-    v(getattr(asc, name), *operands)
+def _one_call(call: Callable[..., object], v: Lanes, *operands: Any) -> None:
+    v(call, *operands)
 
 
-def _routine(name: str, v: Lanes, z: Tensor, x: Tensor) -> None:
-    v(getattr(asc.adv, name), z, x, temp_buffer=v.scratch)
+def _routine(routine: Callable[..., object], v: Lanes, z: Tensor, x: Tensor) -> None:
+    v(routine, z, x, temp_buffer=v.scratch)
 
 
 def _neg(v: Lanes, z: Tensor, x: Tensor) -> None:
@@ -149,31 +149,37 @@ _MODES = {
 }
 FUNCTIONS = {
     "cast": Function(_nothing, Kind.AS_GIVEN),
-    **{op: Function(partial(_one_call, op), Kind.NATIVE, _BOTH) for op in ("add", "sub", "mul")},
-    "maximum": Function(partial(_one_call, "max"), Kind.NATIVE, _BOTH),
-    "minimum": Function(partial(_one_call, "min"), Kind.NATIVE, _BOTH),
-    "div": Function(partial(_one_call, "div"), Kind.FLOAT, _BOTH),
-    **{op: Function(partial(_one_call, op), Kind.WIDE, numbers="value") for op in ("adds", "muls")},
+    "add": Function(partial(_one_call, asc.add), Kind.NATIVE, _BOTH),
+    "sub": Function(partial(_one_call, asc.sub), Kind.NATIVE, _BOTH),
+    "mul": Function(partial(_one_call, asc.mul), Kind.NATIVE, _BOTH),
+    "maximum": Function(partial(_one_call, asc.max), Kind.NATIVE, _BOTH),
+    "minimum": Function(partial(_one_call, asc.min), Kind.NATIVE, _BOTH),
+    "div": Function(partial(_one_call, asc.div), Kind.FLOAT, _BOTH),
+    "adds": Function(partial(_one_call, asc.adds), Kind.WIDE, numbers="value"),
+    "muls": Function(partial(_one_call, asc.muls), Kind.WIDE, numbers="value"),
     "neg": Function(_neg, Kind.NATIVE),
     "abs": Function(_abs, Kind.NATIVE, temporaries=1),
     "relu": Function(_relu, Kind.NATIVE),
     "square": Function(_square, Kind.NATIVE),
     "clip": Function(_clip, Kind.NATIVE, numbers="bounds", temporaries=1),
-    **{op: Function(partial(_one_call, op), Kind.FLOAT) for op in ("exp", "sqrt")},
-    "log": Function(partial(_one_call, "ln"), Kind.FLOAT),
+    "exp": Function(partial(_one_call, asc.exp), Kind.FLOAT),
+    "sqrt": Function(partial(_one_call, asc.sqrt), Kind.FLOAT),
+    "log": Function(partial(_one_call, asc.ln), Kind.FLOAT),
     "log1p": Function(_log1p, Kind.FLOAT, temporaries=2, scratch_bytes=1, calls=7),
     "softplus": Function(_softplus, Kind.FLOAT, temporaries=3, scratch_bytes=1, calls=10),
     "reciprocal": Function(_reciprocal, Kind.FLOAT, temporaries=1),
     "rsqrt": Function(_rsqrt, Kind.FLOAT, temporaries=1),
     **dict.fromkeys(["silu", "swish"], Function(_silu, Kind.FLOAT, temporaries=1, calls=4)),
     "gelu": Function(_gelu, Kind.FLOAT, temporaries=1, calls=8),
-    **{op: Function(partial(_routine, op), Kind.FLOAT, scratch_bytes=4, calls=2) for op in ("sigmoid", "tanh")},
-    **{op: Function(partial(_routine, op), Kind.FLOAT, scratch_bytes=12, calls=10) for op in ("sin", "cos")},
+    "sigmoid": Function(partial(_routine, asc.adv.sigmoid), Kind.FLOAT, scratch_bytes=4, calls=2),
+    "tanh": Function(partial(_routine, asc.adv.tanh), Kind.FLOAT, scratch_bytes=4, calls=2),
+    "sin": Function(partial(_routine, asc.adv.sin), Kind.FLOAT, scratch_bytes=12, calls=10),
+    "cos": Function(partial(_routine, asc.adv.cos), Kind.FLOAT, scratch_bytes=12, calls=10),
     **{
         op: Function(partial(_comparison, mode), Kind.COMPARISON, _BOTH, scratch_bytes=1) for op, mode in _MODES.items()
     },
-    "logical_and": Function(partial(_one_call, "min"), Kind.LOGIC, _BOTH),
-    "logical_or": Function(partial(_one_call, "max"), Kind.LOGIC, _BOTH),
+    "logical_and": Function(partial(_one_call, asc.min), Kind.LOGIC, _BOTH),
+    "logical_or": Function(partial(_one_call, asc.max), Kind.LOGIC, _BOTH),
     "logical_not": Function(_logical_not, Kind.LOGIC),
     "select": Function(_select, Kind.NATIVE, ("x", "y", "mask"), scratch_bytes=1),
 }

@@ -4,8 +4,6 @@ from contextlib import nullcontext
 from math import prod
 from typing import NamedTuple
 
-from attrs import evolve
-
 from ascsim import lang as asc
 from ascsim.workloads.streaming.elementwise.casts import Casts, held_as
 from ascsim.workloads.streaming.elementwise.functions import Function, Kind
@@ -90,7 +88,7 @@ class Stream(Pipeline):
         v, latest = self.lanes_of([*own[:-1], shape[-1]]), local.reinterpret_cast(held_as(local.dtype))
         if is_cast:
             source, latest = latest, next(targets)
-            self.tiling.casts.convert(evolve(v, rows=1, columns=v.rows) if is_column else v, latest, source)
+            self.tiling.casts.convert(v.one_for_each_row() if is_column else v, latest, source)
         if is_column:
             source, latest = latest, next(targets)
             _spread_column(v, latest, x if by_scalar else source)

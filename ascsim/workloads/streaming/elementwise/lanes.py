@@ -31,6 +31,9 @@ class Lanes:
         assert self.scratch is not None
         return self.scratch
 
+    def one_for_each_row(self) -> "Lanes":
+        return Lanes(1, self.rows, self.pitch, self.temporaries, self.scratch, self.barriers)
+
     def __call__(self, call: Callable[..., object], *args: Any, **options: Any) -> None:
         self.barrier()
         call(*args, self.count, **options)
