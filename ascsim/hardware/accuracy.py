@@ -82,10 +82,11 @@ def combined_trust(chip: Chip, parts: Sequence[tuple[float, Mapping[str, Any]]])
     error = sum(us * part["median_error"] for us, part in known) / known_us if known_us else None
     note = "The total is not validated, and nor is any step."
     if error is not None:
-        note = (
-            f"The total is not validated. Steps that take {known_us / total_us:.0%} of it have published timings, "
-            f"on which their median errors average {error:.1%}."
-        )
+        # Roughly, so that the rows of a sweep share a note.
+        share = min(round(known_us / total_us, 1), 0.9)
+        steps = f"Steps with about {share:.0%} of it" if share else "A few short steps"
+        steps = "All steps" if len(known) == len(parts) else steps
+        note = f"The total is not validated. {steps} have published timings, whose median errors average {error:.0%}."
     rows = sum({part["note"]: part["rows"] for _, part in known}.values())
     return {"validated": len(known) == len(parts), "median_error": error, "rows": rows, "note": note + _doubts(chip)}
 

@@ -44,15 +44,17 @@ def sequence_timeline(sequence: SequenceRun, ax: Axes | None, cores: Cores, wind
 def _busy_shares(
     sequence: SequenceRun, shown: Shown, edges: Floats, is_whole_chip: bool
 ) -> dict[tuple[str, Pipe], Floats]:
-    busy: defaultdict[tuple[str, Pipe], Floats] = defaultdict(lambda: np.zeros(_COLUMNS))
+    chip, busy = sequence.plan.chip, defaultdict[tuple[str, Pipe], Floats](lambda: np.zeros(_COLUMNS))
+    numbers = defaultdict[str, set[int]](set)
     for run, chosen, window, offset in shown.stretches:
-        for core, pipe, spans, _ in lanes(run, chosen, window):
+        for index, pipe, spans, _ in lanes(run, chosen, window):
+            core = run.plan.program.cores[index]
+            kind = core.kind if chip.split_cores else "AICORE"  # one core, whichever work a step gives it
             cycles = accumulated(spans.begin, spans.end, spans.end - spans.begin, edges - offset)
-            busy[run.plan.program.cores[core].kind, pipe] += np.diff(cycles) / np.diff(edges)
-    chip, names = sequence.plan.chip, shown.core_names
-    counts = {kind: sum(name.startswith(kind) for name in names) for kind in PIPES}
-    if is_whole_chip:
-        counts |= {"AIC": chip.cube_cores, "AICORE": chip.cube_cores, "AIV": chip.vector_cores}
+            busy[kind, pipe] += np.diff(cycles) / np.diff(edges)
+            numbers[kind].add(core.number)
+    on_chip = {kind: chip.vector_cores if kind == "AIV" else chip.cube_cores for kind in numbers}
+    counts = on_chip if is_whole_chip else {kind: len(own) for kind, own in numbers.items()}
     used = [(kind, pipe) for kind in sorted(PIPES) for pipe in PIPES[kind] if (kind, pipe) in busy]
     return {lane: np.minimum(busy[lane] / counts[lane[0]], 1) for lane in used}
 
