@@ -7,7 +7,7 @@ import json
 import subprocess
 import sys
 
-from speed import baseline_rate, load_numba, scenario, timed
+from speed import MSKPP_SHARE, baseline_rate, load_numba, scenario, timed
 
 import ascsim
 from ascsim.studies.measurements import read_measurements
@@ -42,13 +42,13 @@ def measure(name):
 
 def layers():
     """The median of three fresh processes."""
-    print(f"{'Qwen3-30B-A3B layer':26}{'instructions':>14}{'seconds':>9}{'per baseline item':>19}")
+    print(f"{'Qwen3-30B-A3B layer':26}{'instructions':>14}{'seconds':>9}{'times msKPP':>13}")
     for name in BATCHES:
         runs = [
             subprocess.run([sys.executable, __file__, "--one", name], capture_output=True, check=True) for _ in range(3)
         ]
         seconds, instructions, rate = sorted(json.loads(run.stdout) for run in runs)[1]
-        print(f"{name:26}{instructions:14,}{seconds:9.2f}{instructions / seconds / rate:19.2f}")
+        print(f"{name:26}{instructions:14,}{seconds:9.2f}{instructions / seconds / (MSKPP_SHARE * rate):13.0f}")
 
 
 def rows():

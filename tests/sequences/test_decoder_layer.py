@@ -131,6 +131,12 @@ def test_every_step_verifies(kind, index, lengths, chip, quant, tensor_ranks, ex
     assert (result.findings, result.verification.passed, result.to_dict()["warnings"]) == ((), True, [])
 
 
+def test_the_310p_runs_a_gated_delta_layer_with_the_serving_kernel():
+    result = ascsim.run(layer(SMALL["qwen3_next"], "310P3", q_lens=[1, 20], kv_lens=[9, 20]), verify=True)
+    assert (result.findings, result.verification.passed) == ((), True)
+    assert result.steps["rgdr"].plan.mapping["kernel"] == "v310"
+
+
 def test_a_step_can_be_remapped_or_replaced():
     own = {"name": "swiglu", "workload": "elementwise", "problem": {"op": "silu", "shape": [12, 384], "dtype": "bf16"}}
     with pytest.raises(ascsim.ScenarioError, match=r"step 'down': reads: 'x' is \[12, 192\]"):

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from ascsim.base.dtypes import as_dtype
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Verbatim
@@ -83,6 +85,10 @@ class Builder:
         problem = {key: value for key, value in ({"dtype": self.dtype} | problem).items() if value is not None}
         self.steps.append(Step(name=name, workload=workload, problem=Verbatim(problem), reads=reads))
         return Activation(name, *out, self.dtype)
+
+    def remap(self, **keys: Any) -> None:
+        """Of the step that was added last."""
+        self.steps[-1] = evolve(self.steps[-1], mapping=Verbatim(keys))
 
     def by_rows(self, name: str, workload: str, x: Activation, **more: Any) -> Activation:
         return self.add(name, workload, x, (x.rows, x.cols), rows=x.rows, cols=x.cols, **more)

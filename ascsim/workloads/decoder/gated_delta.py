@@ -35,6 +35,8 @@ def _recurrence(on: Builder, mixer: GatedDelta, nk: int, nv: int, inputs: dict[s
         own = {name: each.band(0, decodes.tokens) for name, each in inputs.items() if is_own_type}
         more = {"seq_lens": decodes.q_lens, "state_dtype": state_dtype, "dtype": None}
         y = on.add("rgdr", "rgdr", own, (decodes.tokens, cols), **keys, **more)
+        if not on.chip.split_cores:
+            on.remap(kernel="v310")  # vllm-ascend's, where the workload's own default is MindSpore Lite's
         parts.append(y if is_own_type else y.elsewhere)
     if prefills.tokens:
         own = {name: each.band(decodes.tokens, prefills.tokens) for name, each in inputs.items()}
