@@ -60,14 +60,18 @@ def choose_cores(result: Run, cores: Cores) -> list[int]:
 
 def choose_window(result: Run, window_us: Window) -> tuple[float, float]:
     """In cycles, from the moment that the cores start."""
-    total, clock = max(result.timeline.kernel_cycles, 1), result.plan.chip.clock_mhz
+    return window_within(
+        max(result.timeline.kernel_cycles, 1), result.plan.chip.clock_mhz, window_us, "a kernel that takes"
+    )
+
+
+def window_within(total: float, clock: float, window_us: Window, what: str) -> tuple[float, float]:
+    """In cycles, as `total` is. `what` leads up to that time in the message."""
     if window_us is None:
         return 0.0, total
     first, last = window_us
     if not (isfinite(last) and 0 <= first < last and first * clock < total):
-        raise ScenarioError(
-            f"window: {first:g} to {last:g} µs is no stretch of a kernel that takes {total / clock:.2f}"
-        )
+        raise ScenarioError(f"window: {first:g} to {last:g} µs is no stretch of {what} {total / clock:.2f}")
     return first * clock, last * clock
 
 

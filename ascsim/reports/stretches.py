@@ -1,11 +1,18 @@
 """One timeline of several launches: the part of each that a view shows, and where it lies."""
 
-from math import isfinite
 from numbers import Integral
 from typing import NamedTuple
 
 from ascsim.base.errors import ScenarioError, brief
-from ascsim.reports.selection import Cores, Window, choose_cores, choose_window, rows_within, within_budget
+from ascsim.reports.selection import (
+    Cores,
+    Window,
+    choose_cores,
+    choose_window,
+    rows_within,
+    window_within,
+    within_budget,
+)
 from ascsim.runs.record import Run
 from ascsim.runs.sequence_record import AnyRun, SequenceRun
 
@@ -57,9 +64,12 @@ def shown_of(result: AnyRun, cores: Cores, window_us: Window, most_rows: int | N
 def _of_sequence(sequence: SequenceRun, cores: Cores, window_us: Window, most_rows: int | None) -> Shown:
     starts = zip(sequence.steps.items(), sequence.start_cycles, strict=True)
     bands = [Band(name, start, start + run.cycles) for (name, run), start in starts]
-    window = _window(sequence, bands[-1].end, window_us)
+    window = window_within(bands[-1].end, sequence.plan.chip.clock_mhz, window_us, "steps that take")
     shown = Shown(_stretches(sequence, _core_lists(sequence, cores), window), window, bands)
-    if not most_rows or sum(len(rows_within(*part[:3])) for part in shown.stretches) <= most_rows:
+    if (
+        not most_rows
+        or sum(len(rows_within(part.run, part.cores, part.window)) for part in shown.stretches) <= most_rows
+    ):
         return shown
     if cores is None:
         first = _of_sequence(sequence, 0, window_us, most_rows)
@@ -67,16 +77,6 @@ def _of_sequence(sequence: SequenceRun, cores: Cores, window_us: Window, most_ro
             note=f"It shows block 0 alone, since all have over {most_rows:,} instructions. {first.note}"
         )
     return _cut_short(shown, most_rows)
-
-
-def _window(sequence: SequenceRun, total: float, window_us: Window) -> Interval:
-    """From the first launch."""
-    if window_us is None:
-        return 0.0, total
-    (first, last), clock = window_us, sequence.plan.chip.clock_mhz
-    if not (isfinite(last) and 0 <= first < last and first * clock < total):
-        raise ScenarioError(f"window: {first:g} to {last:g} µs is no stretch of steps that take {total / clock:.2f}")
-    return first * clock, last * clock
 
 
 def _core_lists(sequence: SequenceRun, cores: Cores) -> list[list[int]]:

@@ -32,7 +32,7 @@ class Links:
         """Returns the source of each input that has one, as STEP.TENSOR."""
         own, spans, reads = named_placeholders(call), dict[str, _Span](), {}
         for wanted, source in step.sources.items():
-            name = first_input(own) if wanted is None else _named(own, wanted, f"reads.{wanted}: this step")
+            name = _first_input(own) if wanted is None else _named(own, wanted, f"reads.{wanted}: this step")
             other_name, other = self._find(source)
             offset = _offset_bytes(name, own[name], other_name, other, source.offset)
             span = _Span(start := self.gm.address_of(other) + offset, start + own[name].nbytes)
@@ -54,7 +54,7 @@ class Links:
         return f"{source.step}.{name}", tensors[name]
 
 
-def first_input(tensors: Tensors) -> str:
+def _first_input(tensors: Tensors) -> str:
     for name, tensor in tensors.items():
         if tensor.role not in ("output", "workspace"):
             return name

@@ -36,8 +36,7 @@ def overridden(document: Mapping[str, Any], overrides: Mapping[str, Any]) -> dic
             return [*table[:place], assign(table[place], path[1:], value, depth + 1, path[0]), *table[place + 1 :]]
         if depth > 1 and not isinstance(table, Mapping):
             raise ScenarioError(f"{where}: is {brief(table)}, and not a table, so '{path[0]}' cannot be set within it")
-        is_own = depth >= 2 and isinstance(table, Mapping)
-        copy, key = dict(cast(Mapping[str, Any], table)) if is_own else folded_keys(table, where), path[0]
+        copy, key = dict(cast(Mapping[str, Any], table)) if depth > 1 else folded_keys(table, where), path[0]
         if key not in copy:
             key = next((known for known in copy if fold(str(known)) == fold(key)), key)
         if len(path) > 1:

@@ -1,4 +1,4 @@
-"""The lengths of the sequences in a ragged batch."""
+"""Checks of a ragged batch: the lengths of its sequences, and its heads."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -24,3 +24,13 @@ def check_lengths(q_lens: Sequence[int], kv_lens: Sequence[int], causal: bool) -
             )
         if queries and not keys:
             raise ScenarioError(f"problem.kv_lens[{i}]: is 0, so the queries of q_lens[{i}] have nothing to attend to")
+
+
+def check_tokens(seq_lens: Sequence[int]) -> None:
+    if not any(seq_lens):
+        raise ScenarioError("problem.seq_lens: there are no tokens. Give at least one sequence a length above 0.")
+
+
+def check_value_heads(nk: int, nv: int) -> None:
+    if nv % nk:
+        raise ScenarioError(f"problem.nv: must be a multiple of nk, but nv is {nv} and nk is {nk}")

@@ -165,10 +165,8 @@ def _chip_keys(given: Chip | StrPath, model: Chip) -> dict[str, Any]:
 
 
 def _each_alone(scenarios: Scenarios, options: Options, workers: Workers) -> Outcomes:
-    signatures, found = (
-        list(scenarios),
-        workers.map(partial(_simulate, options), list(scenarios.values()), "simulating"),
-    )
+    signatures = list(scenarios)
+    found = workers.map(partial(_simulate, options), list(scenarios.values()), "simulating")
     return {signatures[i]: outcome if isinstance(outcome, Simulated) else str(outcome) for i, outcome in found}
 
 

@@ -10,6 +10,7 @@ from attrs import frozen
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, Positive, Range
 from ascsim.workloads.contract import Arrays
+from ascsim.workloads.lengths import check_tokens
 from ascsim.workloads.piecewise import Piece, bands, exact
 from ascsim.workloads.rows.reference import silu
 
@@ -25,8 +26,7 @@ class Problem:
     bias: bool = False
 
     def __attrs_post_init__(self) -> None:
-        if not self.tokens:
-            raise ScenarioError("problem.seq_lens: there are no tokens. Give at least one sequence a length above 0.")
+        check_tokens(self.seq_lens)
         if self.tokens >= 1 << 31:
             raise ScenarioError(f"problem.seq_lens: {self.tokens:,} tokens are more than an int32 can count")
 

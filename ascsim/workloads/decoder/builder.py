@@ -42,12 +42,10 @@ class Activation(NamedTuple):
     @property
     def source(self) -> Any:
         """As `reads` has it."""
+        if self.tensor is None and self.offset is None:
+            return self.step
         keys = {"step": self.step, "tensor": self.tensor, "offset": self.offset}
-        return (
-            self.step
-            if keys == dict.fromkeys(keys) | {"step": self.step}
-            else {k: v for k, v in keys.items() if v is not None}
-        )
+        return {key: value for key, value in keys.items() if value is not None}
 
 
 Inputs = Activation | dict[str, Activation] | None

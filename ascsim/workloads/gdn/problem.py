@@ -8,6 +8,7 @@ from attrs import frozen
 from ascsim.base.arith import ceildiv, chunks
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, Positive, Range
+from ascsim.workloads.lengths import check_tokens, check_value_heads
 
 CHUNK_SIZES = 16, 32, 64, 128
 
@@ -38,10 +39,8 @@ class Problem:
     scale: float = 1.0
 
     def __attrs_post_init__(self) -> None:
-        if not self.tokens:
-            raise ScenarioError("problem.seq_lens: there are no tokens. Give at least one sequence a length above 0.")
-        if self.nv % self.nk:
-            raise ScenarioError(f"problem.nv: must be a multiple of nk, but nv is {self.nv} and nk is {self.nk}")
+        check_tokens(self.seq_lens)
+        check_value_heads(self.nk, self.nv)
         if self.chunk not in CHUNK_SIZES:
             raise ScenarioError(
                 f"problem.chunk: must be 16, 32, 64 or 128, not {self.chunk}. The inverse doubles blocks of 16 "

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, Positive, Range
 from ascsim.workloads.contract import Arrays
+from ascsim.workloads.lengths import check_tokens, check_value_heads
 from ascsim.workloads.piecewise import Piece, bands, exact
 
 KernelName = Literal["lite", "v310", "a2", "fla"]
@@ -34,10 +35,8 @@ class Problem:
     scale: float = 1.0
 
     def __attrs_post_init__(self) -> None:
-        if not self.tokens:
-            raise ScenarioError("problem.seq_lens: there are no tokens. Give at least one sequence a length above 0.")
-        if self.nv % self.nk:
-            raise ScenarioError(f"problem.nv: must be a multiple of nk, but nv is {self.nv} and nk is {self.nk}")
+        check_tokens(self.seq_lens)
+        check_value_heads(self.nk, self.nv)
         if self.accepted_tokens is not None:
             if len(self.accepted_tokens) != len(self.seq_lens):
                 raise ScenarioError(
