@@ -1,6 +1,7 @@
 """From a profiler's operator type and shapes to a workload and a problem."""
 
 import re
+from functools import lru_cache
 
 from ascsim.studies.profiles.capture import Signature
 from ascsim.workloads import profiled_operators
@@ -37,6 +38,7 @@ def translate(signature: Signature) -> Translation:
         raise Skip("its shapes are not those of this operator") from None
 
 
+@lru_cache(maxsize=4096)
 def _reader(name: str) -> Reader | None:
     """An operator's versions are read alike, unless one is known to order its inputs differently."""
     readers = profiled_operators()

@@ -1,7 +1,8 @@
 """A capture's tasks in the order that they ran, with L2 carried from each to the next, as on a Device."""
 
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
@@ -44,28 +45,28 @@ class _Kernel(NamedTuple):
 def replay(
     order: Sequence[Signature], scenarios: Mapping[Signature, Mapping[str, Any]], options: Options
 ) -> Iterator[Replayed]:
-    """One for each task, but an operator that fails is reported once."""
-    kernels: OrderedDict[Signature, _Kernel] = OrderedDict()
-    failed, flow, l2 = set[Signature](), _Flow(), EMPTY
+    """One for each task. An operator is checked at its first call, and one that fails is reported once."""
+    kernel_of = lru_cache(_KEPT_KERNELS)(lambda signature: _kernel(scenarios[signature], options))
+    failed, checked, flow, l2 = set[Signature](), set[Signature](), _Flow(), EMPTY
     for done, signature in enumerate(order):
         progress.report("replaying", done / len(order))
         if signature in failed:
             continue
         with progress.job(quiet=True):
             try:
-                kernel = kernels.pop(signature, None) or _kernel(scenarios[signature], options)
+                kernel = kernel_of(signature)
             except AscsimError as error:
                 failed.add(signature)
                 yield Replayed(signature, str(error))
                 continue
-            kernels[signature] = kernel
-            if len(kernels) > _KEPT_KERNELS:
-                kernels.popitem(last=False)
             planned, call = kernel.recorded.plan, kernel.recorded.call
             tables = moved(kernel.tables, {old: flow.place(tensor) for tensor, old in kernel.addresses.items()})
             flow.finish_task()
             timeline, left = run_tables(tables, launch_cycles(planned.program, planned.chip), False, options.engine, l2)
-            finished = stages.checked(Run(evolve(planned, l2=l2), timeline, planned.findings, ()), call, "cheap")
+            finished = Run(evolve(planned, l2=l2), timeline, planned.findings, ())
+            if signature not in checked:
+                checked.add(signature)
+                finished = stages.checked(finished, call, "cheap")
             l2 = left or EMPTY
         yield Replayed(signature, finished)
 

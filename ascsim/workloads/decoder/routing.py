@@ -1,6 +1,7 @@
 """How many rows each of this chip's experts gets."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -71,6 +72,7 @@ def local_rows(routing: Routing, experts: Experts, tokens: int, chips: int) -> l
     return max((counts[first : first + size] for first, size in chunks(len(counts), local)), key=sum)
 
 
+@lru_cache(maxsize=1)  # each kind of layer that has these experts asks, and a large draw takes seconds
 def _modelled(routing: Drawn | Literal["uniform", "even"], experts: Experts, tokens: int, chips: int) -> list[int]:
     if routing == "even":
         local, of_each_chip = experts.count // chips, even_split(tokens * experts.top_k, chips)
