@@ -9,10 +9,10 @@ from attrs import frozen
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.rgdr.tiling import Tiling
 
-# Scalar instructions in the walk over tasks, which every core repeats. They are estimates from the source.
-_OPS_PER_SEQUENCE, _OPS_PER_HEAD = 8, 4
+_SCALAR = estimates("rgdr")
 _SEQUENCES_PER_REPLAY = 8
 
 
@@ -113,7 +113,7 @@ class Kernel(ABC):
     def visit(self, lengths: asc.GlobalTensor, sequence: int, previous_end: int) -> tuple[int, int]:
         """Where a sequence's tokens begin and end."""
         first, length = self.locate(lengths, sequence, previous_end)
-        asc.scalar_ops(_OPS_PER_SEQUENCE + _OPS_PER_HEAD * self.tiling.nv * (length > 0))
+        asc.scalar_ops(_SCALAR["per_sequence"] + _SCALAR["per_head"] * self.tiling.nv * (length > 0))
         return first, first + length
 
     @asc.replayable
