@@ -53,7 +53,8 @@ def layers():
 
 def rows():
     load_numba()
-    times = sorted((timed(report, row.load())[0], row.id) for row in read_measurements() if row.is_unfitted)
+    chosen = [row for row in read_measurements() if row.suite in ("attention", "layer_operators")]
+    times = sorted((timed(report, row.load())[0], row.id) for row in chosen)
     print(
         f"{len(times)} rows: {times[len(times) // 2][0]:.2f} s at the median, {sum(s for s, _ in times):.0f} s in all"
     )

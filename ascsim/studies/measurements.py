@@ -3,12 +3,13 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.documents import folded_keys, parse_json
@@ -44,15 +45,15 @@ class Measurement:
     pipes: Mapping[str, float] = field(factory=dict)
     series: str | None = None
     note: str = ""
+    source: str | None = None  # the repository or package that published it
     folder: Path = Path()
     inputs: Inputs = field(factory=Inputs)  # the files that its scenario names, as they were when the row was read
-    is_unfitted: bool = False  # whether it is from a file that calibration does not read
 
     @property
     def held_out(self) -> bool:
         """Calibration never sees these. The draw depends on the name alone, and keeps each series whole."""
         digest = hashlib.sha256((self.series or self.id).encode()).digest()
-        return self.is_unfitted or int.from_bytes(digest[:4], "big") < HELD_OUT_SHARE * 2**32
+        return int.from_bytes(digest[:4], "big") < HELD_OUT_SHARE * 2**32
 
     def load(self, chip: Chip | None = None) -> Scenario:
         with self.inputs.reading():
@@ -65,14 +66,12 @@ def shipped_measurements() -> Path:
 
 def read_measurements(path: StrPath | None = None) -> list[Measurement]:
     """By default, all that are shipped."""
-    if path:
-        rows = _read(Path(path))
-        for row in rows if Path(path) != shipped_measurements() else ():
-            with suppress(ScenarioError):  # the row reports that when it is run
-                row.load()  # so that it holds its files, and no output can take the place of one
-        return rows
-    unfitted = [evolve(row, is_unfitted=True) for row in _read(shipped("models/unfitted.jsonl"))]
-    return [*_read(shipped_measurements()), *unfitted]
+    path = Path(path or shipped_measurements())
+    rows = _read(path)
+    for row in rows if path != shipped_measurements() else ():
+        with suppress(ScenarioError):  # the row reports that when it is run
+            row.load()  # so that it holds its files, and no output can take the place of one
+    return rows
 
 
 def _read(path: Path) -> list[Measurement]:
@@ -127,9 +126,25 @@ def _measurement(entry: object, folder: Path) -> Measurement:
         chip = load_chip(scenario.get("chip"), folder)  # type: ignore[arg-type]
     except ScenarioError as error:
         raise ScenarioError(f"'{name}': {error}") from None
-    series = str(row["series"]) if row.get("series") else None
-    suite, note = str(row.get("suite", "user")).strip().lower(), str(row.get("note", ""))
-    return Measurement(str(name).strip(), suite, scenario, chip, times.pop("duration_us"), times, series, note, folder)
+    return Measurement(
+        id=str(name).strip(),
+        suite=str(row.get("suite", "user")).strip().lower(),
+        scenario=scenario,
+        chip=chip,
+        duration_us=times.pop("duration_us"),
+        pipes=times,
+        series=str(row["series"]) if row.get("series") else None,
+        note=str(row.get("note", "")),
+        source=_publisher(str(row.get("source") or "")) or None,
+        folder=folder,
+    )
+
+
+def _publisher(credit: str) -> str:
+    """From `owner/name: path` or `PyPI name version: path`. A fork keeps the name, so it counts with its origin."""
+    place = credit.split(": ")[0].strip()
+    found = re.fullmatch(r"[\w.-]+/([\w.-]+)(?:@\w+)?|PyPI (\S+).*", place)
+    return found[1] or found[2] if found else place
 
 
 def _time(key: str, value: Any) -> float:
