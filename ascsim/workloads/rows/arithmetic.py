@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, ceildiv, chunks
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.casting import nearest
 
 LANES = 64
-SCALAR_DIVISION = 8  # instructions
+SCALAR_DIVISION = estimates("rows")["division"]
 _EVEN_ELEMENTS = 1  # a pattern of gather_mask
 _MAX_STRIDE = 255 * 8  # elements, in the 8-bit repeat stride
 
@@ -49,7 +50,7 @@ _ON_SCALARS: dict[Any, tuple[Callable[..., Any], int]] = {
     asc.div: (operator.truediv, SCALAR_DIVISION),
     asc.max: (larger, 1),
     asc.abs: (abs, 1),
-    asc.exp: (lambda x: math.e**x, 20),
+    asc.exp: (lambda x: math.e**x, estimates("rows")["exponential"]),
     asc.cast: (lambda x, _: x, 1),
 }
 
