@@ -28,7 +28,7 @@ def nearest_chip(platform: Platform, shipped: Iterable[Chip]) -> Chip:
 
     def distance(chip: Chip) -> tuple[int, ...]:
         own, family = bare_name(chip.name), _family(chip.name)
-        is_variant = name.startswith(own) and own not in _FAMILIES  # as the 910B4-1 is of the 910B4
+        is_variant = name.startswith(own) and own not in _FAMILIES  # as the 910B2C is of the 910B2
         rate_gap = abs(_MEMORY_RATES.get(family or "", 0) - (platform.memory_rate or 0))
         unequal = sum(getattr(chip, key) != value for key, value in platform.values.items())
         return own != name, not is_variant, family != _family(platform.name), rate_gap, unequal

@@ -45,8 +45,22 @@ def test_few_constants_are_fitted(architecture):
 
 def test_names_are_forgiving():
     assert ascsim.load_chip(" ascend910b3") is ascsim.load_chip("910B3")
-    with pytest.raises(ascsim.ScenarioError, match="Did you mean 'Ascend310P3'"):
+    names = [ascsim.load_chip(name).name for name in ("910B4", "910B4-1", "910b4_1", "310P1")]
+    assert names == ["Ascend910B4", "Ascend910B4-1", "Ascend910B4-1", "Ascend310P1"]
+    with pytest.raises(ascsim.ScenarioError, match="Choose from: Ascend310P1, Ascend310P3"):
         ascsim.load_chip("310P")
+
+
+@pytest.mark.parametrize(("name", "twin"), [("910B4-1", "910_9362"), ("310P1", "310P3")])
+def test_a_chip_shares_what_is_fitted_with_the_one_that_timings_name_in_its_place(name, twin):
+    chips = [ascsim.load_chip(name)], [ascsim.load_chip(twin)]
+    assert free_constants(chips[0]) == free_constants(chips[1])
+
+
+def test_a_platform_file_finds_the_variant_that_it_names():
+    chip = platform("Ascend910B4-1", 20, 32)
+    assert (chip.name, chip.dram_gb_per_s) == ("Ascend910B4-1", ascsim.load_chip("910B4-1").dram_gb_per_s)
+    assert chip.dram_gb_per_s > 1.5 * ascsim.load_chip("910B4").dram_gb_per_s
 
 
 def test_overrides_apply_and_are_declared():
@@ -96,7 +110,7 @@ def platform(name, cores, ddr_rate):
         ("Ascend950PR_958b", 32, 27, "Ascend950PR", 27 / 31),
         ("Ascend950PR_957b", 28, 27, "Ascend950PR_9579", 27 / 31),
         ("Ascend350_355e", 32, 31, "Ascend950PR", 1),
-        ("Ascend910B4-1", 24, 32, "Ascend910B4", 1),
+        ("Ascend910B2C", 20, 32, "Ascend910B2", 1),
         ("Ascend910_9372", 20, 32, "Ascend910_9362", 1),
     ],
 )
