@@ -96,7 +96,8 @@ def on_vector(blocks, mhz, waves=1):
         ([on_cube(20, 1800)], "910B2", ["use 20 cube cores, where Ascend910B2 has 24", "Try --chip Ascend910B3"]),
         ([on_vector(48, 1800)], "910B3", ["use 48 vector cores"]),
         ([on_cube(24, 1800)], "910B1", ["1,800 MHz"]),
-        ([on_cube(10, 1080)], "310P3", ["use 10 cube cores", "1,080 MHz", "No shipped chip fits"]),
+        ([on_cube(10, 1080)], "310P3", ["use 10 cube cores", "1,080 MHz", "Try --chip Ascend310P1"]),
+        ([on_cube(10, 1150)], "310P3", ["1,150 MHz", "No shipped chip fits"]),
         ([on_cube(4, 1800, cores=24)], "910B3", ["use 24 cube cores"]),
         ([on_cube(20, 1800, cores=24)], "910B2", None),  # a kernel that leaves cores idle
         ([on_cube(20, 1800), on_cube(24, 1800)], "910B2", None),
