@@ -18,7 +18,8 @@ import numpy as np
 from ascsim.engine.lowering import lower
 from ascsim.engine.tables import Step, Tables
 from ascsim.hardware.chip import Chip
-from ascsim.hardware.costs import TICKS, launch_cycles
+from ascsim.hardware.costs import TICKS
+from ascsim.hardware.launch import launch_cost
 from ascsim.program.instruction import Pipe
 from ascsim.program.program import PIPES, Program
 from ascsim.program.timeline import Floats
@@ -50,7 +51,7 @@ def lower_bound(program: Program, chip: Chip, warm: bool = False) -> Bound:
     heaviest = [i for kind in PIPES for i in [i for i in ranked if program.cores[i].kind == kind][:_CORES_TRIED]]
     alone = max(_alone(tables, index, demand) for index in {loads[i]: i for i in heaviest}.values())
     pools = first_issue + demand.pool_cycles + demand.latency.min() - 1 if len(demand.cycles) else 0
-    launch = launch_cycles(program, chip)
+    launch = launch_cost(program, chip).cycles(warm)
     return Bound(chip.us(alone + launch), chip.us(pools + launch))
 
 
@@ -87,8 +88,10 @@ class _Demand:
         dirty = sizes[per_atom(np.maximum, writing & costs["allocates"][transfer], 0) > 0].sum()
         evicted, eager = max(0, dirty - memory.l2_capacity_bytes), memory.eager_write_share
         written = (dirty * eager * (not warm) + evicted * (1 - eager) * (not warm)) * memory.write_back_cost
+        early = memory.head_start_bytes * len(tables.follows)
+        from_dram, from_either = reads + written - early, np.minimum(l2, dram).sum() - early
         dram_rate, l2_rate = memory.dram_bytes_per_cycle, memory.l2_bytes_per_cycle
-        self.pool_cycles = float(max((reads + written) / dram_rate, np.minimum(l2, dram).sum() / (dram_rate + l2_rate)))
+        self.pool_cycles = float(max(from_dram / dram_rate, from_either / (dram_rate + l2_rate), 0))
 
     def of_core(self, index: int) -> slice:
         return slice(*self._bounds[index : index + 2])

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from ascsim.base.native import record_type
 from ascsim.engine.tables import Costs, MemoryFigures, Routes, Step, Tables, Transfers
 from ascsim.hardware.chip import Chip
-from ascsim.hardware.costs import TICKS, scalar_miss_cycles
+from ascsim.hardware.costs import TICKS, reload_cycles, scalar_miss_cycles
+from ascsim.hardware.launch import head_start_bytes
 from ascsim.hardware.remembered import Remembered
 from ascsim.hardware.transfer_costs import TransferCost
 from ascsim.isa import op_of
 from ascsim.program.atoms import distinct
 from ascsim.program.crosscore import Route, Switchboard
-from ascsim.program.data_cache import cached_accesses
+from ascsim.program.data_cache import scalar_misses
 from ascsim.program.footprints import GmAccesses, footprints
 from ascsim.program.instruction import CrossFlag, Flag, Instruction, Kind
 from ascsim.program.program import Program
@@ -37,7 +38,7 @@ def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
     (steps, flags, routes), transfers = signals_of(program), _transfers(program, chip, locate)
     return Tables(
         rows=program.rows(),
-        scalar_misses=Ragged.of([accesses.misses for accesses in cached_accesses(program)]),
+        scalar_misses=Ragged.of(scalar_misses(program)),
         follows=program.follows,
         counts=program.counts,
         steps=steps,
@@ -70,6 +71,7 @@ def _step(instruction: Instruction) -> Step:
 def _prices(program: Program, chip: Chip) -> Floats:
     """The issue, the occupancy and the latency of each instruction, a row of each."""
     prices = np.array([op_of(i).cost.price(i, chip) for i in program.instructions], np.float64).reshape(-1, 3)
+    prices[program.is_work, 0] += reload_cycles(program, chip)
     return np.ascontiguousarray(np.rint(prices.T * TICKS) / TICKS)
 
 
@@ -91,6 +93,7 @@ def _costs(program: Program, prices: Floats, shapes: NDArray[Any], chip: Chip) -
         write_back_cost=float(chip.dram_write_cost),
         eager_write_share=float(chip.l2_eager_write_share),
         contested_read_cost=float(chip.dram_shared_read_cost),
+        head_start_bytes=head_start_bytes(program, chip),
     )
     scalar_miss = scalar_miss_cycles(program, chip)
     return Costs(issue, occupancy, latency, shapes, scalar_miss, chip.queue_depth, memory)

@@ -12,7 +12,7 @@ from ascsim.engine.l2 import L2, inherit
 from ascsim.engine.lowering import lower
 from ascsim.engine.tables import NO_LINES, CoreLog, Engine, Step, Tables, Totals
 from ascsim.hardware.chip import Chip
-from ascsim.hardware.costs import launch_cycles
+from ascsim.hardware.launch import launch_cost
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
 from ascsim.program.timeline import CoreTimeline, Timeline, Traffic
@@ -36,10 +36,22 @@ def simulate(
     # The arrays that lowering and the engine free are sized by the transfers, and would add a fifth to the peak.
     release = release_freed_memory if len(tables.transfers.shapes) > _MANY_TRANSFERS else lambda: None
     release()
-    simulation = run_tables(tables, launch_cycles(program, chip), warm, engine, l2)
+    simulation = launch_tables(tables, program, chip, warm, engine, l2)
     del tables
     release()
     return simulation
+
+
+def launch_tables(
+    tables: Tables, program: Program, chip: Chip, warm: bool, engine: EngineChoice, l2: L2 | None
+) -> Simulation:
+    """With the cost of the launch, which is less if the kernel was one of the last few to run."""
+    recent = l2.kernels if l2 else ()
+    is_cached = warm or (bool(recent) and program.code in recent)
+    timeline, left = run_tables(tables, launch_cost(program, chip).cycles(is_cached), warm, engine, l2)
+    if left is not None:
+        left = evolve(left, kernels=tuple(dict.fromkeys([program.code, *recent]))[: chip.launch_cached_kernels])
+    return Simulation(timeline, left)
 
 
 def run_tables(

@@ -70,6 +70,7 @@ class MemoryFigures(NamedTuple):
     write_back_cost: float  # in read bytes, for each byte written to DRAM
     eager_write_share: float  # of newly dirty bytes, which go to DRAM at once; the rest go on eviction
     contested_read_cost: float  # the extra share for reading bytes that another transfer is fetching without L2
+    head_start_bytes: float  # that each core need not draw from DRAM, since they came while others were dispatched
 
 
 @frozen(eq=False)

@@ -80,10 +80,14 @@ class Chip(Displayable):
     launch_cube_us: Cost
     launch_cube_block_us: Cost
     launch_mixed_us: Cost
+    launch_cached_kernels: Annotated[int, Range(0, 1024)]
 
     scalar_op_cycles: Cost
     scalar_call_cycles: Cost
+    scalar_reload_cycles: Cost
+    scalar_held_calls: Annotated[int, Range(0)]
     scalar_queue_cycles: Cost
+    scalar_start_cycles: Cost
     scalar_setup_cycles: Cost
     scalar_ub_cycles: Cost
     scalar_gm_cycles: Cost

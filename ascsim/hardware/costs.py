@@ -1,4 +1,4 @@
-"""The costs that are plain formulas: of the cube, of moves into L0, and of a launch."""
+"""The costs that are plain formulas: of the cube, of moves into L0, and of the scalar pipe."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,6 @@ from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.dtypes import DataType
 from ascsim.hardware.chip import Chip
 from ascsim.program.instruction import Operand
-from ascsim.program.opcode import Trait
 from ascsim.program.program import Program
 
 TICKS = 64
@@ -55,17 +54,16 @@ def mmad_cycles(m: int, n: int, k: int, dtype: DataType, chip: Chip) -> float:
     return chip.mmad_cycles + ceildiv(m, 16) * ceildiv(n, 16) * align_up(k, fractal_k) / depth
 
 
-def launch_cycles(program: Program, chip: Chip) -> float:
-    """The part of a task's duration in which no instruction of the kernel runs."""
-    us = chip.launch_us + chip.launch_core_us * len(program.cores)
-    if any(instruction.has(Trait.STARTS_FRAMEWORK) for instruction in program.instructions):
-        us += chip.launch_framework_us + chip.launch_framework_block_us * program.blocks
-    if program.cores[0].kind == "AIC":
-        us += chip.launch_cube_us + chip.launch_cube_block_us * program.blocks + chip.launch_mixed_us * program.is_mixed
-    return on_tick(us * chip.clock_mhz)
-
-
 def scalar_miss_cycles(program: Program, chip: Chip) -> float:
     """What a scalar access to GM adds on a miss. Cores read the same tables at the same moment, and take turns."""
     running = sum(core.follows is None for core in program.cores)
     return on_tick(chip.scalar_miss_cycles + chip.scalar_shared_miss_cycles * (running - 1))
+
+
+def reload_cycles(program: Program, chip: Chip) -> float:
+    """What each copy or arithmetic call adds to its issue, for loading and packing its parameters.
+
+    Under the framework, addresses and sizes are known only at run time. Those of a few calls stay in registers.
+    """
+    is_spilt = program.starts_framework.any() and program.distinct_calls > chip.scalar_held_calls
+    return chip.scalar_reload_cycles if is_spilt else 0.0

@@ -81,5 +81,7 @@ _bookkeeping = partial(_scalar_op, operands=(), encode=_encode_effort, meaning=n
 _SIMPLE = Scalar(lambda instruction, chip: chip.scalar_op_cycles * instruction.params.operations)
 
 SCALAR_OPS = _bookkeeping("scalar_ops", cost=_SIMPLE)
-TPIPE = _bookkeeping("tpipe", cost=_SIMPLE, traits=frozenset({Trait.STARTS_FRAMEWORK}))
+TPIPE = _bookkeeping(
+    "tpipe", cost=Scalar(lambda _, chip: chip.scalar_start_cycles), traits=frozenset({Trait.STARTS_FRAMEWORK})
+)
 INIT_BUFFER = _bookkeeping("init_buffer", cost=Scalar(lambda _, chip: chip.scalar_setup_cycles))

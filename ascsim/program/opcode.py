@@ -8,7 +8,7 @@ from attrs import frozen
 class Trait(Enum):
     """What code outside `isa` may ask of an instruction. It never asks for the name."""
 
-    STARTS_FRAMEWORK = auto()  # the launch pays for starting Ascend C's framework
+    STARTS_FRAMEWORK = auto()  # it starts Ascend C's framework, and reads the tiling data
     TAKES_SLOT = auto()  # of a TQue
     DEQUEUES = auto()
     FREES_SLOT = auto()

@@ -1,6 +1,6 @@
 """What each core issues, in columns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,12 +10,15 @@ from numpy.typing import DTypeLike, NDArray
 
 from ascsim.program.findings import Finding
 from ascsim.program.instruction import Buffer, Flag, Instruction, Kind, Pipe
+from ascsim.program.opcode import Trait
 from ascsim.program.pattern import Ints
 from ascsim.program.ragged import Ragged
 from ascsim.program.site import Site
 
 CoreKind = Literal["AIV", "AIC", "AICORE"]
 """An AICORE has both the cube and the vector unit. In a kernel that leaves its cube unused, it counts as an AIV."""
+
+Code = frozenset[Hashable]
 
 PIPES: dict[CoreKind, tuple[Pipe, ...]] = {
     "AIV": (Pipe.S, Pipe.MTE2, Pipe.V, Pipe.MTE3),
@@ -74,6 +77,20 @@ class Program:
     @cached_property
     def is_work(self) -> NDArray[np.bool_]:
         return self.column(lambda i: i.is_work, bool)
+
+    @cached_property
+    def starts_framework(self) -> NDArray[np.bool_]:
+        return self.column(lambda i: i.has(Trait.STARTS_FRAMEWORK), bool)
+
+    @cached_property
+    def distinct_calls(self) -> int:
+        """Copies and arithmetic that differ in what they do or where they put it, wherever in the source they are."""
+        return len({(i.op, i.dst and (i.dst.buffer.memory, i.dst.address)) for i in self.instructions if i.is_work})
+
+    @cached_property
+    def code(self) -> Code:
+        """What tells one kernel's code from another's. Launches of it on other sizes mostly agree."""
+        return frozenset((i.site.file, i.op, i.dst and i.dst.dtype.name) for i in self.instructions if i.is_work)
 
     @cached_property
     def touches_gm(self) -> NDArray[np.bool_]:

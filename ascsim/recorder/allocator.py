@@ -5,7 +5,7 @@ from typing import Protocol
 
 from ascsim.base.arith import align_down, align_up
 from ascsim.base.errors import KernelError
-from ascsim.isa.scalar import INIT_BUFFER, TPIPE
+from ascsim.isa.scalar import INIT_BUFFER
 from ascsim.program.instruction import Buffer, BufferKind, Memory
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import modes
@@ -192,7 +192,7 @@ class Allocator(Arena):
         site = core.site
         core.close_tpipe = lambda: self.release(core.at(site))  # its closing barrier is the end of the kernel
         core.has_had_tpipe = True
-        core.issue(TPIPE)
+        core.start_framework()
 
     def init(self, core: Core) -> None:
         """Start again. Unlike `reset`, it does not wait for freed buffers."""

@@ -11,6 +11,7 @@ from attrs import evolve
 from ascsim.isa.architecture import architecture_of
 from ascsim.isa.op import Encoding, Op, Ref
 from ascsim.isa.rounding import giving_infinity
+from ascsim.isa.scalar import TPIPE
 from ascsim.program.findings import Code, Severity, finding_at
 from ascsim.program.instruction import Buffer, BufferKind, Flag, Instruction, Memory, Pipe
 from ascsim.program.opcode import Trait
@@ -49,13 +50,19 @@ class Core:
         self.seams = array("q")  # the rows at which each long repeated stretch begins and ends
         self.buffers: dict[Buffer, None] = {}
         self.close_tpipe: Callable[[], None] | None = None  # set while a TPipe is alive
-        self.has_had_tpipe = False
+        self.has_had_tpipe = self._has_started_framework = False
         self._numbers = shared.numbers[self.kind]
 
     def at(self, site: Site) -> Self:
         """Say where the next call was made. Its instructions, buffers and findings all carry that."""
         self.site = site
         return self
+
+    def start_framework(self) -> None:
+        """Only the first time counts: a later TPipe finds the tiling data read."""
+        if not self._has_started_framework:
+            self._has_started_framework = True
+            self.issue(TPIPE)
 
     def set_modes(self, modes: Modes) -> None:
         state = self.state

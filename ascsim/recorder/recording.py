@@ -8,7 +8,6 @@ import numpy as np
 
 from ascsim.base import progress
 from ascsim.base.errors import KernelError
-from ascsim.isa.scalar import TPIPE
 from ascsim.program.access import Array
 from ascsim.program.instruction import Buffer, CrossFlag
 from ascsim.program.program import CoreKind, CoreProgram, Program
@@ -108,7 +107,7 @@ def _record_core(kernel: Callable[[Core], object], core: Core) -> None:
         if shared.request.framework:
             modes.initialise(core)
             if core.kind == shared.seats[0].kind:
-                core.issue(TPIPE)
+                core.start_framework()
         kernel(core)
         if core.close_tpipe:
             core.close_tpipe()

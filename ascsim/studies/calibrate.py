@@ -21,7 +21,7 @@ from ascsim.engine.lowering import Repricer, lower
 from ascsim.engine.simulate import EngineChoice, run_tables
 from ascsim.engine.tables import Tables
 from ascsim.hardware.chip import Chip, with_values
-from ascsim.hardware.costs import launch_cycles
+from ascsim.hardware.launch import launch_cost
 from ascsim.program.timeline import Floats
 from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.runs.record import Plan
@@ -131,7 +131,7 @@ def _respond(engine: EngineChoice, job: tuple[bytes, Sequence[Values]]) -> tuple
                 return "the kernel hangs"
             seen[signature] = timeline.kernel_cycles, Summary(program, timeline, chip, 1).pipes() if row.pipes else {}
         cycles, pipes = seen[signature]
-        ratios = [chip.us(cycles + launch_cycles(program, chip)) / row.duration_us]
+        ratios = [chip.us(cycles + launch_cost(program, chip).cycles(planned.warm)) / row.duration_us]
         responses.append(
             [log(max(r, 1e-3)) for r in ratios + [pipes.get(k, 0) / row.pipes[k] for k in _pipes_fitted(row)]]
         )

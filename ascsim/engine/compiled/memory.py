@@ -20,8 +20,10 @@ def begin_transfer(memory: Memory, agenda: Agenda, lane: int, now: float) -> Non
     if l2_bytes:
         port.pending += 1
         draw(memory.l2, lane, l2_bytes, now)
-    if dram_bytes:
-        draw(memory.dram, lane, dram_bytes, now)
+    early = 0.0 if cost.writes else min(dram_bytes, port.head_start)
+    port.head_start -= early
+    if dram_bytes > early:
+        draw(memory.dram, lane, dram_bytes - early, now)
     else:
         _fetched(memory, agenda, lane, now)
 

@@ -116,7 +116,7 @@ def _memory(tables: Tables, lines: Lines) -> state.Memory:
         cache=_cache(footprints, lines, figures.l2_capacity_bytes),
         dram=_pool(figures.dram_bytes_per_cycle, running),
         l2=_pool(figures.l2_bytes_per_cycle, running),
-        ports=records(state.Port, lanes, last_follower=NOBODY),
+        ports=records(state.Port, lanes, last_follower=NOBODY, head_start=figures.head_start_bytes),
         nodes=new_nodes(running * leaders),
         log=state.TransferLog(*np.zeros((3, count), np.float32), np.zeros(count, bool)),  # type: ignore[call-arg]
         tally=records(state.Tally, 1),

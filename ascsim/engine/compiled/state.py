@@ -141,6 +141,7 @@ class Port:
     pending: int  # the pools and the other lanes' fetches that it still waits for
     followers: int  # a list of the lanes that wait for its fetch
     last_follower: int  # by the number of its transfer
+    head_start: float  # the bytes that it may still read without drawing on DRAM
     unaided: float  # when its own path would be done
     dram_done: float
     release: float

@@ -1,5 +1,6 @@
 """The memory system that all cores share: L2 in front of DRAM, each with its bandwidth."""
 
+from collections import defaultdict
 from collections.abc import Generator
 from typing import Any, NamedTuple
 
@@ -50,6 +51,7 @@ class MemorySystem:
         self._l2 = Pool(env, self._figures.l2_bytes_per_cycle)
         self._arbiter = arbiter
         self._last_fetch: dict[int, Event] = {}  # by atom
+        self._head_starts: defaultdict[Rank, float] = defaultdict(lambda: self._figures.head_start_bytes)
 
     def transfer(self, number: int, rank: Rank) -> Generator[Event, Any, Moved]:
         """Hold the pipe for one transfer.
@@ -62,7 +64,7 @@ class MemorySystem:
         found = self._look_up(number, cost)
         self._count(found, cost)
         dram_bytes, l2_bytes = self._dram_bytes(found, cost), cost.l2_bytes * (1 - found.missed_share)
-        from_dram, from_l2 = self._dram.draw(dram_bytes), self._l2.draw(l2_bytes)
+        from_dram, from_l2 = self._dram.draw(self._after_head_start(dram_bytes, cost, rank)), self._l2.draw(l2_bytes)
         self._last_fetch.update(dict.fromkeys(found.fetches, from_dram))
         unaided = env.now + self._path_cycles(found, cost)
         own_path = env.timeout(unaided - env.now)
@@ -109,6 +111,12 @@ class MemorySystem:
     def _dram_bytes(self, found: Lookup, cost: TransferCost) -> float:
         own = cost.dram_bytes * found.missed_share * self._crowding(found)
         return own + self._written_back(found) * self._figures.write_back_cost
+
+    def _after_head_start(self, dram_bytes: float, cost: TransferCost, rank: Rank) -> float:
+        """A core's first reads take none of DRAM's time."""
+        early = 0 if cost.writes else min(dram_bytes, self._head_starts[rank])
+        self._head_starts[rank] -= early
+        return dram_bytes - early
 
     def _path_cycles(self, found: Lookup, cost: TransferCost) -> float:
         """Between a hit and a miss. Bytes that another read is fetching come no faster than its own."""

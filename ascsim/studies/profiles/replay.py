@@ -12,9 +12,8 @@ from ascsim.base import progress
 from ascsim.base.errors import AscsimError
 from ascsim.engine.l2 import EMPTY, moved
 from ascsim.engine.lowering import lower
-from ascsim.engine.simulate import run_tables
+from ascsim.engine.simulate import launch_tables
 from ascsim.engine.tables import Tables
-from ascsim.hardware.costs import launch_cycles
 from ascsim.runs import stages
 from ascsim.runs.arguments import named_placeholders
 from ascsim.runs.gm import GlobalMemory
@@ -62,7 +61,7 @@ def replay(
             planned, call = kernel.recorded.plan, kernel.recorded.call
             tables = moved(kernel.tables, {old: flow.place(tensor) for tensor, old in kernel.addresses.items()})
             flow.finish_task()
-            timeline, left = run_tables(tables, launch_cycles(planned.program, planned.chip), False, options.engine, l2)
+            timeline, left = launch_tables(tables, planned.program, planned.chip, False, options.engine, l2)
             finished = Run(evolve(planned, l2=l2), timeline, planned.findings, ())
             if signature not in checked:
                 checked.add(signature)
