@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ascsim.base.arith import align_up
 from ascsim.base.errors import KernelError
+from ascsim.hardware.estimates import estimates
 from ascsim.isa.architecture import Each
 from ascsim.isa.copies import Bursts, Nd2NzFields
 from ascsim.isa.enums import PipeID
@@ -31,8 +32,11 @@ class _Postage(NamedTuple):
     server: int
 
 
-# Guessed. On A2 the client misses the data cache once, and the server waits for a store and then misses twice.
-_POSTAGE = Each(_Postage(client=450, server=900), v950=_Postage(client=100, server=200))
+_OPS = estimates("matmul")
+_POSTAGE = Each(
+    _Postage(_OPS["message_client"], _OPS["message_server"]),
+    v950=_Postage(_OPS["message_client_950"], _OPS["message_server_950"]),
+)
 
 
 class Desk(serving.Deputy):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ascsim.base.arith import ceildiv
+from ascsim.hardware.estimates import estimates
 from ascsim.hardware.fractals import FRACTAL_BYTES, SELF_ORDERING_BLOCKS
 from ascsim.isa.cube import UNIT_HOLD, UNIT_PASS, MmadFields
 from ascsim.isa.enums import PipeID
@@ -29,17 +30,6 @@ from ascsim.recorder import moves, sync, unit_flags
 from ascsim.recorder.core import Core
 
 
-class _Bookkeeping(NamedTuple):
-    """Scalar instructions of the library's own, besides its calls."""
-
-    step: int
-    load: int
-
-
-# From the scalar pipe's times in the matmul_high_performance example (asc-devkit), which are alike on A2 and the 950.
-_WITH_TILING, _WITH_CONSTANTS = _Bookkeeping(step=190, load=65), _Bookkeeping(step=110, load=30)
-
-
 class _Work(NamedTuple):
     """All that the instructions for one tile depend on."""
 
@@ -56,8 +46,9 @@ class Engine:
     def __init__(self, core: Core, station: Station, declared: Declaration, tiling: TCubeTiling) -> None:
         self.declared, self.tiling, plot = declared, tiling, Plot(core, station)
         self._station = station
-        self._ops = _WITH_CONSTANTS if declared.has_constant_tiling else _WITH_TILING
-        down_first, load = goes_down_first(declared, tiling), self._ops.load
+        code = "constant_tiling" if declared.has_constant_tiling else "library"
+        self._step_ops, load = estimates("matmul")[f"{code}_step"], estimates("matmul")[f"{code}_load"]
+        down_first = goes_down_first(declared, tiling)
         of_a = Cut(
             "A", tiling.base_m, tiling.base_k, tiling.step_m, tiling.step_k_a, tiling.depth_a1, load, declared.copy_a
         )
@@ -160,7 +151,7 @@ class Engine:
         (a, b), (m, n, k), half, dtype = operands, fields[:3], self._half, self.declared.a.dtype
         left, right = start_of(self._left[half], dtype), start_of(self._right[half], dtype)
         halves = (half,) if len(self._left) == 2 else (0, 1)
-        core.issue(SCALAR_OPS, (self._ops.step,))
+        core.issue(SCALAR_OPS, (self._step_ops,))
         for each in halves:
             wait_flag(core, EMPTIED, each)
         if work.a.panel.format == CubeFormat.VECTOR:

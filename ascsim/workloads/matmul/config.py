@@ -63,6 +63,7 @@ class Config:
     unit_flag: bool = False
     pipeline: str
     shuffle_k: bool
+    library: bool
     aiv_per_aic: int = 1
     workspace_slots: int = 0
     broadcast_scales: bool = False

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
+from ascsim.hardware.estimates import estimates
 from ascsim.hardware.fractals import scale_bytes
 from ascsim.workloads import cube_moves
 from ascsim.workloads.matmul.config import Block, Config, Tensors
@@ -16,9 +17,7 @@ E, P = asc.HardEvent, asc.TPosition
 # Replay goes by name. Under their own, these would bring the methods that count tiles into the reach of every step.
 _mmad, _fixpipe = cube_moves.multiply, cube_moves.write_out
 A, B, SCALES = range(3)  # the feeds, each a ring of L1 slots with a pair of flags for every slot
-# Address arithmetic. With its calls and flags, a step then takes the 50 scalar cycles or so that the matmul_basic
-# example of asc-devkit shows. The calls themselves are cheap: a bare loop issues an Mmad every 5 cycles.
-_OPS_PER_STEP = 30
+_OPS = estimates("matmul")
 
 
 class Shape(NamedTuple):
@@ -216,6 +215,8 @@ class CubePipeline:
     def _load(
         self, feed: int, slot: int, src: asc.GlobalTensor, rows: int, k: int, bias: asc.GlobalTensor | None, n: int
     ) -> None:
+        if self.config.library:
+            asc.scalar_ops(_OPS["library_load"])
         asc.wait_flag(self.strip_free[feed], self._flag(feed, slot))
         self._fill(feed, self.l1["AB"[feed], slot], src, *((k, rows) if self.matrices[feed].transposed else (rows, k)))
         if bias is not None:  # it rides under the flags of the tile's first strip
@@ -238,7 +239,7 @@ class CubePipeline:
     @asc.replayable
     def _step(self, m: int, n: int, step: Step, l0_slot: int, l0c_slot: int, first: bool, last: bool) -> None:
         l0, with_bias, bias_flag = (self.l0a[l0_slot], self.l0b[l0_slot]), first and self.has_bias, len(self.l0a)
-        asc.scalar_ops(_OPS_PER_STEP)
+        asc.scalar_ops(_OPS["library_step" if self.config.library else "plain_step"])
         asc.wait_flag(E.M_MTE1, l0_slot)
         for feed, (slot, offset, length, begins, ends) in enumerate(step.places):
             if begins:

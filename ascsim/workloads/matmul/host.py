@@ -92,7 +92,7 @@ def launch_of(
         tiling={"m": layout.a.rows, "n": problem.n, "k": layout.a.k, "block_dim": choices["cores"], **record, **steps},
         schedule=outcome.schedule,
         cores=choices["cores"],
-        framework=isinstance(problem, GroupedMatmul),
+        framework=config.library or isinstance(problem, GroupedMatmul),
         findings=list(_bank_overflow(config)),
         implied={} if {"task_n", "block"} & choices.keys() else {"task_n": config.base_n},
         details={"matmul": _details(config, outcome)},
@@ -146,6 +146,7 @@ def resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
         "l2_bypass": "auto" if grouped else False,
         "workspace_slots": 4,
         "broadcast_scales": not grouped,
+        "library": not mapping.has_own_loop and (grouped or chip.split_cores),
     }
     choices: dict[str, Any] = common | rule(host) | wanted
     base_m, base_n = choices["base_m"], choices["base_n"]

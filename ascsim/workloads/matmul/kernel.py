@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ascsim import lang as asc
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.cube import CubePipeline
 from ascsim.workloads.matmul.epilogue import SLOT_FREE, SLOT_FULL, Epilogue, zero_empty_groups
 from ascsim.workloads.matmul.problem import GroupedMatmul
 from ascsim.workloads.matmul.unified import UnifiedPipeline
 
-# Scalar instructions that a core spends in the scheduler. They are estimates: the second agrees with the scalar time
-# of the bf16 matmuls in hicann/cann-samples, and the vendor's Matmul library spends about twice as much.
-_OPS_PER_GROUP, _OPS_PER_BLOCK = 60, 600
+_OPS = estimates("matmul")
 
 
 def matmul_kernel(config: Config, *addresses: asc.GlobalAddress | None) -> None:
@@ -75,12 +74,12 @@ def walk(config: Config, gm: Tensors, core: int) -> Iterator[tuple[Block, Block 
         while read < min(entry + 1, entries):
             for word in range(words):
                 gm.group_list.get_value(read * words + word)
-            asc.scalar_ops(_OPS_PER_GROUP)
+            asc.scalar_ops(_OPS["per_group"])
             read += 1
 
     for block, following in pairwise([*config.blocks(core), None]):
         assert block is not None
         read_up_to(block.group)
-        asc.scalar_ops(_OPS_PER_BLOCK)
+        asc.scalar_ops(_OPS["per_block"])
         yield block, following
     read_up_to(entries)

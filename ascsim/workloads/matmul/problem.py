@@ -205,3 +205,9 @@ class Mapping:
     broadcast_scales: bool | None = None
     epilogue: Literal["tiles", "rows"] | None = None
     round_rows: Annotated[int, Range(16, 1 << 40)] | None = None
+    library: bool | None = None
+
+    @property
+    def has_own_loop(self) -> bool:
+        """Whether it spells out the loop over k, which a kernel that calls the Matmul library cannot choose."""
+        return None not in (self.pipeline, self.l1_buffers, self.l0_buffers)

@@ -5,6 +5,7 @@ from itertools import islice
 
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv, share
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.matmul.config import Block, Config, Tensors
 from ascsim.workloads.matmul.cube import CubePipeline
@@ -18,7 +19,7 @@ from ascsim.workloads.matmul.problem import GroupedMatmul
 from ascsim.workloads.matmul.unified import UnifiedPipeline
 
 PANEL_FREE, PANEL_FULL = 6, 7
-_OPS_PER_GROUP = 8  # in UpdateVecConfig of the original: the loop's step and test, three differences, and two tests
+_OPS = estimates("matmul")
 _LINE_SCALES = 16  # that fill a line of the data cache, through which they are stored if there is no padded copy
 _Pipe = asc.PipeID
 
@@ -232,7 +233,7 @@ def _find_groups(group_list: asc.GlobalTensor, entries: int) -> None:
     """The cost of learning which groups a band of rows belongs to."""
     for entry in range(entries):
         group_list.get_value(entry)
-    asc.scalar_ops(_OPS_PER_GROUP * entries)
+    asc.scalar_ops(_OPS["per_group_searched"] * entries)
 
 
 def fused_kernel(config: Config, plan: Plan, *addresses: asc.GlobalAddress | None) -> None:
