@@ -11,6 +11,7 @@ from ascsim.base.native import record_type
 from ascsim.engine.tables import Costs, MemoryFigures, Routes, Step, Tables, Transfers
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import TICKS, reload_cycles, scalar_miss_cycles
+from ascsim.hardware.l1_banks import l1_slowdowns
 from ascsim.hardware.launch import head_start_bytes
 from ascsim.hardware.remembered import Remembered
 from ascsim.hardware.transfer_costs import TransferCost
@@ -72,6 +73,7 @@ def _prices(program: Program, chip: Chip) -> Floats:
     """The issue, the occupancy and the latency of each instruction, a row of each."""
     prices = np.array([op_of(i).cost.price(i, chip) for i in program.instructions], np.float64).reshape(-1, 3)
     prices[program.is_work, 0] += reload_cycles(program, chip)
+    prices[:, 1] *= l1_slowdowns(program, chip)
     return np.ascontiguousarray(np.rint(prices.T * TICKS) / TICKS)
 
 

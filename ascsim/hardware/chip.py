@@ -117,6 +117,8 @@ class Chip(Displayable):
     l0a_bytes_per_cycle: Rate
     l0b_bytes_per_cycle: Rate
     bias_bytes_per_cycle: Rate
+    scale_bytes_per_cycle: Rate
+    l1_conflict_share: Cost
     mte1_cycles: Cost
     mte1_latency_cycles: Cost
     l0c_ub_bytes_per_cycle: Rate

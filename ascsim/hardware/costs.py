@@ -26,7 +26,8 @@ def mte1_cost(dst: Operand, chip: Chip) -> tuple[float, float]:
     """(occupancy, latency) of a move out of L1, or of a fill."""
     rates = {
         "L0A": chip.l0a_bytes_per_cycle,
-        "MXA": chip.l0a_bytes_per_cycle,
+        "MXA": chip.scale_bytes_per_cycle,
+        "MXB": chip.scale_bytes_per_cycle,
         "BT": chip.bias_bytes_per_cycle,
         "FB": chip.bias_bytes_per_cycle,
         "L1": chip.load_l1_bytes_per_cycle,

@@ -26,6 +26,8 @@ _LATER_FIGURES = {
     **dict.fromkeys(
         ["launch_cached_kernels", "scalar_reload_cycles", "scalar_held_calls", "scalar_start_cycles"], "a2"
     ),
+    "scale_bytes_per_cycle": "950",
+    "l1_conflict_share": "a2",
 }
 
 

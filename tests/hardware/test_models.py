@@ -37,6 +37,14 @@ def test_every_figure_has_an_origin_and_stays_within_its_bounds(name):
         assert figure.fit is None or figure.fit[0] <= figure.value <= figure.fit[1], key
 
 
+@pytest.mark.parametrize("name", chip_names())
+def test_a_known_figure_has_tight_bounds_unless_its_sources_conflict(name):
+    for key, figure in ascsim.load_chip(name, fitted=False).figures.items():
+        is_known = figure.kind in ("measured", "specified") and not key.startswith(("launch_", "dram_", "l2_"))
+        if is_known and figure.fit and "conflict" not in figure.source:
+            assert 0.9 * figure.value <= figure.fit[0] <= figure.fit[1] <= 1.1 * figure.value, key
+
+
 @pytest.mark.parametrize("architecture", ["A2", "950"])
 def test_few_constants_are_fitted(architecture):
     chips = [chip for chip in map(ascsim.load_chip, chip_names()) if chip.architecture == architecture]

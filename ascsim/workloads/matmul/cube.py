@@ -68,16 +68,13 @@ class CubePipeline:
         self.turns, self.tiles = Turns((0,) * len(self.strips), (0,) * len(self.strips), 0), 0
 
     def _place_l1(self) -> None:
-        """Slot by slot. With MX data, even slots lie in one bank of L1 and odd slots in the other."""
-        config, self.l1 = self.config, {}
-        parts = config.l1_parts()
-        top = 0
-        for bank in (0, 1):
+        """A's slots and then B's. With MX data, even slots lie in one bank of L1 and odd slots in the other."""
+        config, self.l1, top = self.config, {}, 0
+        parts = sorted(config.l1_parts(), key=lambda part: part.bank if config.l1_bank_bytes else part.name)
+        for name, slot, bank, dtype, count in parts:
             top = max(top, config.l1_bank_bytes * bank)
-            for name, slot, home, dtype, count in parts:
-                if home == bank:
-                    self.l1[name, slot] = asc.LocalTensor(dtype, P.A1, top, count, name=f"{name} {slot}")
-                    top += align_up(dtype.nbytes(count), 32)
+            self.l1[name, slot] = asc.LocalTensor(dtype, P.A1, top, count, name=f"{name} {slot}")
+            top += align_up(dtype.nbytes(count), 32)
 
     def _flag(self, feed: int, slot: int) -> int:
         return sum(self.depths[:feed]) + slot
