@@ -112,3 +112,19 @@ def test_an_absurd_size_is_refused_at_once(workload, problem):
 def test_a_load_has_nothing_to_verify():
     with pytest.raises(ascsim.ScenarioError, match="no reference for a load"):
         ascsim.run(scenario("copy", "910B1", shape=[4, 64], dtype="fp16"), verify=True)
+
+
+@pytest.mark.parametrize(("elements", "blocks"), [(512, 1), (2048, 2), (32_768, 32), (262_144, 40)])
+def test_an_add_takes_the_blocks_that_profiles_of_a_910b4_show(elements, blocks):
+    problem = {"op": "add", "shape": [elements], "dtype": "bf16"}
+    assert ascsim.plan({"workload": "elementwise", "chip": "910B4", "problem": problem}).mapping["cores"] == blocks
+
+
+def test_only_a_tile_that_is_sized_at_run_time_costs_more_scalar_work():
+    table = {"workload": "elementwise", "chip": "910B3", "problem": {"op": "add", "shape": [1 << 18], "dtype": "fp16"}}
+
+    def scalar_us(**mapping):
+        return ascsim.run(table | {"mapping": {"cores": 1} | mapping}).summary.pipes()["scalar_us"]
+
+    chosen = ascsim.plan(table | {"mapping": {"cores": 1}}).mapping
+    assert scalar_us() == scalar_us(**chosen) > scalar_us(tile_elems=chosen["tile_elems"])

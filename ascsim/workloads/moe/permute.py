@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks, share
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.flags import hand_over_in_pipe
 from ascsim.workloads.moe.gather import RowCopier, RowQuantiser, RowTiles
@@ -18,11 +19,7 @@ from ascsim.workloads.moe.routing import Forecast, Indices
 from ascsim.workloads.moe.sort import Sort, SortTensors
 
 INDEX_TILE = 256  # indices in UB at a time
-# Scalar instructions, counted in the loops of the originals, apart from their reads and writes of UB.
-_OPS_TO_COUNT = 7  # the loop's step and test, and five comparisons
-_OPS_PER_EXPERT = 4  # the step and test, widening, and the total
-_OPS_TO_PLACE = 5  # the step and test, and two addresses
-_OPS_TO_GATHER = 14  # two loops, the division by top_k, and four offsets
+_OPS = estimates("moe")
 
 
 class Tiling(NamedTuple):
@@ -125,7 +122,7 @@ class PermuteKernel:
         tally, seen = scratch(self.pipe, "tally", asc.int32, experts), Counter[int]()
         asc.duplicate(tally, 0, align_up(experts, 8))
         in_order = self.forecast.sorted_experts
-        for _, named in self.batches(gm.sorted_experts, in_order, first, slots, _OPS_TO_COUNT):
+        for _, named in self.batches(gm.sorted_experts, in_order, first, slots, _OPS["per_counted_slot"]):
             seen.update(expert for expert in named if expert < experts)
             if named[-1] >= experts:
                 break
@@ -147,7 +144,7 @@ class PermuteKernel:
         rows = [tally.get_value(expert) for expert in range(experts)]
         for expert, count in enumerate(rows):
             counts.set_value(expert, count)
-        asc.scalar_ops(_OPS_PER_EXPERT * experts)
+        asc.scalar_ops(_OPS["per_expert"] * experts)
         asc.duplicate(total, sum(rows), 8)
         hand_over_in_pipe(asc.HardEvent.V_MTE3)
         self.mover.store_exactly(self.gm.counts, counts, experts)
@@ -169,12 +166,12 @@ class PermuteKernel:
         firsts, numbers = scratch(self.pipe, "rows", asc.int32, BATCH), scratch(self.pipe, "by block", asc.int32, 128)
         asc.adv.arange(firsts, first, 1, BATCH)
         asc.brcb(numbers, firsts, BATCH // 8)
-        for _, slots in self.batches(self.gm.sorted_slots, self.forecast.order, first, count, _OPS_TO_PLACE):
+        for _, slots in self.batches(self.gm.sorted_slots, self.forecast.order, first, count, _OPS["per_placed_row"]):
             _store_numbers(self.mover, numbers, *(self.gm.row_idx[slot] for slot in slots))
 
     def place_by_scalars(self, rows: int) -> None:
         gm, own = self.gm, 0 if self.core else self.problem.slots
-        for first, slots in self.batches(gm.sorted_slots, self.forecast.order, 0, own, _OPS_TO_PLACE):
+        for first, slots in self.batches(gm.sorted_slots, self.forecast.order, 0, own, _OPS["per_placed_row"]):
             for row, slot in enumerate(slots, first):
                 gm.row_idx.set_value(slot, row if row < rows else -1)
                 if gm.scale and gm.expanded_scale and row < rows:
@@ -186,7 +183,7 @@ class PermuteKernel:
             return
         kind = RowQuantiser if self.problem.quantises else RowCopier
         stage = kind(self.pipe, self.mover, self.tiling.tiles, gm.x.dtype)
-        for row, slots in self.batches(gm.sorted_slots, self.forecast.order, first, count, _OPS_TO_GATHER):
+        for row, slots in self.batches(gm.sorted_slots, self.forecast.order, first, count, _OPS["per_gathered_row"]):
             tokens = [slot // self.problem.top_k for slot in slots]
             sources = [gm.x[token * cols] for token in tokens]
             scales = gm.expanded_scale[row] if gm.expanded_scale and self.is_parallel else None

@@ -7,6 +7,7 @@ import numpy as np
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.flags import hand_over_in_pipe
 from ascsim.workloads.moe.moves import Mover, fill_tail, known
@@ -16,8 +17,6 @@ from ascsim.workloads.moe.routing import Indices
 _WAYS = 4
 _WINDOW_WORDS = 2048  # of each list that a merge holds in UB: 1,024 records, as in the original
 _LOWEST = -3.4e38
-# For each list, CopyIn of MoeMrgsort has 8 and UpdateSortInfo 12.
-_OPS_PER_LIST = 20
 
 
 class Span(NamedTuple):
@@ -117,7 +116,7 @@ class Merger:
                 done[i] += count
 
     def merge(self, src: asc.GlobalTensor, spans: Sequence[Span]) -> list[int]:
-        asc.scalar_ops(_OPS_PER_LIST * len(spans))
+        asc.scalar_ops(estimates("moe")["per_merged_list"] * len(spans))
         hand_over_in_pipe(asc.HardEvent.MTE3_MTE2)
         for window, (first, count) in zip(self.windows, spans, strict=False):
             self.sort.mover.load(window, src[self.words * first], self.words * count)

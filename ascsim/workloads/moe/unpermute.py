@@ -4,15 +4,14 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks, share
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.casting import nearest
 from ascsim.workloads.moe.moves import Mover, convert, known
 from ascsim.workloads.moe.problem import Unpermute
 from ascsim.workloads.moe.routing import Forecast
 
-# Counted in CalPartOutToken and CopyTokenIn of the original.
-_OPS_PER_SLOT = 6  # the loop's step and test, and two conditions
-_OPS_PER_COPY = 6  # the offset, and the test for whole blocks
+_OPS = estimates("moe")
 
 
 class Tiling(NamedTuple):
@@ -54,7 +53,7 @@ class UnpermuteKernel:
     def read(self, indices: asc.LocalTensor, token: int) -> tuple[tuple[Any, ...], ...]:
         """A token's rows, and their weights."""
         slots = range(token * self.top_k, (token + 1) * self.top_k)
-        asc.scalar_ops(_OPS_PER_SLOT * self.top_k)
+        asc.scalar_ops(_OPS["per_unpermuted_slot"] * self.top_k)
         return tuple(tuple(tensor.get_value(slot) for slot in slots) for tensor in (indices, self.weights))
 
     @asc.replayable
@@ -70,7 +69,7 @@ class UnpermuteKernel:
             self.store(dst[first], total, count)
 
     def weigh(self, dst: asc.LocalTensor, src: asc.GlobalTensor, weight: Any, count: int) -> None:
-        asc.scalar_ops(_OPS_PER_COPY)
+        asc.scalar_ops(_OPS["per_unpermuted_row"])
         row = self.load(self.rows_in, src, count)
         if self.dtype is asc.float32:
             asc.muls(dst, row, weight, count)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from attrs import frozen
 
 from ascsim import lang as asc
-from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.arith import align_up
 from ascsim.files.records import Range
 from ascsim.hardware.chip import Chip
 from ascsim.workloads.contract import Launch
@@ -19,7 +19,7 @@ E = asc.HardEvent
 Sources = list[asc.LocalTensor]
 Inputs = tuple[asc.GlobalTensor, ...]
 BUFFERS = 2  # by default
-_BYTES_WORTH_A_CORE, _RAGGED_ROWS_WORTH_A_CORE = 16 << 10, 64
+_RAGGED_ROWS_WORTH_A_CORE = 64
 
 
 @frozen
@@ -39,9 +39,8 @@ def space(problem: object, chip: Chip) -> dict[str, list[Any]]:
     }
 
 
-def cores_for(streamed_bytes: int, mapping: TileMapping, chip: Chip, ragged: int = 0) -> int:
-    wanted = max(ceildiv(streamed_bytes, _BYTES_WORTH_A_CORE), ragged // _RAGGED_ROWS_WORTH_A_CORE)
-    return mapping.cores or min(chip.vector_cores, wanted)
+def cores_for(usual: int, mapping: TileMapping, chip: Chip, ragged: int = 0) -> int:
+    return mapping.cores or min(chip.vector_cores, max(usual, ragged // _RAGGED_ROWS_WORTH_A_CORE))
 
 
 def ragged_rows(box: Box, dtype: asc.DataType) -> int:

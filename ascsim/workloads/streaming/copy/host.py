@@ -22,12 +22,14 @@ from ascsim.workloads.streaming.copy.rows import PICKED_AT_ONCE, Buffers, Relay
 from ascsim.workloads.streaming.copy.strided import Tiling, method_of, strided_kernel
 from ascsim.workloads.streaming.elementwise import host as elementwise
 from ascsim.workloads.streaming.elementwise.functions import FUNCTIONS
+from ascsim.workloads.streaming.elementwise.mapping import Mapping as LanewiseMapping
 from ascsim.workloads.streaming.elementwise.problem import Operand
 from ascsim.workloads.streaming.pipeline import BUFFERS, TileMapping, cores_for, launch_of, ragged_rows
 from ascsim.workloads.streaming.transfers import Transfers, per_block
 from ascsim.workloads.streaming.walks import Axis, Walk, even_tile, padded, sizes_of
 
 _LEAST_PER_TILE = Relay.FLAGS_PER_TILE + 2
+_BYTES_WORTH_A_CORE = 16 << 10  # read and written
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
@@ -56,7 +58,8 @@ def _broadcast(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     """It is an element-wise cast to the same type."""
     dtype = as_dtype(problem.dtype)
     x, z = Operand("x", problem.shape, dtype), Operand("z", problem.out_shape or (), dtype)
-    return elementwise.launch(FUNCTIONS["cast"], (), [x], z, mapping, chip)
+    lanewise = LanewiseMapping(mapping.cores, mapping.tile_elems, mapping.buffers, mapping.l2_bypass, dynamic=True)
+    return elementwise.launch(FUNCTIONS["cast"], (), [x], z, lanewise, chip)
 
 
 def _strided(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
@@ -64,7 +67,8 @@ def _strided(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     method = method_of(problem.op, regions[0].box, dtype, chip)
     boxes = [region.box if method.loaded else in_rows(region.box) for region in regions]
     moved_bytes = 2 * dtype.nbytes(sum(map(prod, outputs.values())))
-    cores = cores_for(moved_bytes, mapping, chip, sum(ragged_rows(box, dtype) for box in boxes))
+    ragged = sum(ragged_rows(box, dtype) for box in boxes)
+    cores = cores_for(ceildiv(moved_bytes, _BYTES_WORTH_A_CORE), mapping, chip, ragged)
     band = ceildiv(sum(prod(padded(sizes_of(box), method.padding[1])) for box in boxes), cores)
     buffers = _buffers(dtype, band, method.loaded, 4 * prod(method.padding), mapping, chip)
     parts = tuple(part for region in regions for part in method.cut(region, buffers))

@@ -19,6 +19,7 @@ class Tiling(NamedTuple):
     numbers: tuple[float, ...]
     walk: Walk
     room: int  # elements in each buffer
+    ops_per_tile: int  # scalar instructions
     casts: Casts
     transfers: Transfers
 
@@ -33,6 +34,7 @@ def fill_kernel(tiling: Tiling, z: asc.GlobalAddress) -> None:
     @asc.replayable
     def store(dst: asc.GlobalTensor, count: int, tiles: int) -> None:
         for i in range(tiles):
+            asc.scalar_ops(tiling.ops_per_tile)
             tiling.transfers.store_run(dst[i * count], tile, count)
 
     for (start,), (axis,), tiles in tiling.walk.batches(asc.get_block_idx(), asc.get_block_num()):
@@ -48,6 +50,7 @@ def range_kernel(tiling: Tiling, z: asc.GlobalAddress) -> None:
     asc.adv.arange(distances, 0, step, min(tiling.walk.extent, tiling.walk.split.size))
     for (start,), (axis,), tiles in tiling.walk.batches(asc.get_block_idx(), asc.get_block_num()):
         for offset, count in chunks(tiles * axis.size, axis.size):
+            asc.scalar_ops(tiling.ops_per_tile)
             v = Lanes(1, count, count, temporaries)
             v(asc.adds, values, distances, first + (start + offset) * step)
             if result is not values:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
-from attrs import evolve
-
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip, family_of
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.casting import check_type
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
@@ -18,9 +17,10 @@ from ascsim.workloads.streaming.elementwise.casts import Casts
 from ascsim.workloads.streaming.elementwise.functions import Function
 from ascsim.workloads.streaming.elementwise.kernel import Tiling, elementwise_kernel
 from ascsim.workloads.streaming.elementwise.lanes import COMPARED_LANES
+from ascsim.workloads.streaming.elementwise.mapping import Mapping, usual_buffers, usual_cores
 from ascsim.workloads.streaming.elementwise.problem import Operand, Problem, limits_of
 from ascsim.workloads.streaming.elementwise.work import Work, work_for, work_type
-from ascsim.workloads.streaming.pipeline import BUFFERS, Pipeline, TileMapping, cores_for, launch_of, ragged_rows
+from ascsim.workloads.streaming.pipeline import Pipeline, cores_for, launch_of, ragged_rows
 from ascsim.workloads.streaming.transfers import BLOCK_BYTES, Transfers, per_block
 from ascsim.workloads.streaming.walks import (
     GRANULE,
@@ -40,7 +40,7 @@ _CONVERTED_BY_SCALAR = 256  # elements in a tile: more gain nothing, and each is
 _FILLED_BYTES = 32 << 10  # a longer tile only delays the first store
 
 
-def prepare(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
+def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     for key in ("dtype", "y_dtype", "out_dtype"):
         name = getattr(problem, key)
         if name and name not in ("bool", "int64"):
@@ -55,14 +55,15 @@ def prepare(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
 
 class _Deal(NamedTuple):
     walk: Walk
-    mapping: TileMapping
+    mapping: Mapping
     lanes: int  # that rows are padded to
     tile: int
+    buffers: int
     band: int  # the most elements that a core gets
 
 
 def launch(
-    function: Function, numbers: Sequence[float], inputs: list[Operand], z: Operand, mapping: TileMapping, chip: Chip
+    function: Function, numbers: Sequence[float], inputs: list[Operand], z: Operand, mapping: Mapping, chip: Chip
 ) -> Launch:
     box, transfers = _box(inputs, z), Transfers(chip.padded_copy)
     work = work_for(function, inputs, z, box, chip)
@@ -74,7 +75,8 @@ def launch(
         walk=deal.walk,
         lanes=deal.lanes,
         room=align_up(deal.tile, COMPARED_LANES) if work.scratch_bytes else deal.tile,
-        buffers=mapping.buffers or BUFFERS,
+        buffers=deal.buffers,
+        ops_per_tile=_scalar_work(len(inputs) + 1 + work.calls, mapping),
         l2_bypass=mapping.l2_bypass,
         work=work,
         casts=Casts.of(chip),
@@ -87,14 +89,12 @@ def launch(
     return launch_of(elementwise_kernel, args, deal.mapping, elems_per_core=deal.band, computes_in=work.types[0].name)
 
 
-def _deal(tensors: list[Operand], box: Box, work: Work, mapping: TileMapping, chip: Chip) -> _Deal:
+def _deal(tensors: list[Operand], box: Box, work: Work, mapping: Mapping, chip: Chip) -> _Deal:
     """The output comes first."""
-    z, types, buffers = tensors[0], [each.dtype for each in tensors], mapping.buffers or BUFFERS
-    streamed_bytes = sum(each.dtype.nbytes(prod(each.shape)) for each in tensors)
-    cores = cores_for(streamed_bytes, mapping, chip, ragged_rows(box, z.dtype))
-    room = chip.ub_bytes - max(chip.reserved_bytes, _SELECT_BYTES * bool(work.scratch_bytes))
-    fits = room // (buffers * sum(dtype.sizeof() for dtype in types) + work.lane_bytes)
-    fits = min(fits, _CONVERTED_BY_SCALAR) if work.converts_by_scalar else fits
+    z, types = tensors[0], [each.dtype for each in tensors]
+    cores = cores_for(usual_cores(tensors, chip), mapping, chip, ragged_rows(box, z.dtype))
+    buffers = usual_buffers(mapping, ceildiv(prod(z.shape), cores), _most_in_a_tile(types, work, 1, chip), chip)
+    fits = _most_in_a_tile(types, work, buffers, chip)
     if len(box) == 1:
         lanes, (granule, band) = 1, _flat_band(z.shape, cores)
         tile = _checked(mapping.tile_elems or even_tile(band, fits), types, chip)
@@ -106,16 +106,26 @@ def _deal(tensors: list[Operand], box: Box, work: Work, mapping: TileMapping, ch
         walk = Walk.fitting(box, tile, lanes, transfers.shortest_store(z.dtype))
         if transfers.needs_one_core(z.dtype, walk.smallest_tile):
             cores, band = 1, prod(z.shape)
-    return _Deal(walk, TileMapping(cores, tile, buffers, mapping.l2_bypass), lanes, tile, band)
+    return _Deal(walk, Mapping(cores, tile, buffers, mapping.l2_bypass, mapping.is_dynamic), lanes, tile, buffers, band)
 
 
-def _generate(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
+def _most_in_a_tile(types: list[asc.DataType], work: Work, buffers: int, chip: Chip) -> int:
+    room = chip.ub_bytes - max(chip.reserved_bytes, _SELECT_BYTES * bool(work.scratch_bytes))
+    fits = room // (buffers * sum(dtype.sizeof() for dtype in types) + work.lane_bytes)
+    return min(fits, _CONVERTED_BY_SCALAR) if work.converts_by_scalar else fits
+
+
+def _scalar_work(calls: int, mapping: Mapping) -> int:
+    return calls * estimates("streaming")["per_dynamic_call"] * mapping.is_dynamic
+
+
+def _generate(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     z, is_range = problem.output, problem.op == "range"
     total, size = prod(z.shape), z.dtype.sizeof()
     if is_range:
         first, step = problem.numbers
         _check_range([first, first + (total - 1) * step], asc.int32 if z.dtype is asc.int64 else z.dtype, "shape", chip)
-    cores = cores_for(total * size, mapping, chip)
+    cores = cores_for(usual_cores([z], chip), mapping, chip)
     granule, band = _flat_band(z.shape, cores)
     fits = (chip.ub_bytes - chip.reserved_bytes) // (size + 4 * fills.RANGE_TENSORS * is_range)
     by_scalar = is_range and z.dtype is asc.int64 and not Casts.of(chip).has_int64
@@ -123,13 +133,11 @@ def _generate(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     tile = _checked(mapping.tile_elems or even_tile(band, min(fits, most)), [z.dtype], chip)
     walk = Walk((), Axis(total, (1,)), (), tile, granule)
     declare(walk.fewest_tiles * (fills.RANGE_CALLS if is_range else 1))
-    tiling = fills.Tiling(
-        problem.numbers, walk, align_up(tile, BLOCK_BYTES), Casts.of(chip), Transfers(chip.padded_copy)
-    )
+    room, ops = align_up(tile, BLOCK_BYTES), _scalar_work(1 + is_range, mapping)
+    tiling = fills.Tiling(problem.numbers, walk, room, ops, Casts.of(chip), Transfers(chip.padded_copy))
     kernel = fills.range_kernel if is_range else fills.fill_kernel
-    return launch_of(
-        kernel, [tiling, _output(z)], evolve(mapping, cores=cores, tile_elems=tile, buffers=1), elems_per_core=band
-    )
+    chosen = Mapping(cores, tile, 1, mapping.l2_bypass, mapping.is_dynamic)
+    return launch_of(kernel, [tiling, _output(z)], chosen, elems_per_core=band)
 
 
 def _output(z: Operand) -> Placeholder:

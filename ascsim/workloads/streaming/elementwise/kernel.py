@@ -24,6 +24,7 @@ class Tiling(NamedTuple):
     lanes: int  # that rows are padded to in UB, or 1 if the tensors are walked as one row
     room: int  # elements in each buffer
     buffers: int
+    ops_per_tile: int  # scalar instructions
     l2_bypass: bool
     work: Work
     casts: Casts
@@ -52,6 +53,7 @@ class Stream(Pipeline):
         return not box[-1].strides[number + 1] and not (by_brcb and prod(_shape_of(box, number)) >= _FEWEST_BY_BRCB)
 
     def load(self, box: Box, sources: Sources, inputs: Inputs) -> None:
+        asc.scalar_ops(self.tiling.ops_per_tile)
         for number, (local, x) in enumerate(zip(sources, inputs, strict=True)):
             own = self.lanes_of(_shape_of(box, number))
             if box[-1].strides[number + 1]:

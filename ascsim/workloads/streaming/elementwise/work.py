@@ -19,6 +19,7 @@ class Work(NamedTuple):
     temporaries: int
     scratch_bytes: int  # for each lane
     has_steps: bool  # or else a tile takes one vector call, and needs no barrier
+    calls: int  # of vector instructions for a tile, at least
     converts_by_scalar: bool
 
     @property
@@ -48,6 +49,7 @@ def work_for(function: Function, inputs: list[Operand], z: Operand, box: Box, ch
         temporaries=temporaries,
         scratch_bytes=scratch_bytes,
         has_steps=bool(has_slots or temporaries or scratch_bytes or casts_result),
+        calls=sum(map(len, (*routes_in, route_out))) + function.calls * (function.kind is not Kind.AS_GIVEN),
         converts_by_scalar=casts_int64 and not casts.has_int64,
     )
 
