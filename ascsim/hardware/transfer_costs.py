@@ -32,6 +32,7 @@ class Bursts(NamedTuple):
     """How a transfer's bursts lie across cache lines."""
 
     requests: int
+    fetches: int  # the requests if they miss, when a part of a line is asked for sector by sector
     charged_bytes: int
     converting_bytes: int  # as charged, but a burst that straddles lines takes them whole
     line_bytes: int  # of all the lines touched
@@ -95,7 +96,7 @@ def converting_load(shape: Shape, chip: Chip) -> Demand:
         bursts.charged_bytes,
         shape.dram_bytes(shape.stream.converting_bytes, chip),
         converting + misfits,
-        bursts.requests * chip.nd2nz_miss_request_cycles,
+        max(bursts.requests, shape.stream.fetches) * chip.nd2nz_miss_request_cycles,
         chip.nd2nz_miss_bytes_per_cycle,
     )
 
@@ -192,8 +193,10 @@ def _burst(start: int, length: int, line: int, sector: int, request: int) -> Bur
     cut = rounded(line - start) + (lines - 2) * line + rounded(end - (lines - 1) * line)
     charged = lines * line if off_block else rounded(length) if lines == 1 else cut
     straddles = lines > 1 and start != 0
+    requests = ceildiv(lines * line, request)
     return Bursts(
-        requests=ceildiv(lines * line, request),
+        requests=requests,
+        fetches=charged // sector if charged < line else requests,
         charged_bytes=charged,
         converting_bytes=lines * line if straddles else charged,
         line_bytes=lines * line,

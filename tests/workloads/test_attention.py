@@ -159,3 +159,14 @@ def test_the_declared_instructions_are_a_floor(chip, problem):
 def test_bad_input_is_named(refused, words):
     with pytest.raises(ascsim.ScenarioError, match=words):
         ascsim.run(refused)
+
+
+def test_a_decode_of_half_lines_is_held_up_by_its_sectors():
+    """Each 256-byte row of keys or values is two sectors, unless it touches the next row and they fill a line."""
+
+    def cycles_per_row(kv_heads):
+        decode = table(mapping={"cores": 1}, q_lens=[1], kv_lens=[8192], heads=2, kv_heads=kv_heads, head_dim=128)
+        result = ascsim.run(decode | {"hardware": {"nd2nz_miss_request_cycles": 50, "clock_mhz": 1000}})
+        return 1000 * result.kernel_us / (2 * 8192 * kv_heads)
+
+    assert [cycles_per_row(1), cycles_per_row(2)] == pytest.approx([50, 100], rel=0.03)
