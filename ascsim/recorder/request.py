@@ -48,9 +48,13 @@ class Request:
     modes: CoreModes = field(factory=dict)  # that earlier launches left
 
 
+class TooLarge(ScenarioError):
+    """A launch issues more instructions than its limit allows."""
+
+
 def refuse_size(count: int | None, limit: int) -> NoReturn:
     amount = f"at least {count:,} instructions, over" if count else "more instructions than"
-    raise ScenarioError(
+    raise TooLarge(
         f"this launch issues {amount} the limit of {limit:,}. Check the sizes and loop bounds. If they are meant, "
         "raise the limit with --max-instructions, or with max_instructions= in Python."
     )

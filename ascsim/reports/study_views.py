@@ -7,6 +7,11 @@ from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell,
 from ascsim.reports.run_view import Report, settings
 
 _WORST_ROWS, _SWEEP_ROWS, _SKIPPED_ROWS = 12, 300, 25
+_VERDICTS = (
+    "The left-out loss is on each source by the fit without it. A constant that lowers it has earned its place. One "
+    "that does not is needed if it clearly gains more on the fitted rows than it loses there. Any other is held at its "
+    "starting value, as are the least useful where there are under four rows to a constant."
+)
 
 
 def examples_view(report: Report) -> Iterator[Block]:
@@ -103,16 +108,31 @@ def _order_facts(part: Report, suffix: str) -> Iterator[tuple[str, str]]:
 
 
 def calibration_view(report: Report) -> Iterator[Block]:
-    moved = [c for c in report["constants"] if c["value"] != c["start"]]
-    rows = [
-        [c["model"], c["key"], f"{c['start']:g}", f"{c['value']:g}", "{:g} to {:g}".format(*c["bounds"])] for c in moved
-    ]
-    yield Table("Constants that moved", ["model", "figure", "from", "to", "bounds"], rows)
-    if report["skipped"]:
-        yield Table("Skipped", ["id", "reason"], list(report["skipped"].items()))
-    before, after = (percent(report[f"fitted_median_error_{when}"]) for when in ("before", "after"))
+    def line(c: Report) -> list[str]:
+        return [c["model"], c["key"], f"{c['start']:g}", f"{c['value']:g}", "{:g} to {:g}".format(*c["bounds"])]
+
+    columns = ["model", "figure", "from", "to", "bounds"]
+    if judged := [c for c in report["constants"] if "verdict" in c]:
+        losses = "left_out_loss", "left_out_loss_if_held", "fitted_gain"
+        rows = [[*line(c), *(f"{c[key]:.2f}" for key in losses), c["verdict"]] for c in judged]
+        yield Table("Constants", [*columns, "left-out\nloss", "if\nheld", "gain on\nown rows", "verdict"], rows)
+        yield Paragraph(_VERDICTS)
+    else:
+        yield Table("Constants that moved", columns, [line(c) for c in report["constants"] if c["value"] != c["start"]])
+    if skipped := report["skipped"]:
+        reasons = {why: [name for name in skipped if skipped[name] == why] for why in skipped.values()}
+        rows = [
+            [cell(len(names)), ", ".join(names[:3]) + ", ..." * (len(names) > 3), why] for why, names in reasons.items()
+        ]
+        yield Table("Skipped", ["rows", "id", "reason"], rows)
+    medians = "fitted_median_error_before", "fitted_median_error_after"
+    if len(report["suites"]) > 1:
+        rows = [[name, cell(s["rows"]), *(percent(s[key]) for key in medians)] for name, s in report["suites"].items()]
+        yield Table("Median error on the fitted rows", ["suite", "rows", "before", "after"], rows)
+    before, after = (percent(report[key]) for key in medians)
+    files = " and ".join(report[key] for key in ("out", "folds") if key in report)
     yield Paragraph(
-        f"Wrote {report['out']}. On the {report['rows']} fitted rows, the median error went from {before} to {after}. "
+        f"Wrote {files}. On the {report['rows']} fitted rows, the median error went from {before} to {after}. "
         "That is not its accuracy: for that, run `ascsim validate` on timings that it has not seen."
     )
 

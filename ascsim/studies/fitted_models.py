@@ -1,6 +1,6 @@
 """What `ascsim calibrate` writes: a model of one board, or the fitted constants of every shipped model."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -12,13 +12,20 @@ from ascsim.base.displayable import SCHEMA
 from ascsim.base.errors import ScenarioError
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.text import StrPath, check_writable, write_text
-from ascsim.hardware.chip import Chip, with_values
+from ascsim.hardware.chip import Chip
 from ascsim.hardware.linked import linked_values
 from ascsim.hardware.models import chip_names, load_chip
 from ascsim.studies.calibrate import Effort, Fit, fit, free_constants
 from ascsim.studies.measurements import Measurement, read_measurements
+from ascsim.studies.overlays import Overlay, folds_beside, overlaid, write_folds
+from ascsim.studies.slopes import Constant
+from ascsim.studies.targets import is_stand_in
 from ascsim.studies.workers import Workers
 
+# Larger launches would take most of the time of the shipped fit. They are validated like any other.
+_MAX_KNOWN_INSTRUCTIONS, _MAX_STAND_IN_INSTRUCTIONS = 3_000_000, 600_000
+# Dispatch depends on a user's driver and way of timing, so it may lie outside the bounds for the published timings.
+_BOARD_LAUNCH_US = 0.3, 4.0
 _OVERLAY_HEADER = (
     "# Written by `ascsim calibrate --shipped`. Each table replaces the starting values in the model of that name.\n"
 )
@@ -38,7 +45,7 @@ def calibrate_board(
     if not own:
         raise ScenarioError(f"{path}: has no row for {base.name}, only for {', '.join(names)}")
     with Workers(jobs) as workers:
-        found = fit(own, free_constants([base]), Effort(rounds, workers, engine))
+        found = fit(own, [_for_a_board(c, base) for c in free_constants([base])], Effort(rounds, workers, engine))
     moved = {
         c.key: value
         for c, value in zip(found.constants, found.values, strict=True)
@@ -51,7 +58,14 @@ def calibrate_board(
             base, Path(out).stem, {key: {"value": v, "kind": "fitted", "source": source} for key, v in moved.items()}
         ),
     )
-    return _report([found], out)
+    return _report([found], own, out)
+
+
+def _for_a_board(constant: Constant, chip: Chip) -> Constant:
+    if constant.key != "launch_us":
+        return constant
+    low, high = min(constant.low, _BOARD_LAUNCH_US[0]), max(constant.high, _BOARD_LAUNCH_US[1])
+    return constant._replace(start=min(max(chip.launch_us, low), high), low=low, high=high)
 
 
 def _model(base: Chip, name: str, figures: dict[str, Any]) -> str:
@@ -73,45 +87,78 @@ def _model(base: Chip, name: str, figures: dict[str, Any]) -> str:
 def calibrate_shipped(
     path: StrPath, out: StrPath, rounds: int, jobs: int | None, engine: EngineChoice = "auto"
 ) -> dict[str, Any]:
-    """Fit each architecture from its uncalibrated values, on the rows that are not held out."""
-    rows = [row for row in read_measurements(path) if not row.held_out]
-    check_writable(out)
-    overlay: dict[str, dict[str, float]] = {}
-    fits = []
+    """Fit each architecture from its uncalibrated values, on the rows that are not held out.
+
+    The constants of each fit that leaves a source out go in a file beside `out`.
+    """
+    everything = read_measurements(path)
+    sources = sorted({row.source for row in everything if row.source})
+    rows = [evolve(row, chip=overlaid(row.chip.name, {})) for row in everything if not (row.held_out or row.harness)]
+    if not rows:
+        raise ScenarioError(f"{path}: every row is held out, so there is none to fit")
+    limits = {row.id: _MAX_STAND_IN_INSTRUCTIONS if is_stand_in(row) else _MAX_KNOWN_INSTRUCTIONS for row in rows}
+    for written in (out, folds_beside(out)):
+        check_writable(written)
+    fits: list[Fit] = []
     with Workers(jobs) as workers:
         for architecture in ("A2", "310P", "950"):  # the 310P borrows from A2, so it comes after
-            own = [_uncalibrated(row, overlay) for row in rows if row.chip.architecture == architecture]
-            owners = {owner for row in own for owner in row.chip.owners.values()} - overlay.keys()
-            if own:
-                fits.append(
-                    fit(own, free_constants([row.chip for row in own], owners), Effort(rounds, workers, engine))
-                )
-                for constant, value in zip(fits[-1].constants, fits[-1].values, strict=True):
-                    if value != constant.start:
-                        overlay.setdefault(constant.owner, {})[constant.key] = value
-    write_text(out, _OVERLAY_HEADER + tomli_w.dumps(overlay))
-    return _report(fits, out)
+            if own := [row for row in rows if row.chip.architecture == architecture]:
+                constants = [_lent(constant, fits) for constant in free_constants([row.chip for row in own])]
+                fits.append(fit(own, constants, Effort(rounds, workers, engine, limits), sources))
+    write_text(out, _OVERLAY_HEADER + tomli_w.dumps(_overlay(fits)))
+    write_folds(folds_beside(out), {source: _overlay(fits, source) for source in sources})
+    return _report(fits, rows, out) | {"folds": str(folds_beside(out))}
 
 
-def _uncalibrated(row: Measurement, overlay: dict[str, dict[str, float]]) -> Measurement:
-    chip = load_chip(row.chip.name, fitted=False)
-    borrowed: dict[str, Any] = {
-        key: overlay[owner][key] for key, owner in chip.owners.items() if key in overlay.get(owner, {})
+def _lent(constant: Constant, earlier: Sequence[Fit]) -> Constant:
+    """As an earlier fit left it, if one had it."""
+    for found in earlier:
+        if constant in found.constants:
+            index = found.constants.index(constant)
+            folds = {source: values[index] for source, values in found.folds.items()}
+            return constant._replace(start=found.values[index], lent=folds)
+    return constant
+
+
+def _own(found: Fit) -> list[tuple[int, Constant]]:
+    return [(index, constant) for index, constant in enumerate(found.constants) if constant.lent is None]
+
+
+def _overlay(fits: Sequence[Fit], without: str | None = None) -> Overlay:
+    overlay: Overlay = {}
+    for found in fits:
+        values = found.folds[without] if without else found.values
+        for index, constant in _own(found):
+            if values[index] != constant.at(constant.start_position()):
+                overlay.setdefault(constant.owner, {})[constant.key] = values[index]
+    return overlay
+
+
+def _medians(fits: Sequence[Fit], names: Collection[str]) -> dict[str, Any]:
+    before = [abs(error) for found in fits for name, error in found.errors_before.items() if name in names]
+    after = [abs(error) for found in fits for name, error in found.errors_after.items() if name in names]
+    return {
+        "rows": len(after),
+        "fitted_median_error_before": median(before),
+        "fitted_median_error_after": median(after),
     }
-    return evolve(row, chip=with_values(chip, borrowed))
 
 
-def _report(fits: Sequence[Fit], out: StrPath) -> dict[str, Any]:
+def _report(fits: Sequence[Fit], rows: Sequence[Measurement], out: StrPath) -> dict[str, Any]:
+    suites = {row.id: row.suite for row in rows if any(row.id in found.errors_after for found in fits)}
     return {
         "schema": SCHEMA,
         "out": str(out),
-        "rows": sum(len(found.errors_after) for found in fits),
-        "fitted_median_error_before": median(abs(error) for found in fits for error in found.errors_before.values()),
-        "fitted_median_error_after": median(abs(error) for found in fits for error in found.errors_after.values()),
+        **_medians(fits, suites),
+        "suites": {
+            suite: _medians(fits, {name for name in suites if suites[name] == suite})
+            for suite in dict.fromkeys(suites.values())
+        },
         "constants": [
-            {"model": c.owner, "key": c.key, "start": c.start, "value": value, "bounds": [c.low, c.high]}
+            {"model": c.owner, "key": c.key, "start": c.start, "value": found.values[i], "bounds": [c.low, c.high]}
+            | (found.worths[i]._asdict() | {"verdict": found.worths[i].verdict} if found.worths else {})
             for found in fits
-            for c, value in zip(found.constants, found.values, strict=True)
+            for i, c in _own(found)
         ],
         "skipped": {name: reason for found in fits for name, reason in found.skipped.items()},
     }

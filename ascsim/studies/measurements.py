@@ -46,6 +46,7 @@ class Measurement:
     series: str | None = None
     note: str = ""
     source: str | None = None  # the repository or package that published it
+    harness: bool = False  # whether its time includes a fixed cost of the program that took it, which is no kernel's
     folder: Path = Path()
     inputs: Inputs = field(factory=Inputs)  # the files that its scenario names, as they were when the row was read
 
@@ -58,6 +59,17 @@ class Measurement:
     def load(self, chip: Chip | None = None) -> Scenario:
         with self.inputs.reading():
             return Scenario.from_dict({**self.scenario, "chip": chip or self.chip}, self.folder)
+
+
+def by_launch(rows: Sequence[Measurement]) -> list[list[Measurement]]:
+    """Rows of one source that time the same scenario go together, since one simulation serves them all."""
+    groups: dict[str, list[Measurement]] = {}
+    for row in rows:
+        key = row.id
+        with suppress(ScenarioError):  # the row reports that when it is run
+            key = repr((row.source, row.scenario, row.load().l2))
+        groups.setdefault(key, []).append(row)
+    return list(groups.values())
 
 
 def shipped_measurements() -> Path:
@@ -136,6 +148,7 @@ def _measurement(entry: object, folder: Path) -> Measurement:
         series=str(row["series"]) if row.get("series") else None,
         note=str(row.get("note", "")),
         source=_publisher(str(row.get("source") or "")) or None,
+        harness=row.get("harness") is True,
         folder=folder,
     )
 
