@@ -79,6 +79,7 @@ def calibrate(file: str, out: str, chip: str | None, shipped: bool, **options: A
     "--top", type=click.IntRange(1), default=200, metavar="N", help="Simulate the N with the most time (200)."
 )
 @click.option("--in-order", is_flag=True, help="Replay the tasks as they ran, with L2 carried from each to the next.")
+@click.option("--kv-len", type=click.IntRange(1), metavar="N", help="The mean keys of a sequence in a paged cache.")
 @click.option("--csv", metavar="F.csv", help="Write the table.")
 @click.option("--measurements", metavar="F.jsonl", help="Write the rows for `calibrate` and `validate`.")
 @click.option(

@@ -1,7 +1,7 @@
 """How a workload says which of a profiler's operators it serves. A profile has shapes and types, but no attributes."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ascsim.base.arith import share
 
@@ -56,11 +56,24 @@ class Tensor(NamedTuple):
         return *batch, down * height, across * width
 
 
+class Room(NamedTuple):
+    """A size in a problem that is only what a padded buffer or a paged cache has room for."""
+
+    of: Literal["rows", "keys"]
+    note: str  # the part of `assumes` that says so
+
+
 class Translation(NamedTuple):
     workload: str
     problem: dict[str, Any]
     assumes: str = ""
     mapping: dict[str, Any] | None = None  # if the operator's name says which kernel it is
+    room: Room | None = None
+
+    def resized(self, keys: dict[str, Any], note: str) -> "Translation":
+        """With what was in use, in place of the room."""
+        assert self.room is not None
+        return self._replace(problem=self.problem | keys, assumes=self.assumes.replace(self.room.note, note), room=None)
 
 
 Reader = Callable[[list[Tensor], Tensor], Translation]

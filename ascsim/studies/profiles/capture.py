@@ -63,6 +63,13 @@ class Signature(NamedTuple):
     unit: str = ""  # "communication" or "cpu" for a task that is not the AI cores'
 
 
+class Task(NamedTuple):
+    start_us: float
+    number: int
+    duration_us: float
+    signature: Signature
+
+
 class CoreCounters(NamedTuple):
     """Of one task, on one kind of core. What was not recorded is 0."""
 
@@ -101,10 +108,10 @@ def read_capture(*paths: StrPath, ordered: bool = False) -> dict[Signature, Call
     return capture
 
 
-def earliest(capture: Mapping[Signature, Calls], most: int) -> list[Signature]:
-    """The operator of each of the first tasks, in order."""
-    tasks = chain.from_iterable(zip(calls.starts, calls.numbers, repeat(key)) for key, calls in capture.items())
-    return [signature for _, _, signature in nsmallest(most, tasks)]
+def earliest(capture: Mapping[Signature, Calls], most: int) -> list[Task]:
+    """The first tasks, in order."""
+    tasks = (zip(calls.starts, calls.numbers, calls.durations_us, repeat(key)) for key, calls in capture.items())
+    return list(map(Task._make, nsmallest(most, chain.from_iterable(tasks))))
 
 
 def _read_table(path: StrPath, capture: dict[Signature, Calls], numbers: Iterator[int] | None) -> None:

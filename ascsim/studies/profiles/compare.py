@@ -26,6 +26,7 @@ from ascsim.studies.profiles.folders import find_tables
 from ascsim.studies.profiles.operators import is_communication, translate
 from ascsim.studies.profiles.replay import replay
 from ascsim.studies.profiles.rows import Row, Simulated, Skipped, oversized_warnings, simulated_row
+from ascsim.studies.profiles.sizes import Translations, with_keys, with_rows
 from ascsim.studies.workers import Workers
 from ascsim.workloads.profiled import Skip, Translation
 
@@ -98,12 +99,15 @@ def compare(
     engine: EngineChoice = "auto",
     in_order: bool = False,
     max_instructions: int = MAX_INSTRUCTIONS,
+    kv_len: int | None = None,
 ) -> Comparison:
     """`path` is a profiler's table or its folder. Of the operators that can be simulated, it takes the `top` by time.
 
-    Each is simulated alone, or with `in_order`, every call is simulated after those that ran before it.
+    Each is simulated alone, or with `in_order`, every call is simulated after those that ran before it. `kv_len` is
+    the mean number of keys that a sequence has in a paged cache.
     """
     top, in_order = convert(Positive, top, "top"), convert(bool, in_order, "in_order")
+    kv_len = None if kv_len is None else convert(Positive, kv_len, "kv_len")
     l2, options = convert(Literal["cold", "warm"], l2, "l2"), Options.of("cheap", engine, max_instructions)
     if in_order and l2 == "warm":
         raise ScenarioError("l2: in order, each task finds L2 as the last one left it. Leave out one of the two.")
@@ -111,11 +115,12 @@ def compare(
         model, (paths, warnings), skipped = load_chip(chip), find_tables(path), Skipped()
         capture = read_capture(*paths, ordered=in_order)
         warnings += chip_warnings(capture, model)
-        chosen, common = _chosen(capture, top, skipped), _chip_keys(chip, model) | {"l2": l2}
+        translations = with_rows(_translated(capture, kv_len, in_order, skipped), capture)
+        chosen, common = _chosen(translations, capture, top, skipped), _chip_keys(chip, model) | {"l2": l2}
         scenarios = {signature: _scenario(translation, common) for signature, translation in chosen.items()}
         runnable = {key: table | {"chip": model} for key, table in scenarios.items()}
         if in_order:
-            outcomes = _in_order(capture, runnable, options, warnings)
+            outcomes = _in_order(capture, runnable, model, options, warnings)
         else:
             outcomes = _each_alone(runnable, options, workers)
     rows: list[Row] = []
@@ -134,21 +139,26 @@ def compare(
     )
 
 
-def _chosen(capture: Capture, top: int, skipped: Skipped) -> dict[Signature, Translation]:
-    chosen: dict[Signature, Translation] = {}
+def _translated(capture: Capture, kv_len: int | None, in_order: bool, skipped: Skipped) -> Translations:
+    """Those that take the most time come first."""
+    found: dict[Signature, Translation] = {}
     for signature, calls in sorted(capture.items(), key=lambda item: -sum(item[1].durations_us)):
         if calls.untimed:
             skipped.add(signature, "no duration was recorded", calls.untimed, 0)
         if not calls.durations_us:
             continue
         try:
-            translation = translate(signature)
-            if len(chosen) >= top:
-                raise Skip(f"it is not among the {top} that take the most time; raise --top")
-            chosen[signature] = translation
+            found[signature] = with_keys(translate(signature), kv_len, in_order)
         except Skip as reason:
             skipped.add_all(signature, str(reason), calls)
-    return chosen
+    return found
+
+
+def _chosen(translations: Translations, capture: Capture, top: int, skipped: Skipped) -> Translations:
+    reason = f"it is not among the {top} that take the most time; raise --top"
+    for signature in list(translations)[top:]:
+        skipped.add_all(signature, reason, capture[signature])
+    return dict(list(translations.items())[:top])
 
 
 def _scenario(translation: Translation, common: Mapping[str, Any]) -> dict[str, Any]:
@@ -179,7 +189,7 @@ def _simulate(options: Options, table: Mapping[str, Any]) -> Simulated | str:
     return Simulated.of(result)
 
 
-def _in_order(capture: Capture, scenarios: Scenarios, options: Options, warnings: list[str]) -> Outcomes:
+def _in_order(capture: Capture, scenarios: Scenarios, chip: Chip, options: Options, warnings: list[str]) -> Outcomes:
     order = earliest({key: capture[key] for key in scenarios}, MAX_REPLAYED)
     if (total := sum(len(capture[key].durations_us) for key in scenarios)) > len(order):
         warnings.append(
@@ -188,8 +198,10 @@ def _in_order(capture: Capture, scenarios: Scenarios, options: Options, warnings
     starts = [start for key in scenarios for start in capture[key].starts[:MAX_REPLAYED]]
     if len(starts) > 1 and len(set(starts)) <= len(starts) / 2:
         warnings.append("its start times are missing or rounded, so the tasks were replayed in the order of the rows.")
+    others = earliest({key: calls for key, calls in capture.items() if key not in scenarios}, MAX_REPLAYED)
+    tasks = sorted(order + [task for task in others if order and task < order[-1]])
     outcomes: Outcomes = {}
-    for signature, outcome in replay(order, scenarios, options):
+    for signature, outcome in replay(tasks, scenarios, chip, options):
         if signature not in outcomes or isinstance(outcome, str):
             outcomes[signature] = Simulated.of(outcome)
         elif isinstance(first := outcomes[signature], Simulated):

@@ -10,6 +10,7 @@ from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation
 _COMMUNICATION = re.compile(
     r"hcom|hccl|lccl|moedistribute(dispatch|combine)|distributebarrier|aiv_?(all|broadcast|reduce_?scatter)"
 )
+_MOSTLY_READS = re.compile(r"attention|attn|matmul|gemm(?!a)")
 # After a name: the chip that a kernel was written for, and the number of a variant.
 _SUFFIX = re.compile(r"(_?v?310p?|_\d+|_(mix_)?ai[cv])+$")
 
@@ -17,6 +18,19 @@ _SUFFIX = re.compile(r"(_?v?310p?|_\d+|_(mix_)?ai[cv])+$")
 def is_communication(signature: Signature) -> bool:
     """Dispatch and combine run on vector cores, but their time is spent on other chips' data."""
     return signature.unit == "communication" or bool(_COMMUNICATION.match(signature.operator.lower()))
+
+
+def mostly_reads(signature: Signature) -> bool:
+    """By its name alone: attention and products write little of what they move."""
+    return bool(_MOSTLY_READS.search(signature.operator.lower()))
+
+
+def tensors_of(signature: Signature) -> tuple[list[Tensor], list[Tensor]]:
+    """Its inputs and its outputs. A ValueError says that a shape is not numbers."""
+    return (
+        _tensors(signature.shapes, signature.dtypes, signature.formats),
+        _tensors(signature.out_shapes, signature.out_dtypes, signature.out_formats),
+    )
 
 
 def translate(signature: Signature) -> Translation:
@@ -32,8 +46,8 @@ def translate(signature: Signature) -> Translation:
     if not signature.shapes or not signature.out_shapes:
         raise Skip("no shapes were recorded; profile at level 1 or above")
     try:
-        inputs = _tensors(signature.shapes, signature.dtypes, signature.formats)
-        return reader(inputs, _tensors(signature.out_shapes, signature.out_dtypes, signature.out_formats)[0])
+        inputs, outputs = tensors_of(signature)
+        return reader(inputs, outputs[0])
     except (ValueError, IndexError, ZeroDivisionError):
         raise Skip("its shapes are not those of this operator") from None
 

@@ -14,18 +14,21 @@ from ascsim.engine.l2 import EMPTY, moved
 from ascsim.engine.lowering import lower
 from ascsim.engine.simulate import launch_tables
 from ascsim.engine.tables import Tables
+from ascsim.hardware.chip import Chip
 from ascsim.runs import stages
-from ascsim.runs.arguments import named_placeholders
+from ascsim.runs.arguments import Arguments, named_placeholders
 from ascsim.runs.gm import GlobalMemory
-from ascsim.runs.record import Run
+from ascsim.runs.record import Plan, Run
 from ascsim.runs.scenario import Scenario
-from ascsim.runs.stages import Options, Recorded
-from ascsim.studies.profiles.capture import Signature
-from ascsim.workloads.contract import Placeholder
+from ascsim.runs.stages import Options
+from ascsim.studies.profiles.capture import Signature, Task
+from ascsim.studies.profiles.proxies import Touch, proxy, touches_of
+from ascsim.workloads.contract import Launch, Placeholder
 
 _REMEMBERED_OUTPUTS = 32
 _KEPT_KERNELS = 64
-_PARAMETERS = "weight", "bias", "gamma"  # which no task has just written, whatever their size
+_PARAMETERS = "weight", "bias", "gamma"  # which no task has just written, whatever their size,
+_CONVERSIONS = "cast", "to_nz", "transpose"  # unless the last one was one of these
 
 
 class Replayed(NamedTuple):
@@ -36,46 +39,71 @@ class Replayed(NamedTuple):
 class _Kernel(NamedTuple):
     """Recorded and lowered once, however often it is called."""
 
-    recorded: Recorded
+    plan: Plan
+    call: Launch
     tables: Tables
     addresses: Mapping[Placeholder, int]  # at which it was recorded
+    converts: bool = False
+
+    @classmethod
+    def of(cls, plan: Plan, call: Launch, gm: GlobalMemory) -> "_Kernel":
+        addresses = {tensor: gm.address_of(tensor) for tensor in named_placeholders(call).values()}
+        return cls(plan, call, lower(plan.program, plan.chip, locate=True), addresses)
 
 
 def replay(
-    order: Sequence[Signature], scenarios: Mapping[Signature, Mapping[str, Any]], options: Options
+    order: Sequence[Task], scenarios: Mapping[Signature, Mapping[str, Any]], chip: Chip, options: Options
 ) -> Iterator[Replayed]:
-    """One for each task. An operator is checked at its first call, and one that fails is reported once."""
+    """One for each task that has a scenario. An operator is checked at its first call."""
     kernel_of = lru_cache(_KEPT_KERNELS)(lambda signature: _kernel(scenarios[signature], options))
-    failed, checked, flow, l2 = set[Signature](), set[Signature](), _Flow(), EMPTY
-    for done, signature in enumerate(order):
+    proxy_of = lru_cache(_KEPT_KERNELS)(lambda touches: _proxy(touches, chip, options))
+    failed, checked, device = dict[Signature, str](), set[Signature](), _Device(options)
+    for done, task in enumerate(order):
         progress.report("replaying", done / len(order))
-        if signature in failed:
-            continue
+        signature, finished = task.signature, None
         with progress.job(quiet=True):
-            try:
-                kernel = kernel_of(signature)
-            except AscsimError as error:
-                failed.add(signature)
-                yield Replayed(signature, str(error))
-                continue
-            planned, call = kernel.recorded.plan, kernel.recorded.call
-            tables = moved(kernel.tables, {old: flow.place(tensor) for tensor, old in kernel.addresses.items()})
-            flow.finish_task()
-            timeline, left = launch_tables(tables, planned.program, planned.chip, False, options.engine, l2)
-            finished = Run(evolve(planned, l2=l2), timeline, planned.findings, ())
-            if signature not in checked:
+            if signature in scenarios and signature not in failed:
+                try:
+                    kernel = kernel_of(signature)
+                except AscsimError as error:
+                    failed[signature] = str(error)
+                else:
+                    finished = device.run(kernel)
+            if finished is None:
+                if touches := touches_of(task, chip):
+                    device.run(proxy_of(touches))
+            elif signature not in checked:
                 checked.add(signature)
-                finished = stages.checked(finished, call, "cheap")
-            l2 = left or EMPTY
-        yield Replayed(signature, finished)
+                finished = stages.checked(finished, kernel.call, "cheap")
+        if signature in scenarios:
+            yield Replayed(signature, finished or failed[signature])
 
 
 def _kernel(table: Mapping[str, Any], options: Options) -> _Kernel:
     scenario, gm = Scenario.from_dict(table), GlobalMemory()
     call = stages.host_launch(scenario, options.max_instructions)
     recorded = stages.record_launch(scenario, call, options.max_instructions, gm=gm)
-    addresses = {tensor: gm.address_of(tensor) for tensor in named_placeholders(call).values()}
-    return _Kernel(recorded, lower(recorded.plan.program, scenario.chip, locate=True), addresses)
+    return _Kernel.of(recorded.plan, call, gm)._replace(converts=table["problem"].get("op") in _CONVERSIONS)
+
+
+def _proxy(touches: tuple[Touch, ...], chip: Chip, options: Options) -> _Kernel:
+    call, gm = proxy(touches), GlobalMemory()
+    arguments = Arguments(call.kernel, call.args, {}, None, gm)
+    done, _ = stages.run_kernel(call, arguments, chip, Options(engine=options.engine), warm=False)
+    return _Kernel.of(done.plan, call, gm)
+
+
+class _Device:
+    def __init__(self, options: Options) -> None:
+        self._engine, self._flow, self._l2 = options.engine, _Flow(), EMPTY
+
+    def run(self, kernel: _Kernel) -> Run:
+        planned = evolve(kernel.plan, l2=self._l2)
+        tables = moved(kernel.tables, {old: self._flow.place(tensor) for tensor, old in kernel.addresses.items()})
+        self._flow.finish_task(kernel.converts)
+        timeline, left = launch_tables(tables, planned.program, planned.chip, False, self._engine, self._l2)
+        self._l2 = left or EMPTY
+        return Run(planned, timeline, planned.findings, ())
 
 
 class _Output(NamedTuple):
@@ -91,12 +119,13 @@ class _Flow:
         self._recent: deque[_Output] = deque(maxlen=_REMEMBERED_OUTPUTS)
         self._read: set[int] = set()
         self._written: list[_Output] = []
+        self._converted: list[_Output] = []  # by the last task
 
     def place(self, tensor: Placeholder) -> int:
         contents = tensor.dtype.name, prod(tensor.shape)
-        is_activation = tensor.role in ("input", "inout") and tensor.values is None and tensor.name not in _PARAMETERS
-        alike = (each.address for each in self._recent if each.contents == contents and each.address not in self._read)
-        address = next(alike, None) if is_activation else None
+        outputs = self._converted if tensor.name in _PARAMETERS else self._recent
+        alike = (each.address for each in outputs if each.contents == contents and each.address not in self._read)
+        address = next(alike, None) if tensor.role in ("input", "inout") and tensor.values is None else None
         if address is None:
             address = self._gm.address_of(object())
         self._read.add(address)
@@ -104,6 +133,7 @@ class _Flow:
             self._written.append(_Output(contents, address))
         return address
 
-    def finish_task(self) -> None:
+    def finish_task(self, converts: bool) -> None:
         self._recent.extendleft(reversed(self._written))
+        self._converted = self._written if converts else []
         self._read, self._written = set(), []

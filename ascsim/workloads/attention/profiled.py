@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ascsim.workloads.attention import layouts
 from ascsim.workloads.attention.layouts import WIDEST_HEAD, Shape, Side, batched, cache_of, exactly, packed
-from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation
+from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation
 
 _COMPRESSED_MASK = 2048, 2048  # the triangle that stands for a causal mask of any size
 _LATENT_DIM = 512  # of MLA in decode, whose keys are its values
@@ -29,6 +29,7 @@ class Reading(NamedTuple):
     value_dim: int
     notes: list[str]
     page_size: int | None = None
+    room: Room | None = None
 
 
 def _shape(inputs: list[Tensor], place: int | None) -> Shape:
@@ -57,7 +58,7 @@ def _translation(inputs: list[Tensor], read: Reading, causal: bool, rope: int = 
     if rope and read.value_dim == read.q.head_dim == _LATENT_DIM:
         problem["shared_kv"] = True
         notes.append("its keys are taken to be its values, as in MLA")
-    return Translation("attention", problem, "; ".join(notes))
+    return Translation("attention", problem, "; ".join(notes), room=read.room)
 
 
 def _with_options(inputs: list[Tensor], read: Reading, places: Places) -> Translation:
@@ -91,7 +92,7 @@ def _paged(inputs: list[Tensor], q: Side, table: Shape, notes: Iterable[str] = (
         f"lengths are not recorded, so each of {len(k.lengths)} sequences is taken to have the {k.lengths[0]:,} keys "
         "that there is room for. That is an upper bound, and may be many times too high"
     )
-    return Reading(q, k, exactly(values.width, k.heads), [*notes, note], keys.page_size)
+    return Reading(q, k, exactly(values.width, k.heads), [*notes, note], keys.page_size, Room("keys", note))
 
 
 _TRAINING = Places(6, 8, query_rope=15, extras=((3, "position bias"), (4, "dropout"), (7, "prefix")))

@@ -5,10 +5,11 @@ from itertools import takewhile
 from math import prod
 from typing import Any, NamedTuple
 
-from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation, even_split
+from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation, even_split
 
 _BY_COLUMN = "narrow weights are taken to have one scale for each column, and no offset"
 _EVEN = "the group list is not recorded, so rows are spread evenly over all experts"
+_PADDED = Room("rows", _EVEN)
 
 
 class _Order(NamedTuple):
@@ -99,8 +100,8 @@ def _grouped(inputs: list[Tensor], y: Tensor) -> Translation:
     problem["bias"] = _has_bias(problem, _shape_at(inputs, 2))
     if "dequant" in problem and any(t.shape == y.shape[:1] and t.type_name == "FLOAT" for t in inputs[2:]):
         problem["dequant"] = "per_token"
-    assumes = _joined(_EVEN, doubt)
-    return Translation("grouped_matmul", problem | {"group_list": even_split(y.logical[0], weight.logical[0])}, assumes)
+    problem["group_list"] = even_split(y.logical[0], weight.logical[0])
+    return Translation("grouped_matmul", problem, _joined(_EVEN, doubt), room=_PADDED)
 
 
 def _swiglu_quant(weight_at: int, inputs: list[Tensor], y: Tensor) -> Translation:
@@ -110,7 +111,7 @@ def _swiglu_quant(weight_at: int, inputs: list[Tensor], y: Tensor) -> Translatio
     problem, doubt = _product(inputs[0], weight, m, 2 * half, y._replace(type_name="FLOAT16"))
     problem |= {"activation": "swiglu", "out_dtype": y.dtype, "dequant": "per_token"}
     problem["group_list"] = even_split(m, weight.logical[0] if len(weight.logical) == 3 else listed)
-    return Translation("grouped_matmul", problem, _joined(_EVEN, doubt))
+    return Translation("grouped_matmul", problem, _joined(_EVEN, doubt), room=_PADDED)
 
 
 def _qwen_w4a8(inputs: list[Tensor], y: Tensor) -> Translation:

@@ -4,7 +4,7 @@ from functools import partial
 from math import prod
 from typing import Any
 
-from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation, even_split
+from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation, even_split
 
 _USUAL_EXPERTS = 128
 _DEEPSEEK = {"experts": 256, "groups": 8, "top_groups": 4}
@@ -49,14 +49,15 @@ def _routed(workload: str, tokens: Tensor, expanded: Tensor, slots: int, more: s
         f"the routing is not recorded, so it is taken to be uniform over {experts} experts, and every row to be in "
         "use, which is too many under expert parallelism"
     )
-    return Translation(workload, problem, assumes + more)
+    return Translation(workload, problem, assumes + more, room=Room("rows", assumes))
 
 
-def _permute(indices_at: int, inputs: list[Tensor], y: Tensor) -> Translation:
+def _permute(indices_at: int, has_range: bool, inputs: list[Tensor], y: Tensor) -> Translation:
+    """Only one that takes a range of experts leaves out the rows of other ranks."""
     x = inputs[0]
     more = "; each row is taken to find its own scale, with no smoothing" * (x.dtype != y.dtype)
     found = _routed("moe_permute", x, y, prod(inputs[indices_at].shape), more)
-    return found._replace(problem=found.problem | {"out_dtype": y.dtype})
+    return found._replace(problem=found.problem | {"out_dtype": y.dtype}, room=found.room if has_range else None)
 
 
 def _unpermute(indices_at: int, addends_at: tuple[int, ...], inputs: list[Tensor], y: Tensor) -> Translation:
@@ -68,11 +69,9 @@ def _unpermute(indices_at: int, addends_at: tuple[int, ...], inputs: list[Tensor
 OPERATORS: dict[str, Reader] = {
     "moegatingtopk": _gating,
     "moegatingtopksoftmax": _gating_softmax,
-    **dict.fromkeys(["moeinitrouting", "moeinitroutingquant"], partial(_permute, 2)),
-    **dict.fromkeys(
-        ["moeinitroutingv2", "moeinitroutingv3", "moeinitroutingquantv2", "moeinitroutingcustom", "moetokenpermute"],
-        partial(_permute, 1),
-    ),
+    **dict.fromkeys(["moeinitrouting", "moeinitroutingquant"], partial(_permute, 2, False)),
+    **dict.fromkeys(["moeinitroutingv2", "moeinitroutingquantv2", "moetokenpermute"], partial(_permute, 1, False)),
+    **dict.fromkeys(["moeinitroutingv3", "moeinitroutingcustom"], partial(_permute, 1, True)),
     "moetokenunpermute": partial(_unpermute, 1, ()),
     "moefinalizerouting": partial(_unpermute, 5, (1, 2, 3)),
     "moefinalizeroutingv2": partial(_unpermute, 1, (2, 3, 4)),

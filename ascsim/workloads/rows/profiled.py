@@ -4,7 +4,9 @@ from functools import partial
 from math import prod
 from typing import Any
 
-from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation
+from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation
+
+_GROUPED = Room("rows", "its groups are taken to fill every row")
 
 
 def _problem(x: Tensor, y: Tensor, cols: int) -> dict[str, Any]:
@@ -63,13 +65,15 @@ def _swiglu_quant(inputs: list[Tensor], y: Tensor) -> Translation:
         raise Skip("only the halves of the last axis are modelled as the gate and its operand")
     others = [t for t in inputs[3 if x.type_name == "INT32" else 1 :] if t.shape]
     integers = [t for t in others if t.type_name.startswith("INT")]
+    has_groups = any(t.shape[-1] != 2 * cols for t in integers)
     assumes = _noting(
         (True, "its quantisation is taken to be dynamic"),
-        (any(t.shape[-1] != 2 * cols for t in integers), "its groups are taken to fill every row, and to share scales"),
+        (has_groups, f"{_GROUPED.note}; they are taken to share scales"),
         (any(t.shape[-1] == 2 * cols for t in others), "the bias is left out"),
     )
     smooth = any(t.shape[-1] == cols for t in others if t not in integers)
-    return _quantised("dequant_swiglu_quant", x, y, cols, smooth, assumes)
+    found = _quantised("dequant_swiglu_quant", x, y, cols, smooth, assumes)
+    return found._replace(room=_GROUPED if has_groups else None)
 
 
 def _rotary(turned: list[Tensor], tokens: int, cols: int, assumes: str = "") -> Translation:
