@@ -13,6 +13,7 @@ from ascsim.analysis.occupancy import CoreUse, core_use
 from ascsim.analysis.slots import Slots
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import cube_depth
+from ascsim.hardware.launch import launch_cost
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Pipe
 from ascsim.program.program import Program
@@ -48,6 +49,7 @@ class Summary:
         return {
             "duration_us": us(cycles),
             "launch_us": us(timeline.launch_cycles),
+            "launch_parts": self.launch_parts(),
             "kernel_us": us(timeline.kernel_cycles),
             "cycles": round(cycles),
             "hung": timeline.hung,
@@ -60,6 +62,11 @@ class Summary:
             "bottleneck": self.bottleneck(),
             "critical_path": self.critical_shares,
         }
+
+    def launch_parts(self) -> dict[str, float]:
+        total = self.timeline.launch_cycles
+        dispatch = min(launch_cost(self.program, self.chip).dispatch, total)
+        return {"dispatch_us": self.chip.us(dispatch), "code_fetch_us": self.chip.us(total - dispatch)}
 
     def bottleneck(self) -> dict[str, Any]:
         resource, share = next(iter(self.critical_shares["by_resource"].items()))

@@ -18,7 +18,7 @@ from ascsim.hardware.transfer_costs import TransferCost
 from ascsim.isa import op_of
 from ascsim.program.atoms import distinct
 from ascsim.program.crosscore import Route, Switchboard
-from ascsim.program.data_cache import scalar_misses
+from ascsim.program.data_cache import cached_accesses
 from ascsim.program.footprints import GmAccesses, footprints
 from ascsim.program.instruction import CrossFlag, Flag, Instruction, Kind
 from ascsim.program.program import Program
@@ -39,7 +39,7 @@ def lower(program: Program, chip: Chip, locate: bool = False) -> Tables:
     (steps, flags, routes), transfers = signals_of(program), _transfers(program, chip, locate)
     return Tables(
         rows=program.rows(),
-        scalar_misses=Ragged.of(scalar_misses(program)),
+        scalar_misses=Ragged.of([accesses.misses for accesses in cached_accesses(program)]),
         follows=program.follows,
         counts=program.counts,
         steps=steps,
@@ -73,6 +73,7 @@ def _prices(program: Program, chip: Chip) -> Floats:
     """The issue, the occupancy and the latency of each instruction, a row of each."""
     prices = np.array([op_of(i).cost.price(i, chip) for i in program.instructions], np.float64).reshape(-1, 3)
     prices[program.is_work, 0] += reload_cycles(program, chip)
+    prices[program.starts_framework, 0] += chip.scalar_start_misses * scalar_miss_cycles(program, chip)
     prices[:, 1] *= l1_slowdowns(program, chip)
     return np.ascontiguousarray(np.rint(prices.T * TICKS) / TICKS)
 

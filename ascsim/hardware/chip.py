@@ -88,6 +88,7 @@ class Chip(Displayable):
     scalar_held_calls: Annotated[int, Range(0)]
     scalar_queue_cycles: Cost
     scalar_start_cycles: Cost
+    scalar_start_misses: Cost
     scalar_setup_cycles: Cost
     scalar_ub_cycles: Cost
     scalar_gm_cycles: Cost

@@ -24,7 +24,14 @@ _LATER_FIGURES = {
     **dict.fromkeys(["l0c_ub_bytes_per_cycle", "l1_ub_bytes_per_cycle", "ub_l1_bytes_per_cycle"], "310p"),
     "peer_bytes_per_cycle": "950",
     **dict.fromkeys(
-        ["launch_cached_kernels", "scalar_reload_cycles", "scalar_held_calls", "scalar_start_cycles"], "a2"
+        [
+            "launch_cached_kernels",
+            "scalar_reload_cycles",
+            "scalar_held_calls",
+            "scalar_start_cycles",
+            "scalar_start_misses",
+        ],
+        "a2",
     ),
     "scale_bytes_per_cycle": "950",
     "l1_conflict_share": "a2",

@@ -27,15 +27,6 @@ class CachedAccesses(NamedTuple):
         return np.sort(self.rows[self.rows == self.fills])
 
 
-def scalar_misses(program: Program) -> list[Ints]:
-    """For each core, the rows that miss. Starting the framework is one of them, since it reads the tiling data."""
-    misses = [accesses.misses for accesses in cached_accesses(program)]
-    if not program.starts_framework.any():
-        return misses
-    starts = (np.flatnonzero(program.starts_framework.take(core.ids)) for core in program.cores)
-    return [np.union1d(own, start) for own, start in zip(misses, starts, strict=True)]
-
-
 def cached_accesses(program: Program) -> list[CachedAccesses]:
     """For each core."""
     is_scalar = program.touches_gm & (program.kinds == Kind.SCALAR)

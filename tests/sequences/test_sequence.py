@@ -70,7 +70,8 @@ def test_what_an_earlier_step_left_is_in_l2(reads, rows, hits):
 
 
 def test_it_takes_what_the_same_launches_take_on_a_device():
-    table, device = block(), ascsim.Device("910B3")
+    no_start_up = dict.fromkeys(["scalar_start_cycles", "scalar_start_misses", "scalar_reload_cycles"], 0)
+    table, device = block(hardware=no_start_up), ascsim.Device("910B3", no_start_up)  # which a Launch may state
     first, second = (
         s.workload.tiling(s.problem, s.mapping, s.chip)
         for s in (ascsim.Scenario.from_dict(alone(table, i)) for i in (0, 1))
@@ -81,7 +82,7 @@ def test_it_takes_what_the_same_launches_take_on_a_device():
         options = {"block_dim": call.block_dim, "kernel_type": call.kernel_type, "auto_sync": call.auto_sync}
         device.launch(call.kernel, *args, checks="cheap", **options)
     for ours, theirs in zip(ascsim.run(table).steps.values(), device.results, strict=True):
-        assert ours.kernel_us == pytest.approx(theirs.kernel_us, abs=0.001)  # the framework's start-up is a cycle
+        assert ours.kernel_us == pytest.approx(theirs.kernel_us)
 
 
 def test_a_warm_sequence_finds_its_weights_in_l2():
