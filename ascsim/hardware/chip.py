@@ -139,10 +139,13 @@ class Chip(Displayable):
     miss_latency_cycles: Cost
     nd2nz_bytes_per_cycle: Rate
     nd2nz_miss_bytes_per_cycle: Rate
+    nd2nz_row_cycles: Cost
     nd2nz_request_cycles: Cost
     nd2nz_miss_request_cycles: Cost
     nd2nz_split_cycles: Cost
+    nd2nz_shift_cycles: Cost
     nd2nz_unaligned_cycles: Cost
+    nd2nz_l2_cost: Annotated[float, Range(1, 100)]
     scale_request_cycles: Cost
     load_unaligned_cycles: Cost
     store_bytes_per_cycle: Rate

@@ -31,12 +31,15 @@ class TransferCost(NamedTuple):
 class Bursts(NamedTuple):
     """How a transfer's bursts lie across cache lines."""
 
+    rows: int
     requests: int
     fetches: int  # the requests if they miss, when a part of a line is asked for sector by sector
+    converting_requests: int  # a conversion rounds no piece up, so it needs more of them
     charged_bytes: int
     converting_bytes: int  # as charged, but a burst that straddles lines takes them whole
     line_bytes: int  # of all the lines touched
     straddling: int  # bursts that start inside a line and cross its end
+    off_sector: int  # bursts that do not start on a sector
     off_block: int  # bursts that do not start on a 32-byte block
     partial: int  # bursts whose length is not whole blocks
     ragged: int  # bursts that do not start and end on one
@@ -50,12 +53,14 @@ class Demand(NamedTuple):
     request_cycles: float  # the least that its requests take
     miss_cycles: float = 0  # the least that they take if they miss
     miss_bytes_per_cycle: float | None = None  # by default, that of the memory it fills
+    l2_cost: float = 1  # its demand on L2 for each charged byte
 
 
 class Shape(NamedTuple):
     """A transfer's side in GM, at one offset. Only the offset's place within a cache line matters."""
 
     useful_bytes: int
+    spanned_bytes: int  # from its first byte to its last
     bursts: Bursts  # as the core cut them
     stream: Bursts  # as DRAM sees them: those that touch each other are one
     allocates: bool
@@ -66,7 +71,8 @@ class Shape(NamedTuple):
         pattern = instruction.gm.pattern
         geometry = offset % chip.line_bytes, chip.line_bytes, chip.sector_bytes, chip.request_bytes
         bursts, stream = _bursts(pattern, *geometry), _bursts(pattern.merged(), *geometry)
-        return cls(pattern.nbytes, bursts, stream, not instruction.bypass)
+        low, high = pattern.extent
+        return cls(pattern.nbytes, high - low, bursts, stream, not instruction.bypass)
 
     def dram_bytes(self, fetched: int, chip: Chip) -> float:
         useful = self.useful_bytes
@@ -90,20 +96,31 @@ def plain_load(shape: Shape, chip: Chip) -> Demand:
 def converting_load(shape: Shape, chip: Chip) -> Demand:
     """Rows become fractals on the way."""
     bursts = shape.bursts
-    misfits = bursts.straddling * chip.nd2nz_split_cycles + bursts.off_block * chip.nd2nz_unaligned_cycles
-    converting = max(bursts.requests * chip.nd2nz_request_cycles, shape.useful_bytes / chip.nd2nz_bytes_per_cycle)
+    misfits = (
+        bursts.straddling * chip.nd2nz_split_cycles
+        + bursts.off_sector * chip.nd2nz_shift_cycles
+        + bursts.off_block * chip.nd2nz_unaligned_cycles
+    )
+    converting = max(
+        bursts.rows * chip.nd2nz_row_cycles,
+        bursts.converting_requests * chip.nd2nz_request_cycles,
+        shape.useful_bytes / chip.nd2nz_bytes_per_cycle,
+    )
     return Demand(
         bursts.charged_bytes,
         shape.dram_bytes(shape.stream.converting_bytes, chip),
         converting + misfits,
         max(bursts.requests, shape.stream.fetches) * chip.nd2nz_miss_request_cycles,
         chip.nd2nz_miss_bytes_per_cycle,
+        chip.nd2nz_l2_cost,
     )
 
 
 def gathering_load(shape: Shape, chip: Chip) -> Demand:
-    """Rows of a few bytes are gathered, and not padded to whole pieces."""
-    return Demand(shape.useful_bytes, shape.useful_bytes, shape.bursts.requests * chip.scale_request_cycles)
+    """Rows of a few bytes are gathered, and not padded to whole pieces. Only close ones share a fetch from DRAM."""
+    useful, requests = shape.useful_bytes, shape.bursts.requests
+    fetches = min(requests, ceildiv(shape.spanned_bytes, chip.request_bytes))
+    return Demand(useful, useful, requests * chip.scale_request_cycles, fetches * chip.nd2nz_miss_request_cycles)
 
 
 def store(bursts: Bursts, chip: Chip) -> tuple[float, float]:
@@ -120,7 +137,7 @@ def write_out(bursts: Bursts, chip: Chip, at_least: float) -> tuple[float, float
 def read_cost(instruction: Instruction, offset: int, chip: Chip, load: Load) -> TransferCost:
     assert instruction.dst is not None
     shape, to_ub = Shape.of(instruction, offset, chip), instruction.dst.buffer.memory == "UB"
-    charged, dram, request_cycles, miss_cycles, miss_rate = load(shape, chip)
+    charged, dram, request_cycles, miss_cycles, miss_rate, l2_cost = load(shape, chip)
     hit_rate = chip.load_ub_bytes_per_cycle if to_ub else chip.load_l1_bytes_per_cycle
     miss_rate = miss_rate or (chip.miss_ub_bytes_per_cycle if to_ub else chip.miss_l1_bytes_per_cycle)
     hit = max(chip.transfer_min_cycles, request_cycles, charged / hit_rate)
@@ -131,7 +148,7 @@ def read_cost(instruction: Instruction, offset: int, chip: Chip, load: Load) -> 
         miss_cycles=on_tick(max(hit, miss_cycles, dram / miss_rate)),
         hit_latency=on_tick(chip.load_latency_cycles),
         miss_latency=on_tick(chip.load_latency_cycles + chip.miss_latency_cycles),
-        l2_bytes=charged,
+        l2_bytes=charged * l2_cost,
         dram_bytes=dram,
         useful_bytes=shape.useful_bytes,
         charged_bytes=charged,
@@ -186,21 +203,28 @@ def _burst(start: int, length: int, line: int, sector: int, request: int) -> Bur
     def rounded(piece: int) -> int:
         return min(sector << (ceildiv(piece, sector) - 1).bit_length(), line)
 
+    def exact_pieces(part: int) -> int:
+        return (part // sector).bit_count() + (part % sector > 0)
+
     if not length:
         return Bursts._make([0] * len(Bursts._fields))
     end, off_block = start + length, start % BLOCK_BYTES != 0
     lines = ceildiv(end, line)
-    cut = rounded(line - start) + (lines - 2) * line + rounded(end - (lines - 1) * line)
-    charged = lines * line if off_block else rounded(length) if lines == 1 else cut
+    ends = [length] if lines == 1 else [line - start, end - (lines - 1) * line]
+    whole = lines - len(ends)
+    charged = lines * line if off_block else whole * line + sum(map(rounded, ends))
     straddles = lines > 1 and start != 0
     requests = ceildiv(lines * line, request)
     return Bursts(
+        rows=1,
         requests=requests,
         fetches=charged // sector if charged < line else requests,
+        converting_requests=ceildiv((whole + sum(map(exact_pieces, ends))) * line, request),
         charged_bytes=charged,
         converting_bytes=lines * line if straddles else charged,
         line_bytes=lines * line,
         straddling=straddles,
+        off_sector=start % sector != 0,
         off_block=off_block,
         partial=length % BLOCK_BYTES != 0,
         ragged=off_block or end % BLOCK_BYTES != 0,

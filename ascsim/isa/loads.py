@@ -194,7 +194,7 @@ LOAD_TILE = _copy_op("load_tile", encode=_encode_load_tile, meaning=_load_tile, 
 def _encode_copy_scales(
     call: Encoding, dst: Ref, src: Ref, gm: GmAccess, rows: int, width: int, pitch: int
 ) -> Instruction | None:
-    return move(call, dst.elements(rows * width), src.shaped(strided(width, (rows, pitch)).merged()), gm)
+    return move(call, dst.elements(rows * width), src.shaped(strided(width, (rows, pitch))), gm)
 
 
 def _encode_load_scales(
