@@ -28,7 +28,7 @@ class Touch(NamedTuple):
 def touches_of(task: Task, chip: Chip) -> tuple[Touch, ...]:
     """A task's time is used only to bound its bytes, and its proxy's time is in no total."""
     busy_ns = 1000 * max(0.0, task.duration_us - chip.launch_us)
-    from_dram = int(min(busy_ns * chip.dram_gb_per_s, 2 * chip.l2_bytes))
+    from_dram = min(_coarse(int(busy_ns * chip.dram_gb_per_s)), 2 * chip.l2_bytes)
     if task.signature.out_shapes:
         with suppress(ValueError):
             inputs, outputs = tensors_of(task.signature)
@@ -41,6 +41,11 @@ def touches_of(task: Task, chip: Chip) -> tuple[Touch, ...]:
         return ()  # their time is mostly waiting
     nbytes = align_down(from_dram // 2, _TILE_BYTES)
     return (Touch(nbytes, asc.uint8, nbytes, not mostly_reads(task.signature)),) if nbytes else ()
+
+
+def _coarse(nbytes: int) -> int:
+    """To four bits, so that calls of about one duration share a proxy."""
+    return align_down(nbytes, 1 << max(0, nbytes.bit_length() - 4))
 
 
 def _size(touch: Touch) -> int:

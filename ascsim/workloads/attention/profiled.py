@@ -90,7 +90,7 @@ def _paged(inputs: list[Tensor], q: Side, table: Shape, notes: Iterable[str] = (
     k = layouts.fullest(keys, table, q.head_dim)
     note = (
         f"lengths are not recorded, so each of {len(k.lengths)} sequences is taken to have the {k.lengths[0]:,} keys "
-        "that there is room for. That is an upper bound, and may be many times too high"
+        "that there is room for. That is an upper bound, and may be many times too high: give --kv-len"
     )
     return Reading(q, k, exactly(values.width, k.heads), [*notes, note], keys.page_size, Room("keys", note))
 

@@ -30,6 +30,8 @@ from ascsim.workloads.streaming.walks import Axis, Walk, even_tile, padded, size
 
 _LEAST_PER_TILE = Relay.FLAGS_PER_TILE + 2
 _BYTES_WORTH_A_CORE = 16 << 10  # read and written
+# The vendor's kernels for these are written by hand, and start by reading a large tiling.
+_WITH_FRAMEWORK = "transpose", "to_nz", "from_nz", "gather", "scatter"
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
@@ -41,13 +43,12 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
         return benchmark.prepare(problem, mapping, chip)
     if problem.dtype not in ("bool", "int64", *chip.cast_types):
         raise ScenarioError(f"problem.dtype: {chip.name} has no {problem.dtype}")
-    tiles = TileMapping(mapping.cores, mapping.tile_elems, mapping.buffers or BUFFERS, mapping.l2_bypass)
+    tiles = TileMapping(mapping.cores, mapping.tile_elems, mapping.buffers, mapping.l2_bypass)
     launch = _HOSTS.get(problem.op, _strided)(problem, tiles, chip)
     chosen = launch.mapping
     assert isinstance(chosen, TileMapping)
-    return evolve(
-        launch, mapping=evolve(mapping, cores=chosen.cores, tile_elems=chosen.tile_elems, buffers=chosen.buffers)
-    )
+    mapping = evolve(mapping, cores=chosen.cores, tile_elems=chosen.tile_elems, buffers=chosen.buffers or BUFFERS)
+    return evolve(launch, mapping=mapping, framework=problem.op in _WITH_FRAMEWORK)
 
 
 def space(problem: Problem, chip: Chip) -> dict[str, list[Any]]:
@@ -81,6 +82,13 @@ def _strided(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     return launch_of(strided_kernel, [tiling, *tensors], evolve(mapping, cores=cores, tile_elems=buffers.elements))
 
 
+def _trans_data(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
+    """Before the 950 it starts every core, with one set of buffers: trans_data_positive_source_tc, in TBE."""
+    if chip.vendor_tilings != "950":
+        mapping = evolve(mapping, cores=mapping.cores or chip.vector_cores, buffers=mapping.buffers or 1)
+    return _strided(problem, mapping, chip)
+
+
 def _gather(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     dtype, count, width = as_dtype(problem.dtype), problem.index_count, prod(problem.shape[1:])
     block, cores = per_block(dtype), mapping.cores or min(chip.vector_cores, count)
@@ -93,8 +101,7 @@ def _gather(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     declare(max(2 * count, _LEAST_PER_TILE * walk.fewest_tiles), tensors)
     indices = _indices(problem, asc.int64, lambda rng: rng.integers(problem.shape[0], size=count))
     args = [indexed.GatherTiling(buffers, walk, width, mapping.l2_bypass), *tensors, indices]
-    launch = launch_of(indexed.gather_kernel, args, evolve(mapping, cores=cores, tile_elems=buffers.elements))
-    return evolve(launch, framework=True)
+    return launch_of(indexed.gather_kernel, args, evolve(mapping, cores=cores, tile_elems=buffers.elements))
 
 
 def _scatter(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
@@ -113,11 +120,10 @@ def _scatter(problem: Problem, mapping: TileMapping, chip: Chip) -> Launch:
     index_type = asc.int32 if slots < 2**31 else asc.int64
     indices = _indices(problem, index_type, lambda rng: rng.choice(slots, rows, replace=False))
     args = [indexed.ScatterTiling(buffers, rows, widths, mapping.l2_bypass), *tensors, indices]
-    launch = launch_of(indexed.scatter_kernel, args, evolve(mapping, cores=cores, tile_elems=buffers.elements))
-    return evolve(launch, framework=True)
+    return launch_of(indexed.scatter_kernel, args, evolve(mapping, cores=cores, tile_elems=buffers.elements))
 
 
-_HOSTS = {"broadcast": _broadcast, "gather": _gather, "scatter": _scatter}
+_HOSTS = {"broadcast": _broadcast, "gather": _gather, "scatter": _scatter, "to_nz": _trans_data, "from_nz": _trans_data}
 
 
 def _buffers(dtype: asc.DataType, band: int, loaded: int, least: int, mapping: TileMapping, chip: Chip) -> Buffers:
