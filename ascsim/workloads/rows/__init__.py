@@ -9,12 +9,14 @@ from ascsim.workloads.rows.host import Host
 from ascsim.workloads.rows.operators import RESIDUAL, X_HALVES, X, plain
 
 _HOSTS = {
-    "rms_norm": Host(problem.Problem, partial(plain, operators.RmsNorm, (X,))),
-    "layer_norm": Host(problem.Problem, partial(plain, operators.LayerNorm, (X,))),
-    "softmax": Host(problem.SoftmaxProblem, operators.softmax),
-    "swiglu": Host(problem.Problem, partial(plain, operators.SwiGlu, X_HALVES)),
-    "gelu_residual": Host(problem.Problem, partial(plain, operators.GeluResidual, (X, RESIDUAL))),
-    "rope": Host(problem.RopeProblem, operators.rope),
+    "rms_norm": Host(problem.Problem, operators.rms_norm, habits.rms_norm),
+    "layer_norm": Host(problem.Problem, partial(plain, operators.LayerNorm, (X,)), habits.layer_norm),
+    "softmax": Host(problem.SoftmaxProblem, operators.softmax, habits.softmax, problem.Mapping),
+    "swiglu": Host(problem.Problem, partial(plain, operators.SwiGlu, X_HALVES), habits.swiglu, problem.Mapping),
+    "gelu_residual": Host(
+        problem.Problem, partial(plain, operators.GeluResidual, (X, RESIDUAL)), habits.gelu_residual, problem.Mapping
+    ),
+    "rope": Host(problem.RopeProblem, operators.rope, habits.rope, problem.Mapping),
     "add_rms_norm": Host(problem.Problem, fused.add_rms_norm, habits.add_rms_norm),
     "dynamic_quant": Host(problem.QuantProblem, fused.dynamic_quant, habits.dynamic_quant),
     "rms_norm_dynamic_quant": Host(problem.QuantProblem, fused.rms_norm_dynamic_quant, habits.norm_quant),
@@ -27,7 +29,7 @@ WORKLOADS = {
         name,
         host.problem,
         host.prepare,
-        mapping=problem.FusedMapping if host.vendor else problem.Mapping,
+        mapping=host.mapping,
         reference=Piecewise(partial(reference.reference, name)),
         inputs=reference.inputs,
         space=host.space,

@@ -31,8 +31,8 @@ class View(NamedTuple):
     def at(self, row: int, column: int) -> asc.LocalTensor:
         return self.tensor[row * self.pitch + (0 if self.period else column)]
 
-    def from_row(self, row: int) -> "View":
-        return self._replace(tensor=self.at(row, 0))
+    def from_row(self, row: int, column: int = 0) -> "View":
+        return self._replace(tensor=self.at(row, column))
 
     def as_type(self, dtype: asc.DataType) -> "View":
         return self._replace(tensor=self.tensor.reinterpret_cast(dtype))
@@ -59,6 +59,7 @@ class Arithmetic(NamedTuple):
     rows: int
     columns: int
     tail: str
+    folds_by_column: bool = False  # 64 columns of all rows an instruction, even where there are fewer rows than that
 
     @property
     def body(self) -> int:
@@ -105,8 +106,11 @@ class Arithmetic(NamedTuple):
         if on_vector > LANES:
             folded = partial
             self._span(asc.adds, [partial, src], [0], 0, LANES)
-            self._span(call, [partial, src, partial], [], LANES, max(self.body, LANES))
-            self._span(call, [partial, src, partial], [], max(self.body, LANES), on_vector)
+            body = max(self.body, LANES)
+            step = LANES if self.folds_by_column and src.pitch <= _MAX_STRIDE else body
+            for first in range(LANES, body, step):
+                self._span(call, [partial, src, partial], [], first, min(first + step, body))
+            self._span(call, [partial, src, partial], [], body, on_vector)
         if on_vector and call is asc.add:
             asc.whole_reduce_sum(dst, folded.tensor, min(on_vector, LANES), self.rows, 1, 1, folded.pitch // 8)
         elif on_vector:

@@ -17,6 +17,11 @@ def in_fp32(stream: Stream) -> str:
     return f"{stream.tensor}{f' part {stream.part}' * (stream.parts > 1)} in fp32"
 
 
+def kept(stream: Stream) -> str:
+    """The name of a weight's buffer."""
+    return in_fp32(stream).removesuffix(" in fp32")
+
+
 class Footprint(NamedTuple):
     operator: Operator
     rows: int
@@ -31,6 +36,17 @@ class Footprint(NamedTuple):
     def padded_rows(self) -> int:
         return align_up(self.rows, 8)
 
+    @property
+    def resident(self) -> tuple[Stream, ...]:
+        """The weights that are loaded once, and stay as they came. Any others come with each tile."""
+        whole_rows = self.columns == self.operator.width
+        return tuple(s for s in self.operator.weights if s.per == "column" and whole_rows)
+
+    @property
+    def queued(self) -> tuple[Stream, ...]:
+        """What lies in a slot of the input queue."""
+        return self.operator.inputs + tuple(s for s in self.operator.weights if s not in self.resident)
+
     def starts(self, streams: Sequence[Stream]) -> list[int]:
         """In bytes, where each lies in a queue's slot, and lastly where they end."""
         counts = {"element": self.rows * self.pitch, "column": self.pitch, "row": self.padded_rows}
@@ -38,7 +54,7 @@ class Footprint(NamedTuple):
 
     @property
     def in_bytes(self) -> int:
-        return self.starts(self.operator.inputs + self.operator.weights)[-1]
+        return self.starts(self.queued)[-1]
 
     @property
     def end_bytes(self) -> int:
@@ -55,7 +71,8 @@ class Footprint(NamedTuple):
         sizes = {in_fp32(s): tile for s in operator.inputs if operator.dtype is not asc.float32 or s.heads > 1}
         if not (sizes and operator.spends_an_input):
             sizes["tmp"] = tile
-        sizes |= {in_fp32(s): self.pitch if s.per == "column" else 8 * rows for s in operator.weights}
+        sizes |= {kept(s): self.pitch if s.per == "column" else 8 * rows for s in operator.weights}
+        sizes |= {kept(s): operator.type_of(s).nbytes(self.pitch) // 4 for s in self.resident}
         if stages := sum(stage.has_statistics for stage in operator.stages):
             sizes["partial results"] = self.rows * LANES
             sizes |= {"statistics": stages * STATISTICS * rows, "row values": 8 * rows}

@@ -10,20 +10,19 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip, family_of
-from ascsim.workloads.buffers import LIBRARY_BYTES
+from ascsim.workloads.buffers import LIBRARY_BYTES, MAX_ROWS
 from ascsim.workloads.casting import check_type
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
 from ascsim.workloads.rows import habits
 from ascsim.workloads.rows.arithmetic import LANES
+from ascsim.workloads.rows.by_row import with_factors
 from ascsim.workloads.rows.footprint import Footprint
-from ascsim.workloads.rows.fused import with_factors
 from ascsim.workloads.rows.kernel import Release, Tiling, row_kernel
 from ascsim.workloads.rows.problem import INT8_PEAK, DequantProblem, FusedMapping, Mapping, Problem, Tail
 from ascsim.workloads.rows.stages import Operator, Stream
 from ascsim.workloads.rows.transfers import column_tiles
 
-_ELEMENTS_WORTH_A_CORE, _ELEMENTS_PER_RAGGED_STORE = 4096, 256
 _PER_PASS, _PER_SCALAR_STEP = 6, 3  # instructions, at the least
 _LINE_ROWS, _LINE_SCALES = 32, 16  # this many fill whole 64-byte lines, at any width; int8 takes twice the rows
 _ONE_STEP = 1.001 / INT8_PEAK  # as a share of the largest quantised value
@@ -37,15 +36,16 @@ def _largest(most: int, fits: Callable[[int], bool]) -> int:
 class Host:
     problem: type
     operator: Callable[[Any], Operator]
-    vendor: habits.Rule | None = None  # without one, the default mapping is ours
+    usual: habits.Rule
+    mapping: type[Mapping] = FusedMapping
 
     def prepare(self, problem: Problem | DequantProblem, mapping: Mapping, chip: Chip) -> Launch:
         operator = self.operator(problem)
         check_type(operator.dtype.name, chip)
         tail, granule = _tail(operator, mapping, chip), _granule(operator, chip)
-        cores = mapping.cores or self._cores(operator, problem.rows, granule, chip)
-        band = min(ceildiv(ceildiv(problem.rows, granule), cores) * granule, problem.rows)
-        usual = habits.IN_REGISTERS if chip.vendor_tilings == "950" else (self.vendor or habits.ours)(operator, chip)
+        usual, granules = self.usual(operator, problem.rows, chip), ceildiv(problem.rows, granule)
+        cores = mapping.cores or _cores(granules, usual, chip)
+        band = min(ceildiv(granules, cores) * granule, problem.rows)
 
         rows, columns, buffers = self._tile(operator, mapping, band, usual, chip)
         chosen = evolve(
@@ -59,6 +59,7 @@ class Host:
         if isinstance(chosen, FusedMapping):
             factors = (chosen.factors or usual.factors) if columns == operator.width else "vector"
             chosen, operator = evolve(chosen, factors=factors), with_factors(operator, factors)
+        by_row = isinstance(chosen, FusedMapping) and chosen.factors == "scalar"
 
         tensors = _tensors(operator, problem.rows, chip)
         declare(_instructions(operator, problem.rows, (rows, columns), tail, chip), tensors)
@@ -73,6 +74,9 @@ class Host:
             padded_copy=chip.padded_copy,
             paired_maxima=family_of(chip) == "310P",
             release=_release(operator, usual),
+            in_registers=chip.register_vector,
+            folds_by_column=not (chip.register_vector or by_row),
+            tile_ops=usual.tile_ops,
         )
         return Launch(
             row_kernel,
@@ -95,20 +99,11 @@ class Host:
 
         least, buffers = mapping.rows_per_tile or 1, mapping.buffers or usual.buffers
         only_one_fits = fits(least, operator.width, 1) and not fits(least, operator.width, buffers)
-        if only_one_fits and self.vendor and not mapping.buffers:
+        if only_one_fits and not mapping.buffers and any(stage.has_statistics for stage in operator.stages):
             buffers = 1  # a second one is not worth reading each row twice
         columns = _tile_width(mapping, operator, lambda columns: fits(least, columns, buffers))
-        most = _largest(min(usual.most_rows, band), lambda rows: fits(rows, columns, buffers))
+        most = _largest(min(usual.most_rows, MAX_ROWS, band), lambda rows: fits(rows, columns, buffers))
         return mapping.rows_per_tile or ceildiv(band, ceildiv(band, most)), columns, buffers
-
-    def _cores(self, operator: Operator, rows: int, granule: int, chip: Chip) -> int:
-        """The vendor takes the fewest that keep the longest band as short as it can be. We take as few as pay."""
-        granules = ceildiv(rows, granule)
-        if self.vendor:
-            return ceildiv(granules, ceildiv(granules, chip.vector_cores))
-        ragged_stores = operator.halves * bool(operator.width % operator.block)
-        row_work = align_up(operator.width * operator.halves, LANES) + _ELEMENTS_PER_RAGGED_STORE * ragged_stores
-        return min(chip.vector_cores, granules, ceildiv(rows * row_work, _ELEMENTS_WORTH_A_CORE))
 
     def space(self, problem: Problem | DequantProblem, chip: Chip) -> dict[str, list[Any]]:
         cores = sorted({min(problem.rows, max(1, chip.vector_cores // part)) for part in (48, 8, 4, 2, 1)})
@@ -118,8 +113,14 @@ class Host:
             "rows_per_tile": [None, *rows],
             "buffers": [1, 2],
             "tail": ["mask", "split", "scalar"],
-            **({"factors": ["vector", "scalar"]} if self.vendor else {}),
+            **({"factors": ["vector", "scalar"]} if self.mapping is FusedMapping else {}),
         }
+
+
+def _cores(granules: int, usual: habits.Habits, chip: Chip) -> int:
+    if usual.cores:
+        return min(usual.cores, granules, chip.vector_cores)
+    return ceildiv(granules, ceildiv(granules, chip.vector_cores))
 
 
 def _tail(operator: Operator, mapping: Mapping, chip: Chip) -> Tail:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv, chunks, share
 from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
-from ascsim.workloads.rows.footprint import STATISTICS, Footprint, in_fp32
+from ascsim.workloads.rows.footprint import STATISTICS, Footprint, in_fp32, kept
 from ascsim.workloads.rows.stages import Operator, Scratch, Stage, Stream
 from ascsim.workloads.rows.transfers import Mover
 
@@ -23,6 +23,9 @@ class Tiling(NamedTuple):
     padded_copy: bool
     paired_maxima: bool
     release: Release
+    in_registers: bool
+    folds_by_column: bool
+    tile_ops: int  # scalar instructions
 
 
 class Tile(NamedTuple):
@@ -69,8 +72,21 @@ class RowKernel:
         for stage in self.operator.stages:
             own = tuple(stats[(used + i) * rows] for i in range(STATISTICS * stage.has_statistics))
             used += len(own)
-            weights = tuple(View(self.fp32[in_fp32(s)], *((8, 8) if s.per == "row" else (0,))) for s in stage.weights)
-            yield Scratch(View(tmp, self.pitch), View(partial, LANES, LANES), own, View(blocks, 8, 8), pairs, weights)
+            yield Scratch(
+                tmp=View(tmp, self.pitch),
+                partial=View(partial, LANES, LANES),
+                stats=own,
+                blocks=View(blocks, 8, 8),
+                pairs=pairs,
+                weights=tuple(map(self.weight, stage.weights)),
+                in_registers=self.tiling.in_registers,
+            )
+
+    def weight(self, stream: Stream) -> View:
+        tensor = self.fp32[kept(stream)]
+        if stream in self.sizes.resident:
+            return View(tensor.reinterpret_cast(self.operator.type_of(stream)), 0)
+        return View(tensor, 8, 8) if stream.per == "row" else View(tensor, 0)
 
     def process(self, gm: dict[str, asc.GlobalTensor]) -> None:
         operator, tiling, width = self.operator, self.tiling, self.operator.width
@@ -135,11 +151,12 @@ class RowKernel:
             self.tiles_in.free_tensor(slot)
 
     def load(self, tile: Tile, gm: Tensors) -> tuple[asc.LocalTensor, list[View]]:
-        """Bring in the inputs, and any weights that are in `gm`, as fp32."""
-        operator, slot = self.operator, self.tiles_in.alloc_tensor(self.operator.dtype)
-        streams = operator.inputs + operator.weights
-        views = dict(zip(streams, self.views(slot, streams), strict=True))
-        for stream in filter(gm.__contains__, streams):
+        """Bring in the inputs, as fp32, and any weights that are in `gm`."""
+        asc.scalar_ops(self.tiling.tile_ops)
+        operator, slot, queued = self.operator, self.tiles_in.alloc_tensor(self.operator.dtype), self.sizes.queued
+        views = dict(zip(queued, self.views(slot, queued), strict=True))
+        views |= {stream: self.weight(stream)._replace(pitch=self.pitch) for stream in self.sizes.resident}
+        for stream in filter(gm.__contains__, views):
             if stream.per == "element":
                 mover = self.mover(ceildiv(tile.head % stream.heads + tile.rows, stream.heads), tile.columns)
                 mover.load(views[stream], gm[stream], stream.parts * operator.width)
@@ -148,18 +165,24 @@ class RowKernel:
                 self.mover(1, count).load(views[stream], gm[stream], count)
         self.tiles_in.enque(slot)
         slot = self.tiles_in.deque(operator.dtype)
-        for stream in filter(gm.__contains__, operator.weights):
-            self.widen(tile, stream, views[stream])
+        for stream in filter(gm.__contains__, queued[len(operator.inputs) :]):
+            self.keep(tile, stream, views[stream])
         return slot, [self.widen(tile, stream, views[stream]) for stream in operator.inputs]
+
+    def keep(self, tile: Tile, weight: Stream, src: View) -> None:
+        """Take a weight out of the slot, as fp32."""
+        dst = self.weight(weight)
+        if weight.per == "row":
+            asc.brcb(dst.tensor, src.tensor, ceildiv(tile.rows, 8), asc.BrcbRepeatParams())
+        else:
+            self.arithmetic(1, tile.columns).convert(dst._replace(pitch=self.pitch), src)
 
     def widen(self, tile: Tile, stream: Stream, src: View) -> View:
         if in_fp32(stream) not in self.fp32:
             return src
         wide = View(self.fp32[in_fp32(stream)], self.pitch)
-        if stream.per == "row":
-            asc.brcb(wide.tensor, src.tensor, ceildiv(tile.rows, 8), asc.BrcbRepeatParams())
-        elif stream.heads == 1:
-            self.arithmetic(tile.rows if stream.per == "element" else 1, tile.columns).convert(wide, src)
+        if stream.heads == 1:
+            self.arithmetic(tile.rows, tile.columns).convert(wide, src)
         else:
             for token, start in enumerate(range(-tile.head, tile.rows, stream.heads)):
                 top, bottom = max(start, 0), min(start + stream.heads, tile.rows)
@@ -198,7 +221,7 @@ class RowKernel:
         ]
 
     def arithmetic(self, rows: int, columns: int) -> Arithmetic:
-        return Arithmetic(rows, columns, self.tiling.tail)
+        return Arithmetic(rows, columns, self.tiling.tail, self.tiling.folds_by_column)
 
     def mover(self, rows: int, columns: int) -> Mover:
         return Mover(rows, columns, self.tiling.tail, self.tiling.padded_copy)

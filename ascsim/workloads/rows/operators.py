@@ -1,4 +1,4 @@
-"""The operators of one stage."""
+"""The norms and activations, with all of a tile's rows at once on the vector unit."""
 
 from ascsim import lang as asc
 from ascsim.base.dtypes import as_dtype
@@ -12,7 +12,7 @@ X, RESIDUAL, GAMMA, Y = Stream("x"), Stream("residual"), Stream("gamma", per="co
 X_HALVES = Stream("x", 0, 2), Stream("x", 1, 2)
 
 
-def _inverse_root(variance: asc.LocalTensor, epsilon: float, s: Scratch, rows: int) -> None:
+def inverse_root(variance: asc.LocalTensor, epsilon: float, s: Scratch, rows: int) -> None:
     asc.adds(variance, variance, epsilon, rows)
     asc.sqrt(variance, variance, rows)
     asc.duplicate(s.stats[-1], 1, rows)
@@ -20,20 +20,32 @@ def _inverse_root(variance: asc.LocalTensor, epsilon: float, s: Scratch, rows: i
 
 
 class RmsNorm(Stage):
-    weights, has_statistics = (GAMMA,), True
-    steps = 5
+    """Without its `gamma`, which is a stage of its own."""
+
+    has_statistics = True
+    steps = 3
 
     def gather(self, on: Arithmetic, x: list[View], s: Scratch, first: bool, only: bool) -> None:
         on.map(asc.mul, s.tmp, x[0], x[0])
-        on.map(asc.muls, s.tmp, s.tmp, 1 / self.width)  # before the sum, which then cannot overflow
         accumulate(on, asc.add, s.stats[0], s.tmp, s, first)
 
     def settle(self, rows: int, s: Scratch, only: bool) -> None:
-        _inverse_root(s.stats[0], RMS_EPSILON, s, rows)
+        asc.muls(s.stats[0], s.stats[0], 1 / self.width, rows)
+        inverse_root(s.stats[0], RMS_EPSILON, s, rows)
 
     def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
-        on.map(asc.mul, x[0], x[0], s.spread(s.stats[0], on.rows))
-        on.map(asc.mul, y[0], x[0], s.weights[0])
+        on.map(asc.mul, y[0], x[0], s.spread(on, s.stats[0]))
+
+
+class Scale(Stage):
+    """By a weight for each column."""
+
+    def __init__(self, width: int, weight: Stream, *outputs: Stream) -> None:
+        super().__init__(width, *outputs)
+        self.weights = (weight,)
+
+    def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
+        on.map(asc.mul, y[0], x[0], s.weight(on, 0))
 
 
 class LayerNorm(Stage):
@@ -47,7 +59,7 @@ class LayerNorm(Stage):
         if first:
             on.reduce(asc.add, centre, x[0], s.partial)
             asc.muls(centre, centre, 1 / on.columns, on.rows)
-        on.map(asc.sub, x[0], x[0], s.spread(centre, on.rows))
+        on.map(asc.sub, x[0], x[0], s.spread(on, centre))
         if not only:
             accumulate(on, asc.add, drift, x[0], s, first)
         on.map(asc.mul, s.tmp, x[0], x[0])
@@ -61,14 +73,14 @@ class LayerNorm(Stage):
             asc.add(centre, centre, drift, rows)
             asc.mul(drift, drift, drift, rows)
             asc.sub(squares, squares, drift, rows)
-        _inverse_root(squares, LAYER_EPSILON, s, rows)
+        inverse_root(squares, LAYER_EPSILON, s, rows)
 
     def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
         if not only:
-            on.map(asc.sub, x[0], x[0], s.spread(s.stats[0], on.rows))
-        on.map(asc.mul, x[0], x[0], s.spread(s.stats[2], on.rows))
-        on.map(asc.mul, x[0], x[0], s.weights[0])
-        on.map(asc.add, y[0], x[0], s.weights[1])
+            on.map(asc.sub, x[0], x[0], s.spread(on, s.stats[0]))
+        on.map(asc.mul, x[0], x[0], s.spread(on, s.stats[2]))
+        on.map(asc.mul, x[0], x[0], s.weight(on, 0))
+        on.map(asc.add, y[0], x[0], s.weight(on, 1))
 
 
 class Softmax(Stage):
@@ -93,7 +105,7 @@ class Softmax(Stage):
         accumulate(on, asc.add, total, x[0], s, first)
 
     def _exponentiate(self, on: Arithmetic, x: View, s: Scratch) -> None:
-        on.map(asc.sub, x, x, s.spread(s.stats[0], on.rows))
+        on.map(asc.sub, x, x, s.spread(on, s.stats[0]))
         on.map(asc.exp, x, x)
 
     def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
@@ -101,7 +113,7 @@ class Softmax(Stage):
             if len(x) > 1:
                 on.map(asc.add, x[0], x[0], x[1])
             self._exponentiate(on, x[0], s)
-        on.map(asc.div, y[0], x[0], s.spread(s.stats[1], on.rows))
+        on.map(asc.div, y[0], x[0], s.spread(on, s.stats[1]))
 
 
 class SwiGlu(Stage):
@@ -146,6 +158,11 @@ class Rope(Stage):
 
 def plain(stage: type[Stage], inputs: tuple[Stream, ...], problem: Problem) -> Operator:
     return Operator(problem.cols, as_dtype(problem.dtype), inputs, (stage(problem.cols, Y),))
+
+
+def rms_norm(problem: Problem) -> Operator:
+    stages = RmsNorm(problem.cols), Scale(problem.cols, GAMMA, Y)
+    return Operator(problem.cols, as_dtype(problem.dtype), (X,), stages)
 
 
 def softmax(problem: SoftmaxProblem) -> Operator:

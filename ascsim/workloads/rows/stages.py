@@ -42,11 +42,27 @@ class Scratch(NamedTuple):
     blocks: View
     pairs: asc.LocalTensor | None  # for a chip that writes each maximum with its index
     weights: tuple[View, ...]
+    in_registers: bool  # the 950's kernels, which copy nothing from one place in UB to another
 
-    def spread(self, stat: asc.LocalTensor, rows: int) -> View:
-        """Each row's value, at every column."""
+    def in_blocks(self, stat: asc.LocalTensor, rows: int) -> View:
+        """Each row's value, in a block that serves every column."""
         asc.brcb(self.blocks.tensor, stat, ceildiv(rows, 8), asc.BrcbRepeatParams())
         return self.blocks
+
+    def spread(self, on: Arithmetic, stat: asc.LocalTensor) -> View:
+        """Each row's value at every column of `tmp`, as the library's Broadcast leaves it."""
+        blocks = self.in_blocks(stat, on.rows)
+        if self.in_registers:
+            return blocks
+        on.convert(self.tmp, blocks)
+        return self.tmp
+
+    def weight(self, on: Arithmetic, index: int) -> View:
+        """In fp32. One that stays in UB as it was loaded is widened for each tile, into `tmp`."""
+        if self.weights[index].tensor.dtype is asc.float32:
+            return self.weights[index]
+        on._replace(rows=1).convert(self.tmp, self.weights[index]._replace(pitch=self.tmp.pitch))
+        return self.tmp._replace(pitch=0)
 
 
 class Stage:
