@@ -9,6 +9,7 @@ import ascsim
 from ascsim import lang as asc
 from ascsim.workloads.attention import WORKLOADS
 from ascsim.workloads.attention.problem import Problem
+from ascsim.workloads.attention.tiling import resolve
 from ascsim.workloads.needs import judged_by
 from tests.support import scenario
 
@@ -49,6 +50,7 @@ def test_any_shape_and_mapping(chip, data):
         "dtype": "fp16" if chip == "310P3" else draw(st.sampled_from(["fp16", "bf16"])),
     }
     space = ATTENTION.space(Problem(**problem), ascsim.Device(chip).chip)
+    space["key_multiple"] = [1, 100, 512]
     assert_right(table(chip, {key: draw(st.sampled_from(values)) for key, values in space.items()}, **problem))
 
 
@@ -90,6 +92,32 @@ def test_wholly_masked_blocks_are_skipped():
         return sum(plan.details["attention"]["tiles_per_core"])
 
     assert (tiles(True), tiles(False)) == (2 * (2 + 3 + 4 + 5), 2 * 4 * 5)
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_keys_that_no_query_sees_count_for_nothing(chip):
+    mapping = {"key_multiple": 512, "block_q": 64, "kv_splits": 3}
+    result = assert_right(table(chip, mapping, q_lens=[150], kv_lens=[270], heads=1, head_dim=16))
+    assert sum(task.keys for own in result.plan.schedule for task in own) == 3 * 270
+
+
+@pytest.mark.parametrize(
+    ("chip", "problem", "expected"),
+    [
+        ("910B3", {}, ("round_robin", 128, 512, 1)),
+        ("910B3", {"causal": False, "page_size": 128}, ("round_robin", 128, 512, 1)),
+        ("910B3", {"causal": False}, ("contiguous", 128, 512, 512)),
+        ("910B3", MLA, ("contiguous", 128, 512, 512)),
+        ("950PR", {"q_lens": [65], "kv_lens": [129]}, ("contiguous", 128, 128, 128)),
+        ("950PR", {"q_lens": [64], "kv_lens": [129]}, ("contiguous", 64, 256, 256)),
+        ("950PR", MLA | {"q_lens": [1] * 32, "kv_lens": [963] * 32}, ("contiguous", 64, 128, 128)),
+        ("950PR", MLA | {"q_lens": [1] * 32, "kv_lens": [964] * 32}, ("snake", 64, 128, 128)),  # just over 64 MiB
+    ],
+)
+def test_the_defaults_follow_the_vendors_choice_of_kernel(chip, problem, expected):
+    chosen = ascsim.Scenario.from_dict(table(chip, **problem))
+    mapping, _ = resolve(chosen.problem, chosen.mapping, chosen.chip)
+    assert tuple(mapping[key] for key in ("scheduler", "block_q", "block_kv", "key_multiple")) == expected
 
 
 def test_short_queries_are_stacked_and_a_long_decode_is_split():

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple, Self
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.rows.arithmetic import LANES
 
 TILE = 128  # the side of one Mmad
 CHUNK = 8192  # the fp32 elements that a vector core works on at a time
-VALUE_STRIP = 2 * TILE  # the columns of a product that L0C holds at once
 UB_SLOTS = 2  # of a ring that lies in UB
 LOADER_BYTES = 32 << 10  # at the start of UB, on a core that has both units
 HIDDEN = -1e38  # the score of a key that a query must not see. Twice this still fits fp32.
+SCALAR = estimates("attention")
 
 
 class Flag(IntEnum):
@@ -59,6 +60,7 @@ class Config(NamedTuple):
 
     rows: int  # of the tallest task
     block_kv: int
+    key_multiple: int
     ring_slots: int
     is_direct: bool  # whether the rings lie in UB and L1, and not in GM
     overlap_tasks: bool
@@ -108,12 +110,12 @@ class Config(NamedTuple):
 
     @property
     def kv_slot_size(self) -> int:
-        return max(self.key_tile * align_up(self.head_dim, 16), TILE * min(self.value_pitch, VALUE_STRIP))
+        return max(self.key_tile * align_up(self.head_dim, 16), TILE * min(self.value_pitch, TILE))
 
     @property
     def mask_shape(self) -> tuple[int, int]:
         """Row `rows + i` of the mask hides the columns past i."""
-        return 2 * self.rows + LANES, align_up(self.rows + LANES, LANES)
+        return 2 * self.rows + LANES, min(align_up(self.rows + self.key_multiple - 1 + LANES, LANES), self.block_kv)
 
     @property
     def slot_sizes(self) -> tuple[int, int, int]:

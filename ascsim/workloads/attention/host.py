@@ -117,7 +117,8 @@ def _least_instructions(problem: Problem, choices: dict[str, Any]) -> int:
 
 def _schedule(problem: Problem, choices: dict[str, Any]) -> Schedule:
     scheduler, cores = choices["scheduler"], choices["cores"]
-    tasks, merges = split(whole_tasks(problem, choices["block_q"]), tiling.part_keys(problem, choices["kv_splits"]))
+    whole = whole_tasks(problem, choices["block_q"], choices["key_multiple"])
+    tasks, merges = split(whole, tiling.part_keys(problem, choices["kv_splits"]))
     if scheduler == "contiguous":  # so that a core stays with one head's keys
         tasks.sort(key=lambda task: (task.sequence, task.first_head))
     costs = list(map(_tiles, tasks))

@@ -11,13 +11,12 @@ from collections import deque
 from collections.abc import Iterator
 
 from ascsim import lang as asc
-from ascsim.workloads.attention.config import Config, Rings, Tensors
+from ascsim.workloads.attention.config import SCALAR, Config, Rings, Tensors
 from ascsim.workloads.attention.cube import Cube
 from ascsim.workloads.attention.merge import merge_parts
 from ascsim.workloads.attention.tasks import Origin, Schedule, Step, Task
 from ascsim.workloads.attention.vector import Vector
 
-_OPS_PER_TASK = 120  # estimated from the way from a task's number to its offsets in CATLASS's fai_kernel.cpp
 _MOST_REPEATS = 128
 
 
@@ -45,7 +44,7 @@ def _walk(config: Config, gm: Tensors, tasks: list[Task]) -> Iterator[tuple[Task
         if task.sequence != sequence:
             sequence = task.sequence
             queries, keys = int(gm.q_lens.get_value(sequence)), int(gm.kv_lens.get_value(sequence))
-        asc.scalar_ops(_OPS_PER_TASK)
+        asc.scalar_ops(SCALAR["per_task"])
         yield task, (keys - queries + task.first_token + 1 if config.causal else keys) - task.first_key
 
 

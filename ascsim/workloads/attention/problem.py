@@ -58,3 +58,4 @@ class Mapping:
     kv_splits: Annotated[int, Range(1, MAX_SPLITS)] | None = None
     exchange: Literal["gm", "direct"] | None = None
     overlap_tasks: bool | None = None
+    key_multiple: Annotated[int, Range(1, 512)] | None = None

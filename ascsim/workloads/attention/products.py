@@ -7,15 +7,12 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
 from ascsim.workloads import cube_moves
 from ascsim.workloads.attention.buffers import Slots
-from ascsim.workloads.attention.config import TILE, UB_SLOTS, VALUE_STRIP, Config, Flag, Rings, signal, wait_for
+from ascsim.workloads.attention.config import SCALAR, TILE, UB_SLOTS, Config, Flag, Rings, signal, wait_for
 from ascsim.workloads.rows.arithmetic import LANES
 
 E, PIPE = asc.HardEvent, asc.PipeID
 QUERIES, PROBS = 4, 5  # event ids of L1, after those of the slots for keys and values
 HOLD, PASS = 2, 3  # of the unit flag
-# An estimate, from reading the arithmetic for one tile in CATLASS's block_mmad_fai_qk_normal.hpp: the shapes and
-# offsets of this tile and the next, and six layouts.
-_OPS_PER_TILE = 100
 
 
 class Buffers(NamedTuple):
@@ -52,7 +49,7 @@ class Mmad(NamedTuple):
     first_k: int  # of all that its result sums over
     depth: int  # which is this much
     ends_tile: bool  # whether it is the last to read its keys or values
-    first_n: int | None = None  # in a tile of values; None for keys
+    of_values: bool = False
 
 
 class Products:
@@ -116,21 +113,17 @@ class Products:
         down, across = config.cache_strides(config.stored_value_dim)
         if config.is_direct:
             wait_for(config, Flag.PRODUCT_FREE + block.slot, PIPE.PIPE_FIX)
-        for left, width in chunks(config.value_dim, VALUE_STRIP):
+        for left, width in chunks(config.value_dim, TILE):
             strip = [page[left * across] for page in pages]
             for first, keys in chunks(block.keys, TILE):
                 self._load_tile(kv, width, down, *_pieces(block, strip, first, keys, down))
                 if not left and not first:  # only now, so that the first values do not wait for the vector cores
                     probs = self._receive(probs, block)
-                for at, n in chunks(width, TILE):
-                    sums = (l0c + at // TILE) % 2
-                    mmad = Mmad(block.rows, n, keys, first, block.keys, ends_tile=at + n == width, first_n=at)
-                    self._multiply(Turns(kv, l0, sums), probs, mmad)
-                    if first + keys == block.keys:
-                        self._write_out(dst[left + at], sums, block.rows, n, config.value_pitch)
-                    l0 = 1 - l0
-                kv = (kv + 1) % config.kv_slots
-            l0c = (l0c + asc.ceildiv(width, TILE)) % 2
+                mmad = Mmad(block.rows, width, keys, first, block.keys, ends_tile=True, of_values=True)
+                self._multiply(Turns(kv, l0, l0c), probs, mmad)
+                kv, l0 = (kv + 1) % config.kv_slots, 1 - l0
+            self._write_out(dst[left], l0c, block.rows, width, config.value_pitch)
+            l0c = 1 - l0c
         if not config.is_direct:
             asc.set_flag(E.MTE1_MTE2, PROBS)
         signal(config, Flag.PRODUCT_READY, PIPE.PIPE_FIX)
@@ -141,7 +134,7 @@ class Products:
 
     def _load_tile(self, slot: int, columns: int, pitch: int, *pieces: tuple[int, asc.GlobalTensor]) -> None:
         height, row = align_up(sum(rows for rows, _ in pieces), 16), 0
-        asc.scalar_ops(_OPS_PER_TILE)
+        asc.scalar_ops(SCALAR["per_tile"])
         asc.wait_flag(E.MTE1_MTE2, slot)
         for rows, src in pieces:
             dst = self.buffers.kv[slot][16 * row]
@@ -172,10 +165,10 @@ class Products:
         a, b, right = self.buffers.l0a[l0], self.buffers.l0b[l0], self.buffers.kv[kv]
         asc.wait_flag(E.M_MTE1, l0)
         cube_moves.load_l0(a, left, rows=m, k=k, src_rows=align_up(m, 16), first_k=mmad.first_k)
-        if mmad.first_n is None:
-            cube_moves.load_l0(b, right, rows=n, k=k, src_rows=align_up(n, 16), first_k=mmad.first_k)
+        if mmad.of_values:
+            cube_moves.load_l0(b, right, rows=n, k=k, src_rows=align_up(k, 16), transposed=True)
         else:
-            cube_moves.load_l0(b, right, rows=n, k=k, src_rows=align_up(k, 16), transposed=True, first_row=mmad.first_n)
+            cube_moves.load_l0(b, right, rows=n, k=k, src_rows=align_up(n, 16), first_k=mmad.first_k)
         if mmad.ends_tile:
             asc.set_flag(E.MTE1_MTE2, kv)
         asc.set_flag(E.MTE1_M, l0)

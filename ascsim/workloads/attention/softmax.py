@@ -5,16 +5,23 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.workloads.attention.buffers import Ub
-from ascsim.workloads.attention.config import HIDDEN, UB_SLOTS, Config, Flag, Rings, chunk_rows, signal, wait_for
+from ascsim.workloads.attention.config import (
+    HIDDEN,
+    SCALAR,
+    UB_SLOTS,
+    Config,
+    Flag,
+    Rings,
+    chunk_rows,
+    signal,
+    wait_for,
+)
 from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, reduce_rows, spread
 from ascsim.workloads.attention.tasks import runs
 from ascsim.workloads.casting import nearest
 from ascsim.workloads.rows.arithmetic import LANES, View
 
 E, PIPE = asc.HardEvent, asc.PipeID
-# Estimated from the offsets, repeat counts and masks that CATLASS's block_epilogue_online_softmax_no_mask.hpp works
-# out for one chunk of rows.
-_OPS_PER_CHUNK = 80
 
 
 class Diagonal(NamedTuple):
@@ -55,7 +62,7 @@ class Softmax:
         reader = PIPE.PIPE_V if config.is_direct else PIPE.PIPE_MTE2
         wait_for(config, Flag.SCORES_READY, reader if parts else PIPE.PIPE_S)
         for number, (row, rows) in enumerate(parts):
-            asc.scalar_ops(_OPS_PER_CHUNK)
+            asc.scalar_ops(SCALAR["per_register_softmax_chunk" if config.register_vector else "per_softmax_chunk"])
             if block.diagonal:
                 self._load_mask(block, row, rows, mask)
             if config.is_direct:

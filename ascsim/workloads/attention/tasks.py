@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ascsim.base.arith import ceildiv, chunks
+from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.workloads.attention.problem import Problem
 
 WHOLE = -1
@@ -98,14 +98,14 @@ def task_count(problem: Problem, queries: int, block_q: int) -> int:
     return ceildiv(queries, tokens) * problem.kv_heads * ceildiv(problem.group, heads)
 
 
-def whole_tasks(problem: Problem, block_q: int) -> Iterator[Task]:
-    """By sequence, then by token, then by head. A causal task ends at the last key that any of its queries sees."""
+def whole_tasks(problem: Problem, block_q: int, key_multiple: int) -> Iterator[Task]:
+    """By sequence, then by token, then by head. A causal task has the keys that its queries see, rounded up."""
     for sequence, (queries, length) in enumerate(zip(problem.q_lens, problem.kv_lens, strict=True)):
         if not queries:
             continue
         most_tokens, most_heads = stacking(queries, problem.group, block_q)
         for token, tokens in chunks(queries, most_tokens):
-            keys = length - queries + token + tokens if problem.causal else length
+            keys = min(align_up(length - queries + token + tokens, key_multiple), length) if problem.causal else length
             for group_start in range(0, problem.heads, problem.group):
                 for head, heads in chunks(problem.group, most_heads):
                     yield Task(sequence, token, tokens, group_start + head, heads, 0, keys)

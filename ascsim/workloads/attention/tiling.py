@@ -16,6 +16,7 @@ from ascsim.workloads.attention.buffers import l1_sizes, ub_sizes
 from ascsim.workloads.attention.config import LOADER_BYTES, TILE, UB_SLOTS, Config
 from ascsim.workloads.attention.problem import MAX_SPLITS, Mapping, Problem
 from ascsim.workloads.attention.tasks import stacking, task_count
+from ascsim.workloads.attention.vendor import has_mla_blocks, usual_blocks
 from ascsim.workloads.rows.arithmetic import LANES
 
 _SHORTEST_PART = 512  # keys, as in SplitBNS of IncreFlashAttention
@@ -29,16 +30,7 @@ def resolve(problem: Problem, mapping: Mapping, chip: Chip) -> tuple[dict[str, A
     wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
     if wanted.get("block_kv", 0) % LANES:
         raise ScenarioError(f"mapping.block_kv: must be a multiple of {LANES}, not {wanted['block_kv']}")
-    as_950 = chip.vendor_tilings == "950"
-    usual = {
-        "cores": blocks_at_once(chip),
-        "scheduler": "contiguous" if as_950 else "round_robin",
-        "block_q": TILE,
-        "block_kv": TILE,
-        "ring_slots": 3,
-        "exchange": "direct",
-        "overlap_tasks": as_950,
-    }
+    usual = {"cores": blocks_at_once(chip), "ring_slots": 3, "exchange": "direct"} | usual_blocks(problem, chip)
     choices = (_for_split_cores if chip.split_cores else _for_one_core)(problem, usual | wanted, wanted, chip)
     config = _config(problem, choices, chip)
     if config.is_direct and not _fits(config, chip):
@@ -57,7 +49,7 @@ def _for_split_cores(problem: Problem, choices: dict[str, Any], wanted: Collecti
         choices["exchange"] = "gm"
     if choices["exchange"] == "direct" and not has_paths:
         raise ScenarioError(f'mapping.exchange: only a 950 has paths between its cores, so {chip.name} needs "gm"')
-    if choices["exchange"] == "gm" and "block_kv" not in wanted:
+    if choices["exchange"] == "gm" and "block_kv" not in wanted and not has_mla_blocks(problem, chip):
         choices["block_kv"] = 4 * TILE
     return {"kv_splits": _default_splits(problem, choices)} | choices
 
@@ -113,6 +105,7 @@ def _config(problem: Problem, choices: dict[str, Any], chip: Chip) -> Config:
         nz_rows=0 if chip.split_cores else problem.page_size or sum(problem.kv_lens),
         rows=max(tokens * heads for tokens, heads in stacks),
         block_kv=choices["block_kv"],
+        key_multiple=choices["key_multiple"],
         ring_slots=choices["ring_slots"],
         is_direct=choices["exchange"] == "direct",
         overlap_tasks=choices["overlap_tasks"],

@@ -74,7 +74,8 @@ class Vector:
 
     def _scores(self, step: Step, share: Share) -> softmax.Block:
         height = align_up(step.task.rows, 16) * self.config.is_direct
-        diagonal = softmax.Diagonal(step.seen, step.task.tokens, share.first_row) if step.seen < step.keys else None
+        seen = max(step.seen, 1 - step.task.tokens)  # at which even the last token sees none
+        diagonal = softmax.Diagonal(seen, step.task.tokens, share.first_row) if seen < step.keys else None
         return softmax.Block(share.rows, step.keys, step.is_first, step.turn, height, diagonal)
 
 

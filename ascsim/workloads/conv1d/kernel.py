@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.flags import hand_over_in_pipe
 from ascsim.workloads.rows.arithmetic import SCALAR_DIVISION, Arithmetic, View
 from ascsim.workloads.rows.transfers import Mover
 
-# Scalar instructions, counted in the source of vllm-ascend's CausalConv1dV310.
-_TASK_OPS = 2 * SCALAR_DIVISION + 24  # Process: a quotient, a remainder, 16 tests and 8 offsets
-_TOKEN_OPS = 20  # RunSeq: two slots and two GM offsets of 4 each, and 4 tests
-_TAP_OPS = 7  # its loop over taps: a slot, two UB offsets and a test
-
+_SCALAR = estimates("conv1d")
 _LAPS_PER_REPLAY = 8  # of the ring. It is even, so the output slots also come round.
 
 
@@ -90,7 +87,7 @@ class Conv1d:
             span, (channel, count) = spans[task // len(tiles)], tiles[task % len(tiles)]
             sequence, end = span.sequence, span.first
             while end < span.last:
-                asc.scalar_ops(_TASK_OPS)
+                asc.scalar_ops(_SCALAR["per_task"] + 2 * SCALAR_DIVISION)
                 start, end = int(gm.starts.get_value(sequence)), int(gm.starts.get_value(sequence + 1))
                 if start < end:
                     if held != channel:
@@ -161,7 +158,7 @@ class Conv1d:
     def step(self, count: int, turn: int, more: bool, x: asc.GlobalTensor, y: asc.GlobalTensor) -> None:
         """One token, while the next is loaded."""
         width, mover = self.tiling.width, self.mover(count)
-        asc.scalar_ops(_TOKEN_OPS + width * _TAP_OPS)
+        asc.scalar_ops(_SCALAR["per_token"] + width * _SCALAR["per_tap"])
         if more:
             hand_over_in_pipe(asc.HardEvent.V_MTE2)
             mover.load(self.ring[(turn + width) % self.slots], x[self.tiling.channels], count)

@@ -4,12 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import ClassVar
 
 from ascsim import lang as asc
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.gdn.config import Config
 from ascsim.workloads.gdn.tasks import Batch, Place, Strides, Task
-
-# An estimate, from the public kernel's loops: about ten operations each for the task's number, its valid rows,
-# and two offsets in GM.
-_OPS_PER_TASK = 40
 
 
 class Stage:
@@ -43,7 +40,7 @@ class Stage:
 
     @asc.replayable
     def _task(self, task: Task, *tensors: asc.GlobalTensor) -> None:
-        asc.scalar_ops(_OPS_PER_TASK)
+        asc.scalar_ops(estimates("gdn")["per_task"])
         self.step(task, *tensors)
 
     def _parts(self, tensors: Iterable[asc.GlobalTensor], place: Place) -> list[asc.GlobalTensor]:
