@@ -4,6 +4,7 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
+from ascsim.hardware.estimates import estimates
 from ascsim.workloads.rgdr.kernel import Kernel, vector_barrier
 
 MAX_REPEATS = 255
@@ -17,6 +18,7 @@ class MatrixSteps(Kernel):
 
     def update(self, state: asc.LocalTensor, tmp: asc.LocalTensor, token: int, row: int, rows: int, beta: Any) -> None:
         """state += beta (v - state k) k^T, then attn = state q."""
+        asc.scalar_ops(estimates("rgdr")["per_step"])
         k, q, v = self.k[token * self.width], self.q[token * self.width], self.v[token * self.v_width + row]
         self.by_row(asc.mul, tmp, state, k, rows)
         vector_barrier()
