@@ -48,8 +48,12 @@ def _by_diagonals(rows: int, columns: int) -> Iterator[tuple[int, int]]:
         return
     for top, height in chunks(rows, 8):
         for left, width in chunks(columns, 8):
-            for i in range(height * width):
-                yield top + i % height, left + (i + i // lcm(height, width)) % width
+            yield from _wrapped(top, left, height, width)
+
+
+def _wrapped(top: int, left: int, height: int, width: int) -> Iterator[tuple[int, int]]:
+    """A block of tiles, along diagonals that wrap round."""
+    return ((top + i % height, left + (i + i // lcm(height, width)) % width) for i in range(height * width))
 
 
 def row_major(grid: Grid, carry_over: bool = True, task_n: int | None = None) -> list[list[Tile]]:
@@ -63,6 +67,19 @@ def column_major(grid: Grid, carry_over: bool = True, task_n: int | None = None)
 def diagonal(grid: Grid, carry_over: bool = True, task_n: int | None = None) -> list[list[Tile]]:
     """A2's GroupedMatmul: blocks of 8 x 8 tiles, each walked along wrapped diagonals."""
     return _deal(grid, _by_diagonals, carry_over, width=task_n)
+
+
+def windows(
+    grid: Grid, window: tuple[int, int], carry_over: bool = True, task_n: int | None = None
+) -> list[list[Tile]]:
+    """MatMulV3's: a snake through windows of so many tile rows and columns, each walked along wrapped diagonals."""
+
+    def order(rows: int, columns: int) -> Iterator[tuple[int, int]]:
+        for band, (top, height) in enumerate(chunks(rows, window[0])):
+            for left, width in list(chunks(columns, window[1]))[:: -1 if band % 2 else 1]:
+                yield from _wrapped(top, left, height, width)
+
+    return _deal(grid, order, carry_over, width=task_n)
 
 
 def swizzle(grid: Grid, offset: int = 3, direction: int = 0, carry_over: bool = True) -> list[list[Tile]]:

@@ -44,7 +44,7 @@ def load_nz(
 
 
 def copy_blocks(
-    dst: asc.LocalTensor,
+    dst: asc.LocalTensor | asc.GlobalTensor,
     src: asc.LocalTensor | asc.GlobalTensor,
     *,
     count: int,

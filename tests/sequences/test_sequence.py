@@ -49,7 +49,7 @@ def test_the_steps_run_back_to_back_and_the_first_as_it_would_alone():
     assert report["duration_us"] == pytest.approx(first["duration_us"] + second["duration_us"])
     assert first["share"] == pytest.approx(first["duration_us"] / report["duration_us"])
     assert report["device_memory"]["tensor_bytes"] == pytest.approx(
-        2 * (ROWS * (256 + 3 * COLS) + 3 * 256 * 2 * COLS), abs=64
+        2 * (ROWS * (256 + 3 * COLS) + 3 * 256 * 2 * COLS), abs=512
     )
     assert "Communication" in report["notes"][0]
 

@@ -105,7 +105,7 @@ def test_a_search_cut_short_says_so_and_does_not_claim_the_baseline_won():
     found = ascsim.tune(SPACES[1], seconds=0.01, jobs=1)
     report = found.to_dict()
     assert (report["search"]["fair"], report["search"]["simulated"], report["best"]["changes"]) == (False, 0, {})
-    assert "The budget ended before a fair search: 0 of 160 candidates" in str(found)
+    assert "The budget ended before a fair search: 0 of 192 candidates" in str(found)
     assert "Nothing that was tried beats" not in str(found)
     assert ascsim.tune(own(), jobs=1).to_dict()["search"]["warning"] is None
 

@@ -11,6 +11,8 @@ from ascsim.hardware.fractals import c0, scale_bytes
 from ascsim.scheduling import Tile
 from ascsim.workloads.matmul.layout import Layout
 
+LIST_WORDS = 8  # of a tensor list: a line of the data cache
+
 Block = Tile
 """A tile of at most base_m x base_n. A wider task is computed as several."""
 
@@ -29,8 +31,17 @@ class Tensors(NamedTuple):
     x_scale: asc.GlobalTensor
     weight_scale: asc.GlobalTensor
     group_list: asc.GlobalTensor
+    tensor_lists: asc.GlobalTensor
     ring: asc.GlobalTensor
     y: asc.GlobalTensor
+
+
+class Rewrite(NamedTuple):
+    """A row-major operand that is first rewritten as NZ, in a workspace."""
+
+    name: str  # in Tensors
+    rows: int
+    columns: int
 
 
 class Part(NamedTuple):
@@ -68,6 +79,8 @@ class Config:
     workspace_slots: int = 0
     broadcast_scales: bool = False
     task_n: int | None = None
+    tensor_lists: int = 0  # through which it finds its tensors
+    rewrites: tuple[Rewrite, ...] = ()  # `layout` is then that of the workspaces
 
     @property
     def scales_in_fixpipe(self) -> bool:

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from attrs import asdict, evolve, fields_dict
+from attrs import evolve, fields_dict
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip, family_of
+from ascsim.hardware.chip import Chip
 from ascsim.program.findings import Finding
 from ascsim.scheduling.grid import Grid
 from ascsim.scheduling.swat import SwatOutcome, balanced_height
 from ascsim.tiling.context import Platform
 from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.matmul import policies, size, tiling, unified_host
-from ascsim.workloads.matmul.config import Config, Tensors
+from ascsim.workloads.matmul import policies, size, unified_host
+from ascsim.workloads.matmul.config import LIST_WORDS, Config, Rewrite, Tensors
+from ascsim.workloads.matmul.defaults import resolve
 from ascsim.workloads.matmul.kernel import matmul_kernel
 from ascsim.workloads.matmul.layout import Layout
 from ascsim.workloads.matmul.problem import GroupedMatmul, Mapping, Problem
@@ -40,15 +41,39 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     choices, tensors = resolve(layout, mapping, chip), layout.tensors(chip.split_cores)
     declare(size.instructions(layout, choices), tensors.values())
     outcome = _deal(layout, choices, chip)
-    config = configure(layout, choices, outcome, chip)
-    kernel_type = asc.KernelType.AIC_ONLY
+    seen, rewrites = _rewrites(layout, choices.get("to_nz", "none"))
+    lists = _tensor_lists(problem, choices, chip)
+    config = evolve(configure(seen, choices, outcome, chip), rewrites=rewrites, tensor_lists=lists)
+    if lists:
+        words = [0] * LIST_WORDS * lists
+        tensors["tensor_lists"] = Placeholder(len(words), "int64", name="tensor_lists", role="input", values=words)
+    kernel_type = asc.KernelType.MIX_AIC_1_2 if rewrites else asc.KernelType.AIC_ONLY
     if config.workspace_slots:
         slots = choices["cores"] * config.workspace_slots
         tensors["ring"] = Placeholder((slots, config.base_m, config.base_n), "int32", name="ring", role="workspace")
     if config.workspace_slots or (problem.split_k and not all(k for _, _, k in layout.groups)):
         kernel_type = asc.KernelType[f"MIX_AIC_1_{config.aiv_per_aic}"]
-    args = [*map(tensors.get, Tensors._fields)]
+    args, as_nz = [*map(tensors.get, Tensors._fields)], seen.tensors()
+    args += [evolve(as_nz[name], name=f"{name} as NZ", role="workspace") for name, *_ in rewrites]
     return evolve(launch_of(matmul_kernel, config, args, choices, outcome), kernel_type=kernel_type)
+
+
+def _tensor_lists(problem: Problem, choices: dict[str, Any], chip: Chip) -> int:
+    """GroupedMatmul is handed x, the weights, y, and any bias and column scales as lists of addresses in GM."""
+    is_operator = isinstance(problem, GroupedMatmul) and choices["library"] and chip.vendor_tilings != "950"
+    return 3 + problem.bias + bool(problem.dequant) if is_operator else 0
+
+
+def _rewrites(layout: Layout, to_nz: str) -> tuple[Layout, tuple[Rewrite, ...]]:
+    """The operands as the cube then sees them, and those of them that are not NZ already."""
+    problem, rewrites = layout.problem, []
+    if to_nz in ("a", "both") and not layout.a.nz_c0:
+        problem = evolve(problem, format_a="NZ")
+        rewrites.append(Rewrite("x", *layout.a.shape))
+    if to_nz in ("b", "both") and not layout.b.nz_c0:
+        problem = evolve(problem, format_b="NZ")
+        rewrites.append(Rewrite("weight", *layout.b.shape))
+    return Layout(problem) if rewrites else layout, tuple(rewrites)
 
 
 def check(problem: Problem, chip: Chip) -> None:
@@ -105,81 +130,6 @@ def _deal(layout: Layout, choices: dict[str, Any], chip: Chip) -> SwatOutcome:
     if chip.split_cores:
         return outcome
     return outcome._replace(schedule=unified_host.with_row_ends(layout, outcome.schedule))
-
-
-def resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:
-    """Every key that has an effect here, in the order of `Mapping`."""
-    problem = layout.problem
-    grouped = isinstance(problem, GroupedMatmul)
-    hint = problem.expected_rows if isinstance(problem, GroupedMatmul) else 0
-    as_950 = chip.vendor_tilings == "950"
-    host = tiling.Host(
-        problem,
-        mapping,
-        Platform.of(chip),
-        layout.a.rows,
-        layout.a.k,
-        len(layout.groups),
-        hint,
-        as_950,
-        family_of(chip) == "950",
-    )
-    wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
-    for key, granule in (("base_m", 16), ("base_n", 16), ("base_k", host.k_granule)):
-        if wanted.get(key, 0) % granule:
-            raise ScenarioError(
-                f"mapping.{key}: must be a multiple of {granule} for {problem.dtype}, not {wanted[key]}"
-            )
-
-    rule = tiling.mx if problem.is_mx else tiling.a2_grouped if grouped and not as_950 else tiling.ours
-    if not chip.split_cores:
-        rule = unified_host.grouped if grouped else unified_host.plain
-    common = {
-        "scheduler": "swat" if as_950 else "diagonal",
-        "l1_buffers": 2,
-        "l0_buffers": 2,
-        "unit_flag": True,
-    }
-    common |= {
-        "pipeline": "pingpong",
-        "shuffle_k": False,
-        "l2_bypass": "auto" if grouped else False,
-        "workspace_slots": 4,
-        "broadcast_scales": not grouped,
-        "library": not mapping.has_own_loop and (grouped or chip.split_cores),
-    }
-    choices: dict[str, Any] = common | rule(host) | wanted
-    base_m, base_n = choices["base_m"], choices["base_n"]
-    choices.setdefault("l0c_buffers", 2 if as_950 and 8 * base_m * base_n <= chip.l0c_bytes else 1)
-    tiles = ceildiv(layout.a.rows, base_m) * ceildiv(problem.n, base_n)
-    uses_spare_cores = grouped or (
-        choices["scheduler"] == "swat" and (rule is tiling.mx or wanted.keys() & {"base_m", "base_n", "tail_split"})
-    )
-    choices.setdefault("cores", chip.cube_cores if uses_spare_cores else min(chip.cube_cores, tiles))
-    choices = policies.defaults(problem, Grid(layout.groups, choices["cores"], base_m, base_n)) | choices
-
-    for key in ("k_l1_a", "k_l1_b", "scale_k_l1"):
-        spans_k = key == "scale_k_l1" and choices.get(key, 0) >= layout.a.k
-        if choices.get(key, 0) % choices["base_k"] and not spans_k:
-            raise ScenarioError(f"mapping.{key}: must be a multiple of base_k, {choices['base_k']}, not {choices[key]}")
-    idle = {"epilogue", "round_rows", *policies.SCHEDULER_KEYS} - set(policies.keys_of(choices["scheduler"]))
-    idle |= set() if problem.dequant else {"aiv_per_aic", "workspace_slots"}
-    if not chip.split_cores:
-        idle |= unified_host.IDLE_KEYS
-    elif problem.dequant and choices["aiv_per_aic"] == 0:
-        if problem.dequant == "per_token" or problem.activation:
-            raise ScenarioError(
-                "mapping.aiv_per_aic: with 0, Fixpipe dequantises, and it has only column scales. Use 1 or 2."
-            )
-        if problem.output is asc.bfloat16 and family_of(chip) != "950":
-            raise ScenarioError(
-                f"mapping.aiv_per_aic: with 0, Fixpipe dequantises, and on {chip.name} it cannot turn int32 into bf16. "
-                "Use 1 or 2."
-            )
-        idle.add("workspace_slots")
-    idle |= set() if problem.dequant == "per_token" and not chip.register_vector else {"broadcast_scales"}
-    idle |= set() if problem.is_mx else {"scale_k_l1"}
-    return {key: choices[key] for key in fields_dict(Mapping) if key not in idle}
 
 
 def _bypasses(layout: Layout, group: int, choices: dict[str, Any], outcome: SwatOutcome) -> bool:
@@ -262,7 +212,7 @@ def space(problem: Problem, chip: Chip) -> dict[Any, list[Any]]:
     tallest = align_up(max(max(m for m, _, _ in problem.groups), 1), 16)
     heights = sorted({min(rows, tallest) for rows in (32, 64, 128, 256)})
     widths = sorted({min(columns, align_up(problem.n, 64)) for columns in (64, 128, 192, 256)})
-    schedulers = ["swat", "diagonal", "row_major", "column_major", "swizzle"]
+    schedulers = ["swat", "diagonal", "windows", "row_major", "column_major", "swizzle"]
     keys: dict[Any, list[Any]] = {
         "base_m": heights,
         "base_n": widths,

@@ -5,17 +5,19 @@ from itertools import pairwise
 
 from ascsim import lang as asc
 from ascsim.hardware.estimates import estimates
-from ascsim.workloads.matmul.config import Block, Config, Tensors
+from ascsim.workloads.matmul.config import LIST_WORDS, Block, Config, Tensors
 from ascsim.workloads.matmul.cube import CubePipeline
 from ascsim.workloads.matmul.epilogue import SLOT_FREE, SLOT_FULL, Epilogue, zero_empty_groups
 from ascsim.workloads.matmul.problem import GroupedMatmul
+from ascsim.workloads.matmul.to_nz import rewrite
 from ascsim.workloads.matmul.unified import UnifiedPipeline
 
 _OPS = estimates("matmul")
 
 
 def matmul_kernel(config: Config, *addresses: asc.GlobalAddress | None) -> None:
-    gm = Tensors(*map(asc.GlobalTensor, addresses))
+    tensors = list(map(asc.GlobalTensor, addresses))
+    gm = _rewritten(config, Tensors(*tensors[: len(Tensors._fields)]), tensors[len(Tensors._fields) :])
     if config.is_unified:
         _unified_core(config, gm)
     elif asc.ascend_is_aic():
@@ -24,8 +26,19 @@ def matmul_kernel(config: Config, *addresses: asc.GlobalAddress | None) -> None:
         core, epilogue = asc.get_block_idx() // asc.get_sub_block_num(), Epilogue(config)
         for number, (block, _) in enumerate(walk(config, gm, core)):
             epilogue.process(gm, block, _ring_slot(config, gm, core, number))
-    else:
+    elif config.layout.problem.split_k:
         zero_empty_groups(config, gm.y)
+
+
+def _rewritten(config: Config, gm: Tensors, workspaces: list[asc.GlobalTensor]) -> Tensors:
+    """The tensors that the cube is to read, once the vector cores have rewritten any as NZ."""
+    for (name, rows, columns), workspace in zip(config.rewrites, workspaces, strict=True):
+        if asc.ascend_is_aiv():
+            rewrite(workspace, getattr(gm, name), rows, columns, config.ub_bytes)
+        gm = gm._replace(**{name: workspace})
+    if workspaces:
+        asc.sync_all(False)
+    return gm
 
 
 def _cube_core(config: Config, gm: Tensors) -> None:
@@ -77,6 +90,8 @@ def walk(config: Config, gm: Tensors, core: int) -> Iterator[tuple[Block, Block 
             asc.scalar_ops(_OPS["per_group"])
             read += 1
 
+    for each in range(config.tensor_lists):
+        gm.tensor_lists.get_value(each * LIST_WORDS)
     for block, following in pairwise([*config.blocks(core), None]):
         assert block is not None
         read_up_to(block.group)

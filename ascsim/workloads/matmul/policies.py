@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ascsim import scheduling
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, convert
 from ascsim.hardware.fractals import c0
+from ascsim.scheduling import orders
 from ascsim.scheduling.grid import Grid, Tile, check_coverage
 from ascsim.scheduling.swat import SwatOutcome, swat_outcome
 from ascsim.workloads.matmul.problem import Problem
@@ -14,6 +14,7 @@ from ascsim.workloads.matmul.problem import Problem
 _KEYS = {
     "swat": ("tail_split", "tail_align", "balance_m"),
     **dict.fromkeys(["diagonal", "row_major", "column_major"], ("carry_over", "task_n")),
+    "windows": ("window", "carry_over", "task_n"),
     "swizzle": ("swizzle", "carry_over"),
     "blocked": ("block",),
 }
@@ -40,6 +41,7 @@ def defaults(problem: Problem, grid: Grid) -> dict[str, Any]:
         "balance_m": not problem.split_k and not (problem.trans_a and problem.input.bits == 4),
         "carry_over": True,
         "task_n": grid.base_n,
+        "window": (4, max(1, grid.cores // 4)),
         "swizzle": (3, 0 if m > n else 1),
         "block": block,
     }
@@ -57,9 +59,9 @@ def run_scheduler(grid: Grid, choices: dict[str, Any]) -> SwatOutcome:
         check_coverage(grid, schedule)
     elif scheduler == "swizzle":
         offset, direction = choices["swizzle"]
-        schedule = scheduling.swizzle(grid, offset, direction, choices["carry_over"])
+        schedule = orders.swizzle(grid, offset, direction, choices["carry_over"])
     else:
         if choices.get("task_n", 0) % grid.base_n:
             raise ScenarioError(f"mapping.task_n: must be a multiple of base_n, {grid.base_n}, not {choices['task_n']}")
-        schedule = getattr(scheduling, scheduler)(grid, **{key: choices[key] for key in keys_of(scheduler)})
+        schedule = getattr(orders, scheduler)(grid, **{key: choices[key] for key in keys_of(scheduler)})
     return SwatOutcome(schedule, (1, 1), 0, [], 0, False)

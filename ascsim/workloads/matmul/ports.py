@@ -17,6 +17,7 @@ _ROUND_THE_TILE = {
     "broadcast_scales": "how the epilogue multiplies by each token's scale",
     "epilogue": "whether vector cores take tiles from a ring, or whole rows after a barrier",
     "round_rows": "the rounds in which whole rows are requantised, and the workspace's size",
+    "to_nz": "a first pass on the vector cores, and the workspace's size",
     "l2_bypass": "the calls to SetL2CacheHint",
     "scale_k_l1": "the loads of the MX scales",
 }

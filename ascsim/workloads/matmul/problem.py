@@ -15,7 +15,9 @@ MAX_GROUPS = 65_536
 Slots = Annotated[int, Range(1, 4)]
 Extent = Annotated[int, Range(1, 1 << 24)]
 Factor = Annotated[int, Range(1, 256)]
-SchedulerName = Literal["swat", "diagonal", "row_major", "column_major", "swizzle", "blocked", "longest_first"]
+SchedulerName = Literal[
+    "swat", "diagonal", "windows", "row_major", "column_major", "swizzle", "blocked", "longest_first"
+]
 
 
 @frozen(kw_only=True)
@@ -185,6 +187,7 @@ class Mapping:
     balance_m: bool | None = None
     carry_over: bool | None = None
     task_n: Extent | None = None
+    window: tuple[Extent, Extent] | None = None
     swizzle: tuple[Extent, Annotated[int, Range(0, 1)]] | None = None
     block: tuple[Extent, Extent] | None = None
     base_m: Extent | None = None
@@ -205,6 +208,7 @@ class Mapping:
     broadcast_scales: bool | None = None
     epilogue: Literal["tiles", "rows"] | None = None
     round_rows: Annotated[int, Range(16, 1 << 40)] | None = None
+    to_nz: Literal["none", "a", "b", "both"] | None = None
     library: bool | None = None
 
     @property

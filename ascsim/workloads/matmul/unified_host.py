@@ -11,7 +11,7 @@ from ascsim.workloads.matmul.layout import Layout
 from ascsim.workloads.matmul.problem import Problem
 from ascsim.workloads.matmul.tiling import KIB, Choices, Host, nest, strips
 
-IDLE_KEYS = frozenset({"unit_flag", "aiv_per_aic", "workspace_slots", "broadcast_scales"})
+IDLE_KEYS = frozenset({"unit_flag", "aiv_per_aic", "workspace_slots", "broadcast_scales", "to_nz"})
 _DATA_CACHE_LINE = 64
 
 

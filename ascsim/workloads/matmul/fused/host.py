@@ -13,6 +13,7 @@ from ascsim.workloads.buffers import LIBRARY_BYTES
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.matmul import host, size
 from ascsim.workloads.matmul.config import Config, Tensors
+from ascsim.workloads.matmul.defaults import resolve
 from ascsim.workloads.matmul.fused import limits
 from ascsim.workloads.matmul.fused.kernel import fused_kernel
 from ascsim.workloads.matmul.fused.layout import FusedLayout, PanelLayout, cube_problem, sums_type
@@ -87,16 +88,17 @@ def _resolve(layout: FusedLayout, form: Form, inner: Problem, mapping: Mapping, 
         Layout(inner if form.by_rounds else evolve(inner, n=layout.out_columns)),
         limits.column_granule(layout),
     )
-    choices = host.resolve(dealt, mapping, chip)
+    mapping = evolve(mapping, to_nz="none")
+    choices = resolve(dealt, mapping, chip)
     if choices["base_n"] % granule and not mapping.base_n:
-        choices = host.resolve(dealt, evolve(mapping, base_n=align_up(choices["base_n"], granule)), chip)
+        choices = resolve(dealt, evolve(mapping, base_n=align_up(choices["base_n"], granule)), chip)
     if "tail_align" in choices and not mapping.tail_align:
         choices["tail_align"] = choices["tail_align"][0], max(choices["tail_align"][1], granule)
     if form.finishes:
         choices["epilogue"] = "rows" if form.by_rounds else "tiles"
     if chip.split_cores:
         choices |= {"aiv_per_aic": mapping.aiv_per_aic or 2} | _hand_over(layout, form, mapping)
-    return {key: choices[key] for key in fields_dict(Mapping) if key in choices}
+    return {key: choices[key] for key in fields_dict(Mapping) if key in choices and key != "to_nz"}
 
 
 def _hand_over(layout: FusedLayout, form: Form, mapping: Mapping) -> dict[str, int]:
