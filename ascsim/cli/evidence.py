@@ -25,6 +25,7 @@ def chips(name: str | None) -> Outcome:
 @click.option("--match", default="", metavar="TEXT", help="Only ids that contain it.")
 @click.option("--quick", is_flag=True, help="Only launches under 40 µs.")
 @click.option("--chip", metavar="MODEL", help="Simulate every row on this chip or model file.")
+@click.option("--leave-out-sources", is_flag=True, help="Simulate each row as calibrated without its source.")
 @click.option("--plot", metavar="F.png", help="Draw predicted against measured.")
 @click.option("--csv", metavar="F.csv", help="Write every row.")
 @engine_option
@@ -54,7 +55,7 @@ def validate(file: str | None, plot: str | None, csv: str | None, dask: str | No
 @click.option(
     "--rounds", type=click.IntRange(1, 20), default=2, metavar="N", help="More fit closer, and take longer (2)."
 )
-@click.option("--shipped", is_flag=True, help="Fit every shipped model, as in models/fitted.toml.")
+@click.option("--shipped", is_flag=True, help="Fit every shipped model, and again without each source.")
 @engine_option
 @jobs_option
 def calibrate(file: str, out: str, chip: str | None, shipped: bool, **options: Any) -> Outcome:

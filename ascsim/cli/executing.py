@@ -81,9 +81,11 @@ def _run_script(
 
 def _outcome(execution: "Execution", views: Views, number: int | None) -> Outcome:
     from ascsim.base.displayable import SCHEMA
+    from ascsim.hardware.accuracy import combined_trust
 
     launches, notes = execution.launches, list[str]()
     reports = [result.to_dict() for result in launches]
+    parts = [(each["duration_us"], each["accuracy"]) for each in reports]
     warnings = [*execution.warnings, *[_NOT_COMPUTED] * execution.has_read_unknown]
     shown = number - 1 if number else max(range(len(launches)), key=lambda i: launches[i].duration_us, default=0)
     if shown < len(launches):
@@ -98,6 +100,7 @@ def _outcome(execution: "Execution", views: Views, number: int | None) -> Outcom
         "exit_code": execution.exit_code,
         "stdout": execution.stdout,
         "duration_us": sum(result.duration_us for result in launches),
+        "accuracy": combined_trust(launches[0].plan.chip, parts) if launches else None,
         "launches": reports,
         "warnings": warnings,
         **({"error": execution.error} if execution.error else {}),

@@ -1,82 +1,80 @@
-"""How far a simulated time can be trusted, from the validation figures in models/accuracy.json."""
+"""How far a simulated time can be trusted, from the errors on published timings in models/accuracy.json."""
 
 import json
-from collections.abc import Mapping, Sequence
-from functools import cache
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from math import hypot, sqrt
 from typing import Any
 
 from ascsim.files.shipped import shipped
 from ascsim.hardware.chip import Chip
+from ascsim.hardware.ranges import SHARE, Basis, Subject, Timing, around_one, basis_for, size_of
 
-ENOUGH_ROWS = 3
-_FLOATS = {"fp32", "fp16", "bf16"}
-_PLAIN_FUNCTIONS = {"add", "sub", "mul", "maximum", "minimum", "cast", "gelu"}
-_SAME_CODE = {"rgdr (a2 kernel)": "rgdr (fla kernel)"}  # they differ only in the sizes of their buffers
-
-
-def family(scenario: Mapping[str, Any], mapping: Mapping[str, Any]) -> str:
-    """The name under which a scenario's kernel is validated."""
-    workload = str(scenario["workload"]).strip().lower()
-    variant = f"{mapping['kernel']} kernel" if "kernel" in mapping else _variant(workload, scenario.get("problem", {}))
-    return f"{workload} ({variant})" if variant else workload
+_COLUMNS = [*Subject._fields, "source", list(Timing._fields[2:])]
+_SHARED_BY_STEPS = 0.5  # the correlation between the errors of unlike kernels on one board: a guess
 
 
-def _variant(workload: str, problem: Mapping[str, Any]) -> str | None:
-    """Keys that run other instructions than a workload's plain form, whose timings so say nothing of them."""
-    if workload == "copy" and problem.get("op", "load") != "load":
-        return str(problem["op"])
-    if workload == "elementwise":
-        if not {problem["dtype"], problem.get("out_dtype", "fp32")} <= _FLOATS:
-            return "on integers"
-        if problem.get("y_shape", problem["shape"]) != problem["shape"]:
-            return "broadcast"
-        return None if problem["op"] in _PLAIN_FUNCTIONS else str(problem["op"])
-    if workload in ("matmul", "grouped_matmul"):
-        if "weight_dtype" in problem:
-            return f"{problem['weight_dtype']} weights"
-        return "fused" if problem.get("activation") == "swiglu" or problem.get("out_dtype") == "int8" else None
-    return None
+def table_text(timings: Iterable[Timing]) -> str:
+    """The contents of models/accuracy.json: an entry for each kernel, chip and source."""
+    groups = defaultdict(list)
+    for each in timings:
+        figures = float(f"{each.predicted_us:.3g}"), round(each.left_out, 3), round(each.shipped, 3)
+        groups[*each.subject, each.source].append(figures)
+    entries = []
+    for key, own in sorted(groups.items(), key=str):
+        lines = textwrap.wrap(", ".join(json.dumps(each, separators=(",", ":")) for each in sorted(own)), 118)
+        entries.append("\n  ".join([f"{json.dumps(key).removesuffix(']')}, [", *lines]) + "]]")
+    return f'{{"columns": {json.dumps(_COLUMNS)},\n"groups": [\n' + ",\n".join(entries) + "\n]}\n"
 
 
 @cache
-def _groups() -> list[dict[str, Any]]:
-    groups: list[dict[str, Any]] = json.loads(shipped("models/accuracy.json").read_text("utf-8"))["groups"]
-    return groups
+def shipped_timings() -> list[Timing]:
+    groups = json.loads(shipped("models/accuracy.json").read_text("utf-8"))["groups"]
+    return [Timing(Subject(*subject), source, *each) for *subject, source, figures in groups for each in figures]
 
 
-def trust(chip: Chip, scenario: Mapping[str, Any] | None, mapping: Mapping[str, Any]) -> dict[str, Any]:
-    """The error on published timings that calibration never saw: for this chip if it has enough, else its kin."""
-    is_own = not scenario or scenario["workload"] in ("ascendc", "operator")
-    asked = family(scenario, mapping) if scenario and not is_own else "a kernel of your own"
-    name = _SAME_CODE.get(asked, asked)
-    kin = [group for group in _groups() if (group["family"], group["architecture"]) == (name, chip.architecture)]
-    held_out = [group for group in kin if group["held_out_errors"]]
-    own = [group for group in held_out if group["chip"] == chip.name]
-    groups = own if sum(len(group["held_out_errors"]) for group in own) >= ENOUGH_ROWS else held_out
-    errors = sorted(error for group in groups for error in group["held_out_errors"])
-    fitted = sum(group["fitted_rows"] for group in kin)
-    median = None
-    if errors:
-        median = (errors[len(errors) // 2] + errors[(len(errors) - 1) // 2]) / 2
-        chips = ", ".join(dict.fromkeys(group["chip"] for group in groups))
-        note = (
-            f"Median error {median:.1%}, worst {errors[-1]:.0%}, on {len(errors)} published "
-            f"timing{'s' * (len(errors) > 1)} of {name} on {chips} that calibration did not see."
-        )
-    elif fitted:
-        note = (
-            f"Not validated: the {fitted} published timings of {name} on {chip.architecture} were all used in "
-            "calibration."
-        )
-    else:
-        note = f"Not validated: there is no published timing of {name} on {chip.architecture}."
-    if name != asked:
-        note += " That is this kernel's code, with buffers of other sizes."
-    return {"validated": bool(errors), "median_error": median, "rows": len(errors), "note": note + _doubts(chip)}
+@lru_cache(maxsize=256)
+def _evidence(subject: Subject, size: str) -> tuple[Basis, bool]:
+    """Also whether the kernel has a timing of its own on this architecture."""
+    timings, own = shipped_timings(), (subject.family, subject.architecture)
+    basis = basis_for(subject, size, timings)
+    assert basis, "the widest scope has every timing of its kind"
+    return basis, any((each.subject.family, each.subject.architecture) == own for each in timings)
+
+
+def trust(chip: Chip, subject: Subject, duration_us: float | None) -> dict[str, Any]:
+    """What published timings say of a launch. One that hangs has no duration, and so no range."""
+    if duration_us is None:
+        return _of_a_hang()
+    basis, validated = _evidence(subject, size_of(duration_us))
+    note = (
+        f"{SHARE:.0%} of {basis.rows} published timings of {basis.scope} lie {basis.low - 1:+.0%} to "
+        f"{basis.high - 1:+.0%} from their predictions. Their median error is {basis.median_error:.1%}, with each "
+        "source left out of calibration."
+    )
+    if not validated:
+        name = subject.family or "a kernel of your own"
+        note = f"Not validated: there is no published timing of {name} on {chip.architecture}. {note}"
+    return {
+        "validated": validated,
+        "median_error": basis.median_error if validated else None,
+        "rows": basis.rows,
+        "range_us": [basis.low * duration_us, basis.high * duration_us],
+        "note": note + _doubts(chip),
+    }
+
+
+def _of_a_hang() -> dict[str, Any]:
+    note = "It hangs, so there is no time to set against measurements."
+    return {"validated": False, "median_error": None, "rows": 0, "range_us": None, "note": note}
 
 
 def combined_trust(chip: Chip, parts: Sequence[tuple[float, Mapping[str, Any]]]) -> dict[str, Any]:
     """Of launches in a row, from the duration of each and what `trust` said of it."""
+    if any(part["range_us"] is None for _, part in parts):
+        return _of_a_hang()
     known = [(us, part) for us, part in parts if part["validated"]]
     known_us, total_us = sum(us for us, _ in known), sum(us for us, _ in parts)
     error = sum(us * part["median_error"] for us, part in known) / known_us if known_us else None
@@ -87,8 +85,24 @@ def combined_trust(chip: Chip, parts: Sequence[tuple[float, Mapping[str, Any]]])
         steps = f"Steps with about {share:.0%} of it" if share else "A few short steps"
         steps = "All steps" if len(known) == len(parts) else steps
         note = f"The total is not validated. {steps} have published timings, whose median errors average {error:.0%}."
-    rows = sum({part["note"]: part["rows"] for _, part in known}.values())
-    return {"validated": len(known) == len(parts), "median_error": error, "rows": rows, "note": note + _doubts(chip)}
+    return {
+        "validated": len(known) == len(parts),
+        "median_error": error,
+        "rows": sum({part["note"]: part["rows"] for _, part in parts}.values()),
+        "range_us": _combined_range(total_us, [part for _, part in parts]),
+        "note": f"{note} Its range follows from theirs, with errors taken to be partly shared.{_doubts(chip)}",
+    }
+
+
+def _combined_range(total_us: float, parts: Sequence[Mapping[str, Any]]) -> list[float]:
+    """The middles add up. So do the widths of steps that rest on the same timings, and the others' only in part."""
+    middle, reaches = 0.0, defaultdict[str, float](float)
+    for part in parts:
+        low, high = part["range_us"]
+        middle += (low + high) / 2
+        reaches[part["note"]] += (high - low) / 2
+    reach = sqrt(_SHARED_BY_STEPS * sum(reaches.values()) ** 2 + (1 - _SHARED_BY_STEPS) * hypot(*reaches.values()) ** 2)
+    return [ratio * total_us for ratio in around_one((middle - reach) / total_us, (middle + reach) / total_us)]
 
 
 def _doubts(chip: Chip) -> str:

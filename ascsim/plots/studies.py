@@ -99,14 +99,12 @@ def sweep_heat_map(
 def accuracy(validation: "Validation", ax: Axes | None = None) -> Axes:
     """Predicted against measured. Rows that calibration used are hollow."""
     ax, rows = axes(ax, 8.5, 6), [row for row in validation.rows if row["predicted_us"]]
+    has_sides = validation.is_split and not validation.as_shipped
     for number, suite in enumerate(dict.fromkeys(row["suite"] for row in rows)):
         for fitted in (False, True):
-            own = [r for r in rows if r["suite"] == suite and (validation.is_split and not r["held_out"]) == fitted]
+            own = [r for r in rows if r["suite"] == suite and (has_sides and not r["held_out"]) == fitted]
             if own:
-                colour, part = (
-                    SERIES[number % len(SERIES)],
-                    (", fitted" if fitted else ", held out") * validation.is_split,
-                )
+                colour, part = (SERIES[number % len(SERIES)], (", fitted" if fitted else ", held out") * has_sides)
                 ax.plot(
                     [r["measured_us"] for r in own], [r["predicted_us"] for r in own], MARKERS[number % len(MARKERS)],
                     color=colour, markerfacecolor="none" if fitted else colour, markersize=4, label=text(suite) + part,
@@ -119,8 +117,9 @@ def accuracy(validation: "Validation", ax: Axes | None = None) -> Axes:
         axis.set_major_formatter(FuncFormatter(lambda us, _: f"{us:,g}"))
     ax.set(xlabel="measured, µs", ylabel="predicted, µs", xlim=span, ylim=span)
     failed = len(validation.rows) - len(rows)
+    how = ", each with its source left out" * bool(validation.as_shipped)
     ax.set_title(
-        f"{len(rows)} timings from real chips" + f"; {failed} more failed to simulate" * bool(failed),
+        f"{len(rows)} timings from real chips{how}" + f"; {failed} more failed to simulate" * bool(failed),
         loc="left",
         fontsize=11,
     )

@@ -5,6 +5,7 @@ from typing import Any
 from ascsim.analysis.diagnosis import diagnose
 from ascsim.hardware.accuracy import trust
 from ascsim.runs.record import Run
+from ascsim.workloads.families import subject_of
 
 
 def run_report(run: Run) -> dict[str, Any]:
@@ -20,7 +21,10 @@ def run_report(run: Run) -> dict[str, Any]:
 
 
 def launch_accuracy(run: Run) -> dict[str, Any]:
-    accuracy = trust(run.plan.chip, run.plan.scenario, run.plan.mapping)
-    if routines := ", ".join(run.plan.details.get("stand_ins", ())):
+    plan = run.plan
+    accuracy = trust(
+        plan.chip, subject_of(plan.chip, plan.scenario, plan.mapping), None if run.hung else run.duration_us
+    )
+    if routines := ", ".join(plan.details.get("stand_ins", ())):
         accuracy["note"] += f" The instructions of {routines} are stand-ins for the vendor's, so their time is a guess."
     return accuracy

@@ -79,7 +79,7 @@ def program_view(report: Report) -> Iterator[Block]:
         yield Paragraph(f"warning: {warning}", "warning")
     count = len(report["launches"])
     ending = "was stopped" if "error" in report else f"exited with {report['exit_code']}"
-    launches = f"{count:,} launch{'es' * (count != 1)}, of {report['duration_us']:,.2f} µs in all"
+    launches = f"{count:,} launch{'es' * (count != 1)}, of {report['duration_us']:,.2f} µs in all{_range_text(report)}"
     yield Paragraph(f"The program {ending} after {launches}. Time on the host is not simulated.")
 
 
@@ -99,7 +99,9 @@ def advice_view(report: Report) -> Iterator[Block]:
     if experiments := report.get("experiments"):
         rows = [[e["change"], cell(e["duration_us"]), percent(e["gain"], signed=True)] for e in experiments]
         yield Table(
-            "Simulated again with one change", ["change", "µs in all" if "step" in report else "µs", "time saved"], rows
+            "Simulated again with one change",
+            ["change", "µs in all{_range_text(report)}" if "step" in report else "µs", "time saved"],
+            rows,
         )
     yield Paragraph(f"{report['limit']} {report['advice']}")
 
@@ -170,11 +172,21 @@ def _buffers(report: Report, memory: str) -> Iterator[Block]:
         yield Table(f"{memory} map", ["buffer", "address", "bytes", "past the end"], rows)
 
 
+def _range_text(report: Report) -> str:
+    """What follows a time, if it has a range."""
+    span = report["accuracy"] and report["accuracy"]["range_us"]
+    return "; likely {:,.2f} to {:,.2f} µs on a chip".format(*span) if span else ""
+
+
+def time_facts(report: Report, parts: str) -> Iterator[tuple[str, str]]:
+    yield "Hangs after" if report["hung"] else "Time", f"{report['duration_us']:,.2f} µs ({parts}){_range_text(report)}"
+    yield "Accuracy", report["accuracy"]["note"]
+
+
 def _headlines(report: Report) -> Iterator[tuple[str, str]]:
     balance = report["balance"]
     parts = f"kernel {report['kernel_us']:,.2f} + launch {report['launch_us']:,.2f}; {report['cycles']:,} cycles"
-    yield "Hangs after" if report["hung"] else "Time", f"{report['duration_us']:,.2f} µs ({parts})"
-    yield "Accuracy", report["accuracy"]["note"]
+    yield from time_facts(report, parts)
     if verdict := report.get("verification"):
         yield "Verification", verification_text(verdict)
     yield from _problem_facts(report)

@@ -3,12 +3,20 @@
 from collections.abc import Iterator
 
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
-from ascsim.reports.run_view import Report, advice_view, findings_view, settings, traffic_text, verification_text
+from ascsim.reports.run_view import (
+    Report,
+    advice_view,
+    findings_view,
+    settings,
+    time_facts,
+    traffic_text,
+    verification_text,
+)
 
 _RESOURCES_SHOWN = 4
 _LEGEND = (
     "A step's limit is the resource with the largest share of its critical path. Imbalance is its slowest core over "
-    "the mean. Its error is the median on published timings of that workload, or - if there are none."
+    "the mean. Its error is the median on published timings like it, or - if its kernel has none."
 )
 
 
@@ -64,8 +72,7 @@ def _row(step: Report) -> list[str]:
 def _headlines(report: Report) -> Iterator[tuple[str, str]]:
     count = len(report["steps"])
     parts = f"{count} step{'s' * (count > 1)}: kernels {report['kernel_us']:,.2f} + launches {report['launch_us']:,.2f}"
-    yield "Hangs after" if report["hung"] else "Time", f"{report['duration_us']:,.2f} µs ({parts})"
-    yield "Accuracy", report["accuracy"]["note"]
+    yield from time_facts(report, parts)
     if "verification" in report:
         yield "Verification", f"{verification_text(report['verification'])}, with each step on inputs of its own"
     shares = list(report["critical_path"]["by_resource"].items())[:_RESOURCES_SHOWN]

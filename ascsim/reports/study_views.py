@@ -6,12 +6,7 @@ from ascsim.base.errors import brief
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent
 from ascsim.reports.run_view import Report, settings
 
-_WORST_ROWS, _SWEEP_ROWS, _SKIPPED_ROWS = 12, 300, 25
-_VERDICTS = (
-    "The left-out loss is on each source by the fit without it. A constant that lowers it has earned its place. One "
-    "that does not is needed if it clearly gains more on the fitted rows than it loses there. Any other is held at its "
-    "starting value, as are the least useful where there are under four rows to a constant."
-)
+_SWEEP_ROWS, _SKIPPED_ROWS = 300, 25
 
 
 def examples_view(report: Report) -> Iterator[Block]:
@@ -63,78 +58,6 @@ def sweep_view(report: Report) -> Iterator[Block]:
         best = min(timed, key=lambda row: row["duration_us"])
         facts.insert(0, ("Fastest", f"{settings({key: best[key] for key in keys})}: {best['duration_us']:,.2f} µs"))
     yield Facts(facts)
-
-
-def validation_view(report: Report) -> Iterator[Block]:
-    def line(suite: str, part: str, errors: Report) -> list[str]:
-        counts = cell(errors["rows"]), cell(errors["failed"])
-        return [suite, part, *counts, percent(errors["median_error"]), percent(errors["p90_error"])]
-
-    columns, suites = ["rows", "failed", "median error", "90th percentile"], report["summary"].items()
-    sides = {"held_out": "held out", "fitted": "used in calibration"}
-    rows = [
-        line(name, label, s[side]) for name, s in suites for side, label in sides.items() if s.get(side, {}).get("rows")
-    ]
-    rows = rows or [line(name, "all", s) for name, s in suites]
-    yield Table("Predicted against measured", ["suite", "part", *columns], rows)
-    rows = [line(name, chip, errors) for name, s in suites for chip, errors in sorted(s["chips"].items())]
-    yield Table("By chip" + ", both parts together" * ("held_out" in report), ["suite", "chip", *columns], rows)
-    yield Facts(
-        [*_order_facts(report, ""), *(_order_facts(report["held_out"], ", held out") if "held_out" in report else ())]
-    )
-    if report["series"]:
-        rows = [[s["series"], cell(s["rows"]), s["ranked_first"], percent(s["regret"])] for s in report["series"]]
-        yield Table("Ways to solve one problem", ["series", "rows", "ranked first", "slower than the best by"], rows)
-    rows = [
-        [r["id"], cell(r["measured_us"]), cell(r["predicted_us"]), percent(r["error"], signed=True), r["failure"] or ""]
-        for r in sorted(report["rows"], key=lambda row: (not row["failure"], -abs(row["error"])))[:_WORST_ROWS]
-    ]
-    yield Table("Worst rows", ["id", "measured µs", "predicted µs", "error", "failure"], rows)
-
-
-def _order_facts(part: Report, suffix: str) -> Iterator[tuple[str, str]]:
-    order, pipe = part["order"], part["busiest_pipe"]
-    if order["pairs"]:
-        yield (
-            f"Order{suffix}",
-            f"{order['right']} of {order['pairs']} pairs that differ by over 5 % are in the right order",
-        )
-    if pipe["rows"]:
-        yield (
-            f"Busiest pipe{suffix}",
-            f"right in {pipe['right']} of {pipe['rows']} rows; its time is off by {percent(pipe['median_error'])} at "
-            "the median",
-        )
-
-
-def calibration_view(report: Report) -> Iterator[Block]:
-    def line(c: Report) -> list[str]:
-        return [c["model"], c["key"], f"{c['start']:g}", f"{c['value']:g}", "{:g} to {:g}".format(*c["bounds"])]
-
-    columns = ["model", "figure", "from", "to", "bounds"]
-    if judged := [c for c in report["constants"] if "verdict" in c]:
-        losses = "left_out_loss", "left_out_loss_if_held", "fitted_gain"
-        rows = [[*line(c), *(f"{c[key]:.2f}" for key in losses), c["verdict"]] for c in judged]
-        yield Table("Constants", [*columns, "left-out\nloss", "if\nheld", "gain on\nown rows", "verdict"], rows)
-        yield Paragraph(_VERDICTS)
-    else:
-        yield Table("Constants that moved", columns, [line(c) for c in report["constants"] if c["value"] != c["start"]])
-    if skipped := report["skipped"]:
-        reasons = {why: [name for name in skipped if skipped[name] == why] for why in skipped.values()}
-        rows = [
-            [cell(len(names)), ", ".join(names[:3]) + ", ..." * (len(names) > 3), why] for why, names in reasons.items()
-        ]
-        yield Table("Skipped", ["rows", "id", "reason"], rows)
-    medians = "fitted_median_error_before", "fitted_median_error_after"
-    if len(report["suites"]) > 1:
-        rows = [[name, cell(s["rows"]), *(percent(s[key]) for key in medians)] for name, s in report["suites"].items()]
-        yield Table("Median error on the fitted rows", ["suite", "rows", "before", "after"], rows)
-    before, after = (percent(report[key]) for key in medians)
-    files = " and ".join(report[key] for key in ("out", "folds") if key in report)
-    yield Paragraph(
-        f"Wrote {files}. On the {report['rows']} fitted rows, the median error went from {before} to {after}. "
-        "That is not its accuracy: for that, run `ascsim validate` on timings that it has not seen."
-    )
 
 
 def comparison_view(report: Report) -> Iterator[Block]:

@@ -1,6 +1,6 @@
 """Every report as text or as HTML, by the name of its view, and as a DataFrame."""
 
-from ascsim.reports import run_view, sequence_view, study_views, tuning_view
+from ascsim.reports import evidence_views, run_view, sequence_view, study_views, tuning_view
 from ascsim.reports.blocks import to_html, to_text
 from ascsim.reports.frames import as_frame
 
@@ -18,8 +18,8 @@ _VIEWS = {
     "chip": study_views.chip_view,
     "sweep": study_views.sweep_view,
     "tuning": tuning_view.tuning_view,
-    "validation": study_views.validation_view,
-    "calibration": study_views.calibration_view,
+    "validation": evidence_views.validation_view,
+    "calibration": evidence_views.calibration_view,
     "comparison": study_views.comparison_view,
 }
 

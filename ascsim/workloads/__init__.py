@@ -56,6 +56,10 @@ class Modules:
         return Modules(self.folders, dict(self._found))
 
 
+def is_built_in(name: str) -> bool:
+    return fold(name) in _PACKAGES
+
+
 def find_workload(name: object, modules: Modules) -> Workload:
     """A built-in name, or `module:object`."""
     if isinstance(name, str) and (package := _PACKAGES.get(fold(name))):

@@ -34,7 +34,10 @@ def test_a_result_gives_the_same_report_and_every_view(name, report):
     assert shown.exit_code == any(finding["severity"] == "error" for finding in report["findings"]), shown.output
     for path in (saved, "r.ascsim"):
         now = ascsim.Result.load(path).to_dict()
-        assert [key for key, value in report.items() if not holds(now[key], value)] == []
+        assert [key for key, value in report.items() if key != "accuracy" and not holds(now[key], value)] == []
+        # Accuracy is not stored: it is what today's published timings say.
+        assert now["accuracy"].keys() >= report.get("accuracy", {}).keys()
+        assert (now["accuracy"]["range_us"] is None) == now["hung"]
 
 
 def test_a_calibrated_chip_gives_the_same_time():

@@ -7,8 +7,11 @@ from pathlib import Path
 import pytest
 
 import ascsim
-from ascsim.studies.measurements import read_measurements
-from tests.support import ROOT, cli, rgdr, scenario
+from ascsim.hardware.accuracy import shipped_timings
+from ascsim.studies.coverage import timings_of
+from ascsim.studies.measurements import read_measurements, shipped_measurements
+from ascsim.studies.scores import GROUPS, errors
+from tests.support import cli, rgdr, scenario
 
 
 def row(name, table=None, us=10, **rest):
@@ -20,33 +23,49 @@ def save(*rows, name="rows.jsonl"):
     return name
 
 
+@pytest.fixture(scope="module")
+def quick(tmp_path_factory):
+    """The launches under 40 µs, with only every other of the many vendor operators."""
+    rows = [json.loads(line) for line in shipped_measurements().read_text("utf-8").splitlines()]
+    rows = [each for n, each in enumerate(rows) if each["suite"] != "library" or n % 2]
+    path = save(*rows, name=tmp_path_factory.mktemp("quick") / "rows.jsonl")
+    return ascsim.validate(path, quick=True, jobs=1).rows
+
+
 @pytest.mark.parametrize(
-    ("suite", "rows", "median", "p90"),
+    ("group", "rows", "median", "p90"),
     [
-        ("known_tiling", 37, 0.145, 0.35),
-        ("rgdr", 21, 0.02, 0.065),
-        ("library", 117, 0.09, 0.335),
+        ("known tilings", 25, 0.145, 0.35),
+        ("RGDR", 21, 0.02, 0.065),
+        ("vendor operators", 80, 0.15, 0.45),
         ("attention", 24, 0.15, 0.28),
-        ("layer_operators", 46, 0.165, 0.445),
+        ("other layer operators", 42, 0.165, 0.445),
+        ("310P", 7, 0.25, 0.6),
     ],
 )
-def test_accuracy_on_the_quick_rows_gets_no_worse(suite, rows, median, p90, quick):
-    found = quick["summary"][suite]
+def test_accuracy_on_the_quick_rows_gets_no_worse(group, rows, median, p90, quick):
+    found = errors(list(filter(GROUPS[group], quick)))
     assert (found["rows"], found["failed"]) == (rows, 0)
     assert found["median_error"] <= median
     assert found["p90_error"] <= p90
 
 
-@pytest.fixture(scope="module")
-def quick():
-    return ascsim.validate(quick=True, jobs=1).to_dict()
-
-
 def test_the_errors_that_reports_quote_are_current(quick):
-    groups = json.loads((ROOT / "models/accuracy.json").read_text())["groups"]
-    quoted = {(g["family"], g["chip"]): g["held_out_errors"] for g in groups}
-    for each in (each for each in quick["rows"] if each["held_out"]):
-        assert round(abs(each["error"]), 4) in quoted[each["family"], each["chip"]], "run benchmarks/accuracy.py"
+    quoted = {(each.subject.family, each.source, each.shipped) for each in shipped_timings()}
+    for each in (each for each in quick if not each["harness"]):
+        ratio = round(each["measured_us"] / each["predicted_us"], 3)
+        assert (each["family"], each["source"], ratio) in quoted, "run benchmarks/accuracy.py"
+
+
+def test_the_errors_with_a_source_left_out_are_current():
+    found = ascsim.validate(match="p310/p1/M", quick=True, leave_out_sources=True, jobs=1)
+    timings = timings_of(found.rows, found.as_shipped.rows).values()
+    assert any(each.left_out != each.shipped for each in timings)
+    quoted = {(each.subject, each.left_out) for each in shipped_timings()}
+    assert {(each.subject, round(each.left_out, 3)) for each in timings} <= quoted, "run benchmarks/accuracy.py"
+    assert "source left out" in str(found)
+    with pytest.raises(ascsim.ScenarioError, match="leave_out_sources: is for the shipped"):
+        ascsim.validate(chip="910B1", leave_out_sources=True)
 
 
 def test_the_order_of_published_optimisations():
@@ -62,15 +81,10 @@ def test_the_split_keeps_each_series_whole():
     assert set(map(frozenset, sides.values())) == {frozenset([True]), frozenset([False])}
 
 
-def test_reports_say_how_far_to_trust_them():
-    validated, lite = (
-        ascsim.run(rgdr(chip, {"kernel": k})).to_dict()["accuracy"] for chip, k in (("910B3", "fla"), ("310P3", "lite"))
-    )
-    assert validated["validated"]
-    assert f"{validated['median_error']:.1%}" in validated["note"]
-    assert (lite["validated"], lite["median_error"]) == (False, None)
-    assert "no published timing" in lite["note"]
-    assert "(fla kernel)" in ascsim.run(rgdr("910B3", {"kernel": "a2"})).to_dict()["accuracy"]["note"]
+def test_a_fork_counts_with_its_origin():
+    credits = "hicann/cann-samples: a.md", "Someone/cann-samples@0abc: b.md", "PyPI tool 1.0.9: c.csv", "my board", None
+    rows = read_measurements(save(*(row(str(n), source=credit) for n, credit in enumerate(credits))))
+    assert [each.source for each in rows] == ["cann-samples", "cann-samples", "tool", "my board", None]
 
 
 def test_errors_order_and_misses_on_paper():
