@@ -93,6 +93,7 @@ class Workload:
     `size(problem, mapping)` is a quick estimate of the instruction count, so that an absurd one is refused at once.
     `read(table, folder)` may rewrite the problem's table first, for example to load a file that it names.
     `ports(launch)` returns a (name, settings) pair for each real kernel that the tuner should word its answer for.
+    `held` names mapping keys whose defaults follow other keys. The tuner keeps them as the baseline has them.
     """
 
     name: str
@@ -105,3 +106,4 @@ class Workload:
     size: Callable[[Any, Any], int] | None = field(default=None, kw_only=True)
     read: Callable[[dict[str, Any], Path], dict[str, Any]] | None = field(default=None, kw_only=True)
     ports: Callable[[Launch], Sequence[Port]] | None = field(default=None, kw_only=True)
+    held: Sequence[str] = field(default=(), kw_only=True)

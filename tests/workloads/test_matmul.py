@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import ascsim
 from tests.support import codes, example, grouped, matmul, message
 
-SCHEDULERS = ["swat", "diagonal", "row_major", "column_major", "swizzle", "blocked", "longest_first"]
+SCHEDULERS = ["swat", "diagonal", "windows", "row_major", "column_major", "swizzle", "blocked", "longest_first"]
 TYPES = [("910B1", t) for t in ("fp16", "bf16", "fp32", "int8")] + [
     ("950PR", t) for t in ("bf16", "int8", "mxfp8", "mxfp4")
 ]

@@ -80,9 +80,16 @@ def tune(
     duration = inf if seconds is None else convert(Annotated[float, Range(0.001)], seconds, "seconds")
     space, top = space_of(scenarios, vary), convert(Positive, top, "top")
     with progress.job(), Workers(jobs, executor) as workers:
+        scenarios = [_holding(each, max_instructions) for each in scenarios] if vary else scenarios
         bench = Bench(scenarios, options, workers, began + _WORKING_SHARE * duration)
         tuner = Tuner(bench, space, host_mapping(scenarios[0], max_instructions), budget, seed, top)
         return Tuning(report(tuner, tuner.run()))
+
+
+def _holding(scenario: Scenario, limit: int) -> Scenario:
+    """With the workload's held keys written out, lest a candidate gain by becoming another kind of kernel."""
+    filled = host_mapping(scenario, limit) if scenario.workload.held else {}
+    return scenario.replace({f"mapping.{key}": filled[key] for key in scenario.workload.held if key in filled})
 
 
 def _problems(given: Any, across: Mapping[str, Any] | None) -> list[Scenario]:

@@ -23,6 +23,7 @@ _workload = partial(
     inputs=_either(reference.inputs, fused_reference.inputs),
     space=_either(host.space, fused_host.space),
     ports=ports.ports,
+    held=("library",),
 )
 WORKLOADS = {
     "matmul": _workload("matmul", problem.Matmul),

@@ -61,10 +61,12 @@ def _rule(host: Host, chip: Chip) -> Callable[[Host], Choices]:
         return unified_host.grouped if grouped else unified_host.plain
     if problem.is_mx:
         return tiling.mx
-    if not host.as_950:
-        return tiling.a2_grouped if grouped else a2_plain
+    if grouped and not host.as_950:
+        return tiling.a2_grouped
+    if host.wanted.has_own_loop:
+        return searched
     if not grouped:
-        return plain_950
+        return plain_950 if host.as_950 else a2_plain
     return tiling.grouped_950 if host.groups > 1 and problem.input.is_float and not problem.split_k else searched
 
 
