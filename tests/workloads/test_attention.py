@@ -120,6 +120,12 @@ def test_the_defaults_follow_the_vendors_choice_of_kernel(chip, problem, expecte
     assert tuple(mapping[key] for key in ("scheduler", "block_q", "block_kv", "key_multiple")) == expected
 
 
+def test_blocks_that_are_spelt_out_are_not_mixed_with_the_vendors():
+    """Steps of 256 keys would not fit UB with these 128 rows."""
+    mapping = ascsim.plan(table("950PR", {"block_q": 128}, q_lens=[64], kv_lens=[300], head_dim=128)).mapping
+    assert (mapping["exchange"], mapping["block_kv"], mapping["key_multiple"]) == ("direct", 128, 1)
+
+
 def test_short_queries_are_stacked_and_a_long_decode_is_split():
     plan = ascsim.plan(table(mapping={"cores": 20}, q_lens=[1], kv_lens=[4096], heads=16, kv_heads=2))
     assert plan.mapping["kv_splits"] == 8

@@ -16,12 +16,13 @@ from ascsim.workloads.attention.buffers import l1_sizes, ub_sizes
 from ascsim.workloads.attention.config import LOADER_BYTES, TILE, UB_SLOTS, Config
 from ascsim.workloads.attention.problem import MAX_SPLITS, Mapping, Problem
 from ascsim.workloads.attention.tasks import stacking, task_count
-from ascsim.workloads.attention.vendor import has_mla_blocks, usual_blocks
+from ascsim.workloads.attention.vendor import Blocks, usual_blocks, usual_order
 from ascsim.workloads.rows.arithmetic import LANES
 
 _SHORTEST_PART = 512  # keys, as in SplitBNS of IncreFlashAttention
 _MOST_KV_SLOTS = 4
 _RESERVED_UB_BYTES = 8 << 10
+_SHAPE_BLOCKS = "block_q", "block_kv", "exchange"  # the vendor's blocks go together, or not at all
 _NEED_TWO_KINDS = {"ring_slots": 1, "exchange": "direct", "overlap_tasks": False}  # and what they come to on one core
 
 
@@ -30,7 +31,9 @@ def resolve(problem: Problem, mapping: Mapping, chip: Chip) -> tuple[dict[str, A
     wanted = {key: value for key, value in asdict(mapping, recurse=False).items() if value is not None}
     if wanted.get("block_kv", 0) % LANES:
         raise ScenarioError(f"mapping.block_kv: must be a multiple of {LANES}, not {wanted['block_kv']}")
-    usual = {"cores": blocks_at_once(chip), "ring_slots": 3, "exchange": "direct"} | usual_blocks(problem, chip)
+    blocks = usual_blocks(problem, chip) if wanted.keys().isdisjoint(_SHAPE_BLOCKS) else Blocks()
+    usual = {"cores": blocks_at_once(chip), "ring_slots": 3, "exchange": "direct"}
+    usual |= blocks._asdict() | usual_order(problem, chip)
     choices = (_for_split_cores if chip.split_cores else _for_one_core)(problem, usual | wanted, wanted, chip)
     config = _config(problem, choices, chip)
     if config.is_direct and not _fits(config, chip):
@@ -49,8 +52,8 @@ def _for_split_cores(problem: Problem, choices: dict[str, Any], wanted: Collecti
         choices["exchange"] = "gm"
     if choices["exchange"] == "direct" and not has_paths:
         raise ScenarioError(f'mapping.exchange: only a 950 has paths between its cores, so {chip.name} needs "gm"')
-    if choices["exchange"] == "gm" and "block_kv" not in wanted and not has_mla_blocks(problem, chip):
-        choices["block_kv"] = 4 * TILE
+    if choices["exchange"] == "gm" and "block_kv" not in wanted:
+        choices["block_kv"] = choices["block_kv_in_gm"]
     return {"kv_splits": _default_splits(problem, choices)} | choices
 
 
