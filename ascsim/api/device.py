@@ -3,11 +3,12 @@
 import inspect
 import warnings
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, cast, get_args
+from typing import Any, cast, get_args
 
 from ascsim.api.result import Result, as_result
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.engine.l2 import EMPTY
+from ascsim.engine.residue import L2State
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import convert
 from ascsim.files.text import StrPath
@@ -18,8 +19,6 @@ from ascsim.runs.arguments import Arguments
 from ascsim.runs.gm import GlobalMemory
 from ascsim.runs.stages import Checks, Leftovers, Options, run_kernel
 from ascsim.workloads.contract import AutoSync, Launch
-
-Warmth = Literal["cold", "warm"]
 
 _default_chip: Chip | StrPath = "Ascend910B1"
 
@@ -68,7 +67,7 @@ class Device:
         kernel: Callable[..., object],
         *args: object,
         block_dim: int = 1,
-        l2: Warmth | None = None,
+        l2: L2State | None = None,
         kernel_type: KernelType | None = None,
         auto_sync: AutoSync | None = None,
         checks: Checks = "all",
@@ -77,11 +76,11 @@ class Device:
     ) -> Result:
         """As `ascsim.launch`, but L2 is as the last launch left it.
 
-        `l2="cold"` first empties it at no cost, and `l2="warm"` first runs the kernel once without counting that.
+        `l2="warm"` first runs the kernel once without counting that. Any other state replaces what is there.
         """
         for option in sorted(kwargs.keys() & {"chip", "hardware", "engine"} - _parameters(kernel).keys()):
             raise ScenarioError(f"{option}: is the same for every launch on a Device. Give it to ascsim.Device.")
-        warmth, options = l2 and convert(Warmth, l2, "l2"), Options.of(checks, self._engine, max_instructions)
+        start, options = l2 and convert(L2State, l2, "l2"), Options.of(checks, self._engine, max_instructions)
         call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=checked_auto_sync(auto_sync))
         arguments = Arguments(kernel, args, kwargs, gm=self._gm)
         if arguments.outdated and all(tensor in arguments.contents for tensor in arguments.placeholders):
@@ -90,8 +89,8 @@ class Device:
                 "Give that launch arrays too, or this one a new array.",
                 stacklevel=2,
             )
-        found = self._left._replace(l2=EMPTY if warmth == "cold" else self._left.l2 or EMPTY)
-        run, self._left = run_kernel(call, arguments, self.chip, options, warmth == "warm", found)
+        found = self._left._replace(l2=(self._left.l2 or EMPTY) if start in (None, "warm") else EMPTY)
+        run, self._left = run_kernel(call, arguments, self.chip, options, start or "cold", found)
         self.results.append(as_result(run))
         return self.results[-1]
 
@@ -112,7 +111,7 @@ def launch(
     chip: Chip | StrPath | None = None,
     block_dim: int = 1,
     hardware: Mapping[str, Any] | None = None,
-    l2: Warmth = "cold",
+    l2: L2State = "cold",
     kernel_type: KernelType | None = None,
     auto_sync: AutoSync | None = None,
     checks: Checks = "all",
@@ -126,10 +125,10 @@ def launch(
     """
     if _is_for_the_kernel(engine, _parameters(kernel)):
         kwargs["engine"], engine = engine, "auto"
-    target, warm = chip_for(chip, hardware), convert(Warmth, l2, "l2") == "warm"
+    target, start = chip_for(chip, hardware), convert(L2State, l2, "l2")
     call = Launch(kernel, block_dim, args, kernel_type=kernel_type, auto_sync=checked_auto_sync(auto_sync))
     options = Options.of(checks, engine, max_instructions)
-    return as_result(run_kernel(call, Arguments(kernel, args, kwargs), target, options, warm)[0])
+    return as_result(run_kernel(call, Arguments(kernel, args, kwargs), target, options, start)[0])
 
 
 def _is_for_the_kernel(engine: object, parameters: Mapping[str, inspect.Parameter]) -> bool:

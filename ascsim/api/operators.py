@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from ascsim.api.device import Warmth, checked_auto_sync, chip_for
+from ascsim.api.device import checked_auto_sync, chip_for
 from ascsim.api.result import Result, as_result
 from ascsim.ascendc.building.project import Project
 from ascsim.ascendc.kernel import Paths
 from ascsim.base.errors import ScenarioError, brief
+from ascsim.engine.residue import L2State
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import Positive, convert
 from ascsim.files.text import StrPath
@@ -75,7 +76,7 @@ class Operator:
         cores: int | None = None,
         tiling: Table = None,
         hardware: Table = None,
-        l2: Warmth = "cold",
+        l2: L2State = "cold",
         auto_sync: AutoSync | None = None,
         checks: Checks = "all",
         max_instructions: int = MAX_INSTRUCTIONS,
@@ -85,7 +86,7 @@ class Operator:
 
         Arrays receive its output. With any Placeholder that has no values, the run is timing only.
         """
-        target, warm = chip_for(chip, hardware), convert(Warmth, l2, "l2") == "warm"
+        target, start = chip_for(chip, hardware), convert(L2State, l2, "l2")
         options, seen = Options.of(checks, engine, max_instructions), dict[int, Any]()
         sides = [_operands(_table(side, name), seen) for side, name in ((inputs, "inputs"), (outputs, "outputs"))]
         more = [_table(attrs, "attrs"), _table(formats, "formats"), _table(origin_shapes, "origin_shapes")]
@@ -96,7 +97,7 @@ class Operator:
         operands = [each for own in bound.operands.values() for each in own]
         has_values = all(each.values is not None for each in operands if isinstance(each, Placeholder))
         arguments = Arguments(call.kernel, call.args, {}, {} if has_values else None)
-        return as_result(run_kernel(call, arguments, target, options, warm)[0])
+        return as_result(run_kernel(call, arguments, target, options, start)[0])
 
     def __repr__(self) -> str:
         folder = self._sources.folder

@@ -74,7 +74,7 @@ def calibrate(file: str, out: str, chip: str | None, shipped: bool, **options: A
 @click.argument("file")
 @click.option("--chip", required=True, metavar="NAME", help="The chip that was profiled; the capture does not say.")
 @click.option(
-    "--l2", type=click.Choice(["cold", "warm"]), default="cold", help="Whether inputs are already in L2 (cold)."
+    "--l2", type=click.Choice(["cold", "warm", "dirty", "model"]), default="cold", help="What L2 starts with (cold)."
 )
 @click.option(
     "--top", type=click.IntRange(1), default=200, metavar="N", help="Simulate the N with the most time (200)."

@@ -4,7 +4,7 @@ The engine only ever adds durations and takes the later of two times. So droppin
 makes nothing later. Two such relaxations give bounds, and the launch cost is added to the larger.
 
 One core alone. Other cores, the shared pools and cross-core waits are dropped. A transfer takes the time of an L2
-hit, except for bytes that must miss: those that a cold L2 has not seen, and that no other core touches.
+hit, except for bytes that must miss: those that L2 has not seen, and that no other core touches.
 
 The pools alone. DRAM must supply each byte that is read before it is written, and take the write-backs that L2
 cannot hold. Every transfer draws its bytes from one pool or the other. None starts before the first is issued.
@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ascsim.engine.lowering import lower
-from ascsim.engine.tables import Step, Tables
+from ascsim.engine.residue import Residue, starting_lines
+from ascsim.engine.tables import Lines, Step, Tables, seats_of
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import TICKS
 from ascsim.hardware.launch import launch_cost
@@ -26,6 +27,7 @@ from ascsim.program.timeline import Floats
 
 _COMPUTE, _BARRIER, _WAIT, _SET, _TRANSFER, _, _SET_EARLY, _ = map(int, Step)  # plain integers compare faster
 _CORES_TRIED = 3
+_GM_PIPES = 3  # MTE2, MTE3 and FIX
 
 
 class Bound(NamedTuple):
@@ -37,9 +39,9 @@ class Bound(NamedTuple):
         return max(self)
 
 
-def lower_bound(program: Program, chip: Chip, warm: bool = False) -> Bound:
+def lower_bound(program: Program, chip: Chip, warm: bool = False, residue: Residue | None = None) -> Bound:
     tables = lower(program, chip)
-    demand, loads, first_issue = _Demand(tables, warm), [], np.inf
+    demand, loads, first_issue = _Demand(tables, warm, starting_lines(tables, residue)), [], np.inf
     for index, core in enumerate(program.cores):
         moves, spent = tables.steps[core.ids] == _TRANSFER, tables.scalar_cycles(index)
         occupancy = tables.costs.occupancy[core.ids]
@@ -58,7 +60,7 @@ def lower_bound(program: Program, chip: Chip, warm: bool = False) -> Bound:
 class _Demand:
     """The least that each transfer takes, and the least time that the pools need for them all."""
 
-    def __init__(self, tables: Tables, warm: bool) -> None:
+    def __init__(self, tables: Tables, warm: bool, lines: Lines) -> None:
         transfers, memory = tables.transfers, tables.costs.memory
         self._bounds, count = transfers.bounds, len(transfers.shapes)
         costs, sizes = tables.costs.transfers[transfers.shapes], transfers.footprints.atom_bytes
@@ -76,6 +78,7 @@ class _Demand:
 
         private = per_atom(np.minimum, core, np.inf) == per_atom(np.maximum, core, -1)
         first = (per_atom(np.minimum, transfer, np.inf)[atom] == transfer) & ~writing & (not warm)
+        first &= ~np.isin(atom, lines.atoms)
         total = np.maximum(np.bincount(transfer, sizes[atom], count), 1)
         share = np.bincount(transfer, sizes[atom] * (first & private[atom]), count) / total
         self.cycles = hit + np.floor((miss - hit) * share * TICKS) / TICKS
@@ -87,7 +90,9 @@ class _Demand:
         )
         dirty = sizes[per_atom(np.maximum, writing & costs["allocates"][transfer], 0) > 0].sum()
         evicted, eager = max(0, dirty - memory.l2_capacity_bytes), memory.eager_write_share
-        written = (dirty * eager * (not warm) + evicted * (1 - eager) * (not warm)) * memory.write_back_cost
+        # Each pipe may end before its last transfer's write-backs, which are at most its own bytes and one atom more.
+        unfinished = len(np.unique(seats_of(tables.follows))) * _GM_PIPES * 2 * total.max(initial=0)
+        written = max(0, dirty * eager + evicted * (1 - eager) - unfinished) * (not warm) * memory.write_back_cost
         early = memory.head_start_bytes * len(tables.follows)
         from_dram, from_either = reads + written - early, np.minimum(l2, dram).sum() - early
         dram_rate, l2_rate = memory.dram_bytes_per_cycle, memory.l2_bytes_per_cycle

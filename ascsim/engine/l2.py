@@ -10,7 +10,7 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from ascsim.engine.tables import Lines, Tables
+from ascsim.engine.tables import NO_LINES, Lines, Stale, Tables
 from ascsim.program.atoms import NO_PLACES, Places, distinct
 from ascsim.program.footprints import Footprints, encoded
 from ascsim.program.pattern import Ints, expand
@@ -27,6 +27,13 @@ class L2:
     places: Places
     dirty: NDArray[np.bool_]  # per atom
     kernels: tuple[Code, ...] = ()  # whose code the cores' instruction caches hold, the latest first
+    stale: Stale = NO_LINES.stale
+
+    @property
+    def dirty_share(self) -> float:
+        """Of the bytes of its atoms."""
+        starts, ends, atoms = self.places
+        return float((ends - starts) @ self.dirty[atoms] / max(1, (ends - starts).sum()))
 
     @classmethod
     def holding(cls, lines: Lines, footprints: Footprints) -> "L2":
@@ -34,7 +41,7 @@ class L2:
         rank[lines.atoms] = np.arange(len(lines.atoms))
         starts, ends, atoms = footprints.places
         held = rank[atoms] >= 0
-        return cls(Places(starts[held], ends[held], rank[atoms[held]]), lines.dirty)
+        return cls(Places(starts[held], ends[held], rank[atoms[held]]), lines.dirty, stale=lines.stale)
 
 
 EMPTY = L2(NO_PLACES, np.zeros(0, bool))
@@ -79,7 +86,7 @@ def inherit(l2: L2, footprints: Footprints) -> tuple[Footprints, Lines]:
     held = held[np.argsort(old_of[held], kind="stable")]
     codes, spans = encoded(regions)
     joined = Places(*map(np.concatenate, zip(*places, strict=True)))
-    return Footprints(codes[region], spans, sizes, joined), Lines(held, l2.dirty[old_of[held]])
+    return Footprints(codes[region], spans, sizes, joined), Lines(held, l2.dirty[old_of[held]], l2.stale)
 
 
 def moved(tables: Tables, addresses: Mapping[int, int]) -> Tables:

@@ -21,6 +21,7 @@ from ascsim.program.crosscore import Route, Switchboard
 from ascsim.program.data_cache import cached_accesses
 from ascsim.program.footprints import GmAccesses, footprints
 from ascsim.program.instruction import CrossFlag, Flag, Instruction, Kind
+from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
 from ascsim.program.ragged import Ragged
 from ascsim.program.timeline import Floats
@@ -92,8 +93,9 @@ def _costs(program: Program, prices: Floats, shapes: NDArray[Any], chip: Chip) -
     memory = MemoryFigures(
         dram_bytes_per_cycle=chip.bytes_per_cycle(chip.dram_gb_per_s),
         l2_bytes_per_cycle=chip.bytes_per_cycle(chip.l2_gb_per_s),
-        l2_capacity_bytes=int(chip.l2_bytes * chip.l2_usable_share),
+        l2_capacity_bytes=chip.l2_capacity_bytes,
         write_back_cost=float(chip.dram_write_cost),
+        turnaround_cost=float(chip.dram_turnaround_cost),
         eager_write_share=float(chip.l2_eager_write_share),
         contested_read_cost=float(chip.dram_shared_read_cost),
         head_start_bytes=head_start_bytes(program, chip),
@@ -108,7 +110,14 @@ def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:
     keys = moves.ids.astype(np.int64) * line + moves.offsets % line
     used = distinct(keys)
     shapes = np.searchsorted(used, keys).astype(np.min_scalar_type(max(len(used), 1 << 8)))  # 16 bits or more
-    return Transfers(moves.bounds, shapes, covered, used // line, used % line, np.bincount(shapes))
+    ids, phases = np.divmod(used, line)
+    return Transfers(moves.bounds, shapes, covered, ids, phases, np.bincount(shapes), _tensors(program, ids))
+
+
+def _tensors(program: Program, ids: Ints) -> Ints:
+    numbers = {tensor: number for number, tensor in enumerate(program.tensors)}
+    operands = (program.instructions[number].gm for number in ids.tolist())
+    return np.array([numbers.get(gm.buffer, -1) for gm in operands if gm], np.int64)
 
 
 def signals_of(program: Program) -> Signals:

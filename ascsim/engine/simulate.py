@@ -10,7 +10,8 @@ from ascsim.base import native, progress
 from ascsim.base.garbage import release_freed_memory
 from ascsim.engine.l2 import L2, inherit
 from ascsim.engine.lowering import lower
-from ascsim.engine.tables import NO_LINES, CoreLog, Engine, Step, Tables, Totals
+from ascsim.engine.residue import Residue, starting_lines
+from ascsim.engine.tables import CoreLog, Engine, Step, Tables, Totals
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.launch import launch_cost
 from ascsim.program.pattern import Ints
@@ -29,37 +30,57 @@ class Simulation(NamedTuple):
 
 
 def simulate(
-    program: Program, chip: Chip, *, warm: bool = False, engine: EngineChoice = "auto", l2: L2 | None = None
+    program: Program,
+    chip: Chip,
+    *,
+    warm: bool = False,
+    engine: EngineChoice = "auto",
+    l2: L2 | None = None,
+    residue: Residue | None = None,
 ) -> Simulation:
-    """With `warm`, the program runs twice, and the second launch is the one reported. With no `l2`, it starts empty."""
+    """With `warm`, the program runs twice, and the second launch is the one reported.
+
+    L2 starts with the `residue` if there is one, else as `l2`, else empty.
+    """
     tables = lower(program, chip, l2 is not None)
     # The arrays that lowering and the engine free are sized by the transfers, and would add a fifth to the peak.
     release = release_freed_memory if len(tables.transfers.shapes) > _MANY_TRANSFERS else lambda: None
     release()
-    simulation = launch_tables(tables, program, chip, warm, engine, l2)
+    simulation = launch_tables(tables, program, chip, warm, engine, l2, residue)
     del tables
     release()
     return simulation
 
 
 def launch_tables(
-    tables: Tables, program: Program, chip: Chip, warm: bool, engine: EngineChoice, l2: L2 | None
+    tables: Tables,
+    program: Program,
+    chip: Chip,
+    warm: bool,
+    engine: EngineChoice,
+    l2: L2 | None,
+    residue: Residue | None = None,
 ) -> Simulation:
     """With the cost of the launch, which is less if the kernel was one of the last few to run."""
     recent = l2.kernels if l2 else ()
     is_cached = warm or (bool(recent) and program.code in recent)
-    timeline, left = run_tables(tables, launch_cost(program, chip).cycles(is_cached), warm, engine, l2)
+    timeline, left = run_tables(tables, launch_cost(program, chip).cycles(is_cached), warm, engine, l2, residue)
     if left is not None:
         left = evolve(left, kernels=tuple(dict.fromkeys([program.code, *recent]))[: chip.launch_cached_kernels])
     return Simulation(timeline, left)
 
 
 def run_tables(
-    tables: Tables, launch: float, warm: bool = False, engine: EngineChoice = "auto", l2: L2 | None = None
+    tables: Tables,
+    launch: float,
+    warm: bool = False,
+    engine: EngineChoice = "auto",
+    l2: L2 | None = None,
+    residue: Residue | None = None,
 ) -> Simulation:
     name, run = _engine(engine, len(tables.rows.items) * (1 + warm))
-    lines = NO_LINES
-    if l2 is not None:
+    lines = starting_lines(tables, residue)
+    if l2 is not None and not residue:
         footprints, lines = inherit(l2, tables.transfers.footprints)
         tables = evolve(tables, transfers=evolve(tables.transfers, footprints=footprints))
     if warm:

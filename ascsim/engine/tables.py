@@ -58,6 +58,7 @@ class Transfers:
     instructions: Ints
     phases: Ints  # the offset within a cache line
     counts: Ints
+    tensors: Ints  # which of the kernel's it touches, or -1
 
     def of_core(self, core: int) -> range:
         return range(self.bounds[core], self.bounds[core + 1])
@@ -68,6 +69,7 @@ class MemoryFigures(NamedTuple):
     l2_bytes_per_cycle: float
     l2_capacity_bytes: int
     write_back_cost: float  # in read bytes, for each byte written to DRAM
+    turnaround_cost: float  # more for each of those that a read forces out
     eager_write_share: float  # of newly dirty bytes, which go to DRAM at once; the rest go on eviction
     contested_read_cost: float  # the extra share for reading bytes that another transfer is fetching without L2
     head_start_bytes: float  # that each core need not draw from DRAM, since they came while others were dispatched
@@ -119,11 +121,19 @@ def seats_of(follows: Ints) -> Ints:
     return np.array(seats)
 
 
+class Stale(NamedTuple):
+    """Lines of tensors that no launch will touch again. They are the first to be evicted."""
+
+    nbytes: int = 0
+    dirty_share: float = 0.0
+
+
 class Lines(NamedTuple):
     """What L2 holds, the least recently used first."""
 
     atoms: Ints
     dirty: NDArray[np.bool_]
+    stale: Stale = Stale()
 
 
 NO_LINES = Lines(np.zeros(0, np.int64), np.zeros(0, bool))

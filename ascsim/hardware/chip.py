@@ -163,6 +163,7 @@ class Chip(Displayable):
     l2_eager_write_share: Share
     l2_write_cost: Annotated[float, Range(0.1, 100)]
     dram_write_cost: Annotated[float, Range(1, 100)]
+    dram_turnaround_cost: Cost
     dram_request_bytes: Cost
     dram_overfetch_share: Share
     dram_bypass_overfetch_share: Share
@@ -184,6 +185,10 @@ class Chip(Displayable):
     def loads_nd_as_nz(self) -> bool:
         """Whether a load from GM to L1 can turn rows into fractals by itself."""
         return self.split_cores
+
+    @property
+    def l2_capacity_bytes(self) -> int:
+        return int(self.l2_bytes * self.l2_usable_share)
 
     def capacity(self, memory: Memory) -> int:
         """Bytes in one core's on-chip memory."""

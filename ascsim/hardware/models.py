@@ -36,6 +36,7 @@ _LATER_FIGURES = {
     "scale_bytes_per_cycle": "950",
     "l1_conflict_share": "a2",
     **dict.fromkeys(["nd2nz_row_cycles", "nd2nz_shift_cycles", "nd2nz_l2_cost"], "950"),
+    "dram_turnaround_cost": "a2",
 }
 
 

@@ -63,6 +63,12 @@ class Arguments:
         return tuple(address.buffer for address in self._bound.values())
 
     @property
+    def flat(self) -> list[Buffer]:
+        """The tensors that have fewer than two dimensions."""
+        shaped: dict[Buffer, Placeholder | NDArray[Any]] = {**self.placeholders, **self._arrays}
+        return [buffer for buffer, tensor in shaped.items() if len(tensor.shape) < 2]
+
+    @property
     def all_have_values(self) -> bool:
         return len(self.contents) == len(self._bound)
 

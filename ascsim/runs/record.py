@@ -10,6 +10,7 @@ from ascsim.analysis.summary import Summary
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.checks.capacity import MemoryMap, memory_maps
 from ascsim.engine.l2 import L2
+from ascsim.engine.residue import Residue
 from ascsim.hardware.chip import Chip
 from ascsim.program.findings import Finding
 from ascsim.program.instruction import Memory
@@ -39,6 +40,7 @@ class Plan(Displayable):
     values: bool = False
     origin: Scenario | None = None  # absent for a bare kernel, and in a result that was saved
     l2: L2 | None = None  # on a Device, what earlier launches left there
+    residue: Residue | None = None  # what L2 starts with instead
 
     @property
     def errors(self) -> list[Finding]:

@@ -8,6 +8,7 @@ from attrs import evolve
 from ascsim.base import progress
 from ascsim.base.garbage import rare_collections
 from ascsim.engine.l2 import EMPTY, L2
+from ascsim.engine.tables import Stale
 from ascsim.files.inputs import Inputs
 from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.runs import stages
@@ -81,15 +82,22 @@ def _prepare_steps(scenario: Scenario, steps: Steps, limit: int, seed: int | Non
 
 
 def finish(prepared: Prepared, options: Options) -> AnyRun:
-    """Simulate it, and run the checks that are left. A warm sequence runs twice, and the second pass is reported."""
+    """Simulate it, and run the checks that are left."""
     planned, launches = prepared
     if not isinstance(planned, SequencePlan):
         return evolve(stages.finish(planned, launches[0].call, options)[0], verification=launches[0].verification)
-    l2 = EMPTY
-    for _, left in _in_turn(launches, options._replace(checks="cheap"), EMPTY) if planned.warm else ():
-        l2 = left
-    runs = (run for run, _ in _in_turn(launches, options, l2))
+    runs = (run for run, _ in _in_turn(launches, options, _starting_l2(planned, launches, options)))
     return SequenceRun(planned, dict(zip((step.name for step in planned.steps), runs, strict=False)))
+
+
+def _starting_l2(planned: SequencePlan, launches: Sequence[Recorded], options: Options) -> L2:
+    """`warm` is what a first pass leaves. `model` is as dirty as that, but full of other tensors."""
+    state, l2 = planned.scenario["l2"], EMPTY
+    for _, left in _in_turn(launches, options._replace(checks="cheap"), EMPTY) if state in ("warm", "model") else ():
+        l2 = left
+    if state in ("cold", "warm"):
+        return l2
+    return evolve(EMPTY, stale=Stale(planned.chip.l2_capacity_bytes, 1.0 if state == "dirty" else l2.dirty_share))
 
 
 def _in_turn(launches: Sequence[Recorded], options: Options, l2: L2) -> Iterator[tuple[Run, L2]]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from attrs import Factory, evolve, field, frozen
 
 from ascsim.base.errors import ScenarioError, suggest
+from ascsim.engine.residue import L2State
 from ascsim.files.documents import folded_keys, read_document
 from ascsim.files.inputs import ABSENT, Inputs
 from ascsim.files.records import convert, keys_of, structure, unstructure
@@ -58,7 +59,7 @@ class Scenario:
     chip: Chip
     problem: Any
     mapping: Any
-    l2: Literal["cold", "warm"]
+    l2: L2State
     _table: Mapping[str, Any] = field()
     _folder: Path = field()
     source: str | None = None
@@ -86,7 +87,7 @@ class Scenario:
         with origin.inputs.copy().reading() as inputs:
             workload = find_workload(table["workload"], modules)
             chip = load_chip(table["chip"], folder).override(table["hardware"])
-            l2 = convert(Literal["cold", "warm"], table.get("l2", "cold"), "l2")
+            l2 = convert(L2State, table.get("l2", "cold"), "l2")
             with modules.in_force():
                 _check_misplaced(table, workload)
                 if problem is None:

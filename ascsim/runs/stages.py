@@ -11,6 +11,7 @@ from ascsim.base.errors import ScenarioError, brief
 from ascsim.base.garbage import rare_collections
 from ascsim.checks.registry import CHECKS, Evidence, chosen, run_checks
 from ascsim.engine.l2 import L2
+from ascsim.engine.residue import L2State, residue_of
 from ascsim.engine.simulate import EngineChoice, simulate
 from ascsim.files.records import Positive, convert, unstructure
 from ascsim.files.text import StrPath
@@ -72,13 +73,13 @@ def as_scenario(scenario: AnyScenario) -> Scenario:
 
 
 def run_kernel(
-    call: Launch, arguments: Arguments, chip: Chip, options: Options, warm: bool, found: Leftovers = FRESH_CHIP
+    call: Launch, arguments: Arguments, chip: Chip, options: Options, start: L2State, found: Leftovers = FRESH_CHIP
 ) -> tuple[Run, Leftovers]:
     """A kernel with no scenario."""
     with progress.job(), rare_collections():
         values, limit = arguments.all_have_values, options.max_instructions
         planned, recording = _record(call, arguments, chip, values, limit, found.modes)
-        finished, l2 = finish(evolve(planned, warm=warm, l2=found.l2), call, options)
+        finished, l2 = finish(evolve(_starting(planned, start, arguments), l2=found.l2), call, options)
     arguments.deliver({i.dst.buffer for i in planned.program.instructions if i.dst}, recording.gm)
     return finished, Leftovers(l2, recording.modes)
 
@@ -111,13 +112,17 @@ def record_launch(
         del filled  # `arguments` has them now, and they may be large
         planned, recording = _record(call, arguments, scenario.chip, seed is not None, max_instructions, modes)
         verdict = None if recording.gm is None or seed is None else verify_outputs(scenario, arguments, recording.gm)
-    return Recorded(_described(planned, scenario, call), call, verdict, recording.modes)
+    planned = _described(_starting(planned, scenario.l2, arguments), scenario, call)
+    return Recorded(planned, call, verdict, recording.modes)
 
 
 def _described(planned: Plan, scenario: Scenario, call: Launch) -> Plan:
     mapping = unstructure(scenario.mapping if call.mapping is None else call.mapping)
-    name, warm = scenario.workload.name, scenario.l2 == "warm"
-    return evolve(planned, name=name, scenario=scenario.to_dict(), mapping=mapping, warm=warm, origin=scenario)
+    return evolve(planned, name=scenario.workload.name, scenario=scenario.to_dict(), mapping=mapping, origin=scenario)
+
+
+def _starting(planned: Plan, start: L2State, arguments: Arguments) -> Plan:
+    return evolve(planned, warm=start == "warm", residue=residue_of(start, planned.program, arguments.flat))
 
 
 def _request(call: Launch, arguments: Arguments, chip: Chip, values: bool, limit: int) -> Request:
@@ -164,7 +169,9 @@ def _record(
 
 def finish(planned: Plan, call: Launch, options: Options) -> tuple[Run, L2 | None]:
     """Simulate a plan, and run the checks that are left."""
-    timeline, l2 = simulate(planned.program, planned.chip, warm=planned.warm, engine=options.engine, l2=planned.l2)
+    timeline, l2 = simulate(
+        planned.program, planned.chip, warm=planned.warm, engine=options.engine, l2=planned.l2, residue=planned.residue
+    )
     return checked(Run(planned, timeline, planned.findings, ()), call, options.checks), l2
 
 

@@ -121,5 +121,5 @@ def _other_chips(result: Run) -> Trials:
         if shares.get(resource, 0) > 0.1
     ]
     for change, chip, warm in trials + [("a warm L2", plan.chip, True)] * (not plan.warm):
-        timeline = simulate(plan.program, chip, warm=warm, l2=plan.l2).timeline
+        timeline = simulate(plan.program, chip, warm=warm, l2=plan.l2, residue=plan.residue).timeline
         yield change, chip.us(timeline.kernel_cycles + timeline.launch_cycles)

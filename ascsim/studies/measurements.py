@@ -34,6 +34,12 @@ PIPE_KEYS = (
     "aiv_mte2_us",
 )
 
+# A row that says "cold" has only not been warmed. If its note says what ran before, that gives the state of L2.
+_STATES_BY_NOTE = {
+    "model": r"^inside a model|input was just written",
+    "dirty": r"after [\w. ]+ is (zeroed|overwritten)",
+}
+
 
 @frozen(eq=False)
 class Measurement:
@@ -138,19 +144,26 @@ def _measurement(entry: object, folder: Path) -> Measurement:
         chip = load_chip(scenario.get("chip"), folder)  # type: ignore[arg-type]
     except ScenarioError as error:
         raise ScenarioError(f"'{name}': {error}") from None
+    note = str(row.get("note", ""))
     return Measurement(
         id=str(name).strip(),
         suite=str(row.get("suite", "user")).strip().lower(),
-        scenario=scenario,
+        scenario=_as_timed(scenario, note),
         chip=chip,
         duration_us=times.pop("duration_us"),
         pipes=times,
         series=str(row["series"]) if row.get("series") else None,
-        note=str(row.get("note", "")),
+        note=note,
         source=_publisher(str(row.get("source") or "")) or None,
         harness=row.get("harness") is True,
         folder=folder,
     )
+
+
+def _as_timed(scenario: Mapping[str, Any], note: str) -> Mapping[str, Any]:
+    states = [state for state, words in _STATES_BY_NOTE.items() if re.search(words, note.strip(), re.IGNORECASE)]
+    is_cold = str(scenario.get("l2", "cold")).strip().lower() == "cold"
+    return {**scenario, "l2": states[0]} if states and is_cold else scenario
 
 
 def _publisher(credit: str) -> str:

@@ -101,7 +101,7 @@ def _respond(engine: EngineChoice, job: Job) -> list[Times] | None:
         priced = repriced(chip)
         signature = _what_matters(priced, planned.chip)
         if signature not in seen:
-            timeline = run_tables(priced, 0, planned.warm, engine).timeline
+            timeline = run_tables(priced, 0, planned.warm, engine, residue=planned.residue).timeline
             if timeline.hung:
                 return None
             pipes = Summary(program, timeline, chip, 1).pipes() if job.wants_pipes else {}
@@ -114,7 +114,7 @@ def _respond(engine: EngineChoice, job: Job) -> list[Times] | None:
 def _what_matters(tables: Tables, chip: Chip) -> tuple[object, ...]:
     """Most constants leave most rows alone, or move only the launch, which shows in their costs without simulating."""
     costs, memory = tables.costs, tables.costs.memory
-    if tables.transfers.footprints.atom_bytes.sum() <= chip.l2_bytes / 2:
+    if tables.transfers.footprints.atom_bytes.sum() <= chip.l2_bytes / 4:
         memory = memory._replace(l2_capacity_bytes=0)
     if costs.transfers["allocates"].all():
         memory = memory._replace(contested_read_cost=0)

@@ -171,4 +171,4 @@ def test_explain_starts_from_the_same_l2_even_after_a_save(device):
     device.launch(load, floats(2 * TILE), 2 * TILE).save("second.ascsim")
     for result in (device.results[1], ascsim.Result.load("second.ascsim")):
         times = {trial["change"]: trial["duration_us"] for trial in result.explain().experiments}
-        assert times["twice the DRAM bandwidth"] == pytest.approx((1 + 2 * 256) / 1000)  # a read and a write-back each
+        assert times["twice the DRAM bandwidth"] == pytest.approx((1 + 3 * 128) / 1000)  # two reads and a write-back

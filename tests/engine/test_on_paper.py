@@ -155,9 +155,9 @@ SLOW_DRAM = {"dram_gb_per_s": 16, "l2_bytes": 2 * 4 * TILE}  # 256 cycles a tile
 
 
 def test_a_store_pays_for_the_dirty_tile_that_it_evicts():
-    # Two stores fit, and take their own path's 128 cycles. Each of the next three writes a tile back, at a cost of 1.5.
+    # Two stores fit. Each of the next three writes a tile back, at a cost of 1.5, and nothing waits for the last.
     result = on_paper(visit, floats(5 * TILE), range(5), True, dram_write_cost=1.5, **SLOW_DRAM)
-    assert result.cycles == 1 + 2 * 128 + 3 * 384
+    assert result.cycles == 1 + 2 * 128 + 2 * 384
 
 
 def test_a_load_pays_for_a_dirty_tile_once_and_for_a_clean_one_never():
@@ -173,9 +173,9 @@ def test_a_load_pays_for_a_dirty_tile_once_and_for_a_clean_one_never():
 
 
 def test_an_eager_share_is_written_at_once_and_only_the_rest_on_eviction():
-    result = on_paper(visit, floats(3 * TILE), range(3), True, l2_eager_write_share=0.75, **SLOW_DRAM)
-    assert result.cycles == 1 + 192 + 192 + (192 + 64)
-    assert result.timeline.traffic.dram_write_bytes == (3 * 0.75 + 0.25) * 4 * TILE
+    result = on_paper(visit, floats(4 * TILE), range(4), True, l2_eager_write_share=0.75, **SLOW_DRAM)
+    assert result.cycles == 1 + 192 + 192 + (192 + 64)  # nothing waits for what the last store writes back
+    assert result.timeline.traffic.dram_write_bytes == (4 * 0.75 + 2 * 0.25) * 4 * TILE
 
 
 def load_first_tile_past_l2(x, delay):

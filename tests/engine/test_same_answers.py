@@ -124,7 +124,7 @@ CRAMPED = matmul(mapping={"base_m": 64, "base_n": 64, "cores": 3}) | {"hardware"
         rgdr(),
         rgdr("310P3", dv=16),
         CRAMPED,
-        CRAMPED | {"l2": "warm"},
+        *(CRAMPED | {"l2": state} for state in ("warm", "dirty", "model")),
         grouped("950PR", dtype="mxfp8", trans_b=True),
         grouped(dtype="int8", dequant="per_token", mapping={"cores": 2, "aiv_per_aic": 2, "workspace_slots": 1}),
         grouped("950PR", dtype="int8", dequant="per_token"),

@@ -90,6 +90,14 @@ def test_a_warm_sequence_finds_its_weights_in_l2():
     assert ascsim.run(table).to_dict()["traffic"]["dram_read_bytes"] == 0
 
 
+def test_a_sequence_in_a_model_starts_as_dirty_as_it_ends():
+    tables = (block(l2=state, mapping={"gate_up": {"l2_bypass": False}}) for state in ("cold", "model", "dirty"))
+    cold, model, dirty = (ascsim.run(table).to_dict()["traffic"] for table in tables)
+    assert cold["dram_read_bytes"] == model["dram_read_bytes"] == dirty["dram_read_bytes"]
+    assert (cold["dram_write_bytes"], model["dram_write_bytes"]) == (0, pytest.approx(cold["written_bytes"], rel=0.01))
+    assert dirty["dram_write_bytes"] == pytest.approx(cold["dram_read_bytes"] + cold["written_bytes"], rel=0.01)
+
+
 def test_one_memory_under_two_names_is_not_passed_over():
     square = step(
         "square", "elementwise", {"x": "gate_up", "y": "gate_up"}, op="mul", shape=[ROWS, 2 * COLS], dtype="bf16"

@@ -27,11 +27,13 @@ SPACES = [
 
 
 @settings(max_examples=150)
-@given(calls(), hardware, st.integers(1, 4), st.sampled_from(["cold", "warm"]))
+@given(calls(), hardware, st.integers(1, 4), st.sampled_from(["cold", "warm", "dirty", "model"]))
 def test_the_bound_never_exceeds_the_simulated_time(steps, figures, cores, l2):
     """These kernels only read x and only write y, so even those that race in UB meet the bound's condition."""
     result = launch(steps, cores, hardware=figures, l2=l2)
-    assert lower_bound(result.plan.program, result.plan.chip, l2 == "warm").us <= result.duration_us
+    assert (
+        lower_bound(result.plan.program, result.plan.chip, l2 == "warm", result.plan.residue).us <= result.duration_us
+    )
 
 
 @pytest.mark.parametrize("table", [*SPACES, grouped(dtype="int8", dequant="per_token"), rgdr("310P3")])

@@ -25,7 +25,7 @@ PAPER = ascsim.load_chip("910B1", fitted=False).override(
     | dict.fromkeys(["scalar_call_cycles", "scalar_queue_cycles", "scalar_setup_cycles", "scalar_start_cycles"], 1)
     | dict.fromkeys(["scalar_reload_cycles", "scalar_start_misses"], 0)
     | dict.fromkeys(["load_ub_bytes_per_cycle", "miss_ub_bytes_per_cycle", "store_bytes_per_cycle"], 32)
-    | {"ub_read_write_cycles": 0}
+    | {"dram_turnaround_cost": 0, "ub_read_write_cycles": 0}
 )
 
 

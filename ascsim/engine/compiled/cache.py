@@ -19,9 +19,12 @@ def use(cache: Cache, atom: int, writes: bool) -> int:
     return int(cache.atom_bytes[atom])
 
 
-def evict(cache: Cache) -> int:
-    """Drop the least recently used until the rest fit. Returns the dirty bytes among them."""
-    dirty_bytes = 0
+def evict(cache: Cache) -> float:
+    """Drop stale lines, and then the least recently used, until the rest fit. Returns the dirty bytes among them."""
+    dropped = min(int(cache.stale_bytes[0]), max(0, -int(cache.room[0])))
+    cache.stale_bytes[0] -= dropped
+    cache.room[0] += dropped
+    dirty_bytes = dropped * cache.stale_dirty_share
     while cache.room[0] < 0:
         atom = cache.lines[-1].newer
         line, nbytes = cache.lines[atom], int(cache.atom_bytes[atom])

@@ -5,7 +5,7 @@ import numpy as np
 from ascsim.base.containers import append, drop_oldest, heap_pop, oldest
 from ascsim.engine.compiled.agenda import wake
 from ascsim.engine.compiled.cache import evict, use
-from ascsim.engine.compiled.pools import draw, has_served_one, plan_check, read_meter
+from ascsim.engine.compiled.pools import defer, draw, has_served_one, plan_check, read_meter
 from ascsim.engine.compiled.state import NOBODY, Agenda, Memory, Port
 from ascsim.hardware.costs import TICKS
 from ascsim.hardware.transfer_costs import TransferCost
@@ -15,15 +15,18 @@ def begin_transfer(memory: Memory, agenda: Agenda, lane: int, now: float) -> Non
     port = memory.ports[lane]
     cost = memory.costs[memory.shapes[port.transfer]]
     _look_up(memory, lane, cost)
-    dram_bytes, l2_bytes = _price(memory, port, cost, evict(memory.cache), now)
-    memory.log.dram_bytes[port.transfer], memory.log.l2_bytes[port.transfer] = dram_bytes, l2_bytes
+    own, write_back, l2_bytes = _price(memory, port, cost, evict(memory.cache), now)
+    memory.log.dram_bytes[port.transfer], memory.log.l2_bytes[port.transfer] = own + write_back, l2_bytes
     if l2_bytes:
         port.pending += 1
         draw(memory.l2, lane, l2_bytes, now)
-    early = 0.0 if cost.writes else min(dram_bytes, port.head_start)
+    early = 0.0 if cost.writes else min(own, port.head_start)
     port.head_start -= early
-    if dram_bytes > early:
-        draw(memory.dram, lane, dram_bytes - early, now)
+    seat = memory.ports[port.seat]
+    dram_bytes = own - early + defer(memory.dram, write_back, seat.deferred, now)
+    seat.deferred = write_back
+    if dram_bytes:
+        draw(memory.dram, lane, dram_bytes, now)
     else:
         _fetched(memory, agenda, lane, now)
 
@@ -81,8 +84,8 @@ def _read(memory: Memory, lane: int, atom: int, was_held: bool) -> None:
             port.pending += 1
 
 
-def _price(memory: Memory, port: Port, cost: TransferCost, evicted: int, now: float) -> tuple[float, float]:
-    """Time the transfer's own path, and return the bytes that it draws from DRAM and from L2."""
+def _price(memory: Memory, port: Port, cost: TransferCost, evicted: float, now: float) -> tuple[float, float, float]:
+    """Time the transfer's own path. Returns what it asks of DRAM, what its write-backs do, and what it asks of L2."""
     figures, share, slow_bytes = memory.figures, port.missed / port.total, port.missed + port.followed
     crowding = 1 + figures.contested_read_cost * port.contested / port.missed if port.missed else 1.0
     slowdown = (cost.miss_cycles * crowding - cost.hit_cycles) * slow_bytes / port.total
@@ -90,7 +93,8 @@ def _price(memory: Memory, port: Port, cost: TransferCost, evicted: int, now: fl
     port.latency = cost.miss_latency if slow_bytes else cost.hit_latency
     written_back = port.dirtied * figures.eager_write_share + evicted * (1 - figures.eager_write_share)
     _count(memory, port, cost, written_back)
-    return cost.dram_bytes * share * crowding + written_back * figures.write_back_cost, cost.l2_bytes * (1 - share)
+    write_back_cost = figures.write_back_cost + (0.0 if cost.writes else figures.turnaround_cost)
+    return cost.dram_bytes * share * crowding, written_back * write_back_cost, cost.l2_bytes * (1 - share)
 
 
 def _count(memory: Memory, port: Port, cost: TransferCost, written_back: float) -> None:

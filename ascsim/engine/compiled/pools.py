@@ -16,9 +16,23 @@ def draw(pool: Pool, lane: int, nbytes: float, now: float) -> None:
     pool.meter[0].due = min(pool.meter[0].due, _next_departure(pool, now))
 
 
+def defer(pool: Pool, nbytes: float, overdue: float, now: float) -> float:
+    """Leave bytes for a lull, and take back as many of the `overdue` as are still waiting for one."""
+    if not nbytes and not overdue:
+        return 0.0
+    read_meter(pool, now)
+    taken = min(overdue, pool.meter[0].backlog)
+    pool.meter[0].backlog += nbytes - taken
+    return taken
+
+
 def read_meter(pool: Pool, now: float) -> None:
     meter, sharers = pool.meter[0], heap_length(pool.drawing)
-    meter.reading = meter.reading + (now - meter.read_at) * meter.bytes_per_cycle / sharers if sharers else 0.0
+    carried = (now - meter.read_at) * meter.bytes_per_cycle
+    if sharers:
+        meter.reading += carried / sharers
+    else:
+        meter.reading, meter.backlog = 0.0, max(0.0, meter.backlog - carried)
     meter.read_at = now
 
 

@@ -12,8 +12,9 @@ from ascsim.base.containers import new_heap, new_nodes
 from ascsim.base.native import records
 from ascsim.engine.compiled import state
 from ascsim.engine.compiled.state import NEVER, NOBODY, PIPES, World
-from ascsim.engine.tables import CoreLog, Lines, Outcome, Step, Tables, Totals, seats_of
+from ascsim.engine.tables import CoreLog, Lines, Outcome, Stale, Step, Tables, Totals, seats_of
 from ascsim.program.footprints import Footprints
+from ascsim.program.pattern import Ints
 
 
 def new_world(tables: Tables, lines: Lines) -> World:
@@ -22,9 +23,9 @@ def new_world(tables: Tables, lines: Lines) -> World:
 
 def _cores(tables: Tables) -> state.Cores:
     costs, rows, misses = tables.costs, tables.rows, tables.scalar_misses
-    depth, seats = min(costs.queue_depth, int(rows.lengths.max()) + 1), seats_of(tables.follows)
+    depth = min(costs.queue_depth, int(rows.lengths.max()) + 1)
     # Cores that follow each other use the same queues. A place that an earlier one left holds nobody up.
-    rings = (seats[:, None] * PIPES + np.arange(PIPES)).ravel() * depth
+    rings = _seat_lanes(tables) * depth
     return state.Cores(
         rows=rows.items,
         actions=_actions(tables),
@@ -38,6 +39,10 @@ def _cores(tables: Tables) -> state.Cores:
         end=np.full(len(rows.items), NEVER),
         causes=np.zeros(len(rows.items), np.uint8),
     )
+
+
+def _seat_lanes(tables: Tables) -> Ints:
+    return (seats_of(tables.follows)[:, None] * PIPES + np.arange(PIPES)).ravel()
 
 
 def _actions(tables: Tables) -> Any:
@@ -116,7 +121,9 @@ def _memory(tables: Tables, lines: Lines) -> state.Memory:
         cache=_cache(footprints, lines, figures.l2_capacity_bytes),
         dram=_pool(figures.dram_bytes_per_cycle, running),
         l2=_pool(figures.l2_bytes_per_cycle, running),
-        ports=records(state.Port, lanes, last_follower=NOBODY, head_start=figures.head_start_bytes),
+        ports=records(
+            state.Port, lanes, seat=_seat_lanes(tables), last_follower=NOBODY, head_start=figures.head_start_bytes
+        ),
         nodes=new_nodes(running * leaders),
         log=state.TransferLog(*np.zeros((3, count), np.float32), np.zeros(count, bool)),  # type: ignore[call-arg]
         tally=records(state.Tally, 1),
@@ -128,8 +135,9 @@ def _cache(footprints: Footprints, held: Lines, capacity_bytes: int) -> state.Ca
     lines, ring = records(state.Line, count + 1, fetcher=NOBODY), np.append(held.atoms, count)
     lines["older"][ring], lines["newer"][ring] = np.roll(ring, 1), np.roll(ring, -1)
     lines["is_held"][held.atoms], lines["is_dirty"][held.atoms] = True, held.dirty
-    room = np.array([capacity_bytes - sizes[held.atoms].sum()], np.int64)
-    return state.Cache(lines, sizes, room, np.zeros(count + 1, np.int64))
+    stale_bytes = np.array([held.stale.nbytes], np.int64)
+    room = capacity_bytes - stale_bytes - int(sizes[held.atoms].sum())
+    return state.Cache(lines, sizes, room, stale_bytes, float(held.stale.dirty_share), np.zeros(count + 1, np.int64))
 
 
 def _pool(bytes_per_cycle: float, lanes: int) -> state.Pool:
@@ -155,4 +163,5 @@ def outcome_of(world: World, tables: Tables) -> Outcome:
         logs.append(CoreLog(*per_row, **per_transfer, begin=begin, finish=finish, rows_issued=row - own.start))
     atoms, tally = cache.listing[1 : cache.listing[0] + 1], world.memory.tally[0]
     totals = Totals(float(tally.missed_bytes), float(tally.dram_read_bytes), float(tally.dram_write_bytes))
-    return Outcome(logs, totals, Lines(atoms, _column(cache.lines, "is_dirty")[atoms]))
+    stale = Stale(int(cache.stale_bytes[0]), cache.stale_dirty_share)
+    return Outcome(logs, totals, Lines(atoms, _column(cache.lines, "is_dirty")[atoms], stale))

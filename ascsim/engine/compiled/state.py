@@ -112,6 +112,8 @@ class Cache(NamedTuple):
     lines: list[Line]
     atom_bytes: NDArray[np.signedinteger]
     room: Ints  # one number: the free bytes
+    stale_bytes: Ints  # one number
+    stale_dirty_share: float
     listing: Ints  # at the end, how many atoms it holds, and then those, oldest first
 
 
@@ -122,6 +124,7 @@ class Meter:
     reading: float
     read_at: float
     due: float  # the next time at which someone may be done
+    backlog: float  # bytes that nobody waits for, which go when nobody is drawing
 
 
 class Pool(NamedTuple):
@@ -142,6 +145,8 @@ class Port:
     followers: int  # a list of the lanes that wait for its fetch
     last_follower: int  # by the number of its transfer
     head_start: float  # the bytes that it may still read without drawing on DRAM
+    seat: int  # the lane of the first core that ran in its place
+    deferred: float  # in that lane's port, the write-backs of the last transfer
     unaided: float  # when its own path would be done
     dram_done: float
     release: float

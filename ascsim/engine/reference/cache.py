@@ -12,7 +12,8 @@ class Cache:
     def __init__(self, capacity_bytes: int, atom_bytes: Sequence[int], lines: Lines) -> None:
         self._capacity, self._atom_bytes = capacity_bytes, atom_bytes
         self._is_dirty = OrderedDict(zip(lines.atoms.tolist(), lines.dirty.tolist(), strict=True))
-        self._used = sum(atom_bytes[atom] for atom in self._is_dirty)
+        self._stale = lines.stale
+        self._used = self._stale.nbytes + sum(atom_bytes[atom] for atom in self._is_dirty)
 
     def __contains__(self, atom: int) -> bool:
         return atom in self._is_dirty
@@ -28,9 +29,12 @@ class Cache:
         self._is_dirty[atom] = True
         return self._atom_bytes[atom]
 
-    def evict(self) -> int:
-        """Drop atoms until the rest fit. Returns the dirty bytes among them."""
-        dirty_bytes = 0
+    def evict(self) -> float:
+        """Drop stale lines, and then atoms, until the rest fit. Returns the dirty bytes among them."""
+        dropped = min(self._stale.nbytes, max(0, self._used - self._capacity))
+        self._stale = self._stale._replace(nbytes=self._stale.nbytes - dropped)
+        self._used -= dropped
+        dirty_bytes = dropped * self._stale.dirty_share
         while self._used > self._capacity:
             atom, is_dirty = self._is_dirty.popitem(last=False)
             self._used -= self._atom_bytes[atom]
@@ -38,4 +42,5 @@ class Cache:
         return dirty_bytes
 
     def lines(self) -> Lines:
-        return Lines(np.array(list(self._is_dirty), np.int64), np.array(list(self._is_dirty.values()), bool))
+        atoms, dirty = np.array(list(self._is_dirty), np.int64), np.array(list(self._is_dirty.values()), bool)
+        return Lines(atoms, dirty, self._stale)

@@ -9,7 +9,7 @@ from simpy import Environment, Event
 
 from ascsim.engine.reference.cache import Cache
 from ascsim.engine.reference.sharing import Arbiter, Pool, Rank
-from ascsim.engine.tables import Lines, Tables, Totals
+from ascsim.engine.tables import Lines, Tables, Totals, seats_of
 from ascsim.hardware.costs import on_tick
 from ascsim.hardware.transfer_costs import TransferCost
 
@@ -23,7 +23,7 @@ class Lookup:
     contested: int = 0  # of those, what another read is fetching too
     followed: int = 0  # which are on their way into L2 for another read
     dirtied: int = 0
-    evicted: int = 0  # dirty ones only
+    evicted: float = 0  # dirty ones only
     fetches: list[int] = Factory(list)  # the atoms that it reads from DRAM
     leaders: list[Event] = Factory(list)  # the fetches that it follows
 
@@ -51,6 +51,8 @@ class MemorySystem:
         self._l2 = Pool(env, self._figures.l2_bytes_per_cycle)
         self._arbiter = arbiter
         self._last_fetch: dict[int, Event] = {}  # by atom
+        self._seats: list[int] = seats_of(tables.follows).tolist()
+        self._deferred: defaultdict[Rank, float] = defaultdict(float)  # by each pipe's last transfer
         self._head_starts: defaultdict[Rank, float] = defaultdict(lambda: self._figures.head_start_bytes)
 
     def transfer(self, number: int, rank: Rank) -> Generator[Event, Any, Moved]:
@@ -63,8 +65,10 @@ class MemorySystem:
         env, cost = self._env, self._costs[int(self._transfers.shapes[number])]
         found = self._look_up(number, cost)
         self._count(found, cost)
-        dram_bytes, l2_bytes = self._dram_bytes(found, cost), cost.l2_bytes * (1 - found.missed_share)
-        from_dram, from_l2 = self._dram.draw(self._after_head_start(dram_bytes, cost, rank)), self._l2.draw(l2_bytes)
+        own, write_back = cost.dram_bytes * found.missed_share * self._crowding(found), self._write_back(found, cost)
+        l2_bytes = cost.l2_bytes * (1 - found.missed_share)
+        from_dram = self._dram.draw(self._after_head_start(own, cost, rank) + self._overdue(write_back, rank))
+        from_l2 = self._l2.draw(l2_bytes)
         self._last_fetch.update(dict.fromkeys(found.fetches, from_dram))
         unaided = env.now + self._path_cycles(found, cost)
         own_path = env.timeout(unaided - env.now)
@@ -73,7 +77,7 @@ class MemorySystem:
         dram_done = env.now
         yield from_l2 & own_path
         latency = cost.miss_latency if found.missed or found.followed else cost.hit_latency
-        return Moved(latency, dram_bytes, l2_bytes, env.now - unaided, dram_bound=unaided < env.now <= dram_done)
+        return Moved(latency, own + write_back, l2_bytes, env.now - unaided, dram_bound=unaided < env.now <= dram_done)
 
     def _look_up(self, number: int, cost: TransferCost) -> Lookup:
         found, footprints = Lookup(), self._transfers.footprints
@@ -108,9 +112,17 @@ class MemorySystem:
         eager = self._figures.eager_write_share
         return found.dirtied * eager + found.evicted * (1 - eager)
 
-    def _dram_bytes(self, found: Lookup, cost: TransferCost) -> float:
-        own = cost.dram_bytes * found.missed_share * self._crowding(found)
-        return own + self._written_back(found) * self._figures.write_back_cost
+    def _write_back(self, found: Lookup, cost: TransferCost) -> float:
+        """In read bytes."""
+        turnaround = 0 if cost.writes else self._figures.turnaround_cost
+        return self._written_back(found) * (self._figures.write_back_cost + turnaround)
+
+    def _overdue(self, write_back: float, rank: Rank) -> float:
+        """A transfer does not wait for its write-backs. Its pipe's next one does, unless DRAM has had time for them."""
+        core, pipe = rank
+        seat = self._seats[core], pipe
+        earlier, self._deferred[seat] = self._deferred[seat], write_back
+        return self._dram.defer(write_back, earlier)
 
     def _after_head_start(self, dram_bytes: float, cost: TransferCost, rank: Rank) -> float:
         """A core's first reads take none of DRAM's time."""

@@ -44,6 +44,16 @@ class Pool:
         self._done_at: dict[Event, float] = {}  # a reading of the meter
         self._meter = self._read_at = 0.0
         self._next_check = inf
+        self._backlog = 0.0  # bytes that nobody waits for, which go when nobody is drawing
+
+    def defer(self, nbytes: float, overdue: float) -> float:
+        """Leave bytes for a lull, and take back as many of the `overdue` as are still waiting for one."""
+        if not nbytes and not overdue:
+            return 0
+        self._read_meter()
+        taken = min(overdue, self._backlog)
+        self._backlog += nbytes - taken
+        return taken
 
     def draw(self, nbytes: float) -> Event:
         """The event of having received so many bytes."""
@@ -57,7 +67,10 @@ class Pool:
 
     def _read_meter(self) -> None:
         elapsed, self._read_at = self._env.now - self._read_at, self._env.now
-        self._meter = self._meter + elapsed * self._rate / len(self._done_at) if self._done_at else 0.0
+        if self._done_at:
+            self._meter += elapsed * self._rate / len(self._done_at)
+        else:
+            self._meter, self._backlog = 0.0, max(0.0, self._backlog - elapsed * self._rate)
 
     def _plan_check(self) -> None:
         """For the first tick at which someone may be done. If a newcomer slows them, the check just finds nobody."""

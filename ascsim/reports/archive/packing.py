@@ -9,6 +9,8 @@ from attrs import asdict, evolve, fields
 
 from ascsim.base.dtypes import as_dtype
 from ascsim.engine.l2 import L2
+from ascsim.engine.residue import Residue
+from ascsim.engine.tables import Stale
 from ascsim.hardware.chip import Chip, Figure, checked_value, with_values
 from ascsim.hardware.models import chip_names, load_chip
 from ascsim.isa import OPS, Op
@@ -41,6 +43,7 @@ class Packer:
         return {
             "format": FORMAT,
             "plan": {key: getattr(plan, key) for key in _PLAN_KEYS},
+            "residue": plan.residue,
             "chip": plan.chip.to_dict(),
             "l2": plan.l2 and self.record(plan.l2, places=np.array(plan.l2.places)),
             "instructions": list(map(self.instruction, program.instructions)),
@@ -140,7 +143,8 @@ class Unpacker:
             chip=self.chip(saved["chip"]),
             program=program,
             findings=_findings(saved["plan_findings"]),
-            l2=L2(Places(*l2["places"]), l2["dirty"]) if l2 else None,
+            l2=L2(Places(*l2["places"]), l2["dirty"], stale=Stale(*l2.get("stale", ()))) if l2 else None,
+            residue=Residue(*saved["residue"]) if saved.get("residue") else None,
         )
         verification = saved["verification"] and Verification(**saved["verification"])
         timeline = self.timeline(saved["timeline"], program)

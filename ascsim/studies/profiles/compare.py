@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from attrs import field, frozen
 
 from ascsim.base import progress
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import AscsimError, ScenarioError
+from ascsim.engine.residue import L2State
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.inputs import Inputs
 from ascsim.files.records import Positive, convert
@@ -93,7 +94,7 @@ def compare(
     path: StrPath,
     chip: Chip | StrPath,
     *,
-    l2: Literal["cold", "warm"] = "cold",
+    l2: L2State = "cold",
     top: int = 200,
     jobs: int | None = None,
     engine: EngineChoice = "auto",
@@ -108,8 +109,8 @@ def compare(
     """
     top, in_order = convert(Positive, top, "top"), convert(bool, in_order, "in_order")
     kv_len = None if kv_len is None else convert(Positive, kv_len, "kv_len")
-    l2, options = convert(Literal["cold", "warm"], l2, "l2"), Options.of("cheap", engine, max_instructions)
-    if in_order and l2 == "warm":
+    l2, options = convert(L2State, l2, "l2"), Options.of("cheap", engine, max_instructions)
+    if in_order and l2 != "cold":
         raise ScenarioError("l2: in order, each task finds L2 as the last one left it. Leave out one of the two.")
     with progress.job(), Workers(jobs) as workers, Inputs().reading() as inputs:
         model, (paths, warnings), skipped = load_chip(chip), find_tables(path), Skipped()

@@ -89,7 +89,7 @@ def _kernel(table: Mapping[str, Any], options: Options) -> _Kernel:
 def _proxy(touches: tuple[Touch, ...], chip: Chip, options: Options) -> _Kernel:
     call, gm = proxy(touches), GlobalMemory()
     arguments = Arguments(call.kernel, call.args, {}, None, gm)
-    done, _ = stages.run_kernel(call, arguments, chip, Options(engine=options.engine), warm=False)
+    done, _ = stages.run_kernel(call, arguments, chip, Options(engine=options.engine), "cold")
     return _Kernel.of(done.plan, call, gm)
 
 

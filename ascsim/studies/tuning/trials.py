@@ -108,7 +108,7 @@ def _attempt(scenarios: Sequence[Scenario], options: Options, trial: Trial) -> O
         return outcome
     has_bound = not steps_of(scenarios[0])  # it knows nothing of what an earlier step left in L2
     if has_bound and trial.prune_us < inf and max(sizes) <= SMALL_ROWS:
-        bound_us = sum(lower_bound(planned.program, planned.chip, planned.warm).us for planned in plans)
+        bound_us = sum(lower_bound(each.program, each.chip, each.warm, each.residue).us for each in plans)
         if bound_us >= trial.prune_us:
             return outcome._replace(bound_us=bound_us)
     runs = [finish(each, options) for each in prepared]
