@@ -100,9 +100,12 @@ class Chip(Displayable):
 
     vector_cycles: Mapping[str, tuple[Cost, Cost]]
     vector_min_cycles: Cost
+    vector_start_cycles: Mapping[str, tuple[Cost, Cost]]
     vector_latency_cycles: Cost
     vector_long_latency_cycles: Cost
     vector_tail_cycles: Cost
+    vector_short_mask_cycles: Cost
+    vector_compaction_cycles: Cost
     vector_row_sum_cycles: Cost
     vector_multiply_add_cycles: Cost
     vector_fused_cycles: Cost
@@ -121,6 +124,7 @@ class Chip(Displayable):
     scale_bytes_per_cycle: Rate
     l1_conflict_share: Cost
     mte1_cycles: Cost
+    fixpipe_buffer_cycles: Cost
     mte1_latency_cycles: Cost
     l0c_ub_bytes_per_cycle: Rate
     l1_ub_bytes_per_cycle: Rate
@@ -152,6 +156,7 @@ class Chip(Displayable):
     store_latency_cycles: Cost
     store_unaligned_cycles: Cost
     fixpipe_bytes_per_cycle: Rate
+    l0c_l1_bytes_per_cycle: Rate
     fixpipe_min_cycles: Cost
     fixpipe_latency_cycles: Cost
     fixpipe_unaligned_cycles: Cost
@@ -216,7 +221,8 @@ class Chip(Displayable):
     def override(self, values: Mapping[str, Any], where: str = "hardware") -> "Chip":
         """A what-if chip, with some figures changed."""
         given = {key: checked_value(key, value, where) for key, value in folded_keys(values, where).items()}
-        check_rate_keys(given.get("vector_cycles", ()), self.vector_cycles, where)
+        for table in BY_COST_CLASS:
+            check_rate_keys(given.get(table, ()), self.vector_cycles, f"{where}.{table}")
         chip = with_values(
             self, {key: {**getattr(self, key), **v} if isinstance(v, dict) else v for key, v in given.items()}
         )
@@ -232,6 +238,7 @@ class Chip(Displayable):
 
 
 FIGURE_KEYS = keys_of(Chip)[4:]
+BY_COST_CLASS = "vector_cycles", "vector_start_cycles"
 
 
 def with_values(chip: Chip, values: Mapping[str, Any]) -> Chip:
@@ -252,10 +259,10 @@ def checked_value(key: str, value: object, where: str) -> Any:
 
 
 def check_rate_keys(keys: Iterable[str], known: Collection[str], where: str) -> None:
-    """Refuse an entry of `vector_cycles` that no instruction would ever read."""
+    """Refuse an entry of a table by cost class that no instruction would ever read."""
     for key in keys:
         if key not in known:
-            raise ScenarioError(f"{where}.vector_cycles.{key}: unknown key. {suggest(key, known)}")
+            raise ScenarioError(f"{where}.{key}: unknown key. {suggest(key, known)}")
 
 
 def family_of(chip: Chip) -> str:

@@ -34,7 +34,8 @@ def mte1_cost(dst: Operand, chip: Chip) -> tuple[float, float]:
         "UB": chip.l1_ub_bytes_per_cycle,
     }
     rate = rates.get(dst.buffer.memory, chip.l0b_bytes_per_cycle)
-    return chip.mte1_cycles + dst.pattern.nbytes / rate, chip.mte1_latency_cycles
+    fixed = {"BT": 0, "FB": chip.fixpipe_buffer_cycles}.get(dst.buffer.memory, chip.mte1_cycles)
+    return fixed + dst.pattern.nbytes / rate, chip.mte1_latency_cycles
 
 
 def ub_to_l1_cost(dst: Operand, chip: Chip) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from ascsim.files.inputs import unnoted
 from ascsim.files.records import structure
 from ascsim.files.shipped import shipped
 from ascsim.files.text import StrPath
-from ascsim.hardware.chip import FIGURE_KEYS, Chip, Figure, check_rate_keys, checked_value
+from ascsim.hardware.chip import BY_COST_CLASS, FIGURE_KEYS, Chip, Figure, check_rate_keys, checked_value
 from ascsim.hardware.kinship import bare_name, nearest_chip, platform_figures
 from ascsim.hardware.linked import linked_values
 from ascsim.hardware.platform_ini import read_platform
@@ -34,7 +34,8 @@ _LATER_FIGURES = {
         "a2",
     ),
     "scale_bytes_per_cycle": "950",
-    "l1_conflict_share": "a2",
+    **dict.fromkeys(["l1_conflict_share", "fixpipe_buffer_cycles", "vector_compaction_cycles"], "a2"),
+    **dict.fromkeys(["l0c_l1_bytes_per_cycle", "vector_start_cycles", "vector_short_mask_cycles"], "950"),
     **dict.fromkeys(["nd2nz_row_cycles", "nd2nz_shift_cycles", "nd2nz_l2_cost"], "950"),
     "dram_turnaround_cost": "a2",
 }
@@ -140,8 +141,9 @@ def _figure(key: str, entry: object, inherited: Figure | None, path: Path) -> Fi
     described = isinstance(entry, dict) and "value" in entry
     figure = structure(Figure, entry, f"{where}.{key}") if described else Figure(entry, source=path.name)
     value = checked_value(key, figure.value, where)
+    if key in BY_COST_CLASS:
+        check_rate_keys(value, _plain_rates(), f"{where}.{key}")
     if key == "vector_cycles":
-        check_rate_keys(value, _plain_rates(), where)
         value = {**(inherited.value if inherited else _plain_rates()), **value}
     elif inherited and isinstance(value, dict) and not figure.complete:
         value = {**inherited.value, **value}

@@ -136,10 +136,12 @@ def write_out(bursts: Bursts, chip: Chip, at_least: float) -> tuple[float, float
 
 def read_cost(instruction: Instruction, offset: int, chip: Chip, load: Load) -> TransferCost:
     assert instruction.dst is not None
-    shape, to_ub = Shape.of(instruction, offset, chip), instruction.dst.buffer.memory == "UB"
+    shape, memory = Shape.of(instruction, offset, chip), instruction.dst.buffer.memory
     charged, dram, request_cycles, miss_cycles, miss_rate, l2_cost = load(shape, chip)
-    hit_rate = chip.load_ub_bytes_per_cycle if to_ub else chip.load_l1_bytes_per_cycle
-    miss_rate = miss_rate or (chip.miss_ub_bytes_per_cycle if to_ub else chip.miss_l1_bytes_per_cycle)
+    hit_rate = chip.load_ub_bytes_per_cycle if memory == "UB" else chip.load_l1_bytes_per_cycle
+    if memory == "L0B":  # its own port is the narrower
+        hit_rate = min(hit_rate, chip.l0b_bytes_per_cycle)
+    miss_rate = miss_rate or (chip.miss_ub_bytes_per_cycle if memory == "UB" else chip.miss_l1_bytes_per_cycle)
     hit = max(chip.transfer_min_cycles, request_cycles, charged / hit_rate)
     return TransferCost(
         writes=False,

@@ -1,15 +1,22 @@
 """The time of a vector instruction: its rate, slowed by the UB banks that its operands share."""
 
 from functools import lru_cache
+from math import ceil
 
 from ascsim.base.arith import ceildiv
 from ascsim.hardware.chip import Chip
 from ascsim.program.instruction import Instruction, Lanes, Operand
+from ascsim.program.opcode import Trait
 from ascsim.program.pattern import BLOCK_BYTES, Pattern
 
 _SAMPLED_REPEATS = 16  # the banks of any operand repeat within this many
 
 _Stream = tuple[int, Pattern, int]  # first block, pattern, bytes per repeat
+
+
+def for_lanes(pair: tuple[float, float], lanes: Lanes) -> float:
+    """Of a figure for 16-bit lanes and one for 32-bit lanes."""
+    return pair[lanes.width <= 64]
 
 
 def vector_cost(
@@ -19,18 +26,21 @@ def vector_cost(
 
     `folding_repeats` are those of a second step, which waits for the results of the first.
     """
-    lanes, (narrow, wide) = instruction.lanes, rates
+    lanes = instruction.lanes
     assert lanes is not None
-    rate = per_repeat = wide if lanes.width <= 64 else narrow
+    rate = per_repeat = for_lanes(rates, lanes)
     if lanes.fused and chip.register_vector:
         # Operands stay in registers, and plain arithmetic issues on two ports.
         per_repeat = chip.vector_fused_cycles if rate == 1 and lanes.banked else rate
         return max(chip.vector_min_cycles, lanes.repeats * per_repeat), chip.vector_fused_latency_cycles
-    if lanes.banked and lanes.repeats:
+    compares = instruction.has(Trait.WRITES_BITS)  # its sources go in step, though its target does not
+    if (lanes.banked or compares) and lanes.repeats:
         conflicts, clashes = _conflicts(instruction, lanes, chip)
-        per_repeat = max(rate, min(narrow, wide) * conflicts, (len(instruction.srcs) + 1) / chip.ub_ports)
+        per_repeat = max(rate, min(rates) * conflicts, ceil((len(instruction.srcs) + 1) / chip.ub_ports))
         per_repeat += clashes * chip.ub_read_write_cycles
     occupancy = max(chip.vector_min_cycles, lanes.repeats * per_repeat)
+    if compares and lanes.active < 8 * BLOCK_BYTES:
+        occupancy = max(occupancy, chip.vector_short_mask_cycles)
     if lanes.counted and len(instruction.srcs) > 1 and lanes.active % lanes.width:
         occupancy += chip.vector_tail_cycles
     if folding_repeats:
@@ -51,8 +61,10 @@ def _conflicts(instruction: Instruction, lanes: Lanes, chip: Chip) -> tuple[floa
         pattern = operand.pattern if operand.pattern.loops else Pattern(((0, min(operand.pattern.nbytes, 4096)),))
         return middle // span * span + block % groups, pattern, operand.dtype.nbytes(lanes.width)
 
-    # Two sources that are the same bytes are read once.
-    sources = {(src.address, src.pattern): src for src in instruction.srcs}
+    # Two sources that are the same bytes are read once. Select's bits last for many repeats, and so hardly count.
+    has_bits = instruction.has(Trait.OPAQUE) and len(instruction.srcs) > 1
+    data = instruction.srcs[:-1] if has_bits else instruction.srcs
+    sources = {(src.address, src.pattern): src for src in data}
     reads = tuple(map(stream, sources.values()))
     return _bank_cycles(reads, stream(instruction.dst), repeats, groups, chip.ub_write_groups, span)
 

@@ -13,7 +13,7 @@ from ascsim.hardware import transfer_costs
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import Cost, mte1_cost, ub_to_l1_cost
 from ascsim.hardware.transfer_costs import TransferCost
-from ascsim.hardware.vector_costs import vector_cost
+from ascsim.hardware.vector_costs import for_lanes, vector_cost
 from ascsim.program.instruction import CrossFlag, Instruction, Kind, Pipe
 
 
@@ -42,10 +42,15 @@ class Vector(CostClass):
 
     def price(self, instruction: Instruction, chip: Chip) -> Cost:
         assert instruction.lanes is not None
-        lanes, rates = instruction.lanes, chip.vector_cycles[self.rate]
+        lanes, rates = instruction.lanes, self.rates(instruction, chip)
         latency = chip.vector_long_latency_cycles if self.long_latency else chip.vector_latency_cycles
         extra_repeats = ceildiv(lanes.repeats, lanes.width) if self.folds else 0
-        return Cost(chip.scalar_call_cycles, *vector_cost(instruction, rates, latency, extra_repeats, chip))
+        occupancy, latency = vector_cost(instruction, rates, latency, extra_repeats, chip)
+        start = for_lanes(chip.vector_start_cycles.get(self.rate, (0, 0)), lanes)
+        return Cost(chip.scalar_call_cycles, start + occupancy, latency)
+
+    def rates(self, instruction: Instruction, chip: Chip) -> tuple[float, float]:
+        return chip.vector_cycles[self.rate]
 
 
 @frozen

@@ -6,6 +6,7 @@ import numpy as np
 
 from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import int32, uint32
+from ascsim.hardware.chip import Chip
 from ascsim.isa.architecture import Each
 from ascsim.isa.costs import Vector
 from ascsim.isa.execution import Execution, Reporter
@@ -235,11 +236,18 @@ def _gather_mask(run: Execution) -> int:
     return len(values)
 
 
+class _Sieving(Vector):
+    def rates(self, instruction: Instruction, chip: Chip) -> tuple[float, float]:
+        by_tensor = chip.vector_compaction_cycles
+        return super().rates(instruction, chip) if instruction.params.pattern else (by_tensor, by_tensor)
+
+
 GATHER_MASK = vector_op(
     "gather_mask",
     ("dst", "src0", "src1_pattern"),
     encode=_encode_gather_mask,
     meaning=_gather_mask,
+    cost=_Sieving("gather_mask"),
     params=Sieve,
     types=Types(Each(WORDS, v310p=WORDS_310P, v950=f"{BYTES} {WORDS}"), sources=1),
     fields={**stride_fields(8, 16), "repeat_times": Each(bits(16), v310p=bits(8)), "src1_repeat_stride": bits(8)},

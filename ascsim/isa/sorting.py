@@ -156,7 +156,7 @@ def merge_op(name: str, layout_of: _LayoutOf, types: Types, length_bits: int) ->
         ("dst", "sort_list"),
         encode=partial(_encode_merge, layout_of),
         meaning=partial(_merge, layout_of),
-        cost=Vector("copy"),
+        cost=Vector("mrg_sort"),
         params=Merging,
         types=types,
         fields={"repeat_times": bits(8), "an element length": bits(length_bits)},

@@ -208,7 +208,7 @@ class _WritingOut(Move):
         assert instruction.dst is not None
         # On the chip, 8-bit results come no faster than 16-bit ones. Two AIVs get theirs at the same time.
         nbytes = max(instruction.dst.pattern.nbytes, instruction.srcs[0].pattern.nbytes // 2)
-        rate = chip.peer_bytes_per_cycle if instruction.peers else chip.fixpipe_bytes_per_cycle
+        rate = chip.peer_bytes_per_cycle if instruction.peers else chip.l0c_l1_bytes_per_cycle
         cycles = max(nbytes / rate, _trailed_cycles(instruction, chip))
         return Cost(chip.scalar_call_cycles, cycles, chip.fixpipe_latency_cycles)
 

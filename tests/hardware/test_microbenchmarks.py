@@ -1,56 +1,53 @@
-"""Single instructions, against what was measured on real chips."""
+"""Every published time of a single instruction or a plain copy, against the shipped chips, fitted figures included."""
+
+import tomllib
+from typing import NamedTuple
 
 import pytest
 
-import ascsim
-from ascsim import lang as asc
-from tests.support import E, P, floats, sync, ub
+from tests.support import ROOT
+from tests.support.microbench import ROWS, times
+from tests.support.microbench.harness import NoSuchPath
+
+_LISTED = tomllib.loads((ROOT / "tests/data/microbench_misses.toml").read_text())
+MISSES = {name: error / 100 for group in _LISTED["misses"] for name, error in group["percent"].items()}
+_DRIFT = 0.05  # of the simulated time, which a new fit may add to a listed miss
 
 
-def cycles_each(body, *args, chip="910B1", **options):
-    def kernel(trips, *tensors):
-        for _ in range(trips):
-            body(*tensors)
-
-    few, many = (
-        ascsim.launch(kernel, n, *args, chip=chip, checks="cheap", auto_sync=False, **options) for n in (50, 100)
-    )
-    return (many.timeline.kernel_cycles - few.timeline.kernel_cycles) / 50
+class Tolerance(NamedTuple):
+    share: float
+    cycles: float = 0
 
 
-@pytest.mark.parametrize(
-    ("src1", "dst", "src0_strides", "measured"),
-    [
-        (65792, 131072, (1, 8), 86), (16384, 65536, (1, 8), 150), (65536, 82176, (1, 8), 150),
-        (65792, 16384, (1, 8), 86), (65792, 16416, (1, 8), 135), (65792, 65792, (1, 8), 86),
-        (65792, 65792, (0, 1), 129), (65792, 65792, (0, 8), 86),
-    ],
-)  # fmt: skip
-def test_ub_bank_conflicts(src1, dst, src0_strides, measured):  # asc-devkit, bank_conflict_ub
-    def add():
-        strides = asc.BinaryRepeatParams(1, src0_strides[0], 1, 8, src0_strides[1], 8)
-        asc.add(ub(dst, 4096), ub(0, 4096), ub(src1, 4096), 64, 64, strides)
-        asc.pipe_barrier(asc.PipeID.PIPE_V)
-
-    assert cycles_each(add) == pytest.approx(measured, rel=0.1)
+def tolerance(row):
+    params = row["params"]
+    if row["timing_kind"] == "vendor_model":
+        return Tolerance(0.15, 2)
+    if "traffic" in params:  # its kernel is not published
+        return Tolerance(0.2)
+    if row["op"] == "empty_kernel" or (row["op"] == "dma" and "GM" in (params["src"], params["dst"])):
+        return Tolerance(0.15)
+    return Tolerance(0.1) if row["id"].startswith("devkit") else Tolerance(0.05, 1.1)
 
 
-def test_a_load_that_is_waited_for():  # Ascend/mskpp, GM to UB on a 910B3
-    def load(x):
-        asc.data_copy(ub(0, 2048), asc.GlobalTensor(x), 2048)
-        sync(E.MTE2_S)
-
-    assert cycles_each(load, floats(2048), chip="910B3") == pytest.approx(239.2, rel=0.15)
+@pytest.mark.parametrize("name", sorted(ROWS.keys() - MISSES.keys() - set(_LISTED["no_such_path"])))
+def test_a_row_is_met(name):
+    (simulated, measured), (share, cycles) = times(name), tolerance(ROWS[name])
+    assert simulated == pytest.approx(measured, rel=share, abs=cycles)
 
 
-def test_a_stream_of_small_multiplies():  # Ascend/mskpp, 32 x 16 x 64 in fp16
-    def multiply():
-        tiles = (asc.LocalTensor(t, p, 0, 2048) for t, p in ((asc.float32, P.CO1), (asc.half, P.A2), (asc.half, P.B2)))
-        asc.mmad(*tiles, asc.MmadParams(32, 64, 16))
-
-    assert cycles_each(multiply) == pytest.approx(9.8, rel=0.1)
+@pytest.mark.parametrize("name", MISSES)
+def test_a_listed_miss_gets_no_worse(name):
+    (simulated, measured), listed = times(name), MISSES[name]
+    assert abs(simulated / measured - 1) <= abs(listed) + _DRIFT * (1 + listed)
 
 
-@pytest.mark.parametrize(("blocks", "measured"), [(1, 1.221), (32, 1.557), (64, 2.173)])
-def test_an_empty_kernel_on_the_950(blocks, measured):  # asc-devkit, grid_dim_config
-    assert ascsim.launch(lambda: None, chip="950PR", block_dim=blocks).duration_us == pytest.approx(measured, rel=0.35)
+@pytest.mark.parametrize("name", _LISTED["no_such_path"])
+def test_a_path_that_is_not_modelled_is_refused(name):
+    with pytest.raises(NoSuchPath):
+        times(name)
+
+
+def test_no_row_is_left_out():
+    assert len(ROWS) == 458
+    assert all(group["reason"] for group in _LISTED["misses"])
