@@ -159,7 +159,16 @@ class GroupGating(RowGating):
         fill_tail(self.group_keys, groups, -inf)
         asc.sort32(self.merged, self.group_keys, self.group_ids.reinterpret_cast(asc.uint32), 1)
         _words(self.group_ids, self.merged.reinterpret_cast(asc.int32), _INDICES, kept)
-        return known([self.group_ids.get_value(rank) for rank in range(kept)], range(kept))
+        self.sort_by_number(kept)
+        return known([self.group_ids.get_value(rank) for rank in reversed(range(kept))], range(kept))
+
+    def sort_by_number(self, kept: int) -> None:
+        """The kept groups, highest first. They are merged from the lowest, which then wins a tie."""
+        asc.cast(self.group_keys, self.group_ids, asc.RoundMode.CAST_ROUND, kept)
+        fill_tail(self.group_keys, kept, -inf)
+        asc.sort32(self.merged, self.group_keys, self.group_ids.reinterpret_cast(asc.uint32), 1)
+        _words(self.group_keys, self.merged, _SCORES, kept)
+        asc.cast(self.group_ids, self.group_keys, asc.RoundMode.CAST_ROUND, kept)
 
 
 class TileGating:
