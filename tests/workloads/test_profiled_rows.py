@@ -62,3 +62,9 @@ def test_what_is_not_modelled_is_skipped(operator, inputs, output, words):
 def test_what_is_left_out_is_said():
     assert "bias" in read("AddRmsNormBias", "h2,64 h2,64 h64 h64", "h2,64").assumes
     assert not read("AddRmsNormBias", "h2,64 h2,64 h64 -", "h2,64").assumes
+
+
+def test_interleave_rope_takes_a_token_at_a_time():
+    by_token = read("InterleaveRope", "h5,16,1,64 h5,1,1,64 h5,1,1,64", "h5,16,1,64")
+    by_sequence = read("InterleaveRope", "h1,16,5,64 h1,1,5,64 h1,1,5,64", "h1,16,5,64")
+    assert (by_token.mapping, by_sequence.mapping) == ({"buffers": 1, "rows_per_tile": 16}, None)

@@ -39,10 +39,12 @@ def test_a_large_ragged_problem_matches_fp64(operator, chip):
     st.sampled_from(OPERATORS), st.sampled_from(CHIPS), st.sampled_from(TAILS),
     st.sampled_from(["fp16", "bf16", "fp32"]),
     st.integers(1, 12), st.integers(1, 400), st.sampled_from([None, 64, 192]), st.integers(1, 2), st.booleans(),
+    st.sampled_from(["vector", "scalar"]),
 )  # fmt: skip
-def test_any_shape_and_realisation(operator, chip, tail, dtype, rows, cols, cols_per_tile, buffers, masked):
+def test_any_shape_and_realisation(operator, chip, tail, dtype, rows, cols, cols_per_tile, buffers, masked, factors):
     assume(chip != "310P3" or (tail != "mask" and dtype != "bf16"))
     mapping = {"tail": tail, "cols_per_tile": cols_per_tile, "buffers": buffers, "cores": 3}
+    mapping |= {"factors": factors} if "norm" in operator else {}
     assert_right(
         table(operator, chip, rows, cols, mapping, dtype, **{"masked": masked} if operator == "softmax" else {})
     )
@@ -70,6 +72,27 @@ def test_launch_cost_dominates_a_small_problem(operator):
     report = ascsim.run(table(operator, "910B1", 17, 65)).to_dict()
     assert report["bottleneck"]["resource"] == "launch"
     assert len(report["cores"]) == {"swiglu": 1, "gelu_residual": 2}.get(operator, 17)
+
+
+@pytest.mark.parametrize(
+    ("operator", "chip", "rows", "cols", "dtype", "expected"),
+    [
+        # 195,328 B / (16 x 1,024 + 260) is 11 rows, and a core's 110 make ten such tiles.
+        ("rms_norm", "910B4", 4400, 1024, "bf16", {"cores": 40, "rows_per_tile": 11, "factors": "vector"}),
+        ("rms_norm", "910B4", 4400, 2001, "bf16", {"rows_per_tile": 1, "factors": "scalar", "buffers": 1}),
+        ("rms_norm", "910B4", 2, 12_288, "bf16", {"cols_per_tile": 12_288}),
+        ("rms_norm", "310P3", 48, 128, "fp16", {"cores": 6, "factors": "vector"}),
+        ("rms_norm", "310P3", 49, 128, "fp16", {"cores": 7, "factors": "scalar"}),
+        ("layer_norm", "910B4", 128, 1152, "bf16", {"cores": 32, "factors": "scalar"}),
+        ("layer_norm", "950PR", 128, 1152, "bf16", {"buffers": 2, "factors": "vector"}),
+        # UB holds 9,830 elements of a tile. Most come of 512 columns: 4 down, of 19 rows, by 2 across.
+        ("swiglu", "910B4", 64, 768, "bf16", {"cores": 8}),
+        ("dequant_swiglu_quant", "950PR", 127, 512, "bf16", {"cores": 4}),
+    ],
+)
+def test_default_mappings_are_those_of_the_vendors_tilings(operator, chip, rows, cols, dtype, expected):
+    mapping = ascsim.plan(table(operator, chip, rows, cols, dtype=dtype)).mapping
+    assert {key: mapping[key] for key in expected} == expected
 
 
 def test_efficiency_falls_past_an_alignment_boundary():

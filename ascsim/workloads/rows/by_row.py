@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from ascsim import lang as asc
-from ascsim.hardware.estimates import estimates
 from ascsim.workloads.rows.arithmetic import LANES, SCALAR_DIVISION, Arithmetic, View, larger
-from ascsim.workloads.rows.fused import Quantise, RmsNormOfSum
+from ascsim.workloads.rows.fused import Quantise, QuantiseAfterNorm, RmsNormOfSum
 from ascsim.workloads.rows.operators import LayerNorm, RmsNorm
 from ascsim.workloads.rows.problem import INT8_PEAK, LAYER_EPSILON, LEAST_PEAK, RMS_EPSILON, Factors
 from ascsim.workloads.rows.stages import Operator, Scratch, Stage
 
-_ROUND_TRIP_OPS = estimates("rows")["per_round_trip"]
 _INVERSE_ROOT_OPS = 2 + 2 * SCALAR_DIVISION  # 1 / sqrt(sum * mean + epsilon)
 _SCALE_OPS = 2 * SCALAR_DIVISION  # 127 / peak, and its inverse
 
@@ -21,15 +19,9 @@ def _each_row(on: Arithmetic, *views: View) -> Iterator[tuple[Arithmetic, list[V
         yield on._replace(rows=1), [view.from_row(row) for view in views]
 
 
-def _read(result: asc.LocalTensor, index: int = 0) -> Any:
-    value = result.get_value(index)
-    asc.scalar_ops(_ROUND_TRIP_OPS)
-    return value
-
-
 def _folded(one: Arithmetic, call: Any, row: View, s: Scratch) -> Any:
     one.reduce(call, s.stats[-1], row, s.partial, s.pairs)
-    return _read(s.stats[-1])
+    return s.stats[-1].get_value(0)
 
 
 def _sum_by_halves(one: Arithmetic, row: View, s: Scratch) -> Any:
@@ -47,7 +39,7 @@ def _sum_by_repeats(one: Arithmetic, row: View, s: Scratch) -> Any:
     if one.body < one.columns:
         return _folded(one, asc.add, row, s)
     asc.reduce_sum(s.stats[-1], row.tensor, row.tensor, one.columns)
-    return _read(s.stats[-1])
+    return s.stats[-1].get_value(0)
 
 
 class ScalarRmsNorm(Stage):
@@ -67,7 +59,7 @@ class ScalarRmsNormOfSum(RmsNormOfSum):
 
     def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
         for i, (one, (result, row)) in enumerate(_each_row(on, y[0], x[0])):
-            one.map(asc.muls, result, row, _read(s.stats[0], i))
+            one.map(asc.muls, result, row, s.stats[0].get_value(i))
 
 
 class ScalarLayerNorm(Stage):
@@ -101,11 +93,23 @@ class ScalarQuantise(Stage):
             one.map(asc.muls, result, row, INT8_PEAK / larger(peak, LEAST_PEAK))
 
 
+class ScalarQuantiseTwice(ScalarQuantise):
+    """With no `output_mask`, the norms that quantise also work out a second output, and then drop it."""
+
+    def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
+        on.map(asc.muls, s.tmp, x[0], 1)
+        super().finish(on, [s.tmp, y[1]], x, s, only)
+        for _ in range(3):  # for the casts that round it
+            on._replace(tail="mask").map(asc.muls, s.tmp, s.tmp, 1)
+        super().finish(on, y, x, s, only)
+
+
 _TWINS: dict[type[Stage], type[Stage]] = {
     RmsNorm: ScalarRmsNorm,
     RmsNormOfSum: ScalarRmsNormOfSum,
     LayerNorm: ScalarLayerNorm,
     Quantise: ScalarQuantise,
+    QuantiseAfterNorm: ScalarQuantiseTwice,
 }
 
 

@@ -1,9 +1,10 @@
 """The operators of several stages: a residual add before a norm, and quantisation to int8 with a scale per row."""
 
 from ascsim import lang as asc
+from ascsim.base.arith import align_up
 from ascsim.base.dtypes import as_dtype
 from ascsim.hardware.estimates import estimates
-from ascsim.workloads.rows.arithmetic import Arithmetic, View
+from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
 from ascsim.workloads.rows.operators import GAMMA, RESIDUAL, X_HALVES, RmsNorm, Scale, SwiGlu, X, Y, inverse_root
 from ascsim.workloads.rows.problem import INT8_PEAK, LEAST_PEAK, RMS_EPSILON, DequantProblem, Problem, QuantProblem
 from ascsim.workloads.rows.stages import Operator, Scratch, Stage, Stream, accumulate
@@ -71,13 +72,16 @@ class ScaleByOne(Stage):
 
 
 class ExactQuotient(Stage):
-    """On the 950, DequantSwigluQuant finds the last bit of SiLU's quotient. Multiplying by 1 stands in for that."""
+    """On the 950, DequantSwigluQuant finds the last bit of SiLU's quotient. One long fill stands in for that."""
 
     steps = 0
 
     def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
-        for _ in range(_EXACT_QUOTIENT_OPS * s.in_registers):
-            on._replace(tail="mask").map(asc.muls, y[0], x[0], 1)
+        if s.in_registers:
+            lanes = on.rows * align_up(on.columns, LANES)
+            asc.set_mask_count()
+            asc.duplicate(s.partial.tensor, 0, _EXACT_QUOTIENT_OPS * lanes, 1, 1, 0)
+            asc.set_mask_norm()
 
 
 class Quantise(Stage):
@@ -104,11 +108,16 @@ class Quantise(Stage):
         asc.muls(y[1].tensor, s.stats[0], 1 / INT8_PEAK, on.rows)
 
 
+class QuantiseAfterNorm(Quantise):
+    """It differs only when it goes row by row."""
+
+
 def _quantised(problem: QuantProblem | DequantProblem, inputs: tuple[Stream, ...], *stages: Stage) -> Operator:
     width, dtype = problem.cols, as_dtype(problem.dtype)
     scales = Stream("smooth", per="column", dtype=asc.float32 if isinstance(problem, DequantProblem) else dtype)
     smooth = [Scale(width, scales)] * problem.smooth
-    return Operator(width, dtype, inputs, (*stages, *smooth, Quantise(width, *_QUANTISED)), RESIDUAL in inputs)
+    kind = QuantiseAfterNorm if any(isinstance(stage, RmsNorm) for stage in stages) else Quantise
+    return Operator(width, dtype, inputs, (*stages, *smooth, kind(width, *_QUANTISED)), RESIDUAL in inputs)
 
 
 def _norm_before_quantising(problem: QuantProblem) -> list[Stage]:

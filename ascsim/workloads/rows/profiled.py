@@ -7,6 +7,7 @@ from typing import Any
 from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation
 
 _GROUPED = Room("rows", "its groups are taken to fill every row")
+_INTERLEAVED_ROWS = 63  # what SplitHiddenDim fits in an A2's UB (hicann/ops-transformer)
 
 
 def _problem(x: Tensor, y: Tensor, cols: int) -> dict[str, Any]:
@@ -98,6 +99,14 @@ def _rope(turned: int, inputs: list[Tensor], y: Tensor) -> Translation:
     return _rotary(inputs[:turned], prod(cos[:-1]), cols)
 
 
+def _interleave_rope(inputs: list[Tensor], y: Tensor) -> Translation:
+    """With one row of cosines for each batch, its kernel takes a batch at a time, through one buffer."""
+    found = _rope(1, inputs, y)
+    if inputs[1].plain_shape[1:-1] != (1, 1):
+        return found
+    return found._replace(mapping={"buffers": 1, "rows_per_tile": min(found.problem["heads"], _INTERLEAVED_ROWS)})
+
+
 def _rope_from_cache(inputs: list[Tensor], y: Tensor) -> Translation:
     _, query, key, cache, *_ = inputs
     assumes = "a head is taken to be as wide as the cache, and looking up positions is left out"
@@ -115,7 +124,8 @@ OPERATORS: dict[str, Reader] = {
     "rmsnormdynamicquant": partial(_norm_quant, "rms_norm_dynamic_quant", 1),
     "addrmsnormdynamicquant": partial(_norm_quant, "add_rms_norm_dynamic_quant", 2),
     **dict.fromkeys(["dequantswigluquant", "swigluquant"], _swiglu_quant),
-    **dict.fromkeys(["rotarypositionembedding", "interleaverope", "rotarymul"], partial(_rope, 1)),
+    **dict.fromkeys(["rotarypositionembedding", "rotarymul"], partial(_rope, 1)),
+    "interleaverope": _interleave_rope,
     "applyrotaryposemb": partial(_rope, 2),
     "ropewithsincoscache": _rope_from_cache,
 }
