@@ -170,6 +170,7 @@ class Chip(Displayable):
     dram_write_cost: Annotated[float, Range(1, 100)]
     dram_turnaround_cost: Cost
     dram_request_bytes: Cost
+    dram_burst_share: Share
     dram_overfetch_share: Share
     dram_bypass_overfetch_share: Share
     dram_shared_read_cost: Cost

@@ -37,7 +37,7 @@ _LATER_FIGURES = {
     **dict.fromkeys(["l1_conflict_share", "fixpipe_buffer_cycles", "vector_compaction_cycles"], "a2"),
     **dict.fromkeys(["l0c_l1_bytes_per_cycle", "vector_start_cycles", "vector_short_mask_cycles"], "950"),
     **dict.fromkeys(["nd2nz_row_cycles", "nd2nz_shift_cycles", "nd2nz_l2_cost"], "950"),
-    "dram_turnaround_cost": "a2",
+    **dict.fromkeys(["dram_turnaround_cost", "dram_burst_share"], "950"),
 }
 
 

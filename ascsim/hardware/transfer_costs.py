@@ -38,6 +38,7 @@ class Bursts(NamedTuple):
     charged_bytes: int
     converting_bytes: int  # as charged, but a burst that straddles lines takes them whole
     line_bytes: int  # of all the lines touched
+    leading_bytes: int  # up to a line's worth from the start of each burst
     straddling: int  # bursts that start inside a line and cross its end
     off_sector: int  # bursts that do not start on a sector
     off_block: int  # bursts that do not start on a 32-byte block
@@ -77,6 +78,7 @@ class Shape(NamedTuple):
     def dram_bytes(self, fetched: int, chip: Chip) -> float:
         useful = self.useful_bytes
         dram = useful + chip.dram_overfetch_share * (fetched - useful) + chip.dram_request_bytes * self.stream.requests
+        dram += chip.dram_burst_share * self.stream.leading_bytes
         if not self.allocates:  # the rest of a line is not kept for the next access
             dram += chip.dram_bypass_overfetch_share * (self.stream.line_bytes - fetched)
         return dram
@@ -225,6 +227,7 @@ def _burst(start: int, length: int, line: int, sector: int, request: int) -> Bur
         charged_bytes=charged,
         converting_bytes=lines * line if straddles else charged,
         line_bytes=lines * line,
+        leading_bytes=min(length, line),
         straddling=straddles,
         off_sector=start % sector != 0,
         off_block=off_block,

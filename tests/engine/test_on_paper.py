@@ -66,6 +66,17 @@ def test_cores_split_a_saturated_dram(cores, cycles):
     assert result.to_dict()["bottleneck"]["resource"] == "DRAM"
 
 
+@pytest.mark.parametrize(
+    ("bursts", "gap", "extra_bytes"), [(8, 0, 256), (8, 16, 8 * 256), (2, 16, 2 * 256), (32, 12, 2048)]
+)
+def test_dram_is_slower_over_the_first_line_of_each_burst(bursts, gap, extra_bytes):
+    def kernel(x):
+        asc.data_copy(ub(0, TILE), asc.GlobalTensor(x), asc.DataCopyParams(bursts, TILE // 8 // bursts, gap, 0))
+
+    result = on_paper(kernel, floats(4 * TILE), dram_gb_per_s=16, dram_burst_share=0.5)
+    assert result.cycles == 1 + (4 * TILE + extra_bytes) / 16
+
+
 def test_a_transfer_is_no_faster_than_its_own_path():
     assert on_paper(load_own_tile, floats(4 * TILE), block_dim=4).cycles == 1 + 128
 

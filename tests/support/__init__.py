@@ -21,7 +21,7 @@ PAPER = ascsim.load_chip("910B1", fitted=False).override(
     | dict.fromkeys(["launch_us", "launch_core_us", "launch_framework_us", "launch_framework_block_us"], 0)
     | dict.fromkeys(["launch_cube_us", "launch_cube_block_us", "launch_mixed_us"], 0)
     | dict.fromkeys(["load_latency_cycles", "miss_latency_cycles", "store_latency_cycles"], 0)
-    | dict.fromkeys(["dram_request_bytes", "l2_eager_write_share", "vector_latency_cycles"], 0)
+    | dict.fromkeys(["dram_request_bytes", "dram_burst_share", "l2_eager_write_share", "vector_latency_cycles"], 0)
     | dict.fromkeys(["scalar_call_cycles", "scalar_queue_cycles", "scalar_setup_cycles", "scalar_start_cycles"], 1)
     | dict.fromkeys(["scalar_reload_cycles", "scalar_start_misses"], 0)
     | dict.fromkeys(["load_ub_bytes_per_cycle", "miss_ub_bytes_per_cycle", "store_bytes_per_cycle"], 32)
