@@ -10,7 +10,7 @@ from typing import Any
 
 from ascsim.files.shipped import shipped
 from ascsim.hardware.chip import Chip
-from ascsim.hardware.ranges import SHARE, Basis, Subject, Timing, around_one, basis_for, size_of
+from ascsim.hardware.ranges import SHARE, Basis, Subject, Timing, around, basis_for, size_of
 
 _COLUMNS = [*Subject._fields, "source", list(Timing._fields[2:])]
 _SHARED_BY_STEPS = 0.5  # the correlation between the errors of unlike kernels on one board: a guess
@@ -50,7 +50,7 @@ def trust(chip: Chip, subject: Subject, duration_us: float | None) -> dict[str, 
         return _of_a_hang()
     basis, validated = _evidence(subject, size_of(duration_us))
     note = (
-        f"{SHARE:.0%} of {basis.rows} published timings of {basis.scope} lie {basis.low - 1:+.0%} to "
+        f"{SHARE:.0%} of {basis.rows} published timings ({basis.scope}) lie {basis.low - 1:+.0%} to "
         f"{basis.high - 1:+.0%} from their predictions. Their median error is {basis.median_error:.1%}, with each "
         "source left out of calibration."
     )
@@ -102,7 +102,7 @@ def _combined_range(total_us: float, parts: Sequence[Mapping[str, Any]]) -> list
         middle += (low + high) / 2
         reaches[part["note"]] += (high - low) / 2
     reach = sqrt(_SHARED_BY_STEPS * sum(reaches.values()) ** 2 + (1 - _SHARED_BY_STEPS) * hypot(*reaches.values()) ** 2)
-    return [ratio * total_us for ratio in around_one((middle - reach) / total_us, (middle + reach) / total_us)]
+    return list(around(total_us, middle - reach, middle + reach))
 
 
 def _doubts(chip: Chip) -> str:

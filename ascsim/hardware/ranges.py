@@ -9,7 +9,7 @@ import numpy as np
 Kind = Literal["RGDR", "known tilings", "vendor operators"]
 
 SHARE = 0.8
-SIZES = ("under 10 µs", "of 10 to 100 µs", "over 100 µs")
+SIZES = ("under 10 µs", "10 to 100 µs", "over 100 µs")
 _SIZE_EDGES_US = (10, 100)
 _ENOUGH_ROWS, _ENOUGH_SOURCES = 20, 2
 _REPEATS_WITHIN = 0.01  # no chip repeats a time more closely, so a range reaches that far to each side of a prediction
@@ -50,10 +50,8 @@ class Scope(NamedTuple):
         return all(wanted in (None, fact) for wanted, fact in zip(self, facts, strict=True))
 
     def __str__(self) -> str:
-        what = self.family or self.likeness or self.kind or "all kernels"
-        how = {"known tilings": " with known tilings", "vendor operators": " by the vendor"}.get(self.kind or "", "")
-        where = self.chip or self.architecture or "all chips"
-        return f"{what}{how * (what != self.kind)}{f' {self.size}' * bool(self.size)} on {where}"
+        words = self.kind or "all kernels", self.family or self.likeness, self.size or "any size"
+        return ", ".join([*filter(None, words), self.chip or self.architecture or "any chip"])
 
 
 class Basis(NamedTuple):
@@ -104,8 +102,8 @@ def _basis(scope: Scope, timings: Sequence[Timing]) -> Basis:
     tail = ((count + 1) * (1 - SHARE) / 2 - 0.5) / count
     low, high = np.quantile(ratios, [tail, 1 - tail], method="hazen").tolist()
     error = float(np.median([abs(1 / timing.left_out - 1) for timing in timings]))
-    return Basis(scope, count, *around_one(low, high), error)
+    return Basis(scope, count, *around(1, low, high), error)
 
 
-def around_one(low: float, high: float) -> tuple[float, float]:
-    return min(low, 1 - _REPEATS_WITHIN), max(high, 1 + _REPEATS_WITHIN)
+def around(prediction: float, low: float, high: float) -> tuple[float, float]:
+    return min(low, (1 - _REPEATS_WITHIN) * prediction), max(high, (1 + _REPEATS_WITHIN) * prediction)

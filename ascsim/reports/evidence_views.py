@@ -24,12 +24,8 @@ def validation_view(report: Report) -> Iterator[Block]:
     has_sides = "held_out" in report and not is_left_out
     if is_left_out:
         yield Heading("With each row's source left out of calibration")
-    yield _errors(
-        "Predicted against measured",
-        "suite",
-        suites | {"all": report["overall"]} if len(suites) > 1 else suites,
-        has_sides,
-    )
+    overall = {"all": report["overall"]} if len(suites) > 1 else {}
+    yield _errors("Predicted against measured", "suite", suites | overall, has_sides)
     if "groups" in report:
         yield _errors("By group", "group", report["groups"], has_sides)
     together = ", both parts together" * has_sides

@@ -40,11 +40,13 @@ def test_a_range_widens_to_kin_until_it_has_enough_rows_and_sources():
 
     [tiling], twenty = timings([1], MATMUL._replace(kind="known tilings")), [1.2] * 20
     other_chip = timings(twenty, MATMUL._replace(chip="Ascend910B4"))
-    assert scope(timings(twenty), other_chip) == "matmul by the vendor under 10 µs on Ascend910B2"
-    assert scope(timings(twenty[1:]), other_chip) == "matmul by the vendor under 10 µs on A2"
-    assert scope(timings(twenty, sources="a"), other_chip) == "matmul by the vendor under 10 µs on A2"
-    assert scope(timings(twenty, MATMUL._replace(family="grouped_matmul"))) == "matmuls by the vendor under 10 µs on A2"
-    assert scope(timings(twenty, us=500)) == "vendor operators on all chips"
+    assert scope(timings(twenty), other_chip) == "vendor operators, matmul, under 10 µs, Ascend910B2"
+    assert scope(timings(twenty[1:]), other_chip) == "vendor operators, matmul, under 10 µs, A2"
+    assert scope(timings(twenty, sources="a"), other_chip) == "vendor operators, matmul, under 10 µs, A2"
+    assert (
+        scope(timings(twenty, MATMUL._replace(family="grouped_matmul"))) == "vendor operators, matmuls, under 10 µs, A2"
+    )
+    assert scope(timings(twenty, us=500)) == "vendor operators, any size, any chip"
     assert basis_for(MATMUL, SIZES[0], timings(twenty))[2:] == pytest.approx((0.99, 1.2, 1 / 6))
 
 
@@ -68,7 +70,7 @@ def test_reports_say_how_far_to_trust_them():
     assert f"likely {low:.2f} to {high:.2f} µs" in str(result)
     assert all(words in found["note"] for words in (f"{found['median_error']:.1%}", f"{found['rows']} published"))
     assert (lite["validated"], lite["median_error"]) == (False, None)
-    assert all(words in lite["note"] for words in ("no published timing", "all kernels on 310P"))
+    assert all(words in lite["note"] for words in ("no published timing", "(all kernels, "))
 
 
 def test_a_kernel_whose_tiling_is_known_takes_that_range():
