@@ -24,8 +24,9 @@ from ascsim.studies.workers import Workers
 
 # Larger launches would take most of the time of the shipped fit. They are validated like any other.
 _MAX_KNOWN_INSTRUCTIONS, _MAX_STAND_IN_INSTRUCTIONS = 3_000_000, 600_000
-# Dispatch depends on a user's driver and way of timing, so it may lie outside the bounds for the published timings.
-_BOARD_LAUNCH_US = 0.3, 4.0
+# A model's bounds are for the published boards. Dispatch also depends on the driver and on the way of timing, and
+# bandwidth on the board's memory and clocks, so a user's may lie further out: by these factors on the two bounds.
+_BOARD_LEEWAY = {"launch_us": (0.4, 3.0), "dram_gb_per_s": (0.7, 1.2), "l2_gb_per_s": (0.7, 1.2)}
 _OVERLAY_HEADER = (
     "# Written by `ascsim calibrate --shipped`. Each table replaces the starting values in the model of that name.\n"
 )
@@ -62,10 +63,9 @@ def calibrate_board(
 
 
 def _for_a_board(constant: Constant, chip: Chip) -> Constant:
-    if constant.key != "launch_us":
-        return constant
-    low, high = min(constant.low, _BOARD_LAUNCH_US[0]), max(constant.high, _BOARD_LAUNCH_US[1])
-    return constant._replace(start=min(max(chip.launch_us, low), high), low=low, high=high)
+    down, up = _BOARD_LEEWAY.get(constant.key, (1, 1))
+    low, high = round(constant.low * down, 6), round(constant.high * up, 6)
+    return constant._replace(start=min(max(getattr(chip, constant.key), low), high), low=low, high=high)
 
 
 def _model(base: Chip, name: str, figures: dict[str, Any]) -> str:

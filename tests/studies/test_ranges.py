@@ -15,7 +15,7 @@ from ascsim.studies.measurements import read_measurements
 from ascsim.studies.slopes import Axes, Constant, Loss, Slopes
 from ascsim.studies.targets import targets_of
 from tests.studies.test_evidence import row, save
-from tests.support import PAPER, cli, matmul, rgdr, scenario
+from tests.support import PAPER, cli, matmul, rgdr
 
 MATMUL = Subject("vendor operators", "matmuls", "matmul", "A2", "Ascend910B2")
 
@@ -116,15 +116,14 @@ def test_a_constant_earns_its_place_on_other_sources():
 
 
 def test_the_shipped_fit_stores_each_fold():
-    def timed(source, count, gb_per_s):
-        table = scenario("elementwise", "910B1", op="add", shape=[count], dtype="fp32")
-        chip = ascsim.load_chip("910B1", fitted=False).override({"dram_gb_per_s": gb_per_s})
+    def timed(source, table, launch_cube_us):
+        chip = ascsim.load_chip("910B1", fitted=False).override({"launch_cube_us": launch_cube_us})
         us = ascsim.run(table | {"chip": chip}).duration_us
-        return [row(f"{source}{n}", table, us, source=source, suite="known_tiling") for n in range(8)]
+        return [row(f"{source}{n}", table, us, source=source, suite="known_tiling") for n in range(12)]
 
-    rows = save(*timed("slow", 4_000_000, 1300), *timed("slower", 5_000_000, 1250))
+    rows = save(*timed("slow", matmul(m=16, n=16, k=16), 2), *timed("slower", matmul(m=16, n=16, k=32), 2.2))
     assert cli("calibrate", rows, "--shipped", "--rounds", 1, "--out", "fit.toml", "--jobs", 1).exit_code == 0
     folds = json.loads(Path("fit_folds.json").read_text())
     fits = folds["slow"], tomllib.loads(Path("fit.toml").read_text()), folds["slower"]
-    first, both, second = (fit["a2"]["dram_gb_per_s"] for fit in fits)
-    assert 1200 < first < both < second < 1400
+    first, both, second = (fit["a2"]["launch_cube_us"] for fit in fits)
+    assert first > both > second > 1.5
