@@ -130,7 +130,7 @@ def test_swiglu_hides_behind_the_cube():
 
 
 def test_rounds_let_requantisation_overlap_the_cube():
-    layer = {"group_list": [640] * 4, "n": 2048, "k": 2048} | SWIGLU_QUANT
+    layer = {"group_list": [640] * 4, "n": 2048, "k": 2048, "format_b": "NZ"} | SWIGLU_QUANT
     assert microseconds(mapping={"round_rows": 640}, **layer) < microseconds(**layer)
 
 
