@@ -25,7 +25,7 @@ from ascsim.studies.profiles.capture import Calls, Signature, earliest, read_cap
 from ascsim.studies.profiles.clues import chip_warnings
 from ascsim.studies.profiles.folders import find_tables
 from ascsim.studies.profiles.operators import is_communication, translate
-from ascsim.studies.profiles.replay import replay
+from ascsim.studies.profiles.replay import Replayer
 from ascsim.studies.profiles.rows import Row, Simulated, Skipped, oversized_warnings, simulated_row
 from ascsim.studies.profiles.sizes import Translations, with_keys, with_rows
 from ascsim.studies.workers import Workers
@@ -110,8 +110,8 @@ def compare(
     top, in_order = convert(Positive, top, "top"), convert(bool, in_order, "in_order")
     kv_len = None if kv_len is None else convert(Positive, kv_len, "kv_len")
     l2, options = convert(L2State, l2, "l2"), Options.of("cheap", engine, max_instructions)
-    if in_order and l2 != "cold":
-        raise ScenarioError("l2: in order, each task finds L2 as the last one left it. Leave out one of the two.")
+    if in_order and l2 not in ("cold", "dirty"):
+        raise ScenarioError(f"l2: in order, L2 starts cold or dirty, and not {l2}. Leave out one of the two.")
     with progress.job(), Workers(jobs) as workers, Inputs().reading() as inputs:
         model, (paths, warnings), skipped = load_chip(chip), find_tables(path), Skipped()
         capture = read_capture(*paths, ordered=in_order)
@@ -121,7 +121,7 @@ def compare(
         scenarios = {signature: _scenario(translation, common) for signature, translation in chosen.items()}
         runnable = {key: table | {"chip": model} for key, table in scenarios.items()}
         if in_order:
-            outcomes = _in_order(capture, runnable, model, options, warnings)
+            outcomes = _in_order(capture, runnable, Replayer(model, options, l2 == "dirty"), warnings)
         else:
             outcomes = _each_alone(runnable, options, workers)
     rows: list[Row] = []
@@ -190,7 +190,7 @@ def _simulate(options: Options, table: Mapping[str, Any]) -> Simulated | str:
     return Simulated.of(result)
 
 
-def _in_order(capture: Capture, scenarios: Scenarios, chip: Chip, options: Options, warnings: list[str]) -> Outcomes:
+def _in_order(capture: Capture, scenarios: Scenarios, replayer: Replayer, warnings: list[str]) -> Outcomes:
     order = earliest({key: capture[key] for key in scenarios}, MAX_REPLAYED)
     if (total := sum(len(capture[key].durations_us) for key in scenarios)) > len(order):
         warnings.append(
@@ -202,7 +202,7 @@ def _in_order(capture: Capture, scenarios: Scenarios, chip: Chip, options: Optio
     others = earliest({key: calls for key, calls in capture.items() if key not in scenarios}, MAX_REPLAYED)
     tasks = sorted(order + [task for task in others if order and task < order[-1]])
     outcomes: Outcomes = {}
-    for signature, outcome in replay(tasks, scenarios, chip, options):
+    for signature, outcome in replayer.replay(tasks, scenarios):
         if signature not in outcomes or isinstance(outcome, str):
             outcomes[signature] = Simulated.of(outcome)
         elif isinstance(first := outcomes[signature], Simulated):

@@ -13,7 +13,7 @@ from ascsim.base.errors import AscsimError
 from ascsim.engine.l2 import EMPTY, moved
 from ascsim.engine.lowering import lower
 from ascsim.engine.simulate import launch_tables
-from ascsim.engine.tables import Tables
+from ascsim.engine.tables import Stale, Tables
 from ascsim.hardware.chip import Chip
 from ascsim.runs import stages
 from ascsim.runs.arguments import Arguments, named_placeholders
@@ -51,39 +51,53 @@ class _Kernel(NamedTuple):
         return cls(plan, call, lower(plan.program, plan.chip, locate=True), addresses)
 
 
-def replay(
-    order: Sequence[Task], scenarios: Mapping[Signature, Mapping[str, Any]], chip: Chip, options: Options
-) -> Iterator[Replayed]:
-    """One for each task that has a scenario. An operator is checked at its first call."""
-    kernel_of = lru_cache(_KEPT_KERNELS)(lambda signature: _kernel(scenarios[signature], options))
-    proxy_of = lru_cache(_KEPT_KERNELS)(lambda touches: _proxy(touches, chip, options))
-    failed, checked, device = dict[Signature, str](), set[Signature](), _Device(options)
-    for done, task in enumerate(order):
-        progress.report("replaying", done / len(order))
-        signature, finished = task.signature, None
-        with progress.job(quiet=True):
-            if signature in scenarios and signature not in failed:
-                try:
-                    kernel = kernel_of(signature)
-                except AscsimError as error:
-                    failed[signature] = str(error)
-                else:
-                    finished = device.run(kernel)
-            if finished is None:
-                if touches := touches_of(task, chip):
-                    device.run(proxy_of(touches))
-            elif signature not in checked:
-                checked.add(signature)
-                finished = stages.checked(finished, kernel.call, "cheap")
-        if signature in scenarios:
-            yield Replayed(signature, finished or failed[signature])
+class Replayer:
+    def __init__(self, chip: Chip, options: Options, starts_dirty: bool) -> None:
+        self._chip, self._options, self._flow = chip, options, _Flow()
+        self._l2 = evolve(EMPTY, stale=Stale(chip.l2_capacity_bytes, 1.0)) if starts_dirty else EMPTY
+        self._proxy_of = lru_cache(_KEPT_KERNELS)(lambda touches: _proxy(touches, chip, options))
+        self._checked: set[Signature] = set()
+
+    def replay(self, order: Sequence[Task], scenarios: Mapping[Signature, Mapping[str, Any]]) -> Iterator[Replayed]:
+        """One for each task that has a scenario."""
+        kernel_of = lru_cache(_KEPT_KERNELS)(lambda signature: _kernel(scenarios[signature], self._options))
+        for done, task in enumerate(order):
+            progress.report("replaying", done / len(order))
+            with progress.job(quiet=True):
+                outcome = self._take(task, kernel_of(task.signature) if task.signature in scenarios else "")
+            if task.signature in scenarios:
+                yield Replayed(task.signature, outcome)
+
+    def _take(self, task: Task, kernel: _Kernel | str) -> Run | str:
+        """An operator is checked at its first call. One that has only a reason runs as its proxy."""
+        if isinstance(kernel, str):
+            if touches := touches_of(task, self._chip):
+                self._run(self._proxy_of(touches))
+            return kernel
+        finished = self._run(kernel)
+        if task.signature in self._checked:
+            return finished
+        self._checked.add(task.signature)
+        return stages.checked(finished, kernel.call, "cheap")
+
+    def _run(self, kernel: _Kernel) -> Run:
+        planned = evolve(kernel.plan, l2=self._l2, residue=None)
+        tables = moved(kernel.tables, {old: self._flow.place(tensor) for tensor, old in kernel.addresses.items()})
+        self._flow.finish_task(kernel.converts)
+        timeline, left = launch_tables(tables, planned.program, planned.chip, False, self._options.engine, self._l2)
+        self._l2 = left or EMPTY
+        return Run(planned, timeline, planned.findings, ())
 
 
-def _kernel(table: Mapping[str, Any], options: Options) -> _Kernel:
-    scenario, gm = Scenario.from_dict(table), GlobalMemory()
-    call = stages.host_launch(scenario, options.max_instructions)
-    recorded = stages.record_launch(scenario, call, options.max_instructions, gm=gm)
-    return _Kernel.of(recorded.plan, call, gm)._replace(converts=table["problem"].get("op") in _CONVERSIONS)
+def _kernel(table: Mapping[str, Any], options: Options) -> _Kernel | str:
+    """Or why there is none."""
+    try:
+        scenario, gm = Scenario.from_dict(table), GlobalMemory()
+        call = stages.host_launch(scenario, options.max_instructions)
+        recorded = stages.record_launch(scenario, call, options.max_instructions, gm=gm)
+        return _Kernel.of(recorded.plan, call, gm)._replace(converts=table["problem"].get("op") in _CONVERSIONS)
+    except AscsimError as error:
+        return str(error)
 
 
 def _proxy(touches: tuple[Touch, ...], chip: Chip, options: Options) -> _Kernel:
@@ -91,19 +105,6 @@ def _proxy(touches: tuple[Touch, ...], chip: Chip, options: Options) -> _Kernel:
     arguments = Arguments(call.kernel, call.args, {}, None, gm)
     done, _ = stages.run_kernel(call, arguments, chip, Options(engine=options.engine), "cold")
     return _Kernel.of(done.plan, call, gm)
-
-
-class _Device:
-    def __init__(self, options: Options) -> None:
-        self._engine, self._flow, self._l2 = options.engine, _Flow(), EMPTY
-
-    def run(self, kernel: _Kernel) -> Run:
-        planned = evolve(kernel.plan, l2=self._l2)
-        tables = moved(kernel.tables, {old: self._flow.place(tensor) for tensor, old in kernel.addresses.items()})
-        self._flow.finish_task(kernel.converts)
-        timeline, left = launch_tables(tables, planned.program, planned.chip, False, self._engine, self._l2)
-        self._l2 = left or EMPTY
-        return Run(planned, timeline, planned.findings, ())
 
 
 class _Output(NamedTuple):
