@@ -110,5 +110,6 @@ def _comparison_totals(report: Report) -> Iterator[tuple[str, str]]:
         how = "each operator alone"
         if report["in_order"]:
             how = "in order, where an input is taken to be the latest output of its type and size"
+            how += ", and what skipped tasks do to L2 is guessed" * bool(report["skipped"])
         gap = percent(report["simulated_us"] / report["covered_us"] - 1, signed=True)
         yield "Simulated", f"{report['simulated_us']:,.2f} µs for those ({gap}), {how}"

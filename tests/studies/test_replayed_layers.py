@@ -74,7 +74,9 @@ def test_the_output_of_a_skipped_task_is_in_l2():
 
 
 def test_a_task_without_shapes_leaves_l2_dirty_unless_it_mostly_reads_or_waits():
-    dirty, read, waited = (product_us(task(name, "", "", "", us="90.5")) for name in ("Mul", "MatMulV3", "hcom_allReduce_"))
+    dirty, read, waited = (
+        product_us(task(name, "", "", "", us="90.5")) for name in ("Mul", "MatMulV3", "hcom_allReduce_")
+    )
     assert min(dirty, product_us(l2="dirty")) > read == waited == product_us()
 
 
