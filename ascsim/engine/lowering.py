@@ -111,7 +111,11 @@ def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:
     used = distinct(keys)
     shapes = np.searchsorted(used, keys).astype(np.min_scalar_type(max(len(used), 1 << 8)))  # 16 bits or more
     ids, phases = np.divmod(used, line)
-    return Transfers(moves.bounds, shapes, covered, ids, phases, np.bincount(shapes), _tensors(program, ids))
+    tensors, ranges = _tensors(program, ids), np.zeros(0, np.int32)
+    if any(instruction.bypass for instruction in program.instructions):
+        starts = moves.offsets // chip.request_bytes * (len(program.tensors) + 1) + tensors[shapes]
+        ranges = np.searchsorted(distinct(starts), starts).astype(np.int32)
+    return Transfers(moves.bounds, shapes, covered, ranges, ids, phases, np.bincount(shapes), tensors)
 
 
 def _tensors(program: Program, ids: Ints) -> Ints:

@@ -54,6 +54,7 @@ class Transfers:
     bounds: Ints  # core i has those from bounds[i] to bounds[i + 1]
     shapes: NDArray[np.unsignedinteger]  # those of one shape cost the same
     footprints: Footprints
+    ranges: NDArray[np.int32]  # a number for the request-sized range in which each starts; empty if none bypasses L2
     # Per shape:
     instructions: Ints
     phases: Ints  # the offset within a cache line
@@ -69,9 +70,9 @@ class MemoryFigures(NamedTuple):
     l2_bytes_per_cycle: float
     l2_capacity_bytes: int
     write_back_cost: float  # in read bytes, for each byte written to DRAM
-    turnaround_cost: float  # more for each of those that a read forces out
+    turnaround_cost: float  # more for each of those, times the share of reads in the traffic so far
     eager_write_share: float  # of newly dirty bytes, which go to DRAM at once; the rest go on eviction
-    contested_read_cost: float  # the extra share for reading bytes that another transfer is fetching without L2
+    contested_read_cost: float  # of a read that bypasses L2: the extra share for each that is fetching from its range
     head_start_bytes: float  # that each core need not draw from DRAM, since they came while others were dispatched
 
 

@@ -126,6 +126,7 @@ def _scored(row: Measurement, prediction: _Prediction) -> Row:
         "family": (subject and subject.family) or str(row.scenario.get("workload")),
         "chip": row.chip.name,
         "architecture": row.chip.architecture,
+        "l2": row.scenario.get("l2", "cold"),
         "series": row.series,
         "held_out": row.held_out,
         "measured_us": row.duration_us,

@@ -211,6 +211,18 @@ def test_contested_reads_that_bypass_l2_each_fetch_and_the_later_pays_more(delay
     assert result.timeline.traffic.dram_read_bytes == 2 * 4 * TILE
 
 
+@pytest.mark.parametrize(("apart", "ends"), [(32, [128, 192, 256]), (128, [128, 128, 128])])
+def test_each_reader_of_one_range_without_l2_slows_the_next_even_if_they_share_no_byte(apart, ends):
+    def kernel(x):  # 32 rows of 128 bytes
+        x = asc.GlobalTensor(x)
+        x.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
+        asc.data_copy(ub(0, TILE), x[apart * asc.get_block_idx()], asc.DataCopyParams(32, 4, 60, 0))
+
+    figures = {"dram_shared_read_cost": 0.5, "dram_bypass_overfetch_share": 0, "request_cycles": 0}
+    result = on_paper(kernel, floats(16 * TILE), block_dim=3, **figures)
+    assert [core.finish - 1 for core in result.timeline.cores] == ends
+
+
 def test_a_read_of_bytes_on_their_way_waits_for_them():
     def kernel(x):
         asc.scalar_ops(50 * asc.get_block_idx())

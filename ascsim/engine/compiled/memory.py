@@ -56,7 +56,7 @@ def _atom(memory: Memory, code: int, place: int) -> int:
 
 def _look_up(memory: Memory, lane: int, cost: TransferCost) -> None:
     port, cache = memory.ports[lane], memory.cache
-    port.total = port.missed = port.contested = port.followed = port.dirtied = 0
+    port.total = port.missed = port.followed = port.dirtied = 0
     port.pending, code = 1, int(memory.codes[port.transfer])  # for its own fetch, even if that is empty
     for place in _places(memory, code):
         atom = _atom(memory, code, place)
@@ -74,7 +74,6 @@ def _read(memory: Memory, lane: int, atom: int, was_held: bool) -> None:
     port, line, nbytes = memory.ports[lane], memory.cache.lines[atom], memory.cache.atom_bytes[atom]
     if not was_held:
         port.missed += nbytes
-        port.contested += nbytes if line.fetcher != NOBODY else 0
         line.fetcher = lane
     elif line.fetcher != NOBODY:
         port.followed += nbytes
@@ -87,14 +86,25 @@ def _read(memory: Memory, lane: int, atom: int, was_held: bool) -> None:
 def _price(memory: Memory, port: Port, cost: TransferCost, evicted: float, now: float) -> tuple[float, float, float]:
     """Time the transfer's own path. Returns what it asks of DRAM, what its write-backs do, and what it asks of L2."""
     figures, share, slow_bytes = memory.figures, port.missed / port.total, port.missed + port.followed
-    crowding = 1 + figures.contested_read_cost * port.contested / port.missed if port.missed else 1.0
+    crowding = 1 + figures.contested_read_cost * _join_rivals(memory, port, cost)
     slowdown = (cost.miss_cycles * crowding - cost.hit_cycles) * slow_bytes / port.total
     port.unaided = now + (cost.hit_cycles + np.rint(slowdown * TICKS) / TICKS)
     port.latency = cost.miss_latency if slow_bytes else cost.hit_latency
     written_back = port.dirtied * figures.eager_write_share + evicted * (1 - figures.eager_write_share)
     _count(memory, port, cost, written_back)
-    write_back_cost = figures.write_back_cost + (0.0 if cost.writes else figures.turnaround_cost)
+    read, dirtied = memory.tally[0].dram_read_bytes, memory.tally[0].dirtied_bytes
+    write_back_cost = figures.write_back_cost + figures.turnaround_cost * read / max(1.0, read + dirtied)
     return cost.dram_bytes * share * crowding, written_back * write_back_cost, cost.l2_bytes * (1 - share)
+
+
+def _join_rivals(memory: Memory, port: Port, cost: TransferCost) -> int:
+    """How many other reads are, like this one, fetching from its range without L2."""
+    if cost.allocates or cost.writes or not port.missed:
+        port.range = NOBODY
+        return 0
+    port.range = memory.ranges[port.transfer]
+    memory.rivals[port.range] += 1
+    return int(memory.rivals[port.range]) - 1
 
 
 def _count(memory: Memory, port: Port, cost: TransferCost, written_back: float) -> None:
@@ -105,6 +115,7 @@ def _count(memory: Memory, port: Port, cost: TransferCost, written_back: float) 
         tally.missed_bytes += missed_bytes
         tally.dram_read_bytes += port.missed
     tally.dram_write_bytes += written_back
+    tally.dirtied_bytes += port.dirtied
 
 
 def _fetched(memory: Memory, agenda: Agenda, lane: int, now: float) -> None:
@@ -112,6 +123,8 @@ def _fetched(memory: Memory, agenda: Agenda, lane: int, now: float) -> None:
     port = memory.ports[lane]
     if port.missed:
         _forget_fetches(memory, lane)
+    if port.range != NOBODY:
+        memory.rivals[port.range] -= 1
     while port.followers:
         follower = int(oldest(memory.nodes, port.followers))
         port.followers = drop_oldest(memory.nodes, port.followers)

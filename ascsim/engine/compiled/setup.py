@@ -118,6 +118,8 @@ def _memory(tables: Tables, lines: Lines) -> state.Memory:
         codes=footprints.codes,
         span_bounds=footprints.spans.bounds,
         span_atoms=footprints.spans.items,
+        ranges=tables.transfers.ranges,
+        rivals=np.zeros_like(tables.transfers.ranges),
         cache=_cache(footprints, lines, figures.l2_capacity_bytes),
         dram=_pool(figures.dram_bytes_per_cycle, running),
         l2=_pool(figures.l2_bytes_per_cycle, running),

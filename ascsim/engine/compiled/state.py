@@ -137,10 +137,10 @@ class Port:
 
     total: int
     missed: int
-    contested: int
     followed: int
     dirtied: int
     transfer: int
+    range: int  # from which it is fetching without L2, or NOBODY
     pending: int  # the pools and the other lanes' fetches that it still waits for
     followers: int  # a list of the lanes that wait for its fetch
     last_follower: int  # by the number of its transfer
@@ -164,6 +164,7 @@ class Tally:
     missed_bytes: float
     dram_read_bytes: float
     dram_write_bytes: float
+    dirtied_bytes: float
 
 
 class Memory(NamedTuple):
@@ -174,7 +175,9 @@ class Memory(NamedTuple):
     codes: NDArray[np.int32]
     span_bounds: Ints
     span_atoms: Ints
+    ranges: NDArray[np.int32]
 
+    rivals: NDArray[np.int32]  # per range, the reads that are fetching from it without L2
     cache: Cache
     dram: Pool
     l2: Pool

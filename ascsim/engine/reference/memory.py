@@ -20,10 +20,10 @@ class Lookup:
 
     total: int = 0
     missed: int = 0  # which it must move to or from DRAM itself
-    contested: int = 0  # of those, what another read is fetching too
     followed: int = 0  # which are on their way into L2 for another read
     dirtied: int = 0
     evicted: float = 0  # dirty ones only
+    rivals: int = 0  # not bytes: the reads that, like it, are fetching from its range without L2
     fetches: list[int] = Factory(list)  # the atoms that it reads from DRAM
     leaders: list[Event] = Factory(list)  # the fetches that it follows
 
@@ -51,6 +51,8 @@ class MemorySystem:
         self._l2 = Pool(env, self._figures.l2_bytes_per_cycle)
         self._arbiter = arbiter
         self._last_fetch: dict[int, Event] = {}  # by atom
+        self._uncached: defaultdict[int, list[Event]] = defaultdict(list)  # the fetches without L2, by range
+        self._dirtied_bytes = 0
         self._seats: list[int] = seats_of(tables.follows).tolist()
         self._deferred: defaultdict[Rank, float] = defaultdict(float)  # by each pipe's last transfer
         self._head_starts: defaultdict[Rank, float] = defaultdict(lambda: self._figures.head_start_bytes)
@@ -65,10 +67,13 @@ class MemorySystem:
         env, cost = self._env, self._costs[int(self._transfers.shapes[number])]
         found = self._look_up(number, cost)
         self._count(found, cost)
-        own, write_back = cost.dram_bytes * found.missed_share * self._crowding(found), self._write_back(found, cost)
+        rivals = self._fetches_from_range(number) if found.missed and not (cost.allocates or cost.writes) else []
+        found.rivals = len(rivals)
+        own, write_back = cost.dram_bytes * found.missed_share * self._crowding(found), self._write_back(found)
         l2_bytes = cost.l2_bytes * (1 - found.missed_share)
         from_dram = self._dram.draw(self._after_head_start(own, cost, rank) + self._overdue(write_back, rank))
         from_l2 = self._l2.draw(l2_bytes)
+        rivals.append(from_dram)
         self._last_fetch.update(dict.fromkeys(found.fetches, from_dram))
         unaided = env.now + self._path_cycles(found, cost)
         own_path = env.timeout(unaided - env.now)
@@ -95,26 +100,31 @@ class MemorySystem:
 
     def _read(self, atom: int, is_cached: bool, found: Lookup) -> None:
         nbytes, fetch = self._atom_bytes[atom], self._last_fetch.get(atom)
-        on_its_way = fetch is not None and not fetch.triggered
         if not is_cached:
             found.missed += nbytes
-            found.contested += nbytes if on_its_way else 0
             found.fetches.append(atom)
-        elif fetch is not None and on_its_way:
+        elif fetch is not None and not fetch.triggered:
             found.followed += nbytes
             found.leaders.append(fetch)
 
+    def _fetches_from_range(self, number: int) -> list[Event]:
+        """Those that bypass L2, and are under way."""
+        fetches = self._uncached[int(self._transfers.ranges[number])]
+        fetches[:] = [fetch for fetch in fetches if not fetch.triggered]
+        return fetches
+
     def _crowding(self, found: Lookup) -> float:
-        """DRAM serves reads of the same bytes in turn."""
-        return 1 + self._figures.contested_read_cost * found.contested / found.missed if found.missed else 1
+        """DRAM serves reads of one range in turn."""
+        return 1 + self._figures.contested_read_cost * found.rivals
 
     def _written_back(self, found: Lookup) -> float:
         eager = self._figures.eager_write_share
         return found.dirtied * eager + found.evicted * (1 - eager)
 
-    def _write_back(self, found: Lookup, cost: TransferCost) -> float:
-        """In read bytes."""
-        turnaround = 0 if cost.writes else self._figures.turnaround_cost
+    def _write_back(self, found: Lookup) -> float:
+        """In read bytes. The more that reads come between writes, the more often the bus turns round."""
+        read = self.totals.dram_read_bytes
+        turnaround = self._figures.turnaround_cost * read / max(1, read + self._dirtied_bytes)
         return self._written_back(found) * (self._figures.write_back_cost + turnaround)
 
     def _overdue(self, write_back: float, rank: Rank) -> float:
@@ -137,6 +147,7 @@ class MemorySystem:
 
     def _count(self, found: Lookup, cost: TransferCost) -> None:
         totals = self.totals
+        self._dirtied_bytes += found.dirtied
         if cost.writes:
             totals.dram_write_bytes += cost.useful_bytes * found.missed_share
         else:
