@@ -95,6 +95,11 @@ def test_default_mappings_are_those_of_the_vendors_tilings(operator, chip, rows,
     assert {key: mapping[key] for key in expected} == expected
 
 
+@pytest.mark.parametrize(("tokens", "cores"), [(1, 8), (3, 3)])
+def test_rope_deals_whole_tokens_or_the_heads_of_one(tokens, cores):
+    assert ascsim.plan(table("rope", "910B1", 8 * tokens, 64, heads=8)).mapping["cores"] == cores
+
+
 def test_efficiency_falls_past_an_alignment_boundary():
     aligned, ragged = (
         ascsim.run(table("swiglu", "910B1", 64, cols, dtype="fp32")).to_dict()["efficiency"] for cols in (64, 65)

@@ -12,14 +12,14 @@ from ascsim.workloads.rows.stages import Operator, Stream
 STATISTICS = 4
 
 
-def in_fp32(stream: Stream) -> str:
-    """The name of its buffer."""
-    return f"{stream.tensor}{f' part {stream.part}' * (stream.parts > 1)} in fp32"
-
-
 def kept(stream: Stream) -> str:
     """The name of a weight's buffer."""
-    return in_fp32(stream).removesuffix(" in fp32")
+    return stream.tensor + f" part {stream.part}" * (stream.parts > 1)
+
+
+def in_fp32(stream: Stream) -> str:
+    """The name of an input's buffer."""
+    return f"{kept(stream)} in fp32"
 
 
 class Footprint(NamedTuple):

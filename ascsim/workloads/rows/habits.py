@@ -39,11 +39,16 @@ def _is_950(chip: Chip) -> bool:
     return chip.vendor_tilings == "950"
 
 
+def _two_buffers(chip: Chip) -> Habits:
+    return _IN_REGISTERS if _is_950(chip) else Habits(buffers=2)
+
+
 def _pitch(operator: Operator) -> int:
     return align_up(operator.width, 32 // operator.dtype.sizeof())
 
 
 def _rows_in_ub(row_bytes: int, chip: Chip, other_bytes: int = 0) -> int:
+    """Callers give the bytes that the vendor's tiling budgets, which are not those of our buffers."""
     return max(1, (chip.ub_bytes - chip.reserved_bytes - _SPARE_BYTES - other_bytes) // row_bytes)
 
 
@@ -98,13 +103,13 @@ def swiglu(operator: Operator, rows: int, chip: Chip) -> Habits:
         tiles = max(tiles, ceildiv(rows, height) * ceildiv(operator.width, columns))
         if height >= rows:
             break
-    return (_IN_REGISTERS if _is_950(chip) else Habits(buffers=2))._replace(cores=tiles)
+    return _two_buffers(chip)._replace(cores=tiles)
 
 
 def rope(operator: Operator, rows: int, chip: Chip) -> Habits:
-    """RotateHalfTiling, in hicann/ops-transformer, deals whole tokens."""
+    """RotateHalfTiling, in hicann/ops-transformer, deals whole tokens, or the heads of a single one."""
     tokens = rows // operator.inputs[-1].heads
-    return (_IN_REGISTERS if _is_950(chip) else Habits(buffers=2))._replace(cores=tokens)
+    return _two_buffers(chip)._replace(cores=tokens if tokens > 1 else rows)
 
 
 def dynamic_quant(operator: Operator, rows: int, chip: Chip) -> Habits:
@@ -113,9 +118,8 @@ def dynamic_quant(operator: Operator, rows: int, chip: Chip) -> Habits:
         return _IN_REGISTERS
     if operator.width not in _MULTI_ROW_COLUMNS:
         return Habits(buffers=2, factors="scalar")
-    most = min(
-        _rows_in_ub((15 if operator.weights else 11) * operator.width, chip), _MULTI_ROW_COLUMNS[-1] // operator.width
-    )
+    row_bytes = (15 if operator.weights else 11) * operator.width
+    most = min(_rows_in_ub(row_bytes, chip), _MULTI_ROW_COLUMNS[-1] // operator.width)
     return Habits(buffers=1, most_rows=most, frees_early=True)
 
 
