@@ -36,7 +36,7 @@ def vector_cost(
     compares = instruction.has(Trait.WRITES_BITS)  # its sources go in step, though its target does not
     if (lanes.banked or compares) and lanes.repeats:
         conflicts, clashes = _conflicts(instruction, lanes, chip)
-        per_repeat = max(rate, min(rates) * conflicts, ceil((len(instruction.srcs) + 1) / chip.ub_ports))
+        per_repeat = max(rate, min(rates) * conflicts, _port_cycles(instruction, chip))
         per_repeat += clashes * chip.ub_read_write_cycles
     occupancy = max(chip.vector_min_cycles, lanes.repeats * per_repeat)
     if compares and lanes.active < 8 * BLOCK_BYTES:
@@ -46,6 +46,12 @@ def vector_cost(
     if folding_repeats:
         occupancy += latency + folding_repeats * rate
     return occupancy, latency
+
+
+def _port_cycles(instruction: Instruction, chip: Chip) -> int:
+    """Per repeat. A source that is read over and over, as a broadcast one is, is held in a register."""
+    streams = sum(src.span[1] - src.span[0] >= src.pattern.nbytes for src in instruction.srcs)
+    return ceil((streams + 1) / chip.ub_ports)
 
 
 def _conflicts(instruction: Instruction, lanes: Lanes, chip: Chip) -> tuple[float, float]:
