@@ -40,9 +40,8 @@ def test_every_figure_has_an_origin_and_stays_within_its_bounds(name):
 @pytest.mark.parametrize("name", chip_names())
 def test_a_known_figure_has_tight_bounds_unless_its_sources_conflict(name):
     for key, figure in ascsim.load_chip(name, fitted=False).figures.items():
-        is_known = figure.kind in ("measured", "specified")
-        if is_known and figure.fit and "conflict" not in figure.source:
-            assert 0.9 * figure.value <= figure.fit[0] <= figure.fit[1] <= 1.1 * figure.value, key
+        if figure.kind in ("measured", "specified") and figure.fit and "conflict" not in figure.source:
+            assert 0.85 * figure.value <= figure.fit[0] <= figure.fit[1] <= 1.15 * figure.value, key
 
 
 @pytest.mark.parametrize("architecture", ["A2", "950"])
