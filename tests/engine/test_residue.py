@@ -7,6 +7,7 @@ import pytest
 
 import ascsim
 from ascsim import lang as asc
+from ascsim.engine.bound import lower_bound
 from ascsim.studies.measurements import read_measurements
 from tests.engine.test_on_paper import TILE, load_own_tile, on_paper, visit
 from tests.support import PAPER, E, floats, matmul, sync
@@ -63,6 +64,17 @@ def test_in_a_model_the_first_input_is_in_l2_if_it_has_rows_and_fits(shape, l2_t
     tensors = floats(TILE), ascsim.Placeholder(shape, "fp32"), ascsim.Placeholder((1, TILE), "fp32")
     traffic = on_paper(kernel, *tensors, l2="model", l2_bytes=int(l2_tiles * BYTES)).timeline.traffic
     assert (traffic.dram_read_bytes, traffic.dram_write_bytes) == (read_tiles * BYTES, written_tiles * BYTES)
+
+
+def test_the_bound_knows_that_an_activation_needs_no_fetch():
+    result = on_paper(visit, ascsim.Placeholder((4, TILE), "fp32"), range(4), l2="model", dram_gb_per_s=1)
+    plan = result.plan
+    assert lower_bound(plan.program, plan.chip, residue=plan.residue).us == pytest.approx(result.duration_us)
+
+
+def test_the_bound_does_not_wait_for_the_last_write_back():
+    result = on_paper(visit, floats(9 * TILE), range(9), True, l2_bytes=BYTES, dram_gb_per_s=1)
+    assert lower_bound(result.plan.program, result.plan.chip).us <= result.duration_us
 
 
 @pytest.mark.parametrize("state", ["dirty", None])
