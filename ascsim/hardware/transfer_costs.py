@@ -20,6 +20,7 @@ class TransferCost(NamedTuple):
     allocates: bool  # whether its lines stay in L2
     hit_cycles: float  # occupancy with the memory system to itself
     miss_cycles: float
+    follow_cycles: float  # if another read is fetching its bytes
     hit_latency: float
     miss_latency: float
     l2_bytes: float  # demand on L2 if it all hits
@@ -55,6 +56,7 @@ class Demand(NamedTuple):
     miss_cycles: float = 0  # the least that they take if they miss
     miss_bytes_per_cycle: float | None = None  # by default, that of the memory it fills
     l2_cost: float = 1  # its demand on L2 for each charged byte
+    fetch_cycles: float = 0  # the least that its requests take if no other read is fetching their bytes
 
 
 class Shape(NamedTuple):
@@ -112,9 +114,10 @@ def converting_load(shape: Shape, chip: Chip) -> Demand:
         bursts.charged_bytes,
         shape.dram_bytes(shape.stream.converting_bytes, chip),
         converting + misfits,
-        max(bursts.requests, shape.stream.fetches) * chip.nd2nz_miss_request_cycles,
-        chip.nd2nz_miss_bytes_per_cycle,
-        chip.nd2nz_l2_cost,
+        miss_cycles=bursts.requests * chip.nd2nz_miss_request_cycles,
+        miss_bytes_per_cycle=chip.nd2nz_miss_bytes_per_cycle,
+        l2_cost=chip.nd2nz_l2_cost,
+        fetch_cycles=shape.stream.fetches * chip.nd2nz_miss_request_cycles,
     )
 
 
@@ -139,20 +142,23 @@ def write_out(bursts: Bursts, chip: Chip, at_least: float) -> tuple[float, float
 def read_cost(instruction: Instruction, offset: int, chip: Chip, load: Load) -> TransferCost:
     assert instruction.dst is not None
     shape, memory = Shape.of(instruction, offset, chip), instruction.dst.buffer.memory
-    charged, dram, request_cycles, miss_cycles, miss_rate, l2_cost = load(shape, chip)
+    demand = load(shape, chip)
+    charged, dram = demand.charged_bytes, demand.dram_bytes
     hit_rate = chip.load_ub_bytes_per_cycle if memory == "UB" else chip.load_l1_bytes_per_cycle
     if memory == "L0B":  # its own port is the narrower
         hit_rate = min(hit_rate, chip.l0b_bytes_per_cycle)
-    miss_rate = miss_rate or (chip.miss_ub_bytes_per_cycle if memory == "UB" else chip.miss_l1_bytes_per_cycle)
-    hit = max(chip.transfer_min_cycles, request_cycles, charged / hit_rate)
+    plain_miss_rate = chip.miss_ub_bytes_per_cycle if memory == "UB" else chip.miss_l1_bytes_per_cycle
+    hit = max(chip.transfer_min_cycles, demand.request_cycles, charged / hit_rate)
+    follow = max(hit, demand.miss_cycles, dram / (demand.miss_bytes_per_cycle or plain_miss_rate))
     return TransferCost(
         writes=False,
         allocates=shape.allocates,
         hit_cycles=on_tick(hit),
-        miss_cycles=on_tick(max(hit, miss_cycles, dram / miss_rate)),
+        miss_cycles=on_tick(max(follow, demand.fetch_cycles)),
+        follow_cycles=on_tick(follow),
         hit_latency=on_tick(chip.load_latency_cycles),
         miss_latency=on_tick(chip.load_latency_cycles + chip.miss_latency_cycles),
-        l2_bytes=charged * l2_cost,
+        l2_bytes=charged * demand.l2_cost,
         dram_bytes=dram,
         useful_bytes=shape.useful_bytes,
         charged_bytes=charged,
@@ -168,6 +174,7 @@ def write_cost(instruction: Instruction, offset: int, chip: Chip, path: Store) -
         allocates=shape.allocates,
         hit_cycles=on_tick(cycles),
         miss_cycles=on_tick(cycles),
+        follow_cycles=on_tick(cycles),
         hit_latency=on_tick(latency),
         miss_latency=on_tick(latency),
         l2_bytes=shape.bursts.charged_bytes * chip.l2_write_cost * (2 if instruction.atomic else 1),

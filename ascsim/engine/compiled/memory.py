@@ -85,11 +85,12 @@ def _read(memory: Memory, lane: int, atom: int, was_held: bool) -> None:
 
 def _price(memory: Memory, port: Port, cost: TransferCost, evicted: float, now: float) -> tuple[float, float, float]:
     """Time the transfer's own path. Returns what it asks of DRAM, what its write-backs do, and what it asks of L2."""
-    figures, share, slow_bytes = memory.figures, port.missed / port.total, port.missed + port.followed
+    figures, share = memory.figures, port.missed / port.total
     crowding = 1 + figures.contested_read_cost * _join_rivals(memory, port, cost)
-    slowdown = (cost.miss_cycles * crowding - cost.hit_cycles) * slow_bytes / port.total
+    missing = (cost.miss_cycles * crowding - cost.hit_cycles) * port.missed
+    slowdown = (missing + (cost.follow_cycles - cost.hit_cycles) * port.followed) / port.total
     port.unaided = now + (cost.hit_cycles + np.rint(slowdown * TICKS) / TICKS)
-    port.latency = cost.miss_latency if slow_bytes else cost.hit_latency
+    port.latency = cost.miss_latency if port.missed or port.followed else cost.hit_latency
     written_back = port.dirtied * figures.eager_write_share + evicted * (1 - figures.eager_write_share)
     _count(memory, port, cost, written_back)
     read, dirtied = memory.tally[0].dram_read_bytes, memory.tally[0].dirtied_bytes

@@ -141,9 +141,10 @@ class MemorySystem:
         return dram_bytes - early
 
     def _path_cycles(self, found: Lookup, cost: TransferCost) -> float:
-        """Between a hit and a miss. Bytes that another read is fetching come no faster than its own."""
-        slowdown = cost.miss_cycles * self._crowding(found) - cost.hit_cycles
-        return cost.hit_cycles + on_tick(slowdown * (found.missed + found.followed) / found.total)
+        """Between a hit and a miss. Bytes that another read is fetching come no faster than whole lines from DRAM."""
+        missing = (cost.miss_cycles * self._crowding(found) - cost.hit_cycles) * found.missed
+        following = (cost.follow_cycles - cost.hit_cycles) * found.followed
+        return cost.hit_cycles + on_tick((missing + following) / found.total)
 
     def _count(self, found: Lookup, cost: TransferCost) -> None:
         totals = self.totals
