@@ -14,7 +14,6 @@ from ascsim.engine.tables import NO_LINES, Lines, Stale, Tables
 from ascsim.program.atoms import NO_PLACES, Places, distinct
 from ascsim.program.footprints import Footprints, encoded
 from ascsim.program.pattern import Ints, expand
-from ascsim.program.program import Code
 from ascsim.program.ragged import Ragged
 
 _ZONE_BITS = 41  # no tensor is as large as a zone
@@ -26,7 +25,7 @@ class L2:
 
     places: Places
     dirty: NDArray[np.bool_]  # per atom
-    kernels: tuple[Code, ...] = ()  # whose code the cores' instruction caches hold, the latest first
+    kernels: tuple[str, ...] = ()  # the digests of the code that the cores' instruction caches hold, the latest first
     stale: Stale = NO_LINES.stale
 
     @property

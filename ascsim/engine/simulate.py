@@ -63,10 +63,10 @@ def launch_tables(
 ) -> Simulation:
     """With the cost of the launch, which is less if the kernel was one of the last few to run."""
     recent = l2.kernels if l2 else ()
-    is_cached = warm or (bool(recent) and program.code in recent)
+    is_cached = warm or (bool(recent) and program.code_digest in recent)
     timeline, left = run_tables(tables, launch_cost(program, chip).cycles(is_cached), warm, engine, l2, residue)
     if left is not None:
-        left = evolve(left, kernels=tuple(dict.fromkeys([program.code, *recent]))[: chip.launch_cached_kernels])
+        left = evolve(left, kernels=tuple(dict.fromkeys([program.code_digest, *recent]))[: chip.launch_cached_kernels])
     return Simulation(timeline, left)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ascsim.files.shipped import shipped
 from ascsim.hardware.chip import Chip
+from ascsim.hardware.later_figures import COUNTED_ELSEWHERE
 from ascsim.hardware.ranges import SHARE, Basis, Subject, Timing, around, basis_for, size_of
 
 _COLUMNS = [*Subject._fields, "source", list(Timing._fields[2:])]
@@ -111,6 +112,8 @@ def _doubts(chip: Chip) -> str:
         note += " This chip's instruction timing is borrowed from another architecture, and is largely uncalibrated."
     if chip.figures["dram_gb_per_s"].kind == "guessed":
         note += " Its DRAM bandwidth is a guess."
+    if any(figure.source == COUNTED_ELSEWHERE for figure in chip.figures.values()):
+        note += " Its figures were calibrated for an earlier timing model, so run or calibrate it again."
     if changed := [key for key, figure in chip.figures.items() if figure.kind == "override"]:
         note += f" No measurement covers your changes to {', '.join(changed)}."
     return note

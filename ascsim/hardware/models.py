@@ -15,30 +15,11 @@ from ascsim.files.shipped import shipped
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import BY_COST_CLASS, FIGURE_KEYS, Chip, Figure, check_rate_keys, checked_value
 from ascsim.hardware.kinship import bare_name, nearest_chip, platform_figures
+from ascsim.hardware.later_figures import LENT_FIGURES, split_off
 from ascsim.hardware.linked import linked_values
 from ascsim.hardware.platform_ini import read_platform
 
 MAX_EXTENDS = 8
-# A model that extends none may be older than these figures. It then gets those of this shipped architecture.
-_LATER_FIGURES = {
-    **dict.fromkeys(["l0c_ub_bytes_per_cycle", "l1_ub_bytes_per_cycle", "ub_l1_bytes_per_cycle"], "310p"),
-    "peer_bytes_per_cycle": "950",
-    **dict.fromkeys(
-        [
-            "launch_cached_kernels",
-            "scalar_reload_cycles",
-            "scalar_held_calls",
-            "scalar_start_cycles",
-            "scalar_start_misses",
-        ],
-        "a2",
-    ),
-    "scale_bytes_per_cycle": "950",
-    **dict.fromkeys(["l1_conflict_share", "fixpipe_buffer_cycles", "vector_compaction_cycles"], "a2"),
-    **dict.fromkeys(["l0c_l1_bytes_per_cycle", "vector_start_cycles", "vector_short_mask_cycles"], "950"),
-    **dict.fromkeys(["nd2nz_row_cycles", "nd2nz_shift_cycles", "nd2nz_l2_cost"], "950"),
-    **dict.fromkeys(["dram_turnaround_cost", "dram_burst_share"], "950"),
-}
 
 
 @frozen
@@ -123,6 +104,8 @@ def _layers(path: Path, fitted: bool, depth: int = 0) -> _Layers:
     if fitted and is_shipped:
         fits = _shipped_document("fitted.toml").get(path.stem, {})
         own |= {key: _calibrated(own[key], value) for key, value in fits.items()}
+    if not is_shipped:
+        own |= split_off([key for key in own if own[key].kind == "fitted" or not model.extends], own)
     inherited_figures = base.figures
     if model.architecture and base.architecture not in ("", model.architecture):
         inherited_figures = {key: _borrowed(key, figure, base.architecture) for key, figure in base.figures.items()}
@@ -184,8 +167,8 @@ def _locate(extends: str, child: Path) -> Path:
 
 
 def _build(layers: _Layers, path: Path) -> Chip:
-    for key, architecture in _LATER_FIGURES.items():
-        if key not in layers.figures:
+    for architecture, keys in LENT_FIGURES.items():
+        for key in [key for key in keys if key not in layers.figures]:
             lent = _borrowed(key, _layers(_locate(architecture, path), False).figures[key], architecture.upper())
             layers = evolve(layers, figures={**layers.figures, key: lent}, owners={**layers.owners, key: path.stem})
     if missing := [key for key in FIGURE_KEYS if key not in layers.figures]:

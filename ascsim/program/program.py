@@ -1,7 +1,8 @@
 """What each core issues, in columns."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from hashlib import sha256
 from typing import Any, Literal
 
 import numpy as np
@@ -17,8 +18,6 @@ from ascsim.program.site import Site
 
 CoreKind = Literal["AIV", "AIC", "AICORE"]
 """An AICORE has both the cube and the vector unit. In a kernel that leaves its cube unused, it counts as an AIV."""
-
-Code = frozenset[Hashable]
 
 PIPES: dict[CoreKind, tuple[Pipe, ...]] = {
     "AIV": (Pipe.S, Pipe.MTE2, Pipe.V, Pipe.MTE3),
@@ -88,9 +87,10 @@ class Program:
         return len({(i.op, i.dst and (i.dst.buffer.memory, i.dst.address)) for i in self.instructions if i.is_work})
 
     @cached_property
-    def code(self) -> Code:
+    def code_digest(self) -> str:
         """What tells one kernel's code from another's. Launches of it on other sizes mostly agree."""
-        return frozenset((i.site.file, i.op, i.dst and i.dst.dtype.name) for i in self.instructions if i.is_work)
+        kinds = {(i.site.file, i.op.name, i.dst.dtype.name if i.dst else "") for i in self.instructions if i.is_work}
+        return sha256(ascii(sorted(kinds)).encode()).hexdigest()
 
     @cached_property
     def touches_gm(self) -> NDArray[np.bool_]:

@@ -13,6 +13,7 @@ from ascsim.base.errors import ScenarioError
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.text import StrPath, check_writable, write_text
 from ascsim.hardware.chip import Chip
+from ascsim.hardware.later_figures import split_off
 from ascsim.hardware.linked import linked_values
 from ascsim.hardware.models import chip_names, load_chip
 from ascsim.studies.calibrate import Effort, Fit, fit, free_constants
@@ -76,6 +77,8 @@ def _model(base: Chip, name: str, figures: dict[str, Any]) -> str:
     parent = next((chip for chip in kin if chip.name == base.name), kin[0])
     changed = {key: figure.value for key, figure in base.figures.items() if figure.value != parent.figures[key].value}
     stated = changed.keys() | linked_values(changed, base.vector_cycles).keys()  # or those would follow, and differ
+    fitted = [*figures, *(key for key in stated if base.figures[key].kind == "fitted")]
+    stated |= split_off(fitted).keys()  # or it would read as an older calibration
     differing = {
         key: {"value": figure.value, "kind": figure.kind, "source": figure.source}
         for key, figure in base.figures.items()

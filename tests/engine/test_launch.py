@@ -76,3 +76,12 @@ def test_the_first_cores_read_while_the_rest_are_dispatched():
     fast, plain = (ascsim.launch(kernel, floats(4 * 4096), **options, engine=name) for name in ("compiled", "simpy"))
     assert_same_timeline(fast, plain)
     assert plain.cycles == pytest.approx(400 + 1 + 52_736 / 48, abs=0.1)
+
+
+def test_a_saved_launch_remembers_that_its_code_was_cached():
+    device = ascsim.Device(PAPER, COSTS)
+    for _ in range(2):
+        device.launch(filling(asc.float32)).save("last.ascsim")
+    loaded = ascsim.Result.load("last.ascsim")
+    assert parts(loaded) == (1.25, 0)
+    assert loaded.explain().to_dict()["experiments"] == device.results[1].explain().to_dict()["experiments"]

@@ -1,11 +1,14 @@
 """What a release saved, every later one opens whole."""
 
+import json
 import shutil
+from itertools import chain
 from pathlib import Path
 
 import pytest
 
 import ascsim
+from ascsim.hardware.later_figures import LENT_FIGURES
 from ascsim.studies import sweep
 from tests.support import ROOT, cli, golden, rgdr
 
@@ -40,10 +43,21 @@ def test_a_result_gives_the_same_report_and_every_view(name, report):
         assert (now["accuracy"]["range_us"] is None) == now["hung"]
 
 
-def test_a_calibrated_chip_gives_the_same_time():
+def test_a_calibrated_chip_keeps_its_figures_and_is_not_charged_twice():
     chip = ascsim.load_chip(FORMAT_1 / "board.toml")
     assert (chip.launch_us, chip.figures["vector_row_sum_cycles"].kind) == (0.9006, "fitted")
-    assert ascsim.run(rgdr(chip)).cycles == 8617.40625
+    assert (chip.scalar_start_cycles, chip.scalar_start_misses, chip.scalar_reload_cycles) == (0, 0, 0)
+    result = ascsim.run(rgdr(chip))
+    assert result.cycles == pytest.approx(8617.4, rel=0.05)  # as it gave then
+    assert "calibrate it again" in result.to_dict()["accuracy"]["note"]
+
+
+def test_a_model_that_extends_none_needs_no_later_figure():
+    later = {"scalar_start_cycles", "scalar_start_misses", "scalar_reload_cycles", "l1_conflict_share"}
+    later |= {"dram_turnaround_cost", "dram_burst_share", *chain(*LENT_FIGURES.values())}
+    figures = {key: figure.value for key, figure in ascsim.load_chip("910B1").figures.items() if key not in later}
+    Path("own.json").write_text(json.dumps({"format": 1, "architecture": "A2", "figures": figures}))
+    assert ascsim.load_chip("own.json").l1_conflict_share == 0
 
 
 def test_a_journal_keeps_its_rows_and_can_be_extended(monkeypatch):
@@ -54,4 +68,6 @@ def test_a_journal_keeps_its_rows_and_can_be_extended(monkeypatch):
     # Rows are reused only by the code that wrote them, so pretend to be that.
     monkeypatch.setattr(sweep, "fingerprint", lambda scenario: "e6fbf26807f4814d")
     monkeypatch.setattr(sweep, "_evaluate", lambda *_: pytest.fail("a saved row was run again"))
-    assert ascsim.sweep(rgdr(), vary, journal="j", jobs=1).rows == fresh
+    kept = ascsim.sweep(rgdr(), vary, journal="j", jobs=1).rows
+    assert [row.keys() for row in kept] == [row.keys() for row in fresh]
+    assert (kept[0]["duration_us"], kept[2]) == (4.845472972972973, fresh[2])

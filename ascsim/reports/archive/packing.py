@@ -12,6 +12,7 @@ from ascsim.engine.l2 import L2
 from ascsim.engine.residue import Residue
 from ascsim.engine.tables import Stale
 from ascsim.hardware.chip import Chip, Figure, checked_value, with_values
+from ascsim.hardware.later_figures import split_off
 from ascsim.hardware.models import chip_names, load_chip
 from ascsim.isa import OPS, Op
 from ascsim.isa.write_out import WriteOut
@@ -143,7 +144,7 @@ class Unpacker:
             chip=self.chip(saved["chip"]),
             program=program,
             findings=_findings(saved["plan_findings"]),
-            l2=L2(Places(*l2["places"]), l2["dirty"], stale=Stale(*l2.get("stale", ()))) if l2 else None,
+            l2=_l2(l2) if l2 else None,
             residue=Residue(*saved["residue"]) if saved.get("residue") else None,
         )
         verification = saved["verification"] and Verification(**saved["verification"])
@@ -197,6 +198,7 @@ class Unpacker:
         shipped = map(load_chip, chip_names())
         base = max(shipped, key=lambda chip: (chip.name == saved["name"], chip.architecture == saved["architecture"]))
         figures = {key: Figure(**entry) for key, entry in saved["figures"].items() if key in base.figures}
+        figures |= split_off(figures, figures)
         values = {key: checked_value(key, figure.value, "chip") for key, figure in figures.items()}
         chip = self.with_saved(base, values)
         figures = {key: evolve(figure, value=getattr(chip, key)) for key, figure in figures.items()}
@@ -206,3 +208,8 @@ class Unpacker:
         """The saved rates are those that were used, whatever the figures that they are linked to say."""
         rates = {**base.vector_cycles, **values["vector_cycles"]}
         return with_values(with_values(base, values), {"vector_cycles": rates})
+
+
+def _l2(saved: Entry) -> L2:
+    kernels, stale = tuple(saved.get("kernels", ())), Stale(*saved.get("stale", ()))
+    return L2(Places(*saved["places"]), saved["dirty"], kernels=kernels, stale=stale)
