@@ -28,6 +28,7 @@ _REMEDIES = {
     "FIX": "the unit flag or a second L0C buffer, and output rows aligned to 32 bytes",
     "sync": "fewer flags, each covering more work",
 }
+_AGAINST_START_UP = "tensors at fixed addresses in place of a TPipe, or fusing it with a neighbouring operator"
 _UNEVEN, _SERIAL, _MOSTLY = 1.25, 0.6, 0.3
 
 
@@ -44,6 +45,8 @@ def diagnose(report: Mapping[str, Any]) -> dict[str, str]:
         }
     resource, share = report["bottleneck"]["resource"], report["bottleneck"]["share"]
     limit = f"It is limited by {_RESOURCES[resource]}, with {share:.0%} of the critical path"
+    if resource == "S" and report["start_up_us"] > share * report["duration_us"] / 2:
+        return {"limit": f"{limit}, mostly in starting the framework.", "advice": f"Try {_AGAINST_START_UP}."}
     lines = list(report["critical_path"]["by_line"].items())
     if lines and resource != "launch":
         limit += f"; the costliest line is {short_site(lines[0][0])} ({lines[0][1]:.0%})"

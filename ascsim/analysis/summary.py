@@ -51,6 +51,7 @@ class Summary:
             "launch_us": us(timeline.launch_cycles),
             "launch_parts": self.launch_parts(),
             "kernel_us": us(timeline.kernel_cycles),
+            "start_up_us": us(timeline.issue_cycles[self.program.starts_framework].max(initial=0)),
             "cycles": round(cycles),
             "hung": timeline.hung,
             "cores": self.cores(),

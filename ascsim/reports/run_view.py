@@ -192,6 +192,7 @@ def _headlines(report: Report) -> Iterator[tuple[str, str]]:
     yield from _problem_facts(report)
     yield from _memory_facts(report)
     idle = f"{balance['idle_cores']} of {balance['available_cores']} cores idle"
+    yield "Launch", _launch_text(report)
     yield "Load balance", f"the slowest core takes {balance['imbalance']:.2f} times the mean; {idle}"
     yield "Traffic", traffic_text(report["traffic"])
     shares = {
@@ -203,6 +204,12 @@ def _headlines(report: Report) -> Iterator[tuple[str, str]]:
     yield "Efficiency", ", ".join(f"{name} {percent(share)}" for name, share in shares.items() if share is not None)
     yield "Values", "" if report["values"] else "not computed; this run is timing only"
     yield "Checks", ", ".join(report["checks"]) + ("" if report["findings"] else ": no findings")
+
+
+def _launch_text(report: Report) -> str:
+    dispatch, fetch = report["launch_parts"]["dispatch_us"], report["launch_parts"]["code_fetch_us"]
+    start_up = f"; the kernel then takes {report['start_up_us']:,.2f} µs to start the framework"
+    return f"dispatch {dispatch:,.2f} µs, fetching code {fetch:,.2f} µs" + start_up * (report["start_up_us"] >= 0.01)
 
 
 def verification_text(verdict: Report) -> str:

@@ -28,7 +28,7 @@ _WHAT_IFS: dict[str, tuple[str, dict[str, float]]] = {
     "L2": ("twice the L2 bandwidth", {"l2_gb_per_s": 2}),
     "S": (
         "half the cost of a scalar access or call",
-        dict.fromkeys(["scalar_ub_cycles", "scalar_call_cycles", "scalar_queue_cycles", "scalar_miss_cycles"], 0.5),
+        dict.fromkeys([f"scalar_{kind}_cycles" for kind in ("ub", "call", "reload", "queue", "miss")], 0.5),
     ),
     "V": ("half the vector latency", dict.fromkeys(["vector_latency_cycles", "vector_long_latency_cycles"], 0.5)),
     "MTE2": ("half the load latency", dict.fromkeys(["load_latency_cycles", "miss_latency_cycles"], 0.5)),

@@ -85,3 +85,9 @@ def test_a_saved_launch_remembers_that_its_code_was_cached():
     loaded = ascsim.Result.load("last.ascsim")
     assert parts(loaded) == (1.25, 0)
     assert loaded.explain().to_dict()["experiments"] == device.results[1].explain().to_dict()["experiments"]
+
+
+def test_a_kernel_that_mostly_starts_up_is_told_so():
+    report = ascsim.launch(filling(asc.float32), chip=PAPER, hardware={"scalar_start_cycles": 900}).to_dict()
+    assert report["start_up_us"] == 0.9
+    assert "mostly in starting the framework" in report["explanation"]["limit"]
