@@ -11,7 +11,7 @@ from typing import Any
 from ascsim.files.shipped import shipped
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.later_figures import COUNTED_ELSEWHERE
-from ascsim.hardware.ranges import SHARE, Basis, Subject, Timing, around, basis_for, size_of
+from ascsim.hardware.ranges import SHARE, SIZES, Basis, Subject, Timing, around, basis_for, size_of
 
 _COLUMNS = [*Subject._fields, "source", list(Timing._fields[2:])]
 _SHARED_BY_STEPS = 0.5  # the correlation between the errors of unlike kernels on one board: a guess
@@ -55,6 +55,8 @@ def trust(chip: Chip, subject: Subject, duration_us: float | None) -> dict[str, 
         f"{basis.high - 1:+.0%} from their predictions. Their median error is {basis.median_error:.1%}, with each "
         "source left out of calibration."
     )
+    if basis.scope.size is None and size_of(duration_us) == SIZES[0]:
+        note += " Few of them are this short, so the range may be too narrow."
     if not validated:
         name = subject.family or "a kernel of your own"
         note = f"Not validated: there is no published timing of {name} on {chip.architecture}. {note}"

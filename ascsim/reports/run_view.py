@@ -208,8 +208,8 @@ def _headlines(report: Report) -> Iterator[tuple[str, str]]:
 
 def _launch_text(report: Report) -> str:
     dispatch, fetch = report["launch_parts"]["dispatch_us"], report["launch_parts"]["code_fetch_us"]
-    start_up = f"; the kernel then takes {report['start_up_us']:,.2f} µs to start the framework"
-    return f"dispatch {dispatch:,.2f} µs, fetching code {fetch:,.2f} µs" + start_up * (report["start_up_us"] >= 0.01)
+    text, start_up = f"dispatch {dispatch:,.2f} µs, fetching code {fetch:,.2f} µs", report["start_up_us"]
+    return f"{text}; the kernel then takes {start_up:,.2f} µs to start the framework" if start_up >= 0.01 else text
 
 
 def verification_text(verdict: Report) -> str:
