@@ -167,6 +167,8 @@ class Chip(Displayable):
     l2_usable_share: Share
     l2_eager_write_share: Share
     l2_write_cost: Annotated[float, Range(0.1, 100)]
+    l2_conflict_pitch_bytes: Bytes
+    l2_conflict_cost: Annotated[float, Range(1, 100)]
     dram_write_cost: Annotated[float, Range(1, 100)]
     dram_turnaround_cost: Cost
     dram_request_bytes: Cost

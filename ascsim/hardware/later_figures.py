@@ -19,6 +19,8 @@ LENT_FIGURES = {
         "nd2nz_row_cycles",
         "nd2nz_shift_cycles",
         "nd2nz_l2_cost",
+        "l2_conflict_pitch_bytes",
+        "l2_conflict_cost",
     ],
 }
 

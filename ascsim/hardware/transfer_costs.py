@@ -124,7 +124,8 @@ def converting_load(shape: Shape, chip: Chip) -> Demand:
 def gathering_load(shape: Shape, chip: Chip) -> Demand:
     """Rows of a few bytes are gathered, and not padded to whole pieces. Only close ones share a fetch from DRAM."""
     useful, requests = shape.useful_bytes, shape.bursts.requests
-    fetches = min(requests, ceildiv(shape.spanned_bytes, chip.request_bytes))
+    is_dense = shape.spanned_bytes <= shape.bursts.rows * chip.line_bytes  # then the next loads use the same lines
+    fetches = min(requests, ceildiv(useful if is_dense else shape.spanned_bytes, chip.request_bytes))
     return Demand(useful, useful, requests * chip.scale_request_cycles, fetches * chip.nd2nz_miss_request_cycles)
 
 
@@ -141,6 +142,7 @@ def write_out(bursts: Bursts, chip: Chip, at_least: float) -> tuple[float, float
 
 def read_cost(instruction: Instruction, offset: int, chip: Chip, load: Load) -> TransferCost:
     assert instruction.dst is not None
+    assert instruction.gm is not None
     shape, memory = Shape.of(instruction, offset, chip), instruction.dst.buffer.memory
     demand = load(shape, chip)
     charged, dram = demand.charged_bytes, demand.dram_bytes
@@ -158,7 +160,7 @@ def read_cost(instruction: Instruction, offset: int, chip: Chip, load: Load) -> 
         follow_cycles=on_tick(follow),
         hit_latency=on_tick(chip.load_latency_cycles),
         miss_latency=on_tick(chip.load_latency_cycles + chip.miss_latency_cycles),
-        l2_bytes=charged * demand.l2_cost,
+        l2_bytes=charged * demand.l2_cost * _pitch_conflict(instruction.gm.pattern, chip),
         dram_bytes=dram,
         useful_bytes=shape.useful_bytes,
         charged_bytes=charged,
@@ -182,6 +184,13 @@ def write_cost(instruction: Instruction, offset: int, chip: Chip, path: Store) -
         useful_bytes=shape.useful_bytes,
         charged_bytes=shape.bursts.charged_bytes,
     )
+
+
+def _pitch_conflict(pattern: Pattern, chip: Chip) -> float:
+    """The factor on a read's demand on L2. Each factor of two in the pitch halves the slices that short rows reach."""
+    rows, period = pattern.merged(), chip.l2_conflict_pitch_bytes
+    skipped = gcd(rows.loops[-1][1], period) - rows.runs[0][1] if rows.loops and rows.loops[-1][1] else 0
+    return max(1, chip.l2_conflict_cost * skipped / period)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -36,9 +36,21 @@ def test_a_converting_load_draws_more_from_l2():
     assert cycles == pytest.approx(ROWS * 512 * 1.5 / 16)
 
 
-@pytest.mark.parametrize(("pitch", "fetches"), [(128, ROWS // 4), (1024, ROWS)])
+@pytest.mark.parametrize(
+    ("pitch", "length", "factor"),
+    [(8192, 512, 3.75), (4096, 512, 1.75), (12288, 512, 1.75), (2048, 512, 1), (8704, 512, 1), (8192, 4096, 2)],
+)
+def test_rows_a_large_power_of_two_apart_draw_more_from_l2(pitch, length, factor):
+    def load(dst, src):
+        asc.data_copy(dst, src, asc.DataCopyParams(ROWS, length // 32, (pitch - length) // 32, 0))
+
+    cycles = mte2_cycles(load, asc.int8, "warm", l2_gb_per_s=16, l2_conflict_pitch_bytes=8192, l2_conflict_cost=4)
+    assert cycles == pytest.approx(ROWS * length * factor / 16)
+
+
+@pytest.mark.parametrize(("pitch", "fetches"), [(128, ROWS * 16 / 512), (512, ROWS * 16 / 512), (1024, ROWS)])
 def test_rows_of_scales_share_a_fetch_only_if_they_are_close(pitch, fetches):
     def load(dst, src):
         asc.copy_scales(dst, src, ROWS, 16, pitch)
 
-    assert mte2_cycles(load, asc.mxscale, "cold", nd2nz_miss_request_cycles=10) == pytest.approx(10 * fetches)
+    assert mte2_cycles(load, asc.mxscale, "cold", nd2nz_miss_request_cycles=100) == pytest.approx(100 * fetches)
