@@ -60,7 +60,7 @@ class Core:
 
     def start_framework(self) -> None:
         """Only the first time counts: a later TPipe finds the tiling data read."""
-        if not self._has_started_framework:
+        if not (self._has_started_framework or self.shared.request.generated):
             self._has_started_framework = True
             self.issue(TPIPE)
 

@@ -44,6 +44,7 @@ class Request:
     may_gain_sync: bool = False  # whether a type with one kind of core becomes MIX if it uses the sync hardware
     auto_sync: bool = True
     framework: bool = False  # whether each block starts Ascend C's framework before the kernel
+    generated: bool = False  # whether nothing starts it, not even a TPipe
     max_instructions: int = MAX_INSTRUCTIONS
     modes: CoreModes = field(factory=dict)  # that earlier launches left
 

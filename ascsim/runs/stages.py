@@ -139,6 +139,7 @@ def _request(call: Launch, arguments: Arguments, chip: Chip, values: bool, limit
         kernel_type=call.kernel_type or marked.kernel_type,
         auto_sync=marked.auto_sync if call.auto_sync is None else call.auto_sync is True,
         framework=call.framework,
+        generated=call.generated and not call.framework,
         max_instructions=limit,
     )
 

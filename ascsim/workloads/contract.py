@@ -60,6 +60,7 @@ class Launch:
     kernel_type: KernelType | None = field(default=None, kw_only=True)
     auto_sync: AutoSync | None = field(default=None, kw_only=True)
     framework: bool = field(default=False, kw_only=True)  # pay for Ascend C's start-up, even with no TPipe
+    generated: bool = field(default=False, kw_only=True)  # its TPipe stands for a compiler's work, and starts nothing
     findings: Sequence[Finding] = field(default=(), kw_only=True)
     skip_checks: Sequence[str] = field(default=(), kw_only=True)
     details: Mapping[str, Any] = field(factory=dict, kw_only=True)  # more for the report

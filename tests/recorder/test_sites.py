@@ -129,3 +129,4 @@ def test_a_launch_can_state_that_it_starts_the_framework():
         return ascsim.run(table).cycles
 
     assert [cycles(lambda: None), cycles(lambda: None, framework=True), cycles(asc.TPipe)] == [0, 1001, 1001]
+    assert [cycles(asc.TPipe, generated=True, framework=each) for each in (False, True)] == [0, 1001]

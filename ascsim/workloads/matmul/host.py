@@ -118,6 +118,7 @@ def launch_of(
         schedule=outcome.schedule,
         cores=choices["cores"],
         framework=config.library or isinstance(problem, GroupedMatmul),
+        generated=config.is_unified,
         findings=list(_bank_overflow(config)),
         implied={} if {"task_n", "block"} & choices.keys() else {"task_n": config.base_n},
         details={"matmul": _details(config, outcome)},
