@@ -123,9 +123,9 @@ def microseconds(workload="grouped_matmul", mapping=None, **problem):
 
 
 def test_swiglu_hides_behind_the_cube():
-    layer = {"group_list": [256] * 10, "n": 2048, "k": 2048, "dtype": "bf16"}
+    layer = {"group_list": [5120], "n": 2048, "k": 512, "dtype": "bf16"}  # which loads do not limit
     assert microseconds(**layer, **SWIGLU) < microseconds(**layer) + microseconds(
-        "swiglu", rows=2560, cols=1024, dtype="bf16"
+        "swiglu", rows=5120, cols=1024, dtype="bf16"
     )
 
 

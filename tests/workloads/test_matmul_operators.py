@@ -31,6 +31,36 @@ def test_the_tilings_of_mat_mul_v3(shape, layout, expected):
     assert defaults(table, "base_m", "base_n", "base_k", "k_l1_a", "k_l1_b", "window", "to_nz") == expected
 
 
+@pytest.mark.parametrize(("shape", "window"), [((4096, 4096, 1024), (32, 16)), ((4096, 1024, 6144), (11, 4))])
+def test_only_a_problem_too_large_for_l2_is_cut_into_windows(shape, window):
+    """As MatMulV3's host chose when it was run for this chip."""
+    assert defaults(matmul("910B4", **dict(zip("mnk", shape, strict=True))), "window") == [window]
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected"),
+    [
+        ({"m": 16, "n": 160}, [128, True, True]),
+        ({"m": 4096, "n": 4096}, [64, False, True]),
+        ({"m": 4096, "n": 4096, "dtype": "int8", "dequant": "per_channel"}, [128, True, True]),
+        ({"m": 4096, "n": 4096, "dtype": "int8", "dequant": "per_token"}, [128, True, False]),
+    ],
+)
+def test_each_operator_has_its_own_loop_over_k(problem, expected):
+    assert defaults(matmul("910B3", k=6144, trans_b=True, **problem), "base_k", "shuffle_k", "unit_flag") == expected
+
+
+@pytest.mark.parametrize(("mapping", "bypass"), [({}, "auto"), (OWN_LOOP, False)])
+def test_only_the_grouped_operator_hints_l2(mapping, bypass):
+    assert defaults(grouped(mapping=mapping, group_list=[8, 8], n=64, k=64), "l2_bypass") == [bypass]
+
+
+@pytest.mark.parametrize("library", [False, True])
+def test_the_310ps_matmul_starts_the_framework_only_for_the_library(library):
+    program = ascsim.plan(matmul("310P3", {"library": library}, m=2, n=64, k=64)).program
+    assert program.starts_framework.any() == library
+
+
 @pytest.mark.parametrize(("chip", "base_m"), [("910B1", 96), ("910B3", 128)])
 def test_lower_tiles_fill_the_last_round_on_24_cores(chip, base_m):
     """32 tiles take two rounds, which have room for 12 bands of 4."""

@@ -71,8 +71,12 @@ def _rule(host: Host, chip: Chip) -> Callable[[Host], Choices]:
 
 
 def _common(host: Host, chip: Chip) -> Choices:
-    """The 310P's MatMulV2 is generated code, whose scalar times are those of a loop written by hand."""
+    """The 310P's MatMulV2 is generated code, whose scalar times are those of a loop written by hand.
+
+    Of the grouped kernels with their own loop, CATLASS's general one gives L2 no hint, and the MX one does.
+    """
     grouped = isinstance(host.problem, GroupedMatmul)
+    hints_l2 = grouped and (host.problem.is_mx or not host.wanted.has_own_loop)
     return {
         "scheduler": "swat" if host.as_950 else "diagonal",
         "l1_buffers": 2,
@@ -80,7 +84,7 @@ def _common(host: Host, chip: Chip) -> Choices:
         "unit_flag": True,
         "pipeline": "pingpong",
         "shuffle_k": False,
-        "l2_bypass": "auto" if grouped else False,
+        "l2_bypass": "auto" if hints_l2 else False,
         "workspace_slots": 4,
         "broadcast_scales": not grouped,
         "to_nz": "none",

@@ -25,11 +25,12 @@ def a2_plain(host: Host) -> Choices:
     if not _is_free(host):
         choices = searched(host)
     elif problem.input.is_float:
-        choices = _large(host) if is_large else searched(host)
+        choices = _large(host) if is_large else _small(host)
     else:
         choices = searched(_with_tile(host, align_up(host.m, 16), _decode_width(host)) if _decodes(host) else host)
     base_m, base_n = choices["base_m"], choices["base_n"]
     choices |= {"scheduler": "windows", "window": _window(host, base_m, base_n), "to_nz": _to_nz(host, base_m)}
+    choices["shuffle_k"] = _staggers_k(host)
     return choices | (_dequantising(host, choices) if problem.dequant else {})
 
 
@@ -62,6 +63,19 @@ def _large(host: Host) -> Choices:
     a, b = host.step_bytes(base_m, base_n, base_k)
     steps = (slot // a // halved, slot // b) if base_m < base_n else (slot // a, slot // b // halved)
     return strips((_evened(host, base_m, base_n), base_n, base_k), *nest(*steps))
+
+
+def _small(host: Host) -> Choices:
+    """Tilings recorded from MatMulV2 step through a tile of one fractal by 128 of k."""
+    choices = searched(host)
+    if choices["base_m"] == choices["base_n"] == 16:
+        return searched(evolve(host, wanted=evolve(host.wanted, base_k=min(choices["base_k"], 128))))
+    return choices
+
+
+def _staggers_k(host: Host) -> bool:
+    """QuantBatchMatmulV3 always does. So does MatMulV2, to whose tiling MatMulV3 hands problems of few rows."""
+    return not host.problem.input.is_float or host.m <= _SHORT
 
 
 def _is_tall(host: Host) -> bool:
@@ -99,15 +113,15 @@ def _cuts(extent: int, base: int, cores: int, most_sharers: int) -> list[_Cut]:
 
 
 def _window(host: Host, base_m: int, base_n: int) -> tuple[int, int]:
-    """One round of tiles. For a problem too large for L2: a part that fits, in which few cores share a strip."""
+    """All of a problem that fits L2. Else a part that fits, in which few cores share a strip; or else one round."""
     problem, cores, room = host.problem, host.cores, _L2_SHARE * host.platform.l2_bytes
 
     def fits(m: int, n: int) -> bool:
         return host.nbytes((m + n) * host.k) + problem.output.nbytes(m * n) <= room
 
-    window = 4, max(1, cores // 4)
     if fits(host.m, problem.n):
-        return window
+        return ceildiv(host.m, base_m), ceildiv(problem.n, base_n)
+    window = 4, max(1, cores // 4)
     most, fewer = (5, 4) if cores == 20 else (6, 3)
     is_wide, best = base_n >= base_m, (cores, cores)
     downs = _cuts(host.m, base_m, cores, fewer if is_wide and problem.trans_a else most)
@@ -148,11 +162,15 @@ def _decode_width(host: Host) -> int:
 
 
 def _dequantising(host: Host, tile: Choices) -> Choices:
-    """One vector core for each cube core, unless there are token scales and many tiles with a short k."""
+    """One vector core for each cube core, unless there are token scales and many tiles with a short k.
+
+    Only the kernel that needs no vector core turns the unit flag on.
+    """
     problem, m, k = host.problem, host.m, host.k
     if k <= 1152:
         is_busy = _tiles(host, tile["base_m"], tile["base_n"]) >= 682
     else:
         is_busy = k <= 1536 and m >= 12_544 and problem.n >= 1280
     vector_cores = 2 if is_busy and _has_usual_layout(host) and problem.dequant == "per_token" else 1
-    return {"aiv_per_aic": min(tile["aiv_per_aic"], vector_cores), "workspace_slots": 2, "l2_bypass": "auto"}
+    vector_cores = min(tile["aiv_per_aic"], vector_cores)
+    return {"aiv_per_aic": vector_cores, "unit_flag": not vector_cores, "workspace_slots": 2, "l2_bypass": "auto"}
