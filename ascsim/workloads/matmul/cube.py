@@ -56,6 +56,9 @@ class CubePipeline:
         self.sums = asc.float32 if self.dtype.is_float else asc.int32
         self.strips = (config.k_l1_a, config.k_l1_b, config.scale_k_l1)[: 2 + problem.is_mx]
         self.depths = config.l1_depths
+        feeds, is_single = range(len(self.strips)), config.l1_buffers == 1
+        self.handed_together = [tuple(feeds)] if is_single else [(feed,) for feed in feeds]
+        self.drains = is_single and problem.is_mx and not config.shares_a
         lead = config.l1_buffers if config.pipeline == "preload_async" else 2
         self.leads = tuple(min(depth, lead) - 1 for depth in self.depths)
         self.bias_feed, self.has_a = B if config.shares_a else A, False
@@ -113,6 +116,9 @@ class CubePipeline:
     def write_out(self, dst: asc.GlobalTensor, block: Block, pitch: int) -> None:
         self._write(dst, block.m, block.n, pitch, self.tiles % len(self.l0c), self.tiles % 2)
         self.tiles += 1
+        if self.drains:
+            self.close()
+            self.open()
 
     @asc.replayable
     def _write(self, dst: asc.GlobalTensor, m: int, n: int, pitch: int, slot: int, turn: int) -> None:
@@ -238,24 +244,19 @@ class CubePipeline:
         l0, with_bias, bias_flag = (self.l0a[l0_slot], self.l0b[l0_slot]), first and self.has_bias, len(self.l0a)
         asc.scalar_ops(_OPS["library_step" if self.config.library else "plain_step"])
         asc.wait_flag(E.M_MTE1, l0_slot)
-        for feed, (slot, offset, length, begins, ends) in enumerate(step.places):
-            if begins:
-                asc.wait_flag(self.strip_full[feed], self._flag(feed, slot))
-            if feed == SCALES:
-                asc.load_scales(l0[A], self.l1["A scales", slot][offset // 32], m, step.k, scale_bytes(length))
-                asc.load_scales(l0[B], self.l1["B scales", slot][offset // 32], n, step.k, scale_bytes(length))
-            else:
-                rows, transposed = n if feed else m, self.transposed[feed]
-                height = align_up(length if transposed else rows, 16)
-                strip = self.l1["AB"[feed], slot]
-                cube_moves.load_l0(
-                    l0[feed], strip, rows=rows, k=step.k, src_rows=height, transposed=transposed, first_k=offset
-                )
-            if feed == self.bias_feed and with_bias:
-                asc.wait_flag(E.M_MTE1, bias_flag)
-                asc.data_copy(self.bias_table, self.l1["bias", slot], align_up(n, 16))
-            if ends:
-                asc.set_flag(self.strip_free[feed], self._flag(feed, slot))
+        for feeds in self.handed_together:
+            strips = [(feed, *step.places[feed]) for feed in feeds]
+            for feed, slot, _, _, begins, _ in strips:
+                if begins:
+                    asc.wait_flag(self.strip_full[feed], self._flag(feed, slot))
+            for feed, slot, offset, length, *_ in strips:
+                self._to_l0(l0, feed, slot, offset, length, m, n, step.k)
+                if feed == self.bias_feed and with_bias:
+                    asc.wait_flag(E.M_MTE1, bias_flag)
+                    asc.data_copy(self.bias_table, self.l1["bias", slot], align_up(n, 16))
+            for feed, slot, *_, ends in strips:
+                if ends:
+                    asc.set_flag(self.strip_free[feed], self._flag(feed, slot))
         asc.set_flag(E.MTE1_M, l0_slot)
         asc.wait_flag(E.MTE1_M, l0_slot)
         bias, unit_flag = self.bias_table if with_bias else None, (2 + last) * self.config.unit_flag
@@ -272,6 +273,17 @@ class CubePipeline:
         asc.set_flag(E.M_MTE1, l0_slot)
         if with_bias:
             asc.set_flag(E.M_MTE1, bias_flag)
+
+    def _to_l0(
+        self, l0: Sequence[asc.LocalTensor], feed: int, slot: int, offset: int, length: int, m: int, n: int, k: int
+    ) -> None:
+        if feed == SCALES:
+            asc.load_scales(l0[A], self.l1["A scales", slot][offset // 32], m, k, scale_bytes(length))
+            asc.load_scales(l0[B], self.l1["B scales", slot][offset // 32], n, k, scale_bytes(length))
+            return
+        rows, transposed, strip = n if feed else m, self.transposed[feed], self.l1["AB"[feed], slot]
+        height = align_up(length if transposed else rows, 16)
+        cube_moves.load_l0(l0[feed], strip, rows=rows, k=k, src_rows=height, transposed=transposed, first_k=offset)
 
 
 def _ring(name: str, dtype: asc.DataType, position: asc.TPosition, count: int, slots: int) -> list[asc.LocalTensor]:
