@@ -5,14 +5,27 @@ On a core that has both units, cube_staging.py replaces `load_nd` and `write_out
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up
+from ascsim.hardware.chip import Chip, family_of
 from ascsim.hardware.fractals import SELF_ORDERING_BLOCKS, c0
 
 MAX_PITCH = 65_535  # of an ND to NZ copy in elements, and of a gap in blocks
 _NARROWING = {asc.half: asc.QuantModes.F322F16, asc.bfloat16: asc.QuantModes.F322BF16}
 
 
+def longest_pitch(chip: Chip) -> int:
+    """Of an ND to NZ copy. The 950's field is wider."""
+    return 2**40 - 1 if family_of(chip) == "950" else MAX_PITCH
+
+
 def load_nd(
-    dst: asc.LocalTensor, src: asc.GlobalTensor, *, rows: int, columns: int, pitch: int, dst_rows: int = 0
+    dst: asc.LocalTensor,
+    src: asc.GlobalTensor,
+    *,
+    rows: int,
+    columns: int,
+    pitch: int,
+    dst_rows: int = 0,
+    max_pitch: int = MAX_PITCH,
 ) -> None:
     """Copy part of a row-major matrix, whose rows are `pitch` apart, to an NZ matrix in L1.
 
@@ -26,7 +39,7 @@ def load_nd(
             pitch // 2,
         )
     height = dst_rows or align_up(rows, 16)
-    if pitch <= MAX_PITCH:
+    if pitch <= max_pitch:
         asc.data_copy(dst, src, asc.Nd2NzParams(1, rows, columns, 0, pitch, height, 1, 0))
         return
     for row in range(rows):

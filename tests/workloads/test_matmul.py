@@ -230,3 +230,11 @@ def test_a_single_buffered_mx_tile_overlaps_no_load_with_the_last_ones_sums():
     single = {"cores": 1, "pipeline": "pingpong", "l1_buffers": 1, "l0_buffers": 1, "base_m": 256, "base_n": 256}
     report = ascsim.run(matmul("950PR", single, m=2048, n=256, k=128, dtype="mxfp8", trans_b=True)).to_dict()
     assert report["kernel_us"] > sum(report["pipes"][key] for key in ("mte2_us", "mte1_us", "mac_us"))
+
+
+@pytest.mark.parametrize(("chip", "is_row_by_row"), [("910B1", True), ("950PR", False)])
+def test_only_the_950_loads_rows_that_lie_over_65535_apart_in_one_copy(chip, is_row_by_row):
+    tables = [matmul(chip, {"cores": 1, "k_l1_a": 2048, "k_l1_b": 2048}, m=16, n=16, k=k) for k in (63_488, 67_584)]
+    near, far = (program.counts[program.is_work].sum() for program in (ascsim.plan(each).program for each in tables))
+    assert (far > 1.5 * near) == is_row_by_row
+    assert_right(tables[1])

@@ -60,6 +60,7 @@ class Config:
     ub_bytes: int
     l1_bytes: int
     l1_bank_bytes: int  # 0 if the layout takes no notice of banks
+    max_pitch: int  # of an ND to NZ copy
     register_vector: bool
     is_unified: bool  # whether one core has both units
     base_m: int

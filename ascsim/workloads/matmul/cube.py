@@ -231,7 +231,9 @@ class CubePipeline:
         if matrix.nz_c0:
             cube_moves.load_nz(dst, src, rows=rows, columns=columns, src_rows=matrix.shape[1])
         else:
-            cube_moves.load_nd(dst, src, rows=rows, columns=columns, pitch=matrix.shape[1])
+            cube_moves.load_nd(
+                dst, src, rows=rows, columns=columns, pitch=matrix.shape[1], max_pitch=self.config.max_pitch
+            )
 
     def _load_scales(self, slot: int, a: asc.GlobalTensor, b: asc.GlobalTensor, m: int, n: int, k: int) -> None:
         asc.wait_flag(E.MTE1_MTE2, self._flag(SCALES, slot))

@@ -14,6 +14,7 @@ from ascsim.scheduling.grid import Grid
 from ascsim.scheduling.swat import SwatOutcome, balanced_height
 from ascsim.tiling.context import Platform
 from ascsim.workloads.contract import Launch, Placeholder
+from ascsim.workloads.cube_moves import longest_pitch
 from ascsim.workloads.matmul import policies, size, unified_host
 from ascsim.workloads.matmul.config import LIST_WORDS, Config, Rewrite, Tensors
 from ascsim.workloads.matmul.defaults import resolve
@@ -39,7 +40,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     check(problem, chip)
     layout = Layout(problem)
     choices, tensors = resolve(layout, mapping, chip), layout.tensors(chip.split_cores)
-    declare(size.instructions(layout, choices), tensors.values())
+    declare(size.instructions(layout, choices, chip), tensors.values())
     outcome = _deal(layout, choices, chip)
     seen, rewrites = _rewrites(layout, choices.get("to_nz", "none"))
     lists = _tensor_lists(problem, choices, chip)
@@ -94,6 +95,7 @@ def configure(layout: Layout, choices: dict[str, Any], outcome: SwatOutcome, chi
         ub_bytes=Platform.of(chip).ub_bytes,
         l1_bytes=chip.l1_bytes,
         l1_bank_bytes=chip.l1_bytes // 2 if problem.is_mx and choices["l1_buffers"] > 1 else 0,
+        max_pitch=longest_pitch(chip),
         register_vector=chip.register_vector,
         is_unified=not chip.split_cores,
         **{key: value for key, value in choices.items() if key in fields_dict(Config)},

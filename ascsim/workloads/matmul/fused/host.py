@@ -34,7 +34,7 @@ def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     limits.check(layout, form, mapping, chip)
     inner = cube_problem(problem, form.splits_x)
     choices, tensors = _resolve(layout, form, inner, mapping, chip), layout.tensors(chip.padded_copy)
-    declare(_instructions(layout, form, choices), tensors.values())
+    declare(_instructions(layout, form, choices, chip), tensors.values())
     outcome, rounds = deal(layout, form, choices)
     limits.check_starts(layout, outcome.schedule, chip)
     seen = PanelLayout(inner, choices["base_n"]) if form.widens else Layout(inner)
@@ -110,10 +110,10 @@ def _hand_over(layout: FusedLayout, form: Form, mapping: Mapping) -> dict[str, i
     return {"round_rows": mapping.round_rows or (half if rows > 2 * half else max(16, rows))}
 
 
-def _instructions(layout: FusedLayout, form: Form, choices: dict[str, Any]) -> int:
+def _instructions(layout: FusedLayout, form: Form, choices: dict[str, Any], chip: Chip) -> int:
     """A floor: that of a plain product as wide as y, a barrier in each round, and a few for each row that is split."""
     narrow = Layout(evolve(cube_problem(layout.problem, False), n=layout.out_columns))
-    on_cube = size.instructions(narrow, {key: value for key, value in choices.items() if key != "aiv_per_aic"})
+    on_cube = size.instructions(narrow, {key: value for key, value in choices.items() if key != "aiv_per_aic"}, chip)
     barriers: int = ceildiv(layout.a.rows, choices["round_rows"]) * choices["cores"] if "round_rows" in choices else 0
     return on_cube + 4 * barriers + 10 * layout.a.rows * form.splits_x
 
