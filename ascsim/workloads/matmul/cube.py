@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import lcm
 from typing import Any, NamedTuple
 
@@ -38,7 +38,7 @@ class Turns(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Per feed: its slot, this step's place in the strip, the strip's length, and whether it ends here."""
+    """A stretch of k. Per feed: its slot, its place in the strip, the strip's length, and whether it ends here."""
 
     k: int
     places: tuple[tuple[int, int, int, bool, bool], ...]  # slot, offset, length, begins, ends
@@ -170,16 +170,16 @@ class CubePipeline:
     @asc.replayable
     def _tile(self, turns: Turns, l0c_slot: int, shape: Shape, *tensors: Any) -> Turns:
         """`tensors` are five sources, and then perhaps the following tile's shape and its five."""
-        steps, own = _k_loop(shape, self.config.base_k, self.strips)
+        runs, own = _k_loop(shape, self.strips)
         queue = [[(shape, tensors[:5], i == 0, *strip) for i, strip in enumerate(strips)] for strips in own]
         if len(tensors) > 5:
             following: Shape = tensors[5]
-            for feed, strips in enumerate(_k_loop(following, self.config.base_k, self.strips)[1]):
+            for feed, strips in enumerate(_k_loop(following, self.strips)[1]):
                 if feed != A or not shape.keeps_a:
                     queue[feed] += [(following, tensors[6:], i == 0, *strip) for i, strip in enumerate(strips)]
         requested, l0_slot = list(turns.ahead), turns.l0
         self._claim_sums(l0c_slot, shape.m, shape.n, tensors[4])
-        for index, (k, places) in enumerate(steps):
+        for index, (k, places) in enumerate(runs):
             for lead in range(max(self.leads) + 1):  # every feed's nearest strip goes first
                 for feed, (strip, *_) in enumerate(places):
                     if lead <= self.leads[feed] and requested[feed] == strip + lead < len(queue[feed]):
@@ -190,8 +190,8 @@ class CubePipeline:
             slots = tuple(
                 ((turns.l1[feed] + strip) % self.depths[feed], *rest) for feed, (strip, *rest) in enumerate(places)
             )
-            self._step(shape.m, shape.n, Step(k, slots), l0_slot, l0c_slot, index == 0, index == len(steps) - 1)  # type: ignore[arg-type]
-            l0_slot = (l0_slot + 1) % len(self.l0a)
+            self._run(shape.m, shape.n, Step(k, slots), l0_slot, l0c_slot, index == 0, index == len(runs) - 1)  # type: ignore[arg-type]
+            l0_slot = (l0_slot + asc.ceildiv(k, self.config.base_k)) % len(self.l0a)
         used = [0 if feed == A and shape.keeps_a else len(strips) for feed, strips in enumerate(own)]
         return Turns(
             tuple((slot + count) % depth for slot, count, depth in zip(turns.l1, used, self.depths, strict=True)),
@@ -240,6 +240,17 @@ class CubePipeline:
         asc.copy_scales(self.l1["A scales", slot], a, m, scale_bytes(k), self.layout.scale_pitch)
         asc.copy_scales(self.l1["B scales", slot], b, n, scale_bytes(k), self.layout.scale_pitch)
         asc.set_flag(E.MTE2_MTE1, self._flag(SCALES, slot))
+
+    @asc.replayable
+    def _run(self, m: int, n: int, run: Step, l0_slot: int, l0c_slot: int, first: bool, last: bool) -> None:
+        """The steps between two changes of strip. Cores that stagger k replay these, though not each other's tiles."""
+        for turn, (at, k) in enumerate(chunks(run.k, self.config.base_k), l0_slot):
+            opens, closes = at == 0, at + k == run.k
+            places = tuple(
+                (slot, offset + at, length, begins and opens, ends and closes)
+                for slot, offset, length, begins, ends in run.places
+            )
+            self._step(m, n, Step(k, places), turn % len(self.l0a), l0c_slot, first and opens, last and closes)
 
     @asc.replayable
     def _step(self, m: int, n: int, step: Step, l0_slot: int, l0c_slot: int, first: bool, last: bool) -> None:
@@ -300,19 +311,20 @@ _Place = tuple[int, int, int, bool, bool]
 
 @lru_cache(maxsize=64)
 def _k_loop(
-    shape: Shape, base_k: int, strip_lengths: tuple[int, ...]
+    shape: Shape, strip_lengths: tuple[int, ...]
 ) -> tuple[list[tuple[int, tuple[_Place, ...]]], list[list[tuple[int, int]]]]:
-    """Each step's length with its (strip, offset, strip length, begins, ends) per feed; and each feed's strips."""
-    steps = sorted(chunks(shape.k, base_k), key=lambda step: step[0] < shape.first_k)
+    """Each run's length with its (strip, offset, strip length, begins, ends) per feed; and each feed's strips."""
+    starts = sorted({start for size in strip_lengths for start in range(0, shape.k, size)})
+    runs = sorted(((k, end - k) for k, end in pairwise([*starts, shape.k])), key=lambda run: run[0] < shape.first_k)
     places: list[list[_Place]] = []
     strips: list[list[tuple[int, int]]] = []
     for feed, size in enumerate(strip_lengths):
         places.append([])
         strips.append([])
-        for number, (start, run) in enumerate(groupby(steps, lambda step: step[0] // size * size)):  # noqa: B023
-            offsets, length = [k - start for k, _ in run], min(size, shape.k - start)
+        for number, (start, within) in enumerate(groupby(runs, lambda run: run[0] // size * size)):  # noqa: B023
+            offsets, length = [k - start for k, _ in within], min(size, shape.k - start)
             first = None if feed == A and shape.has_a else offsets[0]
             last = None if feed == A and shape.keeps_a else offsets[-1]
             strips[-1].append((start, length))
             places[-1] += [(number, at, length, at == first, at == last) for at in offsets]
-    return [(length, tuple(per_feed)) for (_, length), *per_feed in zip(steps, *places, strict=True)], strips
+    return [(length, tuple(per_feed)) for (_, length), *per_feed in zip(runs, *places, strict=True)], strips
