@@ -122,11 +122,11 @@ def microseconds(workload="grouped_matmul", mapping=None, **problem):
     return ascsim.run(scenario(workload, "910B3", mapping, **problem)).duration_us
 
 
-def test_swiglu_hides_behind_the_cube():
-    layer = {"group_list": [5120], "n": 2048, "k": 512, "dtype": "bf16"}  # which loads do not limit
-    assert microseconds(**layer, **SWIGLU) < microseconds(**layer) + microseconds(
-        "swiglu", rows=5120, cols=1024, dtype="bf16"
-    )
+@pytest.mark.parametrize(("groups", "k"), [([256] * 10, 2048), ([5120], 512)])
+def test_fusing_swiglu_saves_time(groups, k):
+    layer = {"group_list": groups, "n": 2048, "k": k, "dtype": "bf16"}
+    apart = microseconds(**layer) + microseconds("swiglu", rows=sum(groups), cols=1024, dtype="bf16")
+    assert microseconds(**layer, **SWIGLU) < apart
 
 
 def test_rounds_let_requantisation_overlap_the_cube():

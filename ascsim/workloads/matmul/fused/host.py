@@ -24,7 +24,7 @@ from ascsim.workloads.matmul.problem import Mapping, Problem
 from ascsim.workloads.needs import declare
 
 _WORKSPACE_BYTES = 64 << 20  # the original's limit for the sums of two rounds
-_FEW_SUMS_BYTES = 4 << 20
+_FEW_SUMS_BYTES = 16 << 20
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
