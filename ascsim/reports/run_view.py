@@ -98,11 +98,8 @@ def explanation_view(report: Report) -> Iterator[Block]:
 def advice_view(report: Report) -> Iterator[Block]:
     if experiments := report.get("experiments"):
         rows = [[e["change"], cell(e["duration_us"]), percent(e["gain"], signed=True)] for e in experiments]
-        yield Table(
-            "Simulated again with one change",
-            ["change", "µs in all{_range_text(report)}" if "step" in report else "µs", "time saved"],
-            rows,
-        )
+        columns = ["change", "µs in all" if "step" in report else "µs", "time saved"]
+        yield Table("Simulated again with one change", columns, rows)
     yield Paragraph(f"{report['limit']} {report['advice']}")
 
 

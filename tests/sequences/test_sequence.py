@@ -129,7 +129,7 @@ def test_sweep_tune_and_explain_time_the_whole():
     assert "activate.cores" in str(tuned)
     tried = {each["change"]: each["duration_us"] for each in ascsim.run(slow).explain("activate").experiments}
     assert tried["mapping.activate.cores = 40"] == times[1]
-    assert "µs in all" in cli("run", written("s.json", sequence(NORM)), "--explain").stdout
+    assert "µs in all  time saved" in cli("run", written("s.json", sequence(NORM)), "--explain").stdout
 
 
 def test_a_key_reaches_one_steps_problem():
