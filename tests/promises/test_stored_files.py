@@ -2,13 +2,12 @@
 
 import json
 import shutil
-from itertools import chain
+import zipfile
 from pathlib import Path
 
 import pytest
 
 import ascsim
-from ascsim.hardware.later_figures import LENT_FIGURES
 from ascsim.studies import sweep
 from tests.support import ROOT, cli, golden, rgdr
 
@@ -53,9 +52,9 @@ def test_a_calibrated_chip_keeps_its_figures_and_is_not_charged_twice():
 
 
 def test_a_model_that_extends_none_needs_no_later_figure():
-    later = {"scalar_start_cycles", "scalar_start_misses", "scalar_reload_cycles", "l1_conflict_share"}
-    later |= {"dram_turnaround_cost", "dram_burst_share", *chain(*LENT_FIGURES.values())}
-    figures = {key: figure.value for key, figure in ascsim.load_chip("910B1").figures.items() if key not in later}
+    with zipfile.ZipFile(FORMAT_1 / "hung.ascsim") as saved:
+        first_keys = json.loads(saved.read("manifest.json"))["chip"]["figures"]
+    figures = {key: figure.value for key, figure in ascsim.load_chip("910B1").figures.items() if key in first_keys}
     Path("own.json").write_text(json.dumps({"format": 1, "architecture": "A2", "figures": figures}))
     assert ascsim.load_chip("own.json").l1_conflict_share == 0
 
