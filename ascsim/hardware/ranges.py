@@ -45,9 +45,11 @@ class Scope(NamedTuple):
     chip: str | None = None
     size: str | None = None
 
-    def holds(self, timing: Timing) -> bool:
-        facts = *timing.subject, size_of(timing.predicted_us)
-        return all(wanted in (None, fact) for wanted, fact in zip(self, facts, strict=True))
+    def among(self, timings: Sequence[Timing]) -> Sequence[Timing]:
+        for key in Subject._fields:
+            if wanted := getattr(self, key):
+                timings = [each for each in timings if getattr(each.subject, key) == wanted]
+        return [each for each in timings if size_of(each.predicted_us) == self.size] if self.size else timings
 
     def __str__(self) -> str:
         words = self.kind or "all kernels", self.family or self.likeness, self.size or "any size"
@@ -70,9 +72,9 @@ def size_of(us: float) -> str:
 
 def basis_for(subject: Subject, size: str, timings: Sequence[Timing]) -> Basis | None:
     """From the narrowest scope that has enough timings."""
-    has_tilings = any(map(Scope("known tilings", architecture=subject.architecture).holds, timings))
+    has_tilings = bool(Scope("known tilings", architecture=subject.architecture).among(timings))
     for scope in _scopes(subject, size, has_tilings):
-        found = list(filter(scope.holds, timings))
+        found = scope.among(timings)
         if len(found) >= _ENOUGH_ROWS and len({timing.source for timing in found}) >= _ENOUGH_SOURCES:
             return _basis(scope, found)
     return None
