@@ -72,6 +72,7 @@ def test_the_per_core_object_on_every_golden_row():
         ),
         partial(scheduling.swizzle, offset=2, direction=1),
         partial(scheduling.diagonal, task_n=96),
+        partial(scheduling.windows, window=(3, 2), task_n=64),
         partial(scheduling.blocked, block=(64, 96)),
         scheduling.longest_first,
     ],
