@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from ascsim.studies.measurements import Measurement
 
-SCALAR_KEYS = ("scalar_us", "aiv_scalar_us")
-
+_SCALAR_KEYS = ("scalar_us", "aiv_scalar_us")
 _STAND_IN_SUITES = ("library", "attention", "layer_operators")
 # The log error that counts as large. It is wider where only the shapes are known, and our mapping stands in.
 _DURATION_SCALES = {"rgdr": 0.03, "known_tiling": 0.05, **dict.fromkeys(_STAND_IN_SUITES, 0.2)}
@@ -39,7 +38,7 @@ def targets_of(rows: Sequence[Measurement]) -> list[Target]:
         scale = _DURATION_SCALES.get(row.suite, _OTHER_SCALE)
         targets.append(Target(row, "duration_us", row.duration_us, scale, weight))
         for key in _pipes_fitted(row):
-            scale = _SCALAR_SCALE if key in SCALAR_KEYS else _PIPE_SCALE
+            scale = _SCALAR_SCALE if key in _SCALAR_KEYS else _PIPE_SCALE
             targets.append(Target(row, key, row.pipes[key], scale, weight))
     return targets
 
@@ -56,5 +55,5 @@ def _groups(row: Measurement) -> list[tuple[tuple[str, ...], float]]:
 def _pipes_fitted(row: Measurement) -> list[str]:
     """The busiest pipe, those whose time does not depend on other cores, and the loads if the kernel is known."""
     timed = {key: us for key, us in row.pipes.items() if us > 0}
-    wanted = {"vec_us", "mte1_us", *SCALAR_KEYS} | (set() if is_stand_in(row) else {"mte2_us"})
+    wanted = {"vec_us", "mte1_us", *_SCALAR_KEYS} | (set() if is_stand_in(row) else {"mte2_us"})
     return sorted({*sorted(timed, key=lambda key: timed[key])[-1:], *(timed.keys() & wanted)})

@@ -14,7 +14,7 @@ CHUNK = 8192  # the fp32 elements that a vector core works on at a time
 UB_SLOTS = 2  # of a ring that lies in UB
 LOADER_BYTES = 32 << 10  # at the start of UB, on a core that has both units
 HIDDEN = -1e38  # the score of a key that a query must not see. Twice this still fits fp32.
-SCALAR = estimates("attention")
+OPS = estimates("attention")
 
 
 class Flag(IntEnum):

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from ascsim import lang as asc
-from ascsim.workloads.attention.config import SCALAR, Config, Rings, Tensors
+from ascsim.workloads.attention.config import OPS, Config, Rings, Tensors
 from ascsim.workloads.attention.cube import Cube
 from ascsim.workloads.attention.merge import merge_parts
 from ascsim.workloads.attention.tasks import Origin, Schedule, Step, Task
@@ -44,7 +44,7 @@ def _walk(config: Config, gm: Tensors, tasks: list[Task]) -> Iterator[tuple[Task
         if task.sequence != sequence:
             sequence = task.sequence
             queries, keys = int(gm.q_lens.get_value(sequence)), int(gm.kv_lens.get_value(sequence))
-        asc.scalar_ops(SCALAR["per_task"])
+        asc.scalar_ops(OPS["per_task"])
         yield task, (keys - queries + task.first_token + 1 if config.causal else keys) - task.first_key
 
 

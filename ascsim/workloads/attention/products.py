@@ -7,7 +7,7 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
 from ascsim.workloads import cube_moves
 from ascsim.workloads.attention.buffers import Slots
-from ascsim.workloads.attention.config import SCALAR, TILE, UB_SLOTS, Config, Flag, Rings, signal, wait_for
+from ascsim.workloads.attention.config import OPS, TILE, UB_SLOTS, Config, Flag, Rings, signal, wait_for
 from ascsim.workloads.rows.arithmetic import LANES
 
 E, PIPE = asc.HardEvent, asc.PipeID
@@ -134,7 +134,7 @@ class Products:
 
     def _load_tile(self, slot: int, columns: int, pitch: int, *pieces: tuple[int, asc.GlobalTensor]) -> None:
         height, row = align_up(sum(rows for rows, _ in pieces), 16), 0
-        asc.scalar_ops(SCALAR["per_tile"])
+        asc.scalar_ops(OPS["per_tile"])
         asc.wait_flag(E.MTE1_MTE2, slot)
         for rows, src in pieces:
             dst = self.buffers.kv[slot][16 * row]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.workloads.attention.buffers import Ub
-from ascsim.workloads.attention.config import SCALAR, UB_SLOTS, Config, Flag, Rings, chunk_rows, signal, wait_for
+from ascsim.workloads.attention.config import OPS, UB_SLOTS, Config, Flag, Rings, chunk_rows, signal, wait_for
 from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, spread, store_output, sync
 from ascsim.workloads.rows.arithmetic import View
 
@@ -41,7 +41,7 @@ class Rescale:
         reader = PIPE.PIPE_V if config.is_direct else PIPE.PIPE_MTE2
         wait_for(config, Flag.PRODUCT_READY, reader if block.rows else PIPE.PIPE_S)
         for row, rows in chunks(block.rows, chunk_rows(pitch)):
-            asc.scalar_ops(SCALAR["per_rescale_chunk"])
+            asc.scalar_ops(OPS["per_rescale_chunk"])
             sums = self.ub.sums[0][0 if config.spills else row * pitch]
             added = product[row * pitch]
             if not config.is_direct:

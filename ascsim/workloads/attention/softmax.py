@@ -7,7 +7,7 @@ from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.workloads.attention.buffers import Ub
 from ascsim.workloads.attention.config import (
     HIDDEN,
-    SCALAR,
+    OPS,
     UB_SLOTS,
     Config,
     Flag,
@@ -62,7 +62,7 @@ class Softmax:
         reader = PIPE.PIPE_V if config.is_direct else PIPE.PIPE_MTE2
         wait_for(config, Flag.SCORES_READY, reader if parts else PIPE.PIPE_S)
         for number, (row, rows) in enumerate(parts):
-            asc.scalar_ops(SCALAR["per_register_softmax_chunk" if config.register_vector else "per_softmax_chunk"])
+            asc.scalar_ops(OPS["per_register_softmax_chunk" if config.register_vector else "per_softmax_chunk"])
             if block.diagonal:
                 self._load_mask(block, row, rows, mask)
             if config.is_direct:

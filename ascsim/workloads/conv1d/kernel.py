@@ -10,7 +10,7 @@ from ascsim.workloads.flags import hand_over_in_pipe
 from ascsim.workloads.rows.arithmetic import SCALAR_DIVISION, Arithmetic, View
 from ascsim.workloads.rows.transfers import Mover
 
-_SCALAR = estimates("conv1d")
+_OPS = estimates("conv1d")
 _LAPS_PER_REPLAY = 8  # of the ring. It is even, so the output slots also come round.
 
 
@@ -87,7 +87,7 @@ class Conv1d:
             span, (channel, count) = spans[task // len(tiles)], tiles[task % len(tiles)]
             sequence, end = span.sequence, span.first
             while end < span.last:
-                asc.scalar_ops(_SCALAR["per_task"] + 2 * SCALAR_DIVISION)
+                asc.scalar_ops(_OPS["per_task"] + 2 * SCALAR_DIVISION)
                 start, end = int(gm.starts.get_value(sequence)), int(gm.starts.get_value(sequence + 1))
                 if start < end:
                     if held != channel:
@@ -158,7 +158,7 @@ class Conv1d:
     def step(self, count: int, turn: int, more: bool, x: asc.GlobalTensor, y: asc.GlobalTensor) -> None:
         """One token, while the next is loaded."""
         width, mover = self.tiling.width, self.mover(count)
-        asc.scalar_ops(_SCALAR["per_token"] + width * _SCALAR["per_tap"])
+        asc.scalar_ops(_OPS["per_token"] + width * _OPS["per_tap"])
         if more:
             hand_over_in_pipe(asc.HardEvent.V_MTE2)
             mover.load(self.ring[(turn + width) % self.slots], x[self.tiling.channels], count)

@@ -12,7 +12,7 @@ from ascsim.base.arith import align_up, chunks
 from ascsim.hardware.estimates import estimates
 from ascsim.workloads.rgdr.tiling import Tiling
 
-_SCALAR = estimates("rgdr")
+_OPS = estimates("rgdr")
 _SEQUENCES_PER_REPLAY = 8
 
 
@@ -113,7 +113,7 @@ class Kernel(ABC):
     def visit(self, lengths: asc.GlobalTensor, sequence: int, previous_end: int) -> tuple[int, int]:
         """Where a sequence's tokens begin and end."""
         first, length = self.locate(lengths, sequence, previous_end)
-        asc.scalar_ops(_SCALAR["per_sequence"] + _SCALAR["per_head"] * self.tiling.nv * (length > 0))
+        asc.scalar_ops(_OPS["per_sequence"] + _OPS["per_head"] * self.tiling.nv * (length > 0))
         return first, first + length
 
     @asc.replayable
