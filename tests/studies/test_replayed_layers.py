@@ -43,6 +43,18 @@ def test_a_dispatch_brings_as_many_rows_as_it_sends_and_they_miss_some_experts()
     assert "4 of 64 rows are in use" in found["GroupedMatmul"]["assumes"]
 
 
+@pytest.mark.parametrize(
+    "odd",
+    [
+        task("GroupedMatmul_1", "0,64;4,64,32;;;;;;4", HALVES, "0,32"),
+        task("DequantSwigluQuant", "0,64;4,64;64;;;;4", "INT32;FLOAT;FLOAT;;;;INT64", "0,32", "INT8"),
+        task("MoeDistributeDispatchV2", "-1,64;-1,2", "FLOAT16;INT32", "64,64"),
+    ],
+)
+def test_a_task_with_no_rows_leaves_the_others_alone(odd):
+    assert group_lists(odd, EXPERTS)["GroupedMatmul"] == [16] * 4
+
+
 @pytest.mark.parametrize(("kv_len", "taken"), [(None, 320), (50, 50), (999, 320)])
 def test_the_keys_of_a_paged_cache_are_those_given_up_to_its_room(kv_len, taken):
     assert rows(PAGED, kv_len=kv_len)["PagedAttention"]["scenario"]["problem"]["kv_lens"] == [taken] * 2

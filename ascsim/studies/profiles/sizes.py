@@ -67,7 +67,9 @@ def _room(translation: Translation) -> int:
 
 
 def _rows(problem: Mapping[str, Any]) -> int:
-    return int(problem.get("rows") or sum(problem.get("group_list", ())) or problem["tokens"] * problem["top_k"])
+    if "group_list" in problem:
+        return int(sum(problem["group_list"]))
+    return int(problem["rows"] if "rows" in problem else problem["tokens"] * problem["top_k"])
 
 
 def _permutes(translations: Iterable[Translation]) -> Iterator[_Routing]:
@@ -83,7 +85,7 @@ def _dispatches(signatures: Iterable[Signature]) -> Iterator[_Routing]:
                 tokens, top_k = choices.shape
             except ValueError:
                 continue
-            if tokens and top_k:
+            if tokens > 0 and top_k > 0:
                 yield _Routing(prod(expanded.shape[:-1]), tokens, top_k, is_dispatched=True)
 
 
