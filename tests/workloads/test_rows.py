@@ -95,6 +95,10 @@ def test_default_mappings_are_those_of_the_vendors_tilings(operator, chip, rows,
     assert {key: mapping[key] for key in expected} == expected
 
 
+def test_swiglu_runs_in_a_ub_too_small_for_the_vendors_tiling():
+    assert ascsim.plan(table("swiglu", "910B1", 2, 512) | {"hardware": {"ub_bytes": 4096}}).mapping["cores"] == 2
+
+
 @pytest.mark.parametrize(("tokens", "cores"), [(1, 8), (3, 3)])
 def test_rope_deals_whole_tokens_or_the_heads_of_one(tokens, cores):
     assert ascsim.plan(table("rope", "910B1", 8 * tokens, 64, heads=8)).mapping["cores"] == cores

@@ -97,7 +97,7 @@ def swiglu(operator: Operator, rows: int, chip: Chip) -> Habits:
     """CalcOptBaseShape tries ever narrower tiles that fill UB, and there is a core for each tile."""
     size = operator.dtype.sizeof()
     block, line, elements = 32 // size, 512 // size, chip.ub_bytes // (20 if size == 2 else 28)
-    widest, tiles = operator.width if operator.width <= elements else align_down(elements, line), 1
+    widest, tiles = operator.width if operator.width <= elements else max(line, align_down(elements, line)), 1
     for columns in widest, *range(align_down(widest - 1, line), 0, -line):
         height = max(1, elements // align_up(columns, block))
         tiles = max(tiles, ceildiv(rows, height) * ceildiv(operator.width, columns))
