@@ -13,7 +13,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from ascsim.analysis.ledger import ledger_of
-from ascsim.program.instruction import UNIT_FLAG_ID, Flag, Instruction, Kind, Pipe
+from ascsim.program.instruction import Flag, Instruction, Kind, Pipe
 from ascsim.program.pattern import Ints
 from ascsim.program.program import PIPES, Program
 from ascsim.program.timeline import Floats, Timeline
@@ -82,13 +82,3 @@ def core_use(program: Program, timeline: Timeline, index: int) -> CoreUse:
                 stalled_in[number] = float(lost[number])
     busy = ledger.busy.tolist()
     return CoreUse({pipe: PipeUse(busy[pipe], dict(own.most_common())) for pipe, own in stalls.items()}, stalled_in)
-
-
-def profiled_cycles(program: Program, use: CoreUse, pipe: Pipe) -> float:
-    """A pipe's time as the profiler counts it. Under the unit flag, Fixpipe has begun while it waits for its sums."""
-    waits = ((program.instructions[number], cycles) for number, cycles in use.stalled_in.items() if pipe == Pipe.FIX)
-    return use.pipes[pipe].busy + sum(cycles for wait, cycles in waits if _awaits_sums(wait))
-
-
-def _awaits_sums(wait: Instruction) -> bool:
-    return isinstance(wait.flag, Flag) and wait.flag.target == Pipe.FIX and wait.flag.id >= UNIT_FLAG_ID

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import asdict, frozen
 
 from ascsim.analysis.critical_path import CriticalPath, critical_path
-from ascsim.analysis.occupancy import CoreUse, core_use, profiled_cycles
+from ascsim.analysis.occupancy import CoreUse, core_use
 from ascsim.analysis.slots import Slots
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import cube_depth
@@ -99,7 +99,7 @@ class Summary:
         for kind in ("AIC", "AIV", "AICORE"):
             if members := [i for i, core in enumerate(self.program.cores) if core.kind == kind]:
                 for pipe, key in _PROFILER_KEYS[kind].items():
-                    busy = fmean(profiled_cycles(self.program, self.uses[i], pipe) for i in members)
+                    busy = fmean(self.uses[i].pipes[pipe].busy for i in members)
                     means[f"aiv_{key}" if key in means else key] = self.chip.us(busy)
                 alive = fmean(self.timeline.cores[i].finish - self.timeline.cores[i].begin for i in members)
                 means[f"{kind.lower()}_time_us"] = self.chip.us(alive)

@@ -218,14 +218,6 @@ def test_a_width_that_straddles_cache_lines_is_named_as_the_cause():
     assert "cache lines" in report["explanation"]["advice"]
 
 
-@pytest.mark.parametrize("unit_flag", [False, True])
-def test_fixpipes_profiled_time_includes_its_wait_only_under_the_unit_flag(unit_flag):
-    report = ascsim.run(matmul(mapping={"cores": 1, "unit_flag": unit_flag}, m=128, n=256, k=512)).to_dict()
-    own = report["cores"][0]["pipes"]["FIX"]
-    assert own["stalls"]["wait_m"] > 0
-    assert report["pipes"]["fixpipe_us"] == pytest.approx(own["busy_us"] + unit_flag * own["stalls"]["wait_m"])
-
-
 def test_a_single_buffered_mx_tile_overlaps_no_load_with_the_last_ones_sums():
     single = {"cores": 1, "pipeline": "pingpong", "l1_buffers": 1, "l0_buffers": 1, "base_m": 256, "base_n": 256}
     report = ascsim.run(matmul("950PR", single, m=2048, n=256, k=128, dtype="mxfp8", trans_b=True)).to_dict()
