@@ -95,6 +95,14 @@ def test_default_mappings_are_those_of_the_vendors_tilings(operator, chip, rows,
     assert {key: mapping[key] for key in expected} == expected
 
 
+@pytest.mark.parametrize(
+    ("operator", "factors"), [("rms_norm", "vector"), ("layer_norm", "vector"), ("add_rms_norm", "scalar")]
+)
+def test_a_plain_norm_with_a_tile_of_its_own_takes_all_its_rows_at_once(operator, factors):
+    usual, own = (ascsim.plan(table(operator, "910B1", 2, 2048, each)).mapping for each in ({}, {"rows_per_tile": 2}))
+    assert (usual["factors"], own["factors"]) == ("scalar", factors)
+
+
 def test_swiglu_runs_in_a_ub_too_small_for_the_vendors_tiling():
     assert ascsim.plan(table("swiglu", "910B1", 2, 512) | {"hardware": {"ub_bytes": 4096}}).mapping["cores"] == 2
 

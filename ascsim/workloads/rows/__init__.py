@@ -9,8 +9,10 @@ from ascsim.workloads.rows.host import Host
 from ascsim.workloads.rows.operators import RESIDUAL, X_HALVES, X, plain
 
 _HOSTS = {
-    "rms_norm": Host(problem.Problem, operators.rms_norm, habits.rms_norm),
-    "layer_norm": Host(problem.Problem, partial(plain, operators.LayerNorm, (X,)), habits.layer_norm),
+    "rms_norm": Host(problem.Problem, operators.rms_norm, habits.rms_norm, own_tile_factors="vector"),
+    "layer_norm": Host(
+        problem.Problem, partial(plain, operators.LayerNorm, (X,)), habits.layer_norm, own_tile_factors="vector"
+    ),
     "softmax": Host(problem.SoftmaxProblem, operators.softmax, habits.softmax, problem.Mapping),
     "swiglu": Host(problem.Problem, partial(plain, operators.SwiGlu, X_HALVES), habits.swiglu, problem.Mapping),
     "gelu_residual": Host(

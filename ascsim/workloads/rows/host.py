@@ -19,7 +19,7 @@ from ascsim.workloads.rows.arithmetic import LANES
 from ascsim.workloads.rows.by_row import with_factors
 from ascsim.workloads.rows.footprint import Footprint
 from ascsim.workloads.rows.kernel import Release, Tiling, row_kernel
-from ascsim.workloads.rows.problem import INT8_PEAK, DequantProblem, FusedMapping, Mapping, Problem, Tail
+from ascsim.workloads.rows.problem import INT8_PEAK, DequantProblem, Factors, FusedMapping, Mapping, Problem, Tail
 from ascsim.workloads.rows.stages import Operator, Stream
 from ascsim.workloads.rows.transfers import column_tiles
 
@@ -38,6 +38,7 @@ class Host:
     operator: Callable[[Any], Operator]
     usual: habits.Rule
     mapping: type[Mapping] = FusedMapping
+    own_tile_factors: Factors | None = None  # in place of the usual ones, if a mapping sets `rows_per_tile`
 
     def prepare(self, problem: Problem | DequantProblem, mapping: Mapping, chip: Chip) -> Launch:
         operator = self.operator(problem)
@@ -57,7 +58,8 @@ class Host:
             tail=tail,
         )
         if isinstance(chosen, FusedMapping):
-            factors = (chosen.factors or usual.factors) if columns == operator.width else "vector"
+            implied = self.own_tile_factors if mapping.rows_per_tile else None
+            factors = (chosen.factors or implied or usual.factors) if columns == operator.width else "vector"
             chosen, operator = evolve(chosen, factors=factors), with_factors(operator, factors)
         by_row = isinstance(chosen, FusedMapping) and chosen.factors == "scalar"
 
