@@ -79,3 +79,10 @@ def test_a_program_finds_itself_in_the_working_folder():
 def test_a_kernel_alone_is_pointed_to_the_workload():
     result = cli("exec", source("__global__ void alone() {}"))
     assert (result.exit_code, "there is no main()" in result.stderr) == (2, True)
+
+
+def test_an_asc_file_may_declare_dt_undefined_as_the_vendors_samples_do():
+    Path("own.asc").write_text(
+        '#include "kernel_operator.h"\nenum { DT_UNDEFINED = 7 };\nint main() { return DT_UNDEFINED; }'
+    )
+    assert json.loads(cli("exec", "own.asc", "--json").stdout)["exit_code"] == 7

@@ -136,6 +136,7 @@ class Build:
     def _preprocess(self, file: str, role: Role, launched: tuple[str, ...] = ()) -> Text:
         """`launched` are the kernels whose aclrtlaunch header the file has asked for."""
         options = [*self._compiler.options(role), *self._options(role), *_headers(launched)]
+        options += ["-DASCSIM_ASC_FILE"] if file.endswith(".asc") else []
         done = self._compiler.run([*options, "-E", "-x", "c++", file], RUNTIME)
         if done.returncode == 0:
             return Text(done.stdout)

@@ -25,10 +25,13 @@ TYPE_NAMES = {number: name for name, number in TYPE_NUMBERS.items()}
 
 
 def macro_lines() -> Iterator[str]:
-    """For a kernel, which compares ORIG_DTYPE_ and FORMAT_ macros with them in #if."""
+    """For a kernel, which compares ORIG_DTYPE_ and FORMAT_ macros with them in #if.
+
+    The vendor's compiler gives a .asc file none, so the data_utils.h of its samples declares a DT_UNDEFINED of its own.
+    """
     yield "#if !defined(ASCSIM_HAS_GRAPH_TYPES)"
     yield from (f"#define {name} {number}" for name, number in NUMBERS.items())
-    yield "#endif"
+    yield "#endif\n#if defined(ASCSIM_ASC_FILE)\n#undef DT_UNDEFINED\n#endif"
 
 
 def c_lines() -> Iterator[str]:
