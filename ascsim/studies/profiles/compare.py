@@ -124,14 +124,8 @@ def compare(
             outcomes = _in_order(capture, runnable, Replayer(model, options, l2 == "dirty"), warnings)
         else:
             outcomes = _each_alone(runnable, options, workers)
-    rows: list[Row] = []
-    for signature, translation in chosen.items():
-        if isinstance(outcome := outcomes[signature], str):
-            assumed = f" ({translation.assumes})" * bool(translation.assumes)
-            skipped.add_all(signature, outcome + assumed, capture[signature])
-        else:
-            row = simulated_row(signature, capture[signature], translation, outcome)
-            rows.append(row | {"scenario": scenarios[signature]})
+    found = _rows(chosen, outcomes, capture, skipped)
+    rows: list[Row] = [row | {"scenario": scenarios[signature]} for signature, row in found.items()]
     rows.sort(key=lambda row: -row["saving_us"])
     warnings += oversized_warnings(rows)
     talking = round(sum(sum(calls.durations_us) for key, calls in capture.items() if is_communication(key)), 3)
@@ -160,6 +154,17 @@ def _chosen(translations: Translations, capture: Capture, top: int, skipped: Ski
     for signature in list(translations)[top:]:
         skipped.add_all(signature, reason, capture[signature])
     return dict(list(translations.items())[:top])
+
+
+def _rows(chosen: Translations, outcomes: Outcomes, capture: Capture, skipped: Skipped) -> dict[Signature, Row]:
+    rows = {}
+    for signature, translation in chosen.items():
+        if isinstance(outcome := outcomes[signature], str):
+            assumed = f" ({translation.assumes})" * bool(translation.assumes)
+            skipped.add_all(signature, outcome + assumed, capture[signature])
+        else:
+            rows[signature] = simulated_row(signature, capture[signature], translation, outcome)
+    return rows
 
 
 def _scenario(translation: Translation, common: Mapping[str, Any]) -> dict[str, Any]:

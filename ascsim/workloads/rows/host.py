@@ -57,11 +57,9 @@ class Host:
             buffers=buffers,
             tail=tail,
         )
-        if isinstance(chosen, FusedMapping):
-            implied = self.own_tile_factors if mapping.rows_per_tile else None
-            factors = (chosen.factors or implied or usual.factors) if columns == operator.width else "vector"
-            chosen, operator = evolve(chosen, factors=factors), with_factors(operator, factors)
-        by_row = isinstance(chosen, FusedMapping) and chosen.factors == "scalar"
+        factors = self._factors(mapping, usual) if columns == operator.width else "vector"
+        chosen = evolve(chosen, factors=factors) if isinstance(chosen, FusedMapping) else chosen
+        operator = with_factors(operator, factors)
 
         tensors = _tensors(operator, problem.rows, chip)
         declare(_instructions(operator, problem.rows, (rows, columns), tail, chip), tensors)
@@ -77,7 +75,7 @@ class Host:
             paired_maxima=family_of(chip) == "310P",
             release=_release(operator, usual),
             in_registers=chip.register_vector,
-            folds_by_column=not (chip.register_vector or by_row),
+            folds_by_column=factors == "vector" and not chip.register_vector,
             tile_ops=usual.tile_ops,
         )
         return Launch(
@@ -89,6 +87,12 @@ class Host:
             cores=cores,
             kernel_type=asc.KernelType.AIV_ONLY,
         )
+
+    def _factors(self, mapping: Mapping, usual: habits.Habits) -> Factors:
+        if not isinstance(mapping, FusedMapping):
+            return "vector"
+        implied = self.own_tile_factors if mapping.rows_per_tile else None
+        return mapping.factors or implied or usual.factors
 
     def _tile(
         self, operator: Operator, mapping: Mapping, band: int, usual: habits.Habits, chip: Chip
