@@ -14,6 +14,7 @@ from ascsim.hardware.later_figures import COUNTED_ELSEWHERE
 from ascsim.hardware.ranges import SHARE, SIZES, Basis, Subject, Timing, around, basis_for, size_of
 
 _COLUMNS = [*Subject._fields, "source", list(Timing._fields[2:])]
+BOARD_SOURCE = "calibrated on your"  # how the source of a figure begins, if a user's timings gave it
 _SHARED_BY_STEPS = 0.5  # the correlation between the errors of unlike kernels on one board: a guess
 
 
@@ -51,14 +52,14 @@ def trust(chip: Chip, subject: Subject, duration_us: float | None) -> dict[str, 
         return _of_a_hang()
     basis, validated = _evidence(subject, size_of(duration_us))
     note = (
-        f"{SHARE:.0%} of {basis.rows} published timings ({basis.scope}) lie {basis.low - 1:+.0%} to "
+        f"About {SHARE:.0%} of {basis.rows} published timings ({basis.scope}) lie {basis.low - 1:+.0%} to "
         f"{basis.high - 1:+.0%} from their predictions. Their median error is {basis.median_error:.1%}, with each "
         "source left out of calibration."
     )
     if basis.scope.size is None and size_of(duration_us) == SIZES[0]:
         note += " Few of them are this short, so the range may be too narrow."
     if not validated:
-        name = subject.family or "a kernel of your own"
+        name = subject.family or "your own kernel"
         note = f"Not validated: there is no published timing of {name} on {chip.architecture}. {note}"
     return {
         "validated": validated,
@@ -113,9 +114,11 @@ def _doubts(chip: Chip) -> str:
     if chip.figures["vector_latency_cycles"].kind == "guessed":
         note += " This chip's instruction timing is borrowed from another architecture, and is largely uncalibrated."
     if chip.figures["dram_gb_per_s"].kind == "guessed":
-        note += " Its DRAM bandwidth is a guess."
+        note += " The chip's DRAM bandwidth is a guess."
     if any(figure.source == COUNTED_ELSEWHERE for figure in chip.figures.values()):
-        note += " Its figures were calibrated for an earlier timing model, so run or calibrate it again."
+        note += " The chip's figures are an earlier release's. Run a saved result again, or calibrate a board again."
+    elif any(figure.source.startswith(BOARD_SOURCE) for figure in chip.figures.values()):
+        note += " The range is that of the shipped chips, and takes no account of your calibration."
     if changed := [key for key, figure in chip.figures.items() if figure.kind == "override"]:
         note += f" No measurement covers your changes to {', '.join(changed)}."
     return note

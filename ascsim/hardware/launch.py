@@ -31,10 +31,11 @@ def _code_fetch_us(program: Program, chip: Chip) -> float:
     A vector kernel without the framework is so short that fetching it is counted in dispatch.
     """
     has_cube, us = program.cores[0].kind == "AIC", 0.0
+    blocks = len({core.block for core in program.cores if core.follows is None})  # later waves find the code there
     if has_cube:
-        us += chip.launch_cube_us + chip.launch_cube_block_us * program.blocks
+        us += chip.launch_cube_us + chip.launch_cube_block_us * blocks
     if program.starts_framework.any() and (program.is_mixed or not has_cube):
-        us += chip.launch_framework_us + chip.launch_framework_block_us * program.blocks
+        us += chip.launch_framework_us + chip.launch_framework_block_us * blocks
     return us
 
 

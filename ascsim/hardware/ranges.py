@@ -52,7 +52,8 @@ class Scope(NamedTuple):
         return [each for each in timings if size_of(each.predicted_us) == self.size] if self.size else timings
 
     def __str__(self) -> str:
-        words = self.kind or "all kernels", self.family or self.likeness, self.size or "any size"
+        kind = None if self.kind == "RGDR" and self.family else self.kind or "all kernels"
+        words = kind, self.family or self.likeness, self.size or "any size"
         return ", ".join([*filter(None, words), self.chip or self.architecture or "any chip"])
 
 

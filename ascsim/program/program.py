@@ -89,8 +89,9 @@ class Program:
     @cached_property
     def code_digest(self) -> str:
         """What tells one kernel's code from another's. Launches of it on other sizes mostly agree."""
-        kinds = {(i.site.file, i.op.name, i.dst.dtype.name if i.dst else "") for i in self.instructions if i.is_work}
-        return sha256(ascii(sorted(kinds)).encode()).hexdigest()
+        entry = next((i.site.stack[-1] for i in self.instructions if i.site.file), "")
+        kinds = {(i.op.name, i.dst.dtype.name if i.dst else "") for i in self.instructions}
+        return sha256(ascii((entry, len(self.cores[0].buffers), sorted(kinds))).encode()).hexdigest()
 
     @cached_property
     def touches_gm(self) -> NDArray[np.bool_]:

@@ -172,7 +172,11 @@ def _buffers(report: Report, memory: str) -> Iterator[Block]:
 def _range_text(report: Report) -> str:
     """What follows a time, if it has a range."""
     span = report["accuracy"] and report["accuracy"]["range_us"]
-    return "; likely {:,.2f} to {:,.2f} µs on a chip".format(*span) if span else ""
+    if not span:
+        return ""
+    low, high = (f"{float(f'{us:.3g}'):,.10g}" for us in span)
+    has_errors = any(finding["severity"] == "error" for finding in report.get("findings", ()))
+    return f"; likely {low} to {high} µs on a chip" + ", if it ran" * has_errors
 
 
 def time_facts(report: Report, parts: str) -> Iterator[tuple[str, str]]:

@@ -12,8 +12,9 @@ from ascsim.base.displayable import SCHEMA
 from ascsim.base.errors import ScenarioError
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.text import StrPath, check_writable, write_text
-from ascsim.hardware.chip import Chip
-from ascsim.hardware.later_figures import split_off
+from ascsim.hardware.accuracy import BOARD_SOURCE
+from ascsim.hardware.chip import Chip, with_values
+from ascsim.hardware.later_figures import COUNTED_ELSEWHERE, split_off
 from ascsim.hardware.linked import linked_values
 from ascsim.hardware.models import chip_names, load_chip
 from ascsim.studies.calibrate import Effort, Fit, fit, free_constants
@@ -41,7 +42,7 @@ def calibrate_board(
     names = list(dict.fromkeys(row.chip.name for row in rows))
     if chip is None and len(names) > 1:
         raise ScenarioError(f"{path}: has rows for {', '.join(names)}, and a model is of one chip. Choose with --chip.")
-    base = rows[0].chip if chip is None else load_chip(chip)
+    base = _renewed(rows[0].chip if chip is None else load_chip(chip))
     check_writable(out)
     own = [evolve(row, chip=base) for row in rows if row.chip.name == base.name or len(names) == 1]
     if not own:
@@ -53,7 +54,7 @@ def calibrate_board(
         for c, value in zip(found.constants, found.values, strict=True)
         if abs(value - c.start) > 1e-3 * (c.high - c.low)
     }
-    source = f"calibrated on {len(found.errors_after)} timings in {Path(path).name}"
+    source = f"{BOARD_SOURCE} {len(found.errors_after)} timings in {Path(path).name}"
     write_text(
         out,
         _model(
@@ -61,6 +62,25 @@ def calibrate_board(
         ),
     )
     return _report([found], own, out)
+
+
+def _nearest_shipped(chip: Chip) -> Chip:
+    def distance(other: Chip) -> tuple[bool, bool, int]:
+        unequal = sum(figure.value != other.figures[key].value for key, figure in chip.figures.items())
+        return other.architecture != chip.architecture, other.name != chip.name, unequal
+
+    return min(map(load_chip, chip_names()), key=distance)
+
+
+def _renewed(chip: Chip) -> Chip:
+    """What an earlier release fitted stood for other mechanisms, so a shipped chip's figures take its place."""
+    zeros = [key for key, figure in chip.figures.items() if figure.source == COUNTED_ELSEWHERE]
+    if not zeros:
+        return chip
+    shipped, fitted = _nearest_shipped(chip), [key for key, figure in chip.figures.items() if figure.kind == "fitted"]
+    figures = {key: shipped.figures[key] for key in (*zeros, *fitted)}
+    chip = with_values(chip, {key: figure.value for key, figure in figures.items()})
+    return evolve(chip, figures={**chip.figures, **figures})
 
 
 def _for_a_board(constant: Constant, chip: Chip) -> Constant:
@@ -71,10 +91,7 @@ def _for_a_board(constant: Constant, chip: Chip) -> Constant:
 
 def _model(base: Chip, name: str, figures: dict[str, Any]) -> str:
     """It extends a shipped chip and repeats whatever else differs, so that it stands without the user's other files."""
-    kin = [chip for chip in map(load_chip, chip_names()) if chip.architecture == base.architecture] or [
-        load_chip("910B1")
-    ]
-    parent = next((chip for chip in kin if chip.name == base.name), kin[0])
+    parent = _nearest_shipped(base)
     changed = {key: figure.value for key, figure in base.figures.items() if figure.value != parent.figures[key].value}
     stated = changed.keys() | linked_values(changed, base.vector_cycles).keys()  # or those would follow, and differ
     fitted = [*figures, *(key for key in stated if base.figures[key].kind == "fitted")]

@@ -184,7 +184,9 @@ def validate(
     With `leave_out_sources`, each shipped row is simulated with the constants that were fitted without its source.
     """
     if leave_out_sources and (path is not None or chip is not None):
-        raise ScenarioError("leave_out_sources: is for the shipped measurements and models, so give no file or chip")
+        raise ScenarioError(
+            "sources can be left out only of the shipped measurements and models, so give no file or chip"
+        )
     rows = [row for row in read_measurements(path) if match in row.id and (not quick or row.duration_us < _QUICK_US)]
     if not rows:
         raise ScenarioError(f"no measurement has an id that contains '{match}'" + " and is quick" * quick)

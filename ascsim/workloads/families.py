@@ -13,7 +13,6 @@ _LIKENESS = {
     **dict.fromkeys(["matmul", "grouped_matmul"], "matmuls"),
     **dict.fromkeys(["attention", "gdn_chunk"], "attention kernels"),
 }
-_NO_TILING = {"kernel", "cores"}  # a mapping with no other keys still stands in for the vendor's operator
 _SAME_CODE = {"rgdr (a2 kernel)": "rgdr (fla kernel)"}  # they differ only in the sizes of their buffers
 _FLOATS = {"fp32", "fp16", "bf16"}
 _PLAIN_FUNCTIONS = {"add", "sub", "mul", "maximum", "minimum", "cast", "gelu"}
@@ -26,10 +25,17 @@ def subject_of(chip: Chip, scenario: Mapping[str, Any] | None, mapping: Mapping[
         return Subject("known tilings", None, None, chip.architecture, chip.name)
     variant = f"{mapping['kernel']} kernel" if "kernel" in mapping else _variant(workload, scenario.get("problem", {}))
     family = f"{workload} ({variant})" if variant else workload
-    kind: Kind = "known tilings" if scenario.get("mapping", {}).keys() - _NO_TILING else "vendor operators"
+    kind: Kind = "known tilings" if _is_hand_written(family, mapping, chip) else "vendor operators"
     if workload == "rgdr":
         return Subject("RGDR", None, _SAME_CODE.get(family, family), chip.architecture, chip.name)
     return Subject(kind, _LIKENESS.get(workload, "vector kernels"), family, chip.architecture, chip.name)
+
+
+def _is_hand_written(family: str, mapping: Mapping[str, Any], chip: Chip) -> bool:
+    """Whether it is a public kernel with that very tiling. Any other stands in for the vendor's operator."""
+    if family in ("matmul", "grouped_matmul"):
+        return mapping.get("library") is False and chip.split_cores  # the 310P's default has no library either
+    return family == "copy" or (family == "elementwise" and mapping.get("dynamic") is False)
 
 
 def _variant(workload: str, problem: Mapping[str, Any]) -> str | None:

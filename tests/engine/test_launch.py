@@ -91,3 +91,17 @@ def test_a_kernel_that_mostly_starts_up_is_told_so():
     report = ascsim.launch(filling(asc.float32), chip=PAPER, hardware={"scalar_start_cycles": 900}).to_dict()
     assert report["start_up_us"] == 0.9
     assert "mostly in starting the framework" in report["explanation"]["limit"]
+
+
+def test_later_waves_fetch_no_code():
+    hardware = COSTS | {"vector_cores": 4}
+    assert parts(ascsim.launch(filling(asc.float32), chip=PAPER, hardware=hardware, block_dim=12)) == (4, 2 + 4 * 0.5)
+
+
+def test_two_functions_with_the_same_calls_are_two_kernels():
+    def twin():
+        asc.TPipe()
+        asc.duplicate(ub(0, 64), 0, 64)
+
+    device = ascsim.Device(PAPER, COSTS)
+    assert [parts(device.launch(kernel))[1] for kernel in (filling(asc.float32), twin)] == [2.5, 2.5]

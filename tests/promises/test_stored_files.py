@@ -48,7 +48,17 @@ def test_a_calibrated_chip_keeps_its_figures_and_is_not_charged_twice():
     assert (chip.scalar_start_cycles, chip.scalar_start_misses, chip.scalar_reload_cycles) == (0, 0, 0)
     result = ascsim.run(rgdr(chip))
     assert result.cycles == pytest.approx(8617.4, rel=0.05)  # as it gave then
-    assert "calibrate it again" in result.to_dict()["accuracy"]["note"]
+    assert "calibrate a board again" in result.to_dict()["accuracy"]["note"]
+
+
+def test_calibrating_an_old_board_again_brings_it_up_to_date():
+    Path("rows.jsonl").write_text(json.dumps({"id": "a", "scenario": rgdr("910B1"), "measured": {"duration_us": 6}}))
+    options = "--chip", FORMAT_1 / "board.toml", "--out", "new.toml", "--rounds", 1, "--jobs", 1
+    assert cli("calibrate", "rows.jsonl", *options).exit_code == 0
+    chip = ascsim.load_chip("new.toml")
+    note = ascsim.run(rgdr(chip)).to_dict()["accuracy"]["note"]
+    assert chip.scalar_start_cycles > 0
+    assert ("earlier release" in note, "your calibration" in note) == (False, True)
 
 
 def test_a_model_that_extends_none_needs_no_later_figure():

@@ -64,7 +64,7 @@ def test_the_errors_with_a_source_left_out_are_current():
     quoted = {(each.subject, each.left_out) for each in shipped_timings()}
     assert {(each.subject, round(each.left_out, 3)) for each in timings} <= quoted, "run benchmarks/accuracy.py"
     assert "source left out" in str(found)
-    with pytest.raises(ascsim.ScenarioError, match="leave_out_sources: is for the shipped"):
+    with pytest.raises(ascsim.ScenarioError, match="left out only of the shipped"):
         ascsim.validate(chip="910B1", leave_out_sources=True)
 
 

@@ -80,7 +80,8 @@ def test_a_kernel_whose_tiling_is_known_takes_that_range():
     found = ascsim.launch(own, chip="910B1").to_dict()["accuracy"]
     assert (found["validated"], len(found["range_us"])) == (False, 2)
     assert "known tilings" in found["note"]
-    assert "known tilings" in accuracy(matmul(mapping={"base_m": 64}))["note"]
+    assert "known tilings" in accuracy(matmul(mapping={"library": False}))["note"]
+    assert accuracy(matmul(mapping=ascsim.plan(matmul()).mapping)) == accuracy(matmul())
     assert "vendor" in accuracy(matmul(mapping={"cores": 4}))["note"]
 
 
