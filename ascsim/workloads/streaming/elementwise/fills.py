@@ -7,6 +7,7 @@ from ascsim.base.arith import chunks
 from ascsim.workloads.flags import hand_over
 from ascsim.workloads.streaming.elementwise.casts import Casts
 from ascsim.workloads.streaming.elementwise.lanes import Lanes
+from ascsim.workloads.streaming.elementwise.mapping import ScalarWork
 from ascsim.workloads.streaming.elementwise.spreading import fill_lanes
 from ascsim.workloads.streaming.transfers import Transfers
 from ascsim.workloads.streaming.walks import Walk
@@ -19,13 +20,14 @@ class Tiling(NamedTuple):
     numbers: tuple[float, ...]
     walk: Walk
     room: int  # elements in each buffer
-    ops_per_tile: int  # scalar instructions
+    scalar: ScalarWork
     casts: Casts
     transfers: Transfers
 
 
 def fill_kernel(tiling: Tiling, z: asc.GlobalAddress) -> None:
     """One tile is filled, and stored again and again."""
+    asc.scalar_ops(tiling.scalar.at_start)
     out, (value,) = asc.GlobalTensor(z), tiling.numbers
     tile = asc.LocalTensor(z.dtype, asc.TPosition.VECCALC, 0, tiling.room)
     fill_lanes(tile, value if z.dtype.is_float else int(value), tiling.room)
@@ -34,7 +36,7 @@ def fill_kernel(tiling: Tiling, z: asc.GlobalAddress) -> None:
     @asc.replayable
     def store(dst: asc.GlobalTensor, count: int, tiles: int) -> None:
         for i in range(tiles):
-            asc.scalar_ops(tiling.ops_per_tile)
+            asc.scalar_ops(tiling.scalar.per_tile)
             tiling.transfers.store_run(dst[i * count], tile, count)
 
     for (start,), (axis,), tiles in tiling.walk.batches(asc.get_block_idx(), asc.get_block_num()):
@@ -43,6 +45,7 @@ def fill_kernel(tiling: Tiling, z: asc.GlobalAddress) -> None:
 
 def range_kernel(tiling: Tiling, z: asc.GlobalAddress) -> None:
     """Arange runs once, and each tile adds its own first value."""
+    asc.scalar_ops(tiling.scalar.at_start)
     dtype, ub = asc.float32 if z.dtype.is_float else asc.int32, asc.LocalMemAllocator()
     out, (first, step) = asc.GlobalTensor(z), (each if dtype.is_float else int(each) for each in tiling.numbers)
     distances, values, *temporaries = (ub.alloc(dtype, tiling.room, name=f"work {i}") for i in range(RANGE_TENSORS))
@@ -50,7 +53,7 @@ def range_kernel(tiling: Tiling, z: asc.GlobalAddress) -> None:
     asc.adv.arange(distances, 0, step, min(tiling.walk.extent, tiling.walk.split.size))
     for (start,), (axis,), tiles in tiling.walk.batches(asc.get_block_idx(), asc.get_block_num()):
         for offset, count in chunks(tiles * axis.size, axis.size):
-            asc.scalar_ops(tiling.ops_per_tile)
+            asc.scalar_ops(tiling.scalar.per_tile)
             v = Lanes(1, count, count, temporaries)
             v(asc.adds, values, distances, first + (start + offset) * step)
             if result is not values:

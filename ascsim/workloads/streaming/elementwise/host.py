@@ -8,7 +8,6 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.base.errors import ScenarioError
 from ascsim.hardware.chip import Chip, family_of
-from ascsim.hardware.estimates import estimates
 from ascsim.workloads.casting import check_type
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.needs import declare
@@ -17,7 +16,7 @@ from ascsim.workloads.streaming.elementwise.casts import Casts
 from ascsim.workloads.streaming.elementwise.functions import Function
 from ascsim.workloads.streaming.elementwise.kernel import Tiling, elementwise_kernel
 from ascsim.workloads.streaming.elementwise.lanes import COMPARED_LANES
-from ascsim.workloads.streaming.elementwise.mapping import Mapping, usual_buffers, usual_cores
+from ascsim.workloads.streaming.elementwise.mapping import Mapping, scalar_work, usual_buffers, usual_cores
 from ascsim.workloads.streaming.elementwise.problem import Operand, Problem, limits_of
 from ascsim.workloads.streaming.elementwise.work import Work, work_for, work_type
 from ascsim.workloads.streaming.pipeline import Pipeline, cores_for, launch_of, ragged_rows
@@ -76,7 +75,7 @@ def launch(
         lanes=deal.lanes,
         room=align_up(deal.tile, COMPARED_LANES) if work.scratch_bytes else deal.tile,
         buffers=deal.buffers,
-        ops_per_tile=_scalar_work(len(inputs) + 1 + work.calls, mapping),
+        scalar=scalar_work(len(inputs) + 1 + work.calls, mapping, chip),
         l2_bypass=mapping.l2_bypass,
         work=work,
         casts=Casts.of(chip),
@@ -115,10 +114,6 @@ def _most_in_a_tile(types: list[asc.DataType], work: Work, buffers: int, chip: C
     return min(fits, _CONVERTED_BY_SCALAR) if work.converts_by_scalar else fits
 
 
-def _scalar_work(calls: int, mapping: Mapping) -> int:
-    return calls * estimates("streaming")["per_dynamic_call"] * mapping.is_dynamic
-
-
 def _generate(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     z, is_range = problem.output, problem.op == "range"
     total, size = prod(z.shape), z.dtype.sizeof()
@@ -133,7 +128,7 @@ def _generate(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
     tile = _checked(mapping.tile_elems or even_tile(band, min(fits, most)), [z.dtype], chip)
     walk = Walk((), Axis(total, (1,)), (), tile, granule)
     declare(walk.fewest_tiles * (fills.RANGE_CALLS if is_range else 1))
-    room, ops = align_up(tile, BLOCK_BYTES), _scalar_work(1 + is_range, mapping)
+    room, ops = align_up(tile, BLOCK_BYTES), scalar_work(1 + is_range, mapping, chip)
     tiling = fills.Tiling(problem.numbers, walk, room, ops, Casts.of(chip), Transfers(chip.padded_copy))
     kernel = fills.range_kernel if is_range else fills.fill_kernel
     chosen = Mapping(cores, tile, 1, mapping.l2_bypass, mapping.is_dynamic)

@@ -8,6 +8,7 @@ from ascsim import lang as asc
 from ascsim.workloads.streaming.elementwise.casts import Casts, held_as
 from ascsim.workloads.streaming.elementwise.functions import Function, Kind
 from ascsim.workloads.streaming.elementwise.lanes import Lanes
+from ascsim.workloads.streaming.elementwise.mapping import ScalarWork
 from ascsim.workloads.streaming.elementwise.spreading import fill_lanes, repeat_along
 from ascsim.workloads.streaming.elementwise.work import Work
 from ascsim.workloads.streaming.pipeline import Inputs, Pipeline, Sources, input_tensor
@@ -24,7 +25,7 @@ class Tiling(NamedTuple):
     lanes: int  # that rows are padded to in UB, or 1 if the tensors are walked as one row
     room: int  # elements in each buffer
     buffers: int
-    ops_per_tile: int  # scalar instructions
+    scalar: ScalarWork
     l2_bypass: bool
     work: Work
     casts: Casts
@@ -53,7 +54,7 @@ class Stream(Pipeline):
         return not box[-1].strides[number + 1] and not (by_brcb and prod(_shape_of(box, number)) >= _FEWEST_BY_BRCB)
 
     def load(self, box: Box, sources: Sources, inputs: Inputs) -> None:
-        asc.scalar_ops(self.tiling.ops_per_tile)
+        asc.scalar_ops(self.tiling.scalar.per_tile)
         for number, (local, x) in enumerate(zip(sources, inputs, strict=True)):
             own = self.lanes_of(_shape_of(box, number))
             if box[-1].strides[number + 1]:
@@ -122,6 +123,7 @@ def _spread_column(v: Lanes, dst: asc.LocalTensor, column: asc.LocalTensor | asc
 
 
 def elementwise_kernel(tiling: Tiling, z: asc.GlobalAddress, *addresses: asc.GlobalAddress) -> None:
+    asc.scalar_ops(tiling.scalar.at_start)
     out, inputs = asc.GlobalTensor(z), [input_tensor(address, tiling.l2_bypass) for address in addresses]
     stream = Stream(tiling, out, inputs)
     with stream.running():
