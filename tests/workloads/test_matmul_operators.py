@@ -94,6 +94,11 @@ def test_the_950s_grouped_tile_is_fixed(k, bypass):
     assert defaults(table, "base_m", "base_n", "base_k", "k_l1_a", "l2_bypass") == [256, 256, 64, 256, bypass]
 
 
+@pytest.mark.parametrize("mapping", [{"l0c_buffers": 2}, {"k_l1_a": 256}])
+def test_the_950s_grouped_tile_gives_way_to_buffers_that_would_not_fit_beside_it(mapping):
+    assert not ascsim.plan(grouped("950PR", mapping, group_list=[140, 1], n=64, k=64, dtype="fp32")).errors
+
+
 @pytest.mark.parametrize(
     ("table", "to_nz"),
     [

@@ -67,7 +67,9 @@ def _rule(host: Host, chip: Chip) -> Callable[[Host], Choices]:
         return searched
     if not grouped:
         return plain_950 if host.as_950 else a2_plain
-    return tiling.grouped_950 if host.groups > 1 and problem.input.is_float and not problem.split_k else searched
+    sets_room = host.wanted.k_l1_a or host.wanted.k_l1_b or host.wanted.l0c_buffers  # which the fixed tile fills
+    is_fixed = host.groups > 1 and problem.input.is_float and not (problem.split_k or sets_room)
+    return tiling.grouped_950 if is_fixed else searched
 
 
 def _common(host: Host, chip: Chip) -> Choices:
