@@ -1,8 +1,6 @@
 """The cube side of the kernel: GM to L1 in strips of k, L1 to L0 in steps, Mmad, and Fixpipe."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import groupby, pairwise
 from math import lcm
 from typing import Any, NamedTuple
 
@@ -12,21 +10,12 @@ from ascsim.hardware.estimates import estimates
 from ascsim.hardware.fractals import scale_bytes
 from ascsim.workloads import cube_moves
 from ascsim.workloads.matmul.config import Block, Config, Tensors
+from ascsim.workloads.matmul.k_loop import SCALES, A, B, Place, Shape, Step, k_loop
 
 E, P = asc.HardEvent, asc.TPosition
 # Replay goes by name. Under their own, these would bring the methods that count tiles into the reach of every step.
 _mmad, _fixpipe = cube_moves.multiply, cube_moves.write_out
-A, B, SCALES = range(3)  # the feeds, each a ring of L1 slots with a pair of flags for every slot
 _OPS = estimates("matmul")
-
-
-class Shape(NamedTuple):
-    m: int
-    n: int
-    k: int
-    first_k: int  # where the k loop starts; it wraps round
-    has_a: bool = False  # all of A is in L1 from the block before
-    keeps_a: bool = False
 
 
 class Turns(NamedTuple):
@@ -35,13 +24,6 @@ class Turns(NamedTuple):
     l1: tuple[int, ...]  # per feed, the slot of the tile's first strip
     ahead: tuple[int, ...]  # per feed, the strips of this tile that are already requested
     l0: int
-
-
-class Step(NamedTuple):
-    """A stretch of k. Per feed: its slot, its place in the strip, the strip's length, and whether it ends here."""
-
-    k: int
-    places: tuple[tuple[int, int, int, bool, bool], ...]  # slot, offset, length, begins, ends
 
 
 class CubePipeline:
@@ -170,11 +152,11 @@ class CubePipeline:
     @asc.replayable
     def _tile(self, turns: Turns, l0c_slot: int, shape: Shape, *tensors: Any) -> Turns:
         """`tensors` are five sources, and then perhaps the following tile's shape and its five."""
-        runs, own = _k_loop(shape, self.strips)
+        runs, own = k_loop(shape, self.strips)
         queue = [[(shape, tensors[:5], i == 0, *strip) for i, strip in enumerate(strips)] for strips in own]
         if len(tensors) > 5:
             following: Shape = tensors[5]
-            for feed, strips in enumerate(_k_loop(following, self.strips)[1]):
+            for feed, strips in enumerate(k_loop(following, self.strips).strips):
                 if feed != A or not shape.keeps_a:
                     queue[feed] += [(following, tensors[6:], i == 0, *strip) for i, strip in enumerate(strips)]
         requested, l0_slot = list(turns.ahead), turns.l0
@@ -188,9 +170,9 @@ class CubePipeline:
                         )
                         requested[feed] += 1
             slots = tuple(
-                ((turns.l1[feed] + strip) % self.depths[feed], *rest) for feed, (strip, *rest) in enumerate(places)
+                at._replace(strip=(turns.l1[feed] + at.strip) % self.depths[feed]) for feed, at in enumerate(places)
             )
-            self._run(shape.m, shape.n, Step(k, slots), l0_slot, l0c_slot, index == 0, index == len(runs) - 1)  # type: ignore[arg-type]
+            self._run(shape.m, shape.n, Step(k, slots), l0_slot, l0c_slot, index == 0, index == len(runs) - 1)
             l0_slot = (l0_slot + asc.ceildiv(k, self.config.base_k)) % len(self.l0a)
         used = [0 if feed == A and shape.keeps_a else len(strips) for feed, strips in enumerate(own)]
         return Turns(
@@ -247,7 +229,7 @@ class CubePipeline:
         for turn, (at, k) in enumerate(chunks(run.k, self.config.base_k), l0_slot):
             opens, closes = at == 0, at + k == run.k
             places = tuple(
-                (slot, offset + at, length, begins and opens, ends and closes)
+                Place(slot, offset + at, length, begins and opens, ends and closes)
                 for slot, offset, length, begins, ends in run.places
             )
             self._step(m, n, Step(k, places), turn % len(self.l0a), l0c_slot, first and opens, last and closes)
@@ -258,18 +240,18 @@ class CubePipeline:
         asc.scalar_ops(_OPS["library_step" if self.config.library else "plain_step"])
         asc.wait_flag(E.M_MTE1, l0_slot)
         for feeds in self.handed_together:
-            strips = [(feed, *step.places[feed]) for feed in feeds]
-            for feed, slot, _, _, begins, _ in strips:
-                if begins:
-                    asc.wait_flag(self.strip_full[feed], self._flag(feed, slot))
-            for feed, slot, offset, length, *_ in strips:
-                self._to_l0(l0, feed, slot, offset, length, m, n, step.k)
+            places = [(feed, step.places[feed]) for feed in feeds]
+            for feed, place in places:
+                if place.begins:
+                    asc.wait_flag(self.strip_full[feed], self._flag(feed, place.strip))
+            for feed, place in places:
+                self._to_l0(l0, feed, place, m, n, step.k)
                 if feed == self.bias_feed and with_bias:
                     asc.wait_flag(E.M_MTE1, bias_flag)
-                    asc.data_copy(self.bias_table, self.l1["bias", slot], align_up(n, 16))
-            for feed, slot, *_, ends in strips:
-                if ends:
-                    asc.set_flag(self.strip_free[feed], self._flag(feed, slot))
+                    asc.data_copy(self.bias_table, self.l1["bias", place.strip], align_up(n, 16))
+            for feed, place in places:
+                if place.ends:
+                    asc.set_flag(self.strip_free[feed], self._flag(feed, place.strip))
         asc.set_flag(E.MTE1_M, l0_slot)
         asc.wait_flag(E.MTE1_M, l0_slot)
         bias, unit_flag = self.bias_table if with_bias else None, (2 + last) * self.config.unit_flag
@@ -287,9 +269,8 @@ class CubePipeline:
         if with_bias:
             asc.set_flag(E.M_MTE1, bias_flag)
 
-    def _to_l0(
-        self, l0: Sequence[asc.LocalTensor], feed: int, slot: int, offset: int, length: int, m: int, n: int, k: int
-    ) -> None:
+    def _to_l0(self, l0: Sequence[asc.LocalTensor], feed: int, place: Place, m: int, n: int, k: int) -> None:
+        slot, offset, length = place.strip, place.offset, place.length
         if feed == SCALES:
             asc.load_scales(l0[A], self.l1["A scales", slot][offset // 32], m, k, scale_bytes(length))
             asc.load_scales(l0[B], self.l1["B scales", slot][offset // 32], n, k, scale_bytes(length))
@@ -304,27 +285,3 @@ def _ring(name: str, dtype: asc.DataType, position: asc.TPosition, count: int, s
         asc.LocalTensor(dtype, position, slot * dtype.nbytes(count), count, name=f"{name} {slot}")
         for slot in range(slots)
     ]
-
-
-_Place = tuple[int, int, int, bool, bool]
-
-
-@lru_cache(maxsize=64)
-def _k_loop(
-    shape: Shape, strip_lengths: tuple[int, ...]
-) -> tuple[list[tuple[int, tuple[_Place, ...]]], list[list[tuple[int, int]]]]:
-    """Each run's length with its (strip, offset, strip length, begins, ends) per feed; and each feed's strips."""
-    starts = sorted({start for size in strip_lengths for start in range(0, shape.k, size)})
-    runs = sorted(((k, end - k) for k, end in pairwise([*starts, shape.k])), key=lambda run: run[0] < shape.first_k)
-    places: list[list[_Place]] = []
-    strips: list[list[tuple[int, int]]] = []
-    for feed, size in enumerate(strip_lengths):
-        places.append([])
-        strips.append([])
-        for number, (start, within) in enumerate(groupby(runs, lambda run: run[0] // size * size)):  # noqa: B023
-            offsets, length = [k - start for k, _ in within], min(size, shape.k - start)
-            first = None if feed == A and shape.has_a else offsets[0]
-            last = None if feed == A and shape.keeps_a else offsets[-1]
-            strips[-1].append((start, length))
-            places[-1] += [(number, at, length, at == first, at == last) for at in offsets]
-    return [(length, tuple(per_feed)) for (_, length), *per_feed in zip(runs, *places, strict=True)], strips
