@@ -58,7 +58,7 @@ def _tiles(host: Host, base_m: int, base_n: int) -> int:
 def _large(host: Host) -> Choices:
     """A and B have half of L1 each. To make room for a bias, the narrower gives up half of its share."""
     base_m, base_n = (_LONG, _SHORT) if _is_tall(host) else (_SHORT, _LONG)
-    base_k = host.wanted.base_k or host.deepest_step(base_m, base_n)
+    base_k = host.deepest_step(base_m, base_n)
     slot, halved = host.l1_bytes // 4, 1 + host.problem.bias
     a, b = host.step_bytes(base_m, base_n, base_k)
     steps = (slot // a // halved, slot // b) if base_m < base_n else (slot // a, slot // b // halved)

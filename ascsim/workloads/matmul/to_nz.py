@@ -5,6 +5,7 @@ from itertools import islice, product
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.workloads.cube_moves import copy_blocks
+from ascsim.workloads.flags import hand_over
 
 E = asc.HardEvent
 _WIDEST, _MOST_REPEATS, _LANES = 1024, 255, 128  # of a piece in elements; of a call
@@ -31,14 +32,9 @@ def _piece(
     as_fractals = asc.LocalTensor(asc.half, asc.TPosition.VECOUT, 2 * room, room, name="fractals")
     bursts, blocks = asc.DataCopyExtParams(rows, 2 * columns, 2 * (pitch - columns), 0), ceildiv(columns, 16)
     asc.data_copy_pad(as_stored, src, bursts, asc.DataCopyPadParams(True, 0, -columns % 16, 0))
-    _hand_over(E.MTE2_V)
+    hand_over(E.MTE2_V)
     for first, lanes in chunks(16 * blocks, _LANES):
         asc.copy(as_fractals[first * rows], as_stored[first], lanes, rows, asc.CopyRepeatParams(rows, 1, 1, blocks))
-    _hand_over(E.V_MTE3)
+    hand_over(E.V_MTE3)
     copy_blocks(dst, as_fractals, count=blocks, length=rows, src_pitch=rows, dst_pitch=dst_rows)
-    _hand_over(E.MTE3_MTE2)
-
-
-def _hand_over(event: asc.HardEvent) -> None:
-    asc.set_flag(event)
-    asc.wait_flag(event)
+    hand_over(E.MTE3_MTE2)
