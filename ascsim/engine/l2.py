@@ -46,6 +46,10 @@ class L2:
 EMPTY = L2(NO_PLACES, np.zeros(0, bool))
 
 
+def full_of_others(capacity_bytes: int, dirty_share: float) -> L2:
+    return evolve(EMPTY, stale=Stale(capacity_bytes, dirty_share))
+
+
 def inherit(l2: L2, footprints: Footprints) -> tuple[Footprints, Lines]:
     """The footprints over atoms that L2 holds wholly or not at all, and those that it holds.
 

@@ -7,8 +7,7 @@ from attrs import evolve
 
 from ascsim.base import progress
 from ascsim.base.garbage import rare_collections
-from ascsim.engine.l2 import EMPTY, L2
-from ascsim.engine.tables import Stale
+from ascsim.engine.l2 import EMPTY, L2, full_of_others
 from ascsim.files.inputs import Inputs
 from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.runs import stages
@@ -97,7 +96,7 @@ def _starting_l2(planned: SequencePlan, launches: Sequence[Recorded], options: O
         l2 = left
     if state in ("cold", "warm"):
         return l2
-    return evolve(EMPTY, stale=Stale(planned.chip.l2_capacity_bytes, 1.0 if state == "dirty" else l2.dirty_share))
+    return full_of_others(planned.chip.l2_capacity_bytes, 1.0 if state == "dirty" else l2.dirty_share)
 
 
 def _in_turn(launches: Sequence[Recorded], options: Options, l2: L2) -> Iterator[tuple[Run, L2]]:

@@ -10,10 +10,10 @@ from attrs import evolve
 
 from ascsim.base import progress
 from ascsim.base.errors import AscsimError
-from ascsim.engine.l2 import EMPTY, moved
+from ascsim.engine.l2 import EMPTY, full_of_others, moved
 from ascsim.engine.lowering import lower
 from ascsim.engine.simulate import launch_tables
-from ascsim.engine.tables import Stale, Tables
+from ascsim.engine.tables import Tables
 from ascsim.hardware.chip import Chip
 from ascsim.runs import stages
 from ascsim.runs.arguments import Arguments, named_placeholders
@@ -54,7 +54,7 @@ class _Kernel(NamedTuple):
 class Replayer:
     def __init__(self, chip: Chip, options: Options, starts_dirty: bool) -> None:
         self._chip, self._options, self._flow = chip, options, _Flow()
-        self._l2 = evolve(EMPTY, stale=Stale(chip.l2_capacity_bytes, 1.0)) if starts_dirty else EMPTY
+        self._l2 = full_of_others(chip.l2_capacity_bytes, 1.0) if starts_dirty else EMPTY
         self._proxy_of = lru_cache(_KEPT_KERNELS)(lambda touches: _proxy(touches, chip, options))
         self._checked: set[Signature] = set()
 
