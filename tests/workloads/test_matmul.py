@@ -167,7 +167,7 @@ def test_tail_split_helps_until_a_trailing_empty_expert_switches_it_off():
 
 def test_ring_slots_let_the_cube_run_ahead():
     one, four = (ascsim.run(example("int8_epilogue", mapping__workspace_slots=n)).duration_us for n in (1, 4))
-    assert four < 0.98 * one
+    assert four < 0.95 * one
 
 
 def test_the_report_counts_tiles_and_padding():
