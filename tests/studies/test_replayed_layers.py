@@ -103,4 +103,4 @@ def test_a_skipped_task_may_have_any_shapes(shape):
 def test_the_covered_operators_of_a_published_layer_add_up(name, covered):
     report = replayed(read_layers()[name])
     assert report["covered_share"] >= covered
-    assert abs(error_of(report)) <= 0.15
+    assert abs(error_of(report)) <= 0.1
