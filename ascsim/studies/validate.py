@@ -73,6 +73,16 @@ class Validation(Displayable):
         """For each set of rows that solve one problem: how far from the best measured is the one that we rank first."""
         return regrets(self.rows)
 
+    def accuracy_table(self) -> dict[str, Any]:
+        """The held-out errors of each kernel on each chip."""
+        groups = []
+        for family, rows in sorted(grouped(self.rows, "family").items()):
+            for chip, own in sorted(grouped(rows, "chip").items()):
+                held_out = sorted(round(abs(row["error"]), 4) for row in own if row["held_out"])
+                names = {"family": family, "architecture": own[0]["architecture"], "chip": chip}
+                groups.append(names | {"fitted_rows": len(own) - len(held_out), "held_out_errors": held_out})
+        return {"groups": groups}
+
 
 class _Prediction(NamedTuple):
     duration_us: float | None = None

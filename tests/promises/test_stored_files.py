@@ -24,7 +24,7 @@ def holds(now, then):
 
 
 SAVED = [
-    (f"format{number}/{name}", report) for number in range(1, 6) for name, report in golden(f"format{number}/reports")
+    (f"format{number}/{name}", report) for number in range(1, 8) for name, report in golden(f"format{number}/reports")
 ]
 
 

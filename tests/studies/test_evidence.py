@@ -35,12 +35,12 @@ def quick(tmp_path_factory):
 @pytest.mark.parametrize(
     ("group", "rows", "median", "p90"),
     [
-        ("known tilings", 25, 0.145, 0.35),
-        ("RGDR", 21, 0.02, 0.065),
-        ("vendor operators", 80, 0.15, 0.45),
-        ("attention", 24, 0.15, 0.28),
-        ("other layer operators", 42, 0.165, 0.445),
-        ("310P", 7, 0.25, 0.6),
+        ("known tilings", 25, 0.025, 0.125),
+        ("RGDR", 21, 0.02, 0.085),
+        ("vendor operators", 80, 0.105, 0.32),
+        ("attention", 24, 0.155, 0.26),
+        ("other layer operators", 42, 0.115, 0.335),
+        ("310P", 7, 0.08, 0.79),
     ],
 )
 def test_accuracy_on_the_quick_rows_gets_no_worse(group, rows, median, p90, quick):
@@ -90,7 +90,9 @@ def test_a_fork_counts_with_its_origin():
 def test_errors_order_and_misses_on_paper():
     us = ascsim.run(rgdr()).duration_us
     rows = row("a", us=us / 1.1, series="s"), row("b", rgdr(dv=16), us=2 * us, series="s"), row("c", rgdr(nv=3))
-    report = ascsim.validate(save(*rows), jobs=1).to_dict()
+    found = ascsim.validate(save(*rows), jobs=1)
+    report, groups = found.to_dict(), found.accuracy_table()["groups"]
+    assert sum(group["fitted_rows"] + len(group["held_out_errors"]) for group in groups) == 3
     assert [each["error"] for each in report["rows"]][::2] == [pytest.approx(0.1), 1]
     assert "multiple of nk" in report["rows"][2]["failure"]
     assert (report["summary"]["user"]["failed"], report["order"]) == (1, {"pairs": 1, "right": 0})

@@ -19,7 +19,7 @@ from ascsim.runs.record import Run
 from ascsim.runs.sequence_record import AnyRun
 
 MAX_BYTES = 8 << 30
-_READERS: dict[object, type[Unpacker]] = {1: format1.Unpacker1, 2: Unpacker, 3: Unpacker, FORMAT: Unpacker}
+_READERS: dict[object, type[Unpacker]] = {1: format1.Unpacker1, **dict.fromkeys([2, 3, 4, FORMAT], Unpacker)}
 
 
 def save(run: AnyRun, path: StrPath) -> None:
@@ -51,7 +51,7 @@ def _unpacked(path: StrPath, bundle: zipfile.ZipFile) -> AnyRun:
         raise ScenarioError(f"{path}: unpacks to more than the limit of {MAX_BYTES:,} bytes")
     manifest = json.loads(bundle.read("manifest.json"))
     number = manifest["format"]
-    if number not in _READERS and number != sequences.FORMAT:
+    if number not in _READERS and number not in sequences.FORMATS:
         raise ScenarioError(
             f"{path}: has format {brief(number)}, and this ascsim reads up to {sequences.FORMAT}. Upgrade ascsim."
         )

@@ -26,7 +26,7 @@ from ascsim.program.timeline import CoreTimeline, Timeline, Traffic
 from ascsim.runs.record import Plan, Run
 from ascsim.runs.verification import Verification
 
-FORMAT = 4
+FORMAT = 6
 _PLAN_KEYS = "name", "available_cores", "scenario", "mapping", "tiling", "schedule", "details", "warm", "values"
 
 Entry = dict[str, Any]
