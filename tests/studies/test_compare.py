@@ -171,7 +171,7 @@ def test_a_real_capture():
     path = ROOT.parent / "shared/samples/profiler/kernel_details.csv"
     if not path.exists():
         pytest.skip("real captures are not distributed with ascsim")
-    report = ascsim.compare(path, "910B4", jobs=1).to_dict()
+    report = ascsim.compare(path, "910B4", l2="model", jobs=1).to_dict()  # the products' inputs were in L2
     products = [row for row in report["rows"] if row["operator"] == "MatMulV3"]
     assert (report["tasks"], len(products), report["warnings"]) == (400, 4, [])
     assert report["covered_share"] >= 0.9

@@ -67,7 +67,7 @@ def test_reports_say_how_far_to_trust_them():
     low, high = found["range_us"]
     assert found["validated"]
     assert low < result.duration_us < high
-    assert f"likely {low:.2f} to {high:.2f} µs" in str(result)
+    assert f"likely {low:.3g} to {high:.3g} µs" in " ".join(str(result).split())
     assert all(words in found["note"] for words in (f"{found['median_error']:.1%}", f"{found['rows']} published"))
     assert (lite["validated"], lite["median_error"]) == (False, None)
     assert all(words in lite["note"] for words in ("no published timing", "(all kernels, "))
