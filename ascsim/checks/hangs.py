@@ -95,7 +95,7 @@ class _Survey:
         cores, counter = self.program.cores, self.counters[index, flag.id]
         history, absent = f"it rose {len(counter.rises.times)} times", counter.absent
         if any(map(self.queued, absent)):
-            room = len({core.block for core in cores if core.follows is None})
+            room = self.program.first_wave_blocks
             cure = f"So launch no more blocks than there are cores, {room}, and loop over the work in each."
             return _Cause(f"{self.program.blocks} blocks must meet, but only {room} have a core until one ends", cure)
         if absent:

@@ -119,9 +119,8 @@ def _transfers(program: Program, chip: Chip, locate: bool) -> Transfers:
 
 
 def _tensors(program: Program, ids: Ints) -> Ints:
-    numbers = {tensor: number for number, tensor in enumerate(program.tensors)}
     operands = (program.instructions[number].gm for number in ids.tolist())
-    return np.array([numbers.get(gm.buffer, -1) for gm in operands if gm], np.int64)
+    return np.array([program.tensor_numbers.get(gm.buffer, -1) for gm in operands if gm], np.int64)
 
 
 def signals_of(program: Program) -> Signals:

@@ -58,7 +58,7 @@ def mmad_cycles(m: int, n: int, k: int, dtype: DataType, chip: Chip) -> float:
 
 def scalar_miss_cycles(program: Program, chip: Chip) -> float:
     """What a scalar access to GM adds on a miss. Cores read the same tables at the same moment, and take turns."""
-    running = sum(core.follows is None for core in program.cores)
+    running = len(program.first_wave)
     return on_tick(chip.scalar_miss_cycles + chip.scalar_shared_miss_cycles * (running - 1))
 
 

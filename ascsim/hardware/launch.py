@@ -31,7 +31,7 @@ def _code_fetch_us(program: Program, chip: Chip) -> float:
     A vector kernel without the framework is so short that fetching it is counted in dispatch.
     """
     has_cube, us = program.cores[0].kind == "AIC", 0.0
-    blocks = len({core.block for core in program.cores if core.follows is None})  # later waves find the code there
+    blocks = program.first_wave_blocks  # later waves find the code there
     if has_cube:
         us += chip.launch_cube_us + chip.launch_cube_block_us * blocks
     if program.starts_framework.any() and (program.is_mixed or not has_cube):
@@ -44,7 +44,7 @@ def head_start_bytes(program: Program, chip: Chip) -> float:
 
     Cores are dispatched one after another. A timeline starts them together, once the last is there.
     """
-    running = sum(core.follows is None for core in program.cores)
+    running = len(program.first_wave)
     own_rate = chip.miss_l1_bytes_per_cycle if program.cores[0].kind == "AIC" else chip.miss_ub_bytes_per_cycle
     dram_rate, step = chip.bytes_per_cycle(chip.dram_gb_per_s), chip.launch_core_us * chip.clock_mhz
     return step * sum(min(started * own_rate, dram_rate) for started in range(running)) / len(program.cores)

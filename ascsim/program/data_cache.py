@@ -32,7 +32,7 @@ def cached_accesses(program: Program) -> list[CachedAccesses]:
     is_scalar = program.touches_gm & (program.kinds == Kind.SCALAR)
     if not is_scalar.any():
         return [CachedAccesses(*np.zeros((4, 0), np.int64))] * len(program.cores)
-    numbers = {tensor: number for number, tensor in enumerate(program.tensors)}
+    numbers = program.tensor_numbers
     tensors = program.column(lambda i: numbers[i.gm.buffer] if i.gm else 0, np.int64)
     is_flush = program.column(lambda i: i.has(Trait.FLUSHES_CACHE), bool)
     found = []

@@ -94,6 +94,10 @@ class Program:
         return sha256(ascii((entry, len(self.cores[0].buffers), sorted(kinds))).encode()).hexdigest()
 
     @cached_property
+    def tensor_numbers(self) -> Mapping[Buffer, int]:
+        return {tensor: number for number, tensor in enumerate(self.tensors)}
+
+    @cached_property
     def touches_gm(self) -> NDArray[np.bool_]:
         return self.column(lambda i: i.gm is not None, bool)
 
@@ -125,6 +129,15 @@ class Program:
     def follows(self) -> Ints:
         """Per core, the one that must finish before it starts, or -1."""
         return np.array([-1 if core.follows is None else core.follows for core in self.cores])
+
+    @property
+    def first_wave(self) -> list[CoreProgram]:
+        """The cores that start with the launch."""
+        return [core for core in self.cores if core.follows is None]
+
+    @property
+    def first_wave_blocks(self) -> int:
+        return len({core.block for core in self.first_wave})
 
     @property
     def blocks(self) -> int:
