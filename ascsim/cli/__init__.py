@@ -16,8 +16,7 @@ def main() -> None:
     """
 
 
-for _command in (
-    running.run, executing.exec, running.plan, running.show, examples.example, exploring.sweep,
-    exploring.tune, evidence.chips, evidence.validate, evidence.calibrate, evidence.compare,
-):  # fmt: skip
-    main.add_command(_command)
+for _module in (running, executing, examples, exploring, evidence):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            main.add_command(_command)
