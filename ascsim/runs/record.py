@@ -41,6 +41,7 @@ class Plan(Displayable):
     origin: Scenario | None = None  # absent for a bare kernel, and in a result that was saved
     l2: L2 | None = None  # on a Device, what earlier launches left there
     residue: Residue | None = None  # what L2 starts with instead
+    sources: Mapping[str, str] = field(factory=dict)  # by a site's file, its text then; split it at "\n" alone
 
     @property
     def errors(self) -> list[Finding]:

@@ -24,7 +24,8 @@ from ascsim.runs.arguments import Arguments, named_placeholders
 from ascsim.runs.gm import GlobalMemory
 from ascsim.runs.limits import Limits
 from ascsim.runs.record import Plan, Run
-from ascsim.runs.scenario import Scenario, own_code
+from ascsim.runs.scenario import Scenario, origin_of, own_code
+from ascsim.runs.sources import sources_of
 from ascsim.runs.verification import Verification, seeded_inputs, verify_outputs
 from ascsim.workloads.contract import Launch
 from ascsim.workloads.needs import Needs, judged_by
@@ -79,7 +80,8 @@ def run_kernel(
     with progress.job(), rare_collections():
         values, limit = arguments.all_have_values, options.max_instructions
         planned, recording = _record(call, arguments, chip, values, limit, found.modes)
-        finished, l2 = finish(evolve(_starting(planned, start, arguments), l2=found.l2), call, options)
+        planned = _with_sources(_starting(planned, start, arguments), call, {})
+        finished, l2 = finish(evolve(planned, l2=found.l2), call, options)
     arguments.deliver({i.dst.buffer for i in planned.program.instructions if i.dst}, recording.gm)
     return finished, Leftovers(l2, recording.modes)
 
@@ -113,12 +115,17 @@ def record_launch(
         planned, recording = _record(call, arguments, scenario.chip, seed is not None, max_instructions, modes)
         verdict = None if recording.gm is None or seed is None else verify_outputs(scenario, arguments, recording.gm)
     planned = _described(_starting(planned, scenario.l2, arguments), scenario, call)
+    planned = _with_sources(planned, call, origin_of(scenario).inputs.contents)
     return Recorded(planned, call, verdict, recording.modes)
 
 
 def _described(planned: Plan, scenario: Scenario, call: Launch) -> Plan:
     mapping = unstructure(scenario.mapping if call.mapping is None else call.mapping)
     return evolve(planned, name=scenario.workload.name, scenario=scenario.to_dict(), mapping=mapping, origin=scenario)
+
+
+def _with_sources(planned: Plan, call: Launch, held: Mapping[str, bytes]) -> Plan:
+    return evolve(planned, sources=sources_of(planned.program, planned.findings, call.kernel, held))
 
 
 def _starting(planned: Plan, start: L2State, arguments: Arguments) -> Plan:
