@@ -22,6 +22,7 @@ class Ledger(NamedTuple):
     # Per instruction, the time that the scalar pipe stood at it, and that any other did:
     held_issue: Floats
     held_pipe: Floats
+    busy_in: Floats  # per instruction, on the scalar pipe and on its own
 
     busy: Floats  # per pipe
 
@@ -54,6 +55,7 @@ def ledger_of(program: Program, timeline: Timeline, index: int) -> Ledger:
         end=np.empty(len(ids)),
         held_issue=np.zeros(distinct),
         held_pipe=np.zeros(distinct),
+        busy_in=np.zeros(distinct),
         busy=np.zeros(len(Pipe)),
     )
     lanes = records(_Lane, len(Pipe), visible=times.begin)
@@ -76,6 +78,7 @@ def _book(rows: _Rows, clock: float, lanes: list[_Lane], vacated: Floats, ledger
             clock = max(ready, rows.start[row]) if causes & _FLAG else ready
         ledger.issued[row] = clock
         ledger.busy[0] += rows.spent[row]
+        ledger.busy_in[number] += rows.spent[row]
         ledger.held_issue[number] += clock - ready
 
 
@@ -90,6 +93,7 @@ def _book_on_pipe(rows: _Rows, row: int, issued: float, lane: _Lane, ledger: Led
     elif kind in (Kind.COMPUTE, Kind.TRANSFER):
         begin, end = max(start, lane.visible), max(rows.end[row], lane.visible)
         ledger.busy[rows.pipes[number]] += end - begin
+        ledger.busy_in[number] += end - begin
         lane.visible = end
     ledger.begin[row], ledger.end[row], lane.started = begin, end, start
 

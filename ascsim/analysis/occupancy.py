@@ -67,6 +67,8 @@ class PipeUse:
 class CoreUse:
     pipes: dict[Pipe, PipeUse]
     stalled_in: dict[int, float]  # by instruction, the time that its own pipe stood at it
+    instructions: Ints  # those that kept a pipe busy
+    busy_in: Floats  # for each of those
 
 
 def core_use(program: Program, timeline: Timeline, index: int) -> CoreUse:
@@ -80,5 +82,6 @@ def core_use(program: Program, timeline: Timeline, index: int) -> CoreUse:
             stalls[pipe][stall_cause(instruction, pipe)] += lost[number]
             if instruction.pipe == pipe:
                 stalled_in[number] = float(lost[number])
-    busy = ledger.busy.tolist()
-    return CoreUse({pipe: PipeUse(busy[pipe], dict(own.most_common())) for pipe, own in stalls.items()}, stalled_in)
+    busy, worked = ledger.busy.tolist(), np.flatnonzero(ledger.busy_in)
+    pipes = {pipe: PipeUse(busy[pipe], dict(own.most_common())) for pipe, own in stalls.items()}
+    return CoreUse(pipes, stalled_in, worked, ledger.busy_in[worked])

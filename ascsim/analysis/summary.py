@@ -1,14 +1,15 @@
 """The figures of a report, in microseconds and bytes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 from statistics import fmean
 from typing import Any
 
-import numpy as np
 from attrs import asdict, frozen
 
+from ascsim.analysis.banks import bank_cycles, issues_per_core
 from ascsim.analysis.critical_path import CriticalPath, critical_path
+from ascsim.analysis.lines import LineCost, line_rows, site_costs
 from ascsim.analysis.occupancy import CoreUse, core_use
 from ascsim.analysis.slots import Slots
 from ascsim.hardware.chip import Chip
@@ -17,8 +18,8 @@ from ascsim.hardware.launch import launch_cost
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Pipe
 from ascsim.program.program import Program
-from ascsim.program.site import CALLED_FROM, NOWHERE
-from ascsim.program.timeline import Timeline
+from ascsim.program.site import CALLED_FROM, NOWHERE, Site
+from ascsim.program.timeline import Floats, Timeline
 
 _PROFILER_KEYS = {
     "AIV": {Pipe.V: "vec_us", Pipe.S: "scalar_us", Pipe.MTE2: "mte2_us", Pipe.MTE3: "mte3_us"},
@@ -43,6 +44,23 @@ class Summary:
     def path(self) -> CriticalPath:
         return critical_path(self.program, self.timeline)
 
+    @cached_property
+    def bank_cycles(self) -> Floats:
+        """Per instruction, what one issue loses to UB's banks."""
+        return bank_cycles(self.program, self.chip)
+
+    @cached_property
+    def bank_losses(self) -> Floats:
+        """Per instruction, what all its issues lose, as a mean over the cores."""
+        return self.bank_cycles * issues_per_core(self.program)
+
+    @cached_property
+    def site_costs(self) -> dict[Site, LineCost]:
+        critical = defaultdict[Site, float](float)
+        for (_, _, site), share in self.critical_parts.items():
+            critical[site] += share
+        return site_costs(self.program, self.uses, self.bank_losses, critical)
+
     def to_dict(self) -> dict[str, Any]:
         timeline, us = self.timeline, self.chip.us
         cycles = timeline.kernel_cycles + timeline.launch_cycles
@@ -62,6 +80,7 @@ class Summary:
             "efficiency": self.efficiency(),
             "bottleneck": self.bottleneck(),
             "critical_path": self.critical_shares,
+            "lines": line_rows(self.site_costs, self.chip),
         }
 
     def launch_parts(self) -> dict[str, float]:
@@ -179,18 +198,24 @@ class Summary:
             if moved.charged_bytes
             else None,
             "cube_utilisation": macs / peak if macs else None,
+            "bank_conflict_us": self.chip.us(float(self.bank_losses.sum())),
         }
 
     @cached_property
-    def critical_shares(self) -> dict[str, Any]:
-        """Shares of the whole duration, largest first."""
-        parts = self.path.shares(self.program, self.timeline)
-        parts["launch", "launch", NOWHERE] = self.timeline.launch_cycles  # type: ignore[assignment]
+    def critical_parts(self) -> dict[tuple[str, str, Site], float]:
+        """Shares of the whole duration, by (resource, cause, source line)."""
+        parts: dict[tuple[str, str, Site], float] = dict(self.path.shares(self.program, self.timeline))
+        parts["launch", "launch", NOWHERE] = self.timeline.launch_cycles
         total = sum(parts.values()) or 1
+        return {key: float(cycles / total) for key, cycles in parts.items()}
+
+    @cached_property
+    def critical_shares(self) -> dict[str, Any]:
+        """Largest first."""
         views: list[Counter[str]] = [Counter(), Counter(), Counter(), Counter()]
-        for (resource, cause, site), cycles in parts.items():
+        for (resource, cause, site), share in self.critical_parts.items():
             for view, label in zip(views, (resource, cause, str(site), CALLED_FROM.join(site.stack)), strict=True):
-                view[label] += float(np.float64(cycles) / total)  # type: ignore[assignment]
+                view[label] += share  # type: ignore[assignment]
         del views[2][""], views[3][""]
         return {
             "by_resource": dict(views[0].most_common()),

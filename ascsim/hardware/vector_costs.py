@@ -3,6 +3,8 @@
 from functools import lru_cache
 from math import ceil
 
+from attrs import evolve
+
 from ascsim.base.arith import ceildiv
 from ascsim.hardware.chip import Chip
 from ascsim.program.instruction import Instruction, Lanes, Operand
@@ -12,6 +14,11 @@ from ascsim.program.pattern import BLOCK_BYTES, Pattern
 _SAMPLED_REPEATS = 16  # the banks of any operand repeat within this many
 
 _Stream = tuple[int, Pattern, int]  # first block, pattern, bytes per repeat
+
+
+def without_banks(chip: Chip) -> Chip:
+    """A chip on which no operands collide, to tell what they lose on the real one."""
+    return evolve(chip, ub_read_groups=0)
 
 
 def for_lanes(pair: tuple[float, float], lanes: Lanes) -> float:
@@ -35,7 +42,7 @@ def vector_cost(
         return max(chip.vector_min_cycles, lanes.repeats * per_repeat), chip.vector_fused_latency_cycles
     compares = instruction.has(Trait.WRITES_BITS)  # its sources go in step, though its target does not
     if (lanes.banked or compares) and lanes.repeats:
-        conflicts, clashes = _conflicts(instruction, lanes, chip)
+        conflicts, clashes = _conflicts(instruction, lanes, chip) if chip.ub_read_groups else (1, 0)
         per_repeat = max(rate, min(rates) * conflicts, _port_cycles(instruction, chip))
         per_repeat += clashes * chip.ub_read_write_cycles
     occupancy = max(chip.vector_min_cycles, lanes.repeats * per_repeat)

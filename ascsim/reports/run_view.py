@@ -51,8 +51,19 @@ def plan_view(report: Report) -> Iterator[Block]:
 
 
 def run_view(report: Report) -> Iterator[Block]:
+    yield from answer_view(report)
+    yield from detail_view(report)
+
+
+def answer_view(report: Report) -> Iterator[Block]:
+    """What a reader wants first: the findings, the time, and what limits it."""
     yield Heading(f"{report['workload']} on {report['chip']}")
     yield from findings_view(report)
+    parts = f"kernel {report['kernel_us']:,.2f} + launch {report['launch_us']:,.2f}; {report['cycles']:,} cycles"
+    yield Facts([*time_facts(report, parts), *verification_facts(report), *limit_facts(report["explanation"])])
+
+
+def detail_view(report: Report) -> Iterator[Block]:
     yield Facts([(name, text) for name, text in _headlines(report) if text])
     for memory, found in report["memory"].items():
         if found["overflow_bytes"]:
@@ -184,12 +195,18 @@ def time_facts(report: Report, parts: str) -> Iterator[tuple[str, str]]:
     yield "Accuracy", report["accuracy"]["note"]
 
 
-def _headlines(report: Report) -> Iterator[tuple[str, str]]:
-    balance = report["balance"]
-    parts = f"kernel {report['kernel_us']:,.2f} + launch {report['launch_us']:,.2f}; {report['cycles']:,} cycles"
-    yield from time_facts(report, parts)
+def verification_facts(report: Report) -> Iterator[tuple[str, str]]:
     if verdict := report.get("verification"):
         yield "Verification", verification_text(verdict)
+
+
+def limit_facts(explanation: Report) -> Iterator[tuple[str, str]]:
+    yield "Limit", explanation["limit"]
+    yield "Advice", explanation["advice"]
+
+
+def _headlines(report: Report) -> Iterator[tuple[str, str]]:
+    balance = report["balance"]
     yield from _problem_facts(report)
     yield from _memory_facts(report)
     idle = f"{balance['idle_cores']} of {balance['available_cores']} cores idle"

@@ -33,8 +33,18 @@ def sequence_plan_view(report: Report) -> Iterator[Block]:
 
 
 def sequence_view(report: Report) -> Iterator[Block]:
+    yield from answer_view(report)
+    yield from detail_view(report)
+
+
+def answer_view(report: Report) -> Iterator[Block]:
+    """What a reader wants first: the findings, the time, and the step that takes most of it."""
     yield Heading(f"{report['workload']} on {report['chip']}")
     yield from _faults(report)
+    yield Facts(list(_answers(report)))
+
+
+def detail_view(report: Report) -> Iterator[Block]:
     yield Facts([*_headlines(report), *_facts(report)])
     columns = ["step", "workload", "start µs", "µs", "share", "limited by", "imbalance", "L2 hits", "error"]
     yield Table("Steps", columns, list(map(_row, report["steps"])))
@@ -42,12 +52,7 @@ def sequence_view(report: Report) -> Iterator[Block]:
     if "explanation" in report:
         found = report["explanation"]
         yield from advice_view(found | {"limit": f"Step {found['step']}: {found['limit']}"})
-    longest = max(report["steps"], key=lambda step: step["duration_us"])
-    answer = (
-        f"The longest step is {longest['name']}, with {longest['share']:.0%} of the time, and "
-        f"{longest['bottleneck']['resource']} limits it. `--step {longest['name']}` gives its own report."
-    )
-    yield Paragraph("\n".join([answer, *report["notes"]]))
+    yield Paragraph("\n".join(report["notes"]))
 
 
 def _faults(report: Report) -> Iterator[Block]:
@@ -69,12 +74,21 @@ def _row(step: Report) -> list[str]:
     ]
 
 
-def _headlines(report: Report) -> Iterator[tuple[str, str]]:
+def _answers(report: Report) -> Iterator[tuple[str, str]]:
     count = len(report["steps"])
     parts = f"{count} step{'s' * (count > 1)}: kernels {report['kernel_us']:,.2f} + launches {report['launch_us']:,.2f}"
     yield from time_facts(report, parts)
     if "verification" in report:
         yield "Verification", f"{verification_text(report['verification'])}, with each step on inputs of its own"
+    longest = max(report["steps"], key=lambda step: step["duration_us"])
+    answer = (
+        f"The longest step is {longest['name']}, with {longest['share']:.0%} of the time, and "
+        f"{longest['bottleneck']['resource']} limits it. `--step {longest['name']}` gives its own report."
+    )
+    yield "Limit", answer
+
+
+def _headlines(report: Report) -> Iterator[tuple[str, str]]:
     shares = list(report["critical_path"]["by_resource"].items())[:_RESOURCES_SHOWN]
     yield "Critical path", ", ".join(f"{resource} {percent(share)}" for resource, share in shares)
     yield "Traffic", traffic_text(report["traffic"])
