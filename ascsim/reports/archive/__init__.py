@@ -19,7 +19,7 @@ from ascsim.runs.record import Run
 from ascsim.runs.sequence_record import AnyRun
 
 MAX_BYTES = 8 << 30
-_READERS: dict[object, type[Unpacker]] = {1: format1.Unpacker1, **dict.fromkeys([2, 3, 4, FORMAT], Unpacker)}
+_READERS: dict[object, type[Unpacker]] = {1: format1.Unpacker1, **dict.fromkeys([2, 3, 4, 6, FORMAT], Unpacker)}
 
 
 def save(run: AnyRun, path: StrPath) -> None:

@@ -2,6 +2,7 @@
 
 import zipfile
 from enum import Enum
+from hashlib import sha256
 from typing import Any, get_type_hints
 
 import numpy as np
@@ -26,7 +27,7 @@ from ascsim.program.timeline import CoreTimeline, Timeline, Traffic
 from ascsim.runs.record import Plan, Run
 from ascsim.runs.verification import Verification
 
-FORMAT = 6
+FORMAT = 8
 _PLAN_KEYS = "name", "available_cores", "scenario", "mapping", "tiling", "schedule", "details", "warm", "values"
 
 Entry = dict[str, Any]
@@ -52,6 +53,7 @@ class Packer:
             "tensors": list(map(self.buffer, program.tensors)),
             "buffers": self._buffers,
             "sites": self._sites,
+            "sources": {file: self.text(text) for file, text in plan.sources.items()},
             "timeline": self.record(
                 timeline, cores=list(map(self.record, timeline.cores)), traffic=asdict(timeline.traffic)
             ),
@@ -68,6 +70,13 @@ class Packer:
                 table[key] = {"array": f"{len(self.arrays)}.npy"}
                 self.arrays[table[key]["array"]] = value
         return table
+
+    def text(self, text: str) -> Entry:
+        """Named by its content, so the steps of a sequence share it."""
+        data = text.encode(errors="replace")
+        name = f"{sha256(data).hexdigest()}.npy"
+        self.arrays[name] = np.frombuffer(data, np.uint8)
+        return {"array": name}
 
     def site(self, site: Site | None) -> int | None:
         if site is not None and site not in self._numbers:
@@ -146,6 +155,7 @@ class Unpacker:
             findings=_findings(saved["plan_findings"]),
             l2=_l2(l2) if l2 else None,
             residue=Residue(*saved["residue"]) if saved.get("residue") else None,
+            sources={file: data.tobytes().decode() for file, data in self.record(saved.get("sources", {})).items()},
         )
         verification = saved["verification"] and Verification(**saved["verification"])
         timeline = self.timeline(saved["timeline"], program)

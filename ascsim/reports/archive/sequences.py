@@ -6,8 +6,8 @@ from typing import Any
 from ascsim.reports.archive.packing import Entry, Packer, Unpacker
 from ascsim.runs.sequence_record import PlannedStep, SequencePlan, SequenceRun
 
-FORMAT = 7
-FORMATS = 5, FORMAT  # their steps are launches in formats 4 and 6
+FORMAT = 9
+FORMATS = 5, 7, FORMAT  # their steps are launches in formats 4, 6 and 8
 _PLAN_KEYS = "name", "scenario", "details", "warm"
 
 
