@@ -1,8 +1,7 @@
 """Which types a chip casts, and the rounding modes that every chip has."""
 
 from ascsim import lang as asc
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
+from ascsim.workloads.kit import Chip, ScenarioError
 
 
 def nearest(target: asc.DataType, source: asc.DataType = asc.float32) -> asc.RoundMode:

@@ -5,8 +5,8 @@ On a core that has both units, cube_staging.py replaces `load_nd` and `write_out
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up
-from ascsim.hardware.chip import Chip, family_of
 from ascsim.hardware.fractals import SELF_ORDERING_BLOCKS, c0
+from ascsim.workloads.kit import Chip, family_of
 
 MAX_PITCH = 65_535  # of an ND to NZ copy in elements, and of a gap in blocks
 _NARROWING = {asc.half: asc.QuantModes.F322F16, asc.bfloat16: asc.QuantModes.F322BF16}

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Range
+from ascsim.workloads.kit import Range, ScenarioError
 
 Length = Annotated[int, Range(0, 2**31 - 1)]
 

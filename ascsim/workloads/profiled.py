@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from ascsim.base.arith import share
+from ascsim.workloads.group_lists import MAX_GROUPS
 
 _TYPES = {
     "FLOAT": "fp32",
@@ -14,7 +15,6 @@ _TYPES = {
     "BOOL": "bool",
     **{name.upper(): name for name in ("int4", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")},
 }
-_MAX_GROUPS = 65_536
 # The formats whose shape is the logical one. Any other lists blocks.
 _PLAIN_FORMATS = frozenset(["", "ND", "NC", "NCL", "NCHW", "NHWC", "HWCN", "CHWN", "NCDHW", "NDHWC", "DHWCN", "DHWNC"])
 
@@ -81,6 +81,6 @@ Reader = Callable[[list[Tensor], Tensor], Translation]
 
 
 def even_split(total: int, parts: int) -> list[int]:
-    if parts > _MAX_GROUPS:
-        raise Skip(f"it has more than {_MAX_GROUPS:,} groups")
+    if parts > MAX_GROUPS:
+        raise Skip(f"it has more than {MAX_GROUPS:,} groups")
     return [share(total, parts, i)[1] for i in range(parts)]

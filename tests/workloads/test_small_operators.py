@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import ascsim
 from ascsim import lang as asc
+from ascsim.workloads.elementwise.functions import FUNCTIONS, Kind
+from ascsim.workloads.elementwise.problem import Op, TypeName
 from ascsim.workloads.needs import judged_by
-from ascsim.workloads.streaming.elementwise.functions import FUNCTIONS, Kind
-from ascsim.workloads.streaming.elementwise.problem import Op, TypeName
 from tests.support import scenario
 
 CHIPS = "910B1", "950PR", "310P3"

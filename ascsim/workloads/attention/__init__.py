@@ -1,8 +1,8 @@
 """Flash attention: prefill and paged decode, with grouped queries, causal masks and ragged batches."""
 
-from ascsim.workloads.attention import host, problem, reference, tiling
-from ascsim.workloads.contract import Workload
-from ascsim.workloads.piecewise import Piecewise
+from ascsim.workloads.kit import Piecewise, Workload
+
+from . import host, problem, reference, tiling
 
 WORKLOADS = {
     "attention": Workload(

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up
-from ascsim.workloads.attention.config import CHUNK, Config, chunk_rows
 from ascsim.workloads.rows.arithmetic import LANES
+
+from .config import CHUNK, Config, chunk_rows
 
 Slots = tuple[asc.LocalTensor, ...]
 

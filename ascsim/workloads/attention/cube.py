@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ascsim import lang as asc
-from ascsim.workloads.attention.buffers import Part, Slots, allocate, l1_sizes
-from ascsim.workloads.attention.config import TILE, UB_SLOTS, Config, Flag, Rings, Tensors, wait_for
-from ascsim.workloads.attention.products import PROBS, QUERIES, Block, Buffers, Products, Turns, ub_slot
-from ascsim.workloads.attention.staged import StagedProducts
-from ascsim.workloads.attention.tasks import Step
+
+from .buffers import Part, Slots, allocate, l1_sizes
+from .config import TILE, UB_SLOTS, Config, Flag, Rings, Tensors, wait_for
+from .products import PROBS, QUERIES, Block, Buffers, Products, Turns, ub_slot
+from .staged import StagedProducts
+from .tasks import Step
 
 E, P, PIPE = asc.HardEvent, asc.TPosition, asc.PipeID
 _products = lru_cache(maxsize=1)(Products)  # one for all cores, so that replay looks it over only once

@@ -10,18 +10,15 @@ from numpy.typing import NDArray
 
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Natural, convert
-from ascsim.hardware.chip import Chip
 from ascsim.scheduling.tasks import POLICIES, check_coverage
-from ascsim.workloads.attention import tiling
-from ascsim.workloads.attention.config import HIDDEN, TILE, Config, Tensors
-from ascsim.workloads.attention.kernel import attention_kernel
-from ascsim.workloads.attention.problem import Mapping, Problem
-from ascsim.workloads.attention.reference import cache_shape
-from ascsim.workloads.attention.tasks import Origin, Schedule, Task, split, task_count, whole_tasks
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.needs import declare
+from ascsim.workloads.kit import Chip, Launch, Natural, Placeholder, ScenarioError, convert, declare
+
+from . import tiling
+from .config import HIDDEN, TILE, Config, Tensors
+from .kernel import attention_kernel
+from .problem import Mapping, Problem
+from .reference import cache_shape
+from .tasks import Origin, Schedule, Task, split, task_count, whole_tasks
 
 # The probabilities are rounded to the input's type before they weigh the values.
 _TOLERANCE = {"fp16": 2**-10, "bf16": 2**-7}

@@ -11,11 +11,12 @@ from collections import deque
 from collections.abc import Iterator
 
 from ascsim import lang as asc
-from ascsim.workloads.attention.config import OPS, Config, Rings, Tensors
-from ascsim.workloads.attention.cube import Cube
-from ascsim.workloads.attention.merge import merge_parts
-from ascsim.workloads.attention.tasks import Origin, Schedule, Step, Task
-from ascsim.workloads.attention.vector import Vector
+
+from .config import OPS, Config, Rings, Tensors
+from .cube import Cube
+from .merge import merge_parts
+from .tasks import Origin, Schedule, Step, Task
+from .vector import Vector
 
 _MOST_REPEATS = 128
 

@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv
-from ascsim.workloads.attention.buffers import Slots
-from ascsim.workloads.attention.config import Config
-from ascsim.workloads.attention.tasks import Origin, Run, Task, runs
 from ascsim.workloads.casting import nearest
 from ascsim.workloads.flags import hand_over
 from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
+
+from .buffers import Slots
+from .config import Config
+from .tasks import Origin, Run, Task, runs
 
 E = asc.HardEvent
 INCOMING, AT_ONCE = 2, 3  # event ids, after those of the double buffers

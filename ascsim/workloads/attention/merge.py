@@ -2,11 +2,12 @@
 
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
-from ascsim.workloads.attention.buffers import Part, allocate
-from ascsim.workloads.attention.config import HIDDEN, Config, Tensors
-from ascsim.workloads.attention.lanes import Share, by_rows, output_of, store_output, sync
-from ascsim.workloads.attention.tasks import Schedule
 from ascsim.workloads.rows.arithmetic import LANES, View
+
+from .buffers import Part, allocate
+from .config import HIDDEN, Config, Tensors
+from .lanes import Share, by_rows, output_of, store_output, sync
+from .tasks import Schedule
 
 E = asc.HardEvent
 _ROWS = LANES // 8  # at a time, so that one repeat holds a block for each

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal
 
 from attrs import frozen
 
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Positive, Range
+from ascsim.workloads.kit import Positive, Range, ScenarioError
 from ascsim.workloads.lengths import Length, check_lengths
 
 MAX_SPLITS = 128  # the merge holds the weights of all parts at once

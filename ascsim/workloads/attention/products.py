@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
 from ascsim.workloads import cube_moves
-from ascsim.workloads.attention.buffers import Slots
-from ascsim.workloads.attention.config import OPS, TILE, UB_SLOTS, Config, Flag, Rings, signal, wait_for
 from ascsim.workloads.rows.arithmetic import LANES
+
+from .buffers import Slots
+from .config import OPS, TILE, UB_SLOTS, Config, Flag, Rings, signal, wait_for
 
 E, PIPE = asc.HardEvent, asc.PipeID
 QUERIES, PROBS = 4, 5  # event ids of L1, after those of the slots for keys and values

@@ -5,9 +5,10 @@ from functools import partial
 from math import prod
 from typing import Any, NamedTuple
 
-from ascsim.workloads.attention import layouts
-from ascsim.workloads.attention.layouts import WIDEST_HEAD, Shape, Side, batched, cache_of, exactly, packed
 from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation
+
+from . import layouts
+from .layouts import WIDEST_HEAD, Shape, Side, batched, cache_of, exactly, packed
 
 _COMPRESSED_MASK = 2048, 2048  # the triangle that stands for a causal mask of any size
 _LATENT_DIM = 512  # of MLA in decode, whose keys are its values

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascsim.base.arith import ceildiv
-from ascsim.workloads.attention.problem import Problem
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.piecewise import Piece, bands, exact
+from ascsim.workloads.kit import Arrays, Piece, bands, exact
+
+from .problem import Problem
 
 _FEW_OUTPUTS, _AXES_IN_FRACTALS = 64, 5
 

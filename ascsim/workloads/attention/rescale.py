@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
-from ascsim.workloads.attention.buffers import Ub
-from ascsim.workloads.attention.config import OPS, UB_SLOTS, Config, Flag, Rings, chunk_rows, signal, wait_for
-from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, spread, store_output, sync
 from ascsim.workloads.rows.arithmetic import View
+
+from .buffers import Ub
+from .config import OPS, UB_SLOTS, Config, Flag, Rings, chunk_rows, signal, wait_for
+from .lanes import INCOMING, Share, by_rows, spread, store_output, sync
 
 E, PIPE = asc.HardEvent, asc.PipeID
 

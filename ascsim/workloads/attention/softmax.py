@@ -4,8 +4,11 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv, chunks
-from ascsim.workloads.attention.buffers import Ub
-from ascsim.workloads.attention.config import (
+from ascsim.workloads.casting import nearest
+from ascsim.workloads.rows.arithmetic import LANES, View
+
+from .buffers import Ub
+from .config import (
     HIDDEN,
     OPS,
     UB_SLOTS,
@@ -16,10 +19,8 @@ from ascsim.workloads.attention.config import (
     signal,
     wait_for,
 )
-from ascsim.workloads.attention.lanes import INCOMING, Share, by_rows, reduce_rows, spread
-from ascsim.workloads.attention.tasks import runs
-from ascsim.workloads.casting import nearest
-from ascsim.workloads.rows.arithmetic import LANES, View
+from .lanes import INCOMING, Share, by_rows, reduce_rows, spread
+from .tasks import runs
 
 E, PIPE = asc.HardEvent, asc.PipeID
 

@@ -9,10 +9,11 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
-from ascsim.workloads.attention.config import LOADER_BYTES, TILE, Config
-from ascsim.workloads.attention.lanes import AT_ONCE, sync
-from ascsim.workloads.attention.products import Block, Buffers, Products
 from ascsim.workloads.cube_staging import Loader
+
+from .config import LOADER_BYTES, TILE, Config
+from .lanes import AT_ONCE, sync
+from .products import Block, Buffers, Products
 
 E = asc.HardEvent
 _BAND = 16  # rows that leave L0C at a time

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ascsim.base.arith import align_up, ceildiv, chunks
-from ascsim.workloads.attention.problem import Problem
+
+from .problem import Problem
 
 WHOLE = -1
 

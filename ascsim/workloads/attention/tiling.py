@@ -7,17 +7,15 @@ from attrs import asdict, fields_dict
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.dtypes import as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip, family_of
 from ascsim.scheduling.tasks import POLICIES
-from ascsim.tiling.context import Platform
-from ascsim.workloads.attention.buffers import l1_sizes, ub_sizes
-from ascsim.workloads.attention.config import LOADER_BYTES, TILE, UB_SLOTS, Config
-from ascsim.workloads.attention.problem import MAX_SPLITS, Mapping, Problem
-from ascsim.workloads.attention.tasks import stacking, task_count
-from ascsim.workloads.attention.vendor import Blocks, usual_blocks, usual_order
+from ascsim.workloads.kit import Chip, Platform, ScenarioError, as_dtype, family_of
 from ascsim.workloads.rows.arithmetic import LANES
+
+from .buffers import l1_sizes, ub_sizes
+from .config import LOADER_BYTES, TILE, UB_SLOTS, Config
+from .problem import MAX_SPLITS, Mapping, Problem
+from .tasks import stacking, task_count
+from .vendor import Blocks, usual_blocks, usual_order
 
 _SHORTEST_PART = 512  # keys, as in SplitBNS of IncreFlashAttention
 _MOST_KV_SLOTS = 4

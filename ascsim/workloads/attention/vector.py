@@ -6,11 +6,12 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.workloads.attention import rescale, softmax
-from ascsim.workloads.attention.buffers import Slots, Ub, allocate, ub_sizes
-from ascsim.workloads.attention.config import UB_SLOTS, Config, Flag, Rings, Tensors, signal
-from ascsim.workloads.attention.lanes import INCOMING, Share, output_of
-from ascsim.workloads.attention.tasks import WHOLE, Step
+
+from . import rescale, softmax
+from .buffers import Slots, Ub, allocate, ub_sizes
+from .config import UB_SLOTS, Config, Flag, Rings, Tensors, signal
+from .lanes import INCOMING, Share, output_of
+from .tasks import WHOLE, Step
 
 E = asc.HardEvent
 

@@ -2,9 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from ascsim.hardware.chip import Chip
-from ascsim.workloads.attention.config import TILE
-from ascsim.workloads.attention.problem import Problem
+from ascsim.workloads.kit import Chip
+
+from .config import TILE
+from .problem import Problem
 
 _WIDEST_PACKED_HEAD = 256  # IsUsingFAI
 _WIDEST_PLAIN_HEAD = 512  # only MLA's keys are wider

@@ -1,8 +1,8 @@
 """The short causal convolution before a gated delta rule: depthwise, with SiLU, over ragged sequences."""
 
-from ascsim.workloads.contract import Workload
-from ascsim.workloads.conv1d import host, problem
-from ascsim.workloads.piecewise import Piecewise
+from ascsim.workloads.kit import Piecewise, Workload
+
+from . import host, problem
 
 WORKLOADS = {
     "causal_conv1d": Workload(

@@ -6,15 +6,12 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.dtypes import as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads.casting import check_type
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.conv1d.kernel import Buffers, Span, Tiling, causal_conv1d
-from ascsim.workloads.conv1d.problem import Kernel, Mapping, Problem
-from ascsim.workloads.needs import declare
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, as_dtype, declare, family_of
 from ascsim.workloads.rows.transfers import column_tiles
+
+from .kernel import Buffers, Span, Tiling, causal_conv1d
+from .problem import Kernel, Mapping, Problem
 
 _TILES = (4096, 2048, 1024, 512, 384, 192)  # the vendor's choices
 _ALIGN = 16  # channels

@@ -7,12 +7,9 @@ from typing import Annotated, Literal
 import numpy as np
 from attrs import frozen
 
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Natural, Positive, Range
-from ascsim.workloads.contract import Arrays
+from ascsim.workloads.activations import silu
+from ascsim.workloads.kit import Arrays, Natural, Piece, Positive, Range, ScenarioError, bands, exact
 from ascsim.workloads.lengths import check_tokens
-from ascsim.workloads.piecewise import Piece, bands, exact
-from ascsim.workloads.rows.reference import silu
 
 Kernel = Literal["fn", "update"]
 

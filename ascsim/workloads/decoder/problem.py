@@ -11,7 +11,7 @@ from ascsim.files.documents import read_document
 from ascsim.files.inputs import is_folder
 from ascsim.files.records import Natural, Positive, Verbatim
 from ascsim.workloads.decoder.config import Config, model_of
-from ascsim.workloads.decoder.routing import Routing, read_routing
+from ascsim.workloads.decoder.routing import AnyRouting, read_routing
 from ascsim.workloads.lengths import Length, check_lengths
 from ascsim.workloads.steps import Step
 
@@ -53,7 +53,7 @@ class Problem:
     quant: Literal["none", "w8a8"] = "none"
     tensor_parallel: Positive = 1
     expert_parallel: Positive = 1
-    routing: Routing = "uniform"
+    routing: AnyRouting = "uniform"
     steps: tuple[Step, ...] = ()  # each takes the place of the layer's step of that name
 
     def __attrs_post_init__(self) -> None:

@@ -13,7 +13,7 @@ from ascsim.files.documents import folded_keys
 from ascsim.files.records import Natural, Positive, Range, structure
 from ascsim.files.text import fold
 from ascsim.workloads.decoder.model import Experts
-from ascsim.workloads.matmul import group_lists
+from ascsim.workloads.group_lists.reading import MAX_DRAWS, Routing, read_group_list
 from ascsim.workloads.profiled import even_split
 
 _WORDS = "uniform", "even"
@@ -30,10 +30,10 @@ class Drawn:
     top_k: Positive | None = None
 
 
-Routing = Any
+AnyRouting = Any
 
 
-def read_routing(given: object, folder: Path) -> Routing:
+def read_routing(given: object, folder: Path) -> AnyRouting:
     """A word, a Drawn, or the rows of each expert."""
     if isinstance(given, str) and fold(given) in _WORDS:
         return fold(given)
@@ -44,12 +44,12 @@ def read_routing(given: object, folder: Path) -> Routing:
     if isinstance(given, Mapping) and "file" not in folded_keys(given, "problem.routing"):
         return structure(Drawn, given, "problem.routing")
     try:
-        return group_lists.read_group_list({"group_list": given}, folder)["group_list"]
+        return read_group_list({"group_list": given}, folder)["group_list"]
     except ScenarioError as error:  # under the key that the user wrote
         raise ScenarioError(str(error).replace("problem.group_list", "problem.routing")) from None
 
 
-def local_rows(routing: Routing, experts: Experts, tokens: int, chips: int) -> list[int]:
+def local_rows(routing: AnyRouting, experts: Experts, tokens: int, chips: int) -> list[int]:
     """Of the chip with the most rows, since the others wait for it. `tokens` are those of all the `chips`."""
     slots, local = tokens * experts.top_k, experts.count // chips
     if not isinstance(routing, tuple):
@@ -81,6 +81,6 @@ def _modelled(routing: Drawn | Literal["uniform", "even"], experts: Experts, tok
     for key, own in (("tokens", tokens), ("experts", experts.count), ("top_k", experts.top_k)):
         if (given := getattr(drawn, key)) not in (None, own):
             raise ScenarioError(f"problem.routing.{key}: is {given}, but this layer has {own}. Leave it out.")
-    if tokens * experts.count > group_lists.MAX_DRAWS:
+    if tokens * experts.count > MAX_DRAWS:
         raise ScenarioError(f'problem.routing: {tokens:,} tokens on all chips are too many to draw for. Use "even".')
-    return group_lists.Routing(tokens, experts.count, experts.top_k, drawn.skew, drawn.seed).counts()
+    return Routing(tokens, experts.count, experts.top_k, drawn.skew, drawn.seed).counts()

@@ -1,8 +1,8 @@
 """The chunked prefill of the gated delta rule, by stage and whole."""
 
-from ascsim.workloads.contract import Workload
-from ascsim.workloads.gdn import host, problem, reference
-from ascsim.workloads.piecewise import Piecewise
+from ascsim.workloads.kit import Piecewise, Workload
+
+from . import host, problem, reference
 
 WORKLOADS = {
     "gdn_chunk": Workload(

@@ -7,8 +7,9 @@ from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.workloads import cube_moves
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.gdn.config import BASE, Config, padded
-from ascsim.workloads.gdn.exits import exit_of
+
+from .config import BASE, Config, padded
+from .exits import exit_of
 
 E, P = asc.HardEvent, asc.TPosition
 _MOST_REPEATS = 255

@@ -3,7 +3,8 @@
 from ascsim import lang as asc
 from ascsim.workloads import cube_staging
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.gdn.config import BASE, Config, padded
+
+from .config import BASE, Config, padded
 
 E = asc.HardEvent
 

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.gdn.config import GATE_HEADS, Config, padded
-from ascsim.workloads.gdn.stage import Stage
-from ascsim.workloads.gdn.tasks import Strides, Task
+
+from .config import GATE_HEADS, Config, padded
+from .stage import Stage
+from .tasks import Strides, Task
 
 E = asc.HardEvent
 

@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ascsim import lang as asc
-from ascsim.base.dtypes import as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip, family_of
 from ascsim.scheduling.heads import POLICIES
-from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.cube_moves import MAX_PITCH
-from ascsim.workloads.gdn.config import Config, padded
-from ascsim.workloads.gdn.kernel import STAGES, Work, gdn_kernel
-from ascsim.workloads.gdn.problem import Mapping, Problem
-from ascsim.workloads.gdn.tasks import Deal, deal_chunks, deal_sequences, strides
-from ascsim.workloads.gdn.tensors import placeholders, slot_elements
-from ascsim.workloads.needs import declare
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, as_dtype, declare, family_of
+
+from .config import Config, padded
+from .kernel import STAGES, Work, gdn_kernel
+from .problem import Mapping, Problem
+from .tasks import Deal, deal_chunks, deal_sequences, strides
+from .tensors import placeholders, slot_elements
 
 _BY_SEQUENCE = "kkt", "state"  # the stages that give a block all the chunks of a head
 _KEYS = {  # of the mapping, that have an effect on each stage

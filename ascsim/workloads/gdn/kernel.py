@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.gdn.config import Config
-from ascsim.workloads.gdn.gates import Gates
-from ascsim.workloads.gdn.kkt import Kkt
-from ascsim.workloads.gdn.output import Output
-from ascsim.workloads.gdn.solve import SolveTril
-from ascsim.workloads.gdn.stage import Stage
-from ascsim.workloads.gdn.state import State
-from ascsim.workloads.gdn.tasks import Deal, Strides
-from ascsim.workloads.gdn.tensors import RING_SLOTS
-from ascsim.workloads.gdn.wy import Wy
+
+from .config import Config
+from .gates import Gates
+from .kkt import Kkt
+from .output import Output
+from .solve import SolveTril
+from .stage import Stage
+from .state import State
+from .tasks import Deal, Strides
+from .tensors import RING_SLOTS
+from .wy import Wy
 
 STAGES: dict[str, type[Stage]] = {
     "gates": Gates,

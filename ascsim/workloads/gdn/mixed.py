@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from ascsim.workloads.gdn.config import Config
-from ascsim.workloads.gdn.cube import Cube
-from ascsim.workloads.gdn.stage import Stage
-from ascsim.workloads.gdn.tasks import Strides
-from ascsim.workloads.gdn.vector import Vector
+from .config import Config
+from .cube import Cube
+from .stage import Stage
+from .tasks import Strides
+from .vector import Vector
 
 
 class MixedStage(Stage):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.lang import GlobalTensor
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.gdn.config import padded
-from ascsim.workloads.gdn.mixed import MixedStage
-from ascsim.workloads.gdn.tasks import Task
-from ascsim.workloads.gdn.vector import narrow
+
+from .config import padded
+from .mixed import MixedStage
+from .tasks import Task
+from .vector import narrow
 
 E = asc.HardEvent
 _SCORES, _GATED, _LOCAL, _CARRIED = range(4)  # slots of the ring. The first three have flags that say they are full.

@@ -6,8 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from attrs import frozen
 
 from ascsim.base.arith import ceildiv, chunks
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Natural, Positive, Range
+from ascsim.workloads.kit import Natural, Positive, Range, ScenarioError
 from ascsim.workloads.lengths import check_tokens, check_value_heads
 
 CHUNK_SIZES = 16, 32, 64, 128

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ascsim.base.arith import ceildiv
-from ascsim.workloads.gdn.problem import CHUNK_SIZES
 from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation, even_split
+
+from .problem import CHUNK_SIZES
 
 _USUAL_CHUNK = 64
 _ANOTHER_KERNEL = "it is timed as megagdn-pto's kernel, which is not this operator's own"

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.gdn.problem import Chunk, Problem
-from ascsim.workloads.gdn.tensors import shapes
-from ascsim.workloads.piecewise import Piece, exact
+from ascsim.workloads.kit import Arrays, Piece, exact
+
+from .problem import Chunk, Problem
+from .tensors import shapes
 
 Array = NDArray[Any]
 _NARROWEST_UNIT_KEY = 32  # unit keys with fewer elements are so alike that the inverse loses its digits in bf16

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from ascsim import lang as asc
 from ascsim.workloads import cube_moves
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.gdn.config import Config
-from ascsim.workloads.gdn.cube import Matrix
-from ascsim.workloads.gdn.exits import exit_of
-from ascsim.workloads.gdn.stage import Stage
-from ascsim.workloads.gdn.tasks import Strides, Task
+
+from .config import Config
+from .cube import Matrix
+from .exits import exit_of
+from .stage import Stage
+from .tasks import Strides, Task
 
 E, P = asc.HardEvent, asc.TPosition
 _FRACTAL = 16

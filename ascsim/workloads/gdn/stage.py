@@ -5,8 +5,9 @@ from typing import ClassVar
 
 from ascsim import lang as asc
 from ascsim.hardware.estimates import estimates
-from ascsim.workloads.gdn.config import Config
-from ascsim.workloads.gdn.tasks import Batch, Place, Strides, Task
+
+from .config import Config
+from .tasks import Batch, Place, Strides, Task
 
 
 class Stage:

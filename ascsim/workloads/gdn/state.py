@@ -8,10 +8,11 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.lang import GlobalTensor
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.gdn.config import padded
-from ascsim.workloads.gdn.mixed import MixedStage
-from ascsim.workloads.gdn.tasks import Task
-from ascsim.workloads.gdn.vector import Band, narrow, widen
+
+from .config import padded
+from .mixed import MixedStage
+from .tasks import Task
+from .vector import Band, narrow, widen
 
 E = asc.HardEvent
 _STATE, _PREDICTED, _KEYS, _UPDATE = range(4)  # slots of the ring, each with the flag that says that it is full

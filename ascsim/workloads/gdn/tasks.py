@@ -6,8 +6,9 @@ from math import prod
 from typing import NamedTuple
 
 from ascsim.base.arith import chunks
-from ascsim.workloads.gdn.problem import Chunk, Problem
-from ascsim.workloads.gdn.tensors import shapes
+
+from .problem import Chunk, Problem
+from .tensors import shapes
 
 _BATCH = 32  # tasks that are replayed as one. It is even, so that their turns alternate from batch to batch.
 

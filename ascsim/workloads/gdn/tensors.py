@@ -3,8 +3,9 @@
 from typing import Literal, NamedTuple
 
 from ascsim.base.arith import align_up
-from ascsim.workloads.contract import Placeholder
-from ascsim.workloads.gdn.problem import Problem
+from ascsim.workloads.kit import Placeholder
+
+from .problem import Problem
 
 RING_SLOTS = 4
 _FP32 = "g", "g_sum", "masks"

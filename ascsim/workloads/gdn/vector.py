@@ -6,7 +6,8 @@ from ascsim import lang as asc
 from ascsim.base.arith import ceildiv, chunks
 from ascsim.workloads.casting import nearest
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.gdn.config import Config, padded
+
+from .config import Config, padded
 
 E = asc.HardEvent
 

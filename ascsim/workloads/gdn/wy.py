@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from ascsim import lang as asc
 from ascsim.lang import GlobalTensor
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.gdn.mixed import MixedStage
-from ascsim.workloads.gdn.tasks import Task
-from ascsim.workloads.gdn.vector import Band, narrow, widen
+
+from .mixed import MixedStage
+from .tasks import Task
+from .vector import Band, narrow, widen
 
 E = asc.HardEvent
 _FOR_U, _FOR_W = _SLOTS = 0, 1

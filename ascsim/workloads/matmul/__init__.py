@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ascsim.workloads.contract import Workload
-from ascsim.workloads.matmul import group_lists, host, ports, problem, reference
-from ascsim.workloads.matmul.fused import host as fused_host
-from ascsim.workloads.matmul.fused import reference as fused_reference
-from ascsim.workloads.piecewise import Piecewise
+from ascsim.workloads.kit import Piecewise, Workload, read_group_list
+
+from . import host, ports, problem, reference
+from .fused import host as fused_host
+from .fused import reference as fused_reference
 
 
 def _either(plain: Callable[..., Any], fused: Callable[..., Any]) -> Callable[..., Any]:
@@ -27,5 +27,5 @@ _workload = partial(
 )
 WORKLOADS = {
     "matmul": _workload("matmul", problem.Matmul),
-    "grouped_matmul": _workload("grouped_matmul", problem.GroupedMatmul, read=group_lists.read_group_list),
+    "grouped_matmul": _workload("grouped_matmul", problem.GroupedMatmul, read=read_group_list),
 }

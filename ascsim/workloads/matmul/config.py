@@ -8,8 +8,9 @@ from attrs import frozen
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
 from ascsim.hardware.fractals import c0, scale_bytes
-from ascsim.scheduling import Tile
-from ascsim.workloads.matmul.layout import Layout
+from ascsim.scheduling.grid import Tile
+
+from .layout import Layout
 
 LIST_WORDS = 8  # of a tensor list: a line of the data cache
 

@@ -9,8 +9,9 @@ from ascsim.base.arith import align_up, chunks
 from ascsim.hardware.estimates import estimates
 from ascsim.hardware.fractals import scale_bytes
 from ascsim.workloads import cube_moves
-from ascsim.workloads.matmul.config import Block, Config, Tensors
-from ascsim.workloads.matmul.k_loop import SCALES, A, B, Place, Shape, Step, k_loop
+
+from .config import Block, Config, Tensors
+from .k_loop import SCALES, A, B, Place, Shape, Step, k_loop
 
 E, P = asc.HardEvent, asc.TPosition
 # Replay goes by name. Under their own, these would bring the methods that count tiles into the reach of every step.

@@ -7,16 +7,15 @@ from attrs import asdict, fields_dict
 
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip, family_of
 from ascsim.scheduling.grid import Grid
-from ascsim.tiling.context import Platform
-from ascsim.workloads.matmul import policies, tiling, unified_host
-from ascsim.workloads.matmul.layout import Layout
-from ascsim.workloads.matmul.operators import a2_plain, plain_950
-from ascsim.workloads.matmul.problem import GroupedMatmul, Mapping, Problem
-from ascsim.workloads.matmul.searched import searched
-from ascsim.workloads.matmul.tiling import Choices, Host
+from ascsim.workloads.kit import Chip, Platform, ScenarioError, family_of
+
+from . import policies, tiling, unified_host
+from .layout import Layout
+from .operators import a2_plain, plain_950
+from .problem import GroupedMatmul, Mapping, Problem
+from .searched import searched
+from .tiling import Choices, Host
 
 
 def resolve(layout: Layout, mapping: Mapping, chip: Chip) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, chunks, share
-from ascsim.workloads.matmul.config import Block, Config, Tensors
-from ascsim.workloads.matmul.layout import GELU_SLOPE
+
+from .config import Block, Config, Tensors
+from .layout import GELU_SLOPE
 
 SLOT_FREE, SLOT_FULL = 3, 5
 IN, OUT = asc.TPosition.VECIN, asc.TPosition.VECOUT

@@ -7,21 +7,17 @@ from attrs import evolve, fields_dict
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
-from ascsim.program.findings import Finding
 from ascsim.scheduling.grid import Grid
 from ascsim.scheduling.swat import SwatOutcome, balanced_height
-from ascsim.tiling.context import Platform
-from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.cube_moves import longest_pitch
-from ascsim.workloads.matmul import policies, size, unified_host
-from ascsim.workloads.matmul.config import LIST_WORDS, Config, Rewrite, Tensors
-from ascsim.workloads.matmul.defaults import resolve
-from ascsim.workloads.matmul.kernel import matmul_kernel
-from ascsim.workloads.matmul.layout import Layout
-from ascsim.workloads.matmul.problem import GroupedMatmul, Mapping, Problem
-from ascsim.workloads.needs import declare
+from ascsim.workloads.kit import Chip, Finding, Launch, Placeholder, Platform, ScenarioError, declare
+
+from . import policies, size, unified_host
+from .config import LIST_WORDS, Config, Rewrite, Tensors
+from .defaults import resolve
+from .kernel import matmul_kernel
+from .layout import Layout
+from .problem import GroupedMatmul, Mapping, Problem
 
 _TILING_KEYS = (
     "base_m",

@@ -5,12 +5,13 @@ from itertools import pairwise
 
 from ascsim import lang as asc
 from ascsim.hardware.estimates import estimates
-from ascsim.workloads.matmul.config import LIST_WORDS, Block, Config, Tensors
-from ascsim.workloads.matmul.cube import CubePipeline
-from ascsim.workloads.matmul.epilogue import SLOT_FREE, SLOT_FULL, Epilogue, zero_empty_groups
-from ascsim.workloads.matmul.problem import GroupedMatmul
-from ascsim.workloads.matmul.to_nz import rewrite
-from ascsim.workloads.matmul.unified import UnifiedPipeline
+
+from .config import LIST_WORDS, Block, Config, Tensors
+from .cube import CubePipeline
+from .epilogue import SLOT_FREE, SLOT_FULL, Epilogue, zero_empty_groups
+from .problem import GroupedMatmul
+from .to_nz import rewrite
+from .unified import UnifiedPipeline
 
 _OPS = estimates("matmul")
 

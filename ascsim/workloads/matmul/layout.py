@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.hardware.fractals import c0, scale_bytes
-from ascsim.workloads.contract import Placeholder
 from ascsim.workloads.cube_staging import SPARE_BYTES
-from ascsim.workloads.matmul.problem import GroupedMatmul, Problem
+from ascsim.workloads.kit import Placeholder
+
+from .problem import GroupedMatmul, Problem
 
 GELU_SLOPE = 1.702  # the sigmoid form of GELU
 

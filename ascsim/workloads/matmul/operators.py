@@ -11,8 +11,9 @@ from attrs import evolve
 
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.workloads.cube_moves import MAX_PITCH
-from ascsim.workloads.matmul.searched import searched
-from ascsim.workloads.matmul.tiling import Choices, Host, nest, strips
+
+from .searched import searched
+from .tiling import Choices, Host, nest, strips
 
 _SHORT, _LONG = 128, 256  # the sides of the base tile
 _L2_SHARE = 100 / 192  # that the operands and the output of one window may fill

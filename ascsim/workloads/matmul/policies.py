@@ -3,13 +3,13 @@
 from typing import Any
 
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Natural, convert
 from ascsim.hardware.fractals import c0
 from ascsim.scheduling import orders
 from ascsim.scheduling.grid import Grid, Tile, check_coverage
 from ascsim.scheduling.swat import SwatOutcome, swat_outcome
-from ascsim.workloads.matmul.problem import Problem
+from ascsim.workloads.kit import Natural, ScenarioError, convert
+
+from .problem import Problem
 
 _KEYS = {
     "swat": ("tail_split", "tail_align", "balance_m"),

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 from ascsim.base.arith import ceildiv
-from ascsim.workloads.contract import Launch, Port
-from ascsim.workloads.matmul.config import Config
-from ascsim.workloads.matmul.policies import SCHEDULER_KEYS
+from ascsim.workloads.kit import Launch, Port
+
+from .config import Config
+from .policies import SCHEDULER_KEYS
 
 _Choices = Mapping[str, Any]
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from attrs import frozen
 
-from ascsim.base.dtypes import DataType, as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Natural, Positive, Range
+from ascsim.workloads.groups import group_experts, group_sizes
+from ascsim.workloads.kit import DataType, GroupListType, Natural, Positive, Range, ScenarioError, as_dtype
 
-MAX_GROUPS = 65_536
 Slots = Annotated[int, Range(1, 4)]
 Extent = Annotated[int, Range(1, 1 << 24)]
 Factor = Annotated[int, Range(1, 256)]
@@ -114,7 +111,7 @@ class Matmul(_Product):
 @frozen(kw_only=True)
 class GroupedMatmul(_Product):
     group_list: tuple[Any, ...]
-    group_list_type: Literal["count", "cumsum", "sparse"] = "count"
+    group_list_type: GroupListType = "count"
     group_axis: Literal["m", "k"] = "m"
     m: Positive | None = None
     k: Positive | None = None
@@ -122,22 +119,18 @@ class GroupedMatmul(_Product):
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
-        if not 1 <= len(self.group_list) <= MAX_GROUPS:
-            raise ScenarioError(
-                f"problem.group_list: must have 1 to {MAX_GROUPS:,} entries, not {len(self.group_list):,}"
-            )
+        total = sum(self.sizes)
         fixed, given = ("m", self.k) if self.split_k else ("k", self.m)
         if getattr(self, fixed) is None:
             raise ScenarioError(f"problem.{fixed}: required when group_axis is {self.group_axis}, but missing")
-        if given not in (None, sum(self.sizes)):
+        if given not in (None, total):
             raise ScenarioError(
-                f"problem.{self.group_axis}: is {given}, but group_list adds up to {sum(self.sizes)}. Leave it out."
+                f"problem.{self.group_axis}: is {given}, but group_list adds up to {total}. Leave it out."
             )
         fusing = ["activation"] * (self.halves > 1) + ["out_dtype"] * self.requantises + ["weight_dtype"]
         for key in (*fusing, "bias", "dequant", "format_a", "format_b"):
             if self.split_k and getattr(self, key) not in (None, False, "ND"):
                 raise ScenarioError(f"problem.{key}: the operator does not have this when group_axis is k")
-        _ = self.sizes
 
     @property
     def split_k(self) -> bool:
@@ -145,23 +138,7 @@ class GroupedMatmul(_Product):
 
     @cached_property
     def sizes(self) -> list[int]:
-        if self.group_list_type == "count":
-            return list(self.group_list)
-        if self.group_list_type == "cumsum":
-            sizes = [end - start for start, end in pairwise((0, *self.group_list))]
-            for i in (i for i, size in enumerate(sizes) if size < 0):
-                raise ScenarioError(
-                    f"problem.group_list[{i}]: a cumsum cannot fall, but {self.group_list[i]} follows "
-                    f'{self.group_list[i - 1]}. If these are sizes, set group_list_type = "count".'
-                )
-            return sizes
-        sizes = [size for _, size in self.group_list]
-        if 0 in sizes and any(sizes[sizes.index(0) : -1]):
-            raise ScenarioError(
-                f"problem.group_list[{sizes.index(0)}]: a sparse list must have its empty groups last, "
-                "because the kernel stops scanning at the first"
-            )
-        return sizes
+        return group_sizes(self.group_list, self.group_list_type)
 
     @property
     def groups(self) -> list[tuple[int, int, int]]:
@@ -171,8 +148,7 @@ class GroupedMatmul(_Product):
     @property
     def experts(self) -> list[int]:
         """Which weights each entry uses."""
-        sparse = self.group_list_type == "sparse" and not self.split_k
-        return [expert for expert, _ in self.group_list] if sparse else list(range(len(self.group_list)))
+        return group_experts(self.group_list, "count" if self.split_k else self.group_list_type)
 
 
 Problem = Matmul | GroupedMatmul

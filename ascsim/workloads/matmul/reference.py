@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.matmul.layout import GELU_SLOPE, Layout
-from ascsim.workloads.matmul.problem import Problem
-from ascsim.workloads.piecewise import Piece, exact, slices
+from ascsim.workloads.kit import Arrays, Piece, exact, slices
+
+from .layout import GELU_SLOPE, Layout
+from .problem import Problem
 
 _SIDE = 2048  # of a piece, along m, n and k
 _SCALE_SPAN = 32

@@ -2,7 +2,8 @@
 
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.hardware.fractals import c0
-from ascsim.workloads.matmul.tiling import KIB, Choices, Host, strips
+
+from .tiling import KIB, Choices, Host, strips
 
 
 def searched(host: Host) -> Choices:

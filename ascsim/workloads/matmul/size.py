@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ascsim.base.arith import ceildiv
-from ascsim.hardware.chip import Chip
 from ascsim.workloads.cube_moves import longest_pitch
-from ascsim.workloads.matmul.layout import Layout, Matrix
-from ascsim.workloads.matmul.problem import GroupedMatmul
+from ascsim.workloads.kit import Chip
+
+from .layout import Layout, Matrix
+from .problem import GroupedMatmul
 
 _PER_BLOCK, _PER_STEP, _FLAGS_PER_STRIP, _PER_GROUP_READ = 2, 8, 4, 2
 _PER_DEQUANTISED_BLOCK = 25

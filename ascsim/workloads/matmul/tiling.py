@@ -10,9 +10,10 @@ from attrs import frozen
 
 from ascsim.base.arith import align_down, align_up, ceildiv
 from ascsim.hardware.fractals import c0, scale_bytes
-from ascsim.tiling.context import Platform
-from ascsim.workloads.matmul.policies import keys_of
-from ascsim.workloads.matmul.problem import Mapping, Problem
+from ascsim.workloads.kit import Platform
+
+from .policies import keys_of
+from .problem import Mapping, Problem
 
 KIB = 1024
 Choices = dict[str, Any]

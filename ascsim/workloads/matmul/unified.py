@@ -5,9 +5,10 @@ from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.hardware.fractals import c0
 from ascsim.workloads import cube_moves, cube_staging
 from ascsim.workloads.buffers import scratch
-from ascsim.workloads.matmul.config import Block, Config, Tensors
-from ascsim.workloads.matmul.cube import CubePipeline
-from ascsim.workloads.matmul.layout import GELU_SLOPE
+
+from .config import Block, Config, Tensors
+from .cube import CubePipeline
+from .layout import GELU_SLOPE
 
 E, P = asc.HardEvent, asc.TPosition
 _MOST_ROWS = 128  # in a chunk of results

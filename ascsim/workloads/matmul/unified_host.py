@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from ascsim.base.arith import align_down, align_up, ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
 from ascsim.hardware.fractals import c0
-from ascsim.scheduling import Tile
-from ascsim.workloads.matmul.layout import Layout
-from ascsim.workloads.matmul.problem import Problem
-from ascsim.workloads.matmul.tiling import KIB, Choices, Host, nest, strips
+from ascsim.scheduling.grid import Tile
+from ascsim.workloads.kit import Chip, ScenarioError
+
+from .layout import Layout
+from .problem import Problem
+from .tiling import KIB, Choices, Host, nest, strips
 
 IDLE_KEYS = frozenset({"unit_flag", "aiv_per_aic", "workspace_slots", "broadcast_scales", "to_nz"})
 _DATA_CACHE_LINE = 64

@@ -1,9 +1,8 @@
 """What surrounds the experts of an MoE block: choosing them, sorting the tokens to them, and summing their results."""
 
-from ascsim.workloads.contract import Workload
-from ascsim.workloads.matmul.group_lists import read_group_list
-from ascsim.workloads.moe import gating_host, problem, reference, routing, rows_host
-from ascsim.workloads.piecewise import Piecewise
+from ascsim.workloads.kit import Piecewise, Workload, read_group_list
+
+from . import gating_host, problem, reference, routing, rows_host
 
 WORKLOADS = {
     "moe_gating": Workload(

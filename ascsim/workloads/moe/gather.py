@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
 from ascsim.workloads.buffers import scratch
-from ascsim.workloads.matmul.fused.layout import INT8_PEAK, SMALLEST_PEAK
-from ascsim.workloads.moe.moves import Mover, convert
+from ascsim.workloads.quantising import INT8_PEAK, SMALLEST_PEAK
 from ascsim.workloads.rows.arithmetic import larger
+
+from .moves import Mover, convert
 
 
 class RowTiles(NamedTuple):

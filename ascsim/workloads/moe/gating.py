@@ -7,9 +7,10 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks, share
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.moe.moves import Mover, convert, fill_tail, known
-from ascsim.workloads.moe.problem import Gating
-from ascsim.workloads.moe.records import Records, merge
+
+from .moves import Mover, convert, fill_tail, known
+from .problem import Gating
+from .records import Records, merge
 
 _SCORES, _INDICES = 1, 2  # gather_mask's patterns for the two words of a record
 _EPSILON = 1e-20

@@ -4,16 +4,14 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
 from ascsim.workloads.buffers import MAX_ROWS
 from ascsim.workloads.casting import check_type
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.moe.gating import Tiling, gating_kernel
-from ascsim.workloads.moe.moves import Mover
-from ascsim.workloads.moe.problem import Gating, GatingMapping
-from ascsim.workloads.moe.records import Records
-from ascsim.workloads.needs import declare
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, declare
+
+from .gating import Tiling, gating_kernel
+from .moves import Mover
+from .problem import Gating, GatingMapping
+from .records import Records
 
 _LINE_TOKENS = 32  # the results of this many tokens fill whole 64-byte lines
 _PER_TILE = 12  # instructions, at the least

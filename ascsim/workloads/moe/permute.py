@@ -12,11 +12,12 @@ from ascsim.base.arith import align_up, chunks, share
 from ascsim.hardware.estimates import estimates
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.flags import hand_over_in_pipe
-from ascsim.workloads.moe.gather import RowCopier, RowQuantiser, RowTiles
-from ascsim.workloads.moe.moves import BATCH, Mover, known, read_batches
-from ascsim.workloads.moe.problem import Permute
-from ascsim.workloads.moe.routing import Forecast, Indices
-from ascsim.workloads.moe.sort import Sort, SortTensors
+
+from .gather import RowCopier, RowQuantiser, RowTiles
+from .moves import BATCH, Mover, known, read_batches
+from .problem import Permute
+from .routing import Forecast, Indices
+from .sort import Sort, SortTensors
 
 INDEX_TILE = 256  # indices in UB at a time
 _OPS = estimates("moe")

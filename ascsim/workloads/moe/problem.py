@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 
 from attrs import frozen
 
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Natural, Positive, Range
 from ascsim.workloads.buffers import MAX_ROWS
-from ascsim.workloads.matmul.problem import GroupedMatmul
+from ascsim.workloads.groups import group_experts, group_sizes
+from ascsim.workloads.kit import GroupListType, Natural, Positive, Range, ScenarioError
 
 Cores = Annotated[int, Range(1, 4096)]
 Buffers = Annotated[int, Range(1, 4)]
@@ -72,7 +71,7 @@ class Routed(_Choice):
     cols: Positive
     dtype: str
     group_list: tuple[Any, ...] | None = None
-    group_list_type: Literal["count", "cumsum", "sparse"] = "count"
+    group_list_type: GroupListType = "count"
     seed: Natural = 0
 
     def __attrs_post_init__(self) -> None:
@@ -93,9 +92,10 @@ class Routed(_Choice):
         """The rows of each local expert, if they are given."""
         if self.group_list is None:
             return None
-        listed = GroupedMatmul(group_list=self.group_list, group_list_type=self.group_list_type, n=1, k=1, dtype="fp16")
-        counts = [0] * (max(listed.experts) + 1)
-        for expert, size in zip(listed.experts, listed.sizes, strict=True):
+        sizes = group_sizes(self.group_list, self.group_list_type)
+        experts = group_experts(self.group_list, self.group_list_type)
+        counts = [0] * (max(experts) + 1)
+        for expert, size in zip(experts, sizes, strict=True):
             counts[expert] += size
         return counts
 

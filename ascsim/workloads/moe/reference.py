@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.matmul.fused.reference import quantised
-from ascsim.workloads.moe.problem import Gating, Permute, Unpermute
-from ascsim.workloads.piecewise import Piece, bands, exact
+from ascsim.workloads.kit import Arrays, Piece, bands, exact
+from ascsim.workloads.quantising import quantised
+
+from .problem import Gating, Permute, Unpermute
 
 Matrix = NDArray[Any]
 # Scores this close are a tie, since fp32 may order them either way. Its exp(-87) is off by 5e-6, and underflows below.

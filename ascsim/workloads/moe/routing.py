@@ -6,10 +6,9 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from ascsim.base.errors import ScenarioError
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.matmul.group_lists import MAX_DRAWS, Routing
-from ascsim.workloads.moe.problem import Routed
+from ascsim.workloads.kit import MAX_DRAWS, Arrays, Routing, ScenarioError
+
+from .problem import Routed
 
 Indices = NDArray[np.int64]
 ARRIVALS = 8 * 4096  # elements in the workspace of a software sync_all: a block for each core that a mapping may have

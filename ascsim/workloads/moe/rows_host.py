@@ -6,20 +6,17 @@ from attrs import evolve
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv
-from ascsim.base.dtypes import as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
 from ascsim.workloads.casting import check_type
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.matmul.fused.layout import INT8_TOLERANCE
-from ascsim.workloads.moe import permute, unpermute
-from ascsim.workloads.moe.gather import RowTiles
-from ascsim.workloads.moe.moves import Mover
-from ascsim.workloads.moe.problem import Permute, PermuteMapping, Routed, RowsMapping, Unpermute
-from ascsim.workloads.moe.records import MAX_REPEATS, Records
-from ascsim.workloads.moe.routing import ARRIVALS, draw
-from ascsim.workloads.moe.sort import Sort, run_length
-from ascsim.workloads.needs import declare
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, as_dtype, declare
+from ascsim.workloads.quantising import INT8_TOLERANCE
+
+from . import permute, unpermute
+from .gather import RowTiles
+from .moves import Mover
+from .problem import Permute, PermuteMapping, Routed, RowsMapping, Unpermute
+from .records import MAX_REPEATS, Records
+from .routing import ARRIVALS, draw
+from .sort import Sort, run_length
 
 _INDEX_BYTES = 16 << 10  # of UB, kept for indices and weights
 _PER_ROW = 6  # instructions for each tile of a row, at the least

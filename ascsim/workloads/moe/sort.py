@@ -10,9 +10,10 @@ from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.hardware.estimates import estimates
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.flags import hand_over_in_pipe
-from ascsim.workloads.moe.moves import Mover, fill_tail, known
-from ascsim.workloads.moe.records import Records, merge
-from ascsim.workloads.moe.routing import Indices
+
+from .moves import Mover, fill_tail, known
+from .records import Records, merge
+from .routing import Indices
 
 _WAYS = 4
 _WINDOW_WORDS = 2048  # of each list that a merge holds in UB: 1,024 records, as in the original

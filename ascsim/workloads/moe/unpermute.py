@@ -7,9 +7,10 @@ from ascsim.base.arith import align_up, chunks, share
 from ascsim.hardware.estimates import estimates
 from ascsim.workloads.buffers import scratch
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.moe.moves import Mover, convert, known
-from ascsim.workloads.moe.problem import Unpermute
-from ascsim.workloads.moe.routing import Forecast
+
+from .moves import Mover, convert, known
+from .problem import Unpermute
+from .routing import Forecast
 
 _OPS = estimates("moe")
 

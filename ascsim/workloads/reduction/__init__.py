@@ -1,8 +1,8 @@
 """The sum along one axis."""
 
-from ascsim.workloads.contract import Workload
-from ascsim.workloads.piecewise import Piecewise
-from ascsim.workloads.reduction import host, problem
+from ascsim.workloads.kit import Piecewise, Workload
+
+from . import host, problem
 
 WORKLOADS = {
     "reduce_sum": Workload(

@@ -4,17 +4,14 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv
-from ascsim.base.dtypes import as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
 from ascsim.workloads.buffers import MAX_ROWS
 from ascsim.workloads.casting import check_type
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.needs import declare
-from ascsim.workloads.reduction.kernel import Tiling, reduce_sum
-from ascsim.workloads.reduction.problem import Mapping, Problem
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, as_dtype, declare
 from ascsim.workloads.rows.arithmetic import LANES
 from ascsim.workloads.rows.transfers import column_tiles
+
+from .kernel import Tiling, reduce_sum
+from .problem import Mapping, Problem
 
 _MOST_ROWS, _MOST_COLUMNS, _COLUMN_STEP = 64, 2048, 256  # sums in a run
 _OTHER_BYTES = 48 << 10  # of UB, beside the tiles: enough for such a run's sums, partial sums and output slots

@@ -7,10 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from attrs import frozen
 
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Positive, Range
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.piecewise import Piece, bands
+from ascsim.workloads.kit import Arrays, Piece, Positive, Range, ScenarioError, bands
 
 
 @frozen

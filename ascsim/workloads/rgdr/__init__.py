@@ -1,8 +1,8 @@
 """The recurrent gated delta rule: the decode step of gated-delta linear attention."""
 
-from ascsim.workloads.contract import Workload
-from ascsim.workloads.piecewise import Piecewise
-from ascsim.workloads.rgdr import host, problem
+from ascsim.workloads.kit import Piecewise, Workload
+
+from . import host, problem
 
 WORKLOADS = {
     "rgdr": Workload(

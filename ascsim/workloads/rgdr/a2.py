@@ -4,9 +4,10 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up
-from ascsim.workloads.rgdr.kernel import QueuedKernel, Tensors, Work, vector_barrier
-from ascsim.workloads.rgdr.matrix import MatrixSteps
-from ascsim.workloads.rgdr.tiling import Tiling
+
+from .kernel import QueuedKernel, Tensors, Work, vector_barrier
+from .matrix import MatrixSteps
+from .tiling import Tiling
 
 IN, OUT = asc.TPosition.VECIN, asc.TPosition.VECOUT
 

@@ -7,20 +7,26 @@ from attrs import asdict, evolve
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
-from ascsim.program.findings import Finding
 from ascsim.scheduling.heads import POLICIES
-from ascsim.tiling.builder import ContextBuilder
-from ascsim.tiling.context import Platform, TilingContext
-from ascsim.workloads.contract import Launch, Placeholder, Port
-from ascsim.workloads.needs import declare
-from ascsim.workloads.rgdr.a2 import A2
-from ascsim.workloads.rgdr.kernel import Tensors, Work
-from ascsim.workloads.rgdr.lite import Lite
-from ascsim.workloads.rgdr.problem import KernelName, Mapping, Problem
-from ascsim.workloads.rgdr.tiling import LITE_CORES, Tiling, Wishes, a2_tiling, lite_tiling, max_tokens
-from ascsim.workloads.rgdr.v310 import FOLDED_WIDTHS, V310
+from ascsim.workloads.kit import (
+    Chip,
+    ContextBuilder,
+    Finding,
+    Launch,
+    Placeholder,
+    Platform,
+    Port,
+    ScenarioError,
+    TilingContext,
+    declare,
+)
+
+from .a2 import A2
+from .kernel import Tensors, Work
+from .lite import Lite
+from .problem import KernelName, Mapping, Problem
+from .tiling import LITE_CORES, Tiling, Wishes, a2_tiling, lite_tiling, max_tokens
+from .v310 import FOLDED_WIDTHS, V310
 
 _KERNELS: dict[str, Any] = {"lite": Lite, "v310": V310, "a2": A2, "fla": A2}
 _FP16_KERNELS = ("lite", "v310")

@@ -10,7 +10,8 @@ from attrs import frozen
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
 from ascsim.hardware.estimates import estimates
-from ascsim.workloads.rgdr.tiling import Tiling
+
+from .tiling import Tiling
 
 _OPS = estimates("rgdr")
 _SEQUENCES_PER_REPLAY = 8

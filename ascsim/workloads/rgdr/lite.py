@@ -4,8 +4,9 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
-from ascsim.workloads.rgdr.kernel import QueuedKernel, Tensors, Work, vector_barrier
-from ascsim.workloads.rgdr.tiling import LiteTiling
+
+from .kernel import QueuedKernel, Tensors, Work, vector_barrier
+from .tiling import LiteTiling
 
 IN, OUT = asc.TPosition.VECIN, asc.TPosition.VECOUT
 _CAST_LIMIT = 255 * 64

@@ -5,7 +5,8 @@ from typing import Any
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.hardware.estimates import estimates
-from ascsim.workloads.rgdr.kernel import Kernel, vector_barrier
+
+from .kernel import Kernel, vector_barrier
 
 MAX_REPEATS = 255
 

@@ -8,11 +8,8 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Natural, Positive, Range
-from ascsim.workloads.contract import Arrays
+from ascsim.workloads.kit import Arrays, Natural, Piece, Positive, Range, ScenarioError, bands, exact
 from ascsim.workloads.lengths import check_tokens, check_value_heads
-from ascsim.workloads.piecewise import Piece, bands, exact
 
 KernelName = Literal["lite", "v310", "a2", "fla"]
 Buffers = Annotated[int, Range(1, 3)]

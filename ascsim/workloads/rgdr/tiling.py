@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from attrs import frozen
 
+from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv
-from ascsim.base.dtypes import bfloat16, float16, float32, int32, int64
-from ascsim.base.errors import ScenarioError
-from ascsim.tiling.context import Tensor, TilingContext
+from ascsim.workloads.kit import ContextTensor, ScenarioError, TilingContext
 
 QUERY, KEY, VALUE, BETA, STATE, SEQ_LENGTHS, STATE_INDICES, G, GK, ACCEPTED_TOKENS = range(10)
 WORKSPACE_BYTES = 16 << 20
@@ -109,7 +108,7 @@ def _choose(
     )
 
 
-def _required(context: TilingContext, *indices: int) -> list[Tensor]:
+def _required(context: TilingContext, *indices: int) -> list[ContextTensor]:
     tensors = [context.get_optional_input_tensor(index) for index in indices]
     if None in tensors:
         raise TilingError(f"RGDR's input {indices[tensors.index(None)]} is missing", "missing_input")
@@ -151,7 +150,7 @@ def lite_tiling(context: TilingContext, wishes: Wishes | None = None) -> LiteTil
         cores, platform.ub_bytes, rest, t, nk, dk, nv, dv, state.shape[0], b,
         choice.v_step, choice.state_buffers, choice.attn_buffers, context.get_attr(0, 1.0),
         has_g, per_head | per_channel, _present(context, ACCEPTED_TOKENS),
-        per_head, 0, int(lengths.dtype is int64), int(indices is not None and indices.dtype is int64), 0,
+        per_head, 0, int(lengths.dtype is asc.int64), int(indices is not None and indices.dtype is asc.int64), 0,
     )  # fmt: skip
     _publish(context, tiling, min(max(b * nv, 1), cores))
     return tiling
@@ -161,11 +160,12 @@ def a2_tiling(context: TilingContext, wishes: Wishes | None = None, variant: str
     """vllm-ascend's for A2. `fla` and `v310` have room for 8 tokens and not 16; `v310` adds a fold buffer."""
     wishes, platform, on_310p = wishes or Wishes(), context.platform, variant == "v310"
     query, key, value, beta, state, lengths, indices = _required(context, *range(G))
-    data_type, state_types = (float16, [float16]) if on_310p else (bfloat16, [bfloat16, float32])
+    data_type, state_types = (asc.float16, [asc.float16]) if on_310p else (asc.bfloat16, [asc.bfloat16, asc.float32])
     if state.dtype not in state_types:
         wanted = " or ".join(map(str, state_types))
         raise TilingError(f"problem.state_dtype: the {variant} kernel takes {wanted}, not {state.dtype}", "dtype")
-    if {query.dtype, key.dtype, value.dtype, beta.dtype} != {data_type} or {lengths.dtype, indices.dtype} != {int32}:
+    index_types = {lengths.dtype, indices.dtype}
+    if {query.dtype, key.dtype, value.dtype, beta.dtype} != {data_type} or index_types != {asc.int32}:
         raise TilingError(f"the {variant} kernel takes {data_type} data and int32 indices", "dtype")
     if not len(query.shape) == len(value.shape) == 3:
         raise TilingError("query and value must have three dimensions", "shape")

@@ -4,9 +4,10 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
-from ascsim.workloads.rgdr.kernel import Tensors, Work, vector_barrier
-from ascsim.workloads.rgdr.matrix import MAX_REPEATS, MatrixSteps
-from ascsim.workloads.rgdr.tiling import Tiling
+
+from .kernel import Tensors, Work, vector_barrier
+from .matrix import MAX_REPEATS, MatrixSteps
+from .tiling import Tiling
 
 FOLDED_WIDTHS = 64, 128  # the only rows that the original sums rightly
 

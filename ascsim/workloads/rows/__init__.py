@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from ascsim.workloads.contract import Workload
-from ascsim.workloads.piecewise import Piecewise
-from ascsim.workloads.rows import fused, habits, operators, problem, reference
-from ascsim.workloads.rows.host import Host
-from ascsim.workloads.rows.operators import RESIDUAL, X_HALVES, X, plain
+from ascsim.workloads.kit import Piecewise, Workload
+
+from . import fused, habits, operators, problem, reference
+from .host import Host
+from .operators import RESIDUAL, X_HALVES, X, plain
 
 _HOSTS = {
     "rms_norm": Host(problem.Problem, operators.rms_norm, habits.rms_norm, own_tile_factors="vector"),

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from ascsim import lang as asc
-from ascsim.workloads.rows.arithmetic import LANES, SCALAR_DIVISION, Arithmetic, View, larger
-from ascsim.workloads.rows.fused import Quantise, QuantiseAfterNorm, RmsNormOfSum
-from ascsim.workloads.rows.operators import LayerNorm, RmsNorm
-from ascsim.workloads.rows.problem import INT8_PEAK, LAYER_EPSILON, LEAST_PEAK, RMS_EPSILON, Factors
-from ascsim.workloads.rows.stages import Operator, Scratch, Stage
+
+from .arithmetic import LANES, SCALAR_DIVISION, Arithmetic, View, larger
+from .fused import Quantise, QuantiseAfterNorm, RmsNormOfSum
+from .operators import LayerNorm, RmsNorm
+from .problem import INT8_PEAK, LAYER_EPSILON, LEAST_PEAK, RMS_EPSILON, Factors
+from .stages import Operator, Scratch, Stage
 
 _INVERSE_ROOT_OPS = 2 + 2 * SCALAR_DIVISION  # 1 / sqrt(sum * mean + epsilon)
 _SCALE_OPS = 2 * SCALAR_DIVISION  # 127 / peak, and its inverse

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up
-from ascsim.workloads.rows.arithmetic import LANES
-from ascsim.workloads.rows.stages import Operator, Stream
+
+from .arithmetic import LANES
+from .stages import Operator, Stream
 
 STATISTICS = 4
 

@@ -2,12 +2,13 @@
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up
-from ascsim.base.dtypes import as_dtype
 from ascsim.hardware.estimates import estimates
-from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
-from ascsim.workloads.rows.operators import GAMMA, RESIDUAL, X_HALVES, RmsNorm, Scale, SwiGlu, X, Y, inverse_root
-from ascsim.workloads.rows.problem import INT8_PEAK, LEAST_PEAK, RMS_EPSILON, DequantProblem, Problem, QuantProblem
-from ascsim.workloads.rows.stages import Operator, Scratch, Stage, Stream, accumulate
+from ascsim.workloads.kit import as_dtype
+
+from .arithmetic import LANES, Arithmetic, View
+from .operators import GAMMA, RESIDUAL, X_HALVES, RmsNorm, Scale, SwiGlu, X, Y, inverse_root
+from .problem import INT8_PEAK, LEAST_PEAK, RMS_EPSILON, DequantProblem, Problem, QuantProblem
+from .stages import Operator, Scratch, Stage, Stream, accumulate
 
 _EXACT_QUOTIENT_OPS = estimates("rows")["exact_quotient"]
 _SUM = Stream("sum")

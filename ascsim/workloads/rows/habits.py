@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv
-from ascsim.hardware.chip import Chip, family_of
 from ascsim.hardware.estimates import estimates
 from ascsim.workloads.buffers import MAX_ROWS
-from ascsim.workloads.rows.arithmetic import LANES
-from ascsim.workloads.rows.problem import Factors
-from ascsim.workloads.rows.stages import Operator
+from ascsim.workloads.kit import Chip, family_of
+
+from .arithmetic import LANES
+from .problem import Factors
+from .stages import Operator
 
 _ESTIMATES = estimates("rows")
 _MERGED_COLUMNS = 2000  # SMALL_REDUCE_NUM, of RmsNorm and AddRmsNorm

@@ -8,20 +8,18 @@ from attrs import evolve, frozen
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads.buffers import LIBRARY_BYTES, MAX_ROWS
 from ascsim.workloads.casting import check_type
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.needs import declare
-from ascsim.workloads.rows import habits
-from ascsim.workloads.rows.arithmetic import LANES
-from ascsim.workloads.rows.by_row import with_factors
-from ascsim.workloads.rows.footprint import Footprint
-from ascsim.workloads.rows.kernel import Release, Tiling, row_kernel
-from ascsim.workloads.rows.problem import INT8_PEAK, DequantProblem, Factors, FusedMapping, Mapping, Problem, Tail
-from ascsim.workloads.rows.stages import Operator, Stream
-from ascsim.workloads.rows.transfers import column_tiles
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, declare, family_of
+
+from . import habits
+from .arithmetic import LANES
+from .by_row import with_factors
+from .footprint import Footprint
+from .kernel import Release, Tiling, row_kernel
+from .problem import INT8_PEAK, DequantProblem, Factors, FusedMapping, Mapping, Problem, Tail
+from .stages import Operator, Stream
+from .transfers import column_tiles
 
 _PER_PASS, _PER_SCALAR_STEP = 6, 3  # instructions, at the least
 _LINE_ROWS, _LINE_SCALES = 32, 16  # this many fill whole 64-byte lines, at any width; int8 takes twice the rows

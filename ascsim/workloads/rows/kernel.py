@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv, chunks, share
-from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
-from ascsim.workloads.rows.footprint import STATISTICS, Footprint, in_fp32, kept
-from ascsim.workloads.rows.stages import Operator, Scratch, Stage, Stream
-from ascsim.workloads.rows.transfers import Mover
+
+from .arithmetic import LANES, Arithmetic, View
+from .footprint import STATISTICS, Footprint, in_fp32, kept
+from .stages import Operator, Scratch, Stage, Stream
+from .transfers import Mover
 
 Release = Literal["widened", "computed", "stored"]  # when a tile gives back its input slot
 

@@ -1,12 +1,12 @@
 """The norms and activations, with all of a tile's rows at once on the vector unit."""
 
 from ascsim import lang as asc
-from ascsim.base.dtypes import as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.workloads import gelu
-from ascsim.workloads.rows.arithmetic import Arithmetic, View
-from ascsim.workloads.rows.problem import LAYER_EPSILON, RMS_EPSILON, Problem, RopeProblem, SoftmaxProblem
-from ascsim.workloads.rows.stages import Operator, Scratch, Stage, Stream, accumulate
+from ascsim.workloads.activations import GELU_CUBIC, GELU_SCALE
+from ascsim.workloads.kit import ScenarioError, as_dtype
+
+from .arithmetic import Arithmetic, View
+from .problem import LAYER_EPSILON, RMS_EPSILON, Problem, RopeProblem, SoftmaxProblem
+from .stages import Operator, Scratch, Stage, Stream, accumulate
 
 X, RESIDUAL, GAMMA, Y = Stream("x"), Stream("residual"), Stream("gamma", per="column"), Stream("y")
 X_HALVES = Stream("x", 0, 2), Stream("x", 1, 2)
@@ -132,8 +132,8 @@ class GeluResidual(Stage):
 
     def finish(self, on: Arithmetic, y: list[View], x: list[View], s: Scratch, only: bool) -> None:
         on.map(asc.mul, s.tmp, x[0], x[0])
-        on.map(asc.muls, s.tmp, s.tmp, gelu.SCALE * gelu.CUBIC)
-        on.map(asc.adds, s.tmp, s.tmp, gelu.SCALE)
+        on.map(asc.muls, s.tmp, s.tmp, GELU_SCALE * GELU_CUBIC)
+        on.map(asc.adds, s.tmp, s.tmp, GELU_SCALE)
         on.map(asc.mul, s.tmp, s.tmp, x[0])
         on.map(asc.exp, s.tmp, s.tmp)
         on.map(asc.adds, s.tmp, s.tmp, 1)

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from attrs import frozen
 
-from ascsim.files.records import Positive, Range
 from ascsim.workloads.buffers import MAX_ROWS
+from ascsim.workloads.kit import Positive, Range
 
 Tail = Literal["mask", "split", "scalar"]
 Factors = Literal["vector", "scalar"]

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.workloads import gelu
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.piecewise import Piece, bands, exact
-from ascsim.workloads.rows.problem import (
+from ascsim.workloads.activations import gelu, silu
+from ascsim.workloads.kit import Arrays, Piece, bands, exact
+
+from .problem import (
     INT8_PEAK,
     LAYER_EPSILON,
     LEAST_PEAK,
@@ -36,10 +36,6 @@ def inputs(problem: Problem | DequantProblem, rng: np.random.Generator) -> Array
     }
 
 
-def silu(x: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(x * np.exp(-np.logaddexp(0, -x)))
-
-
 def _rms_norm(given: Arrays) -> NDArray[Any]:
     x = given["x"]
     return np.asarray(x / np.sqrt((x * x).mean(axis=1, keepdims=True) + RMS_EPSILON) * given["gamma"])
@@ -62,7 +58,7 @@ def _swiglu(given: Arrays) -> NDArray[Any]:
 
 
 def _gelu_residual(given: Arrays) -> NDArray[Any]:
-    return np.asarray(gelu.reference(given["x"]) + given["residual"])
+    return np.asarray(gelu(given["x"]) + given["residual"])
 
 
 def _rope(given: Arrays) -> NDArray[Any]:

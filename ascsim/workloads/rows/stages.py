@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv
-from ascsim.workloads.rows.arithmetic import Arithmetic, View
+
+from .arithmetic import Arithmetic, View
 
 
 class Stream(NamedTuple):

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, chunks
-from ascsim.workloads.rows.arithmetic import View
+
+from .arithmetic import View
 
 
 def column_tiles(width: int, step: int, shortest: int) -> tuple[tuple[int, int], ...]:

@@ -1,6 +1,1 @@
-"""Kernels that only stream: element-wise arithmetic, and copies."""
-
-from ascsim.workloads.streaming.copy import COPY
-from ascsim.workloads.streaming.elementwise import ELEMENTWISE
-
-WORKLOADS = {"elementwise": ELEMENTWISE, "copy": COPY}
+"""What the element-wise kernels and the copies share: walks over tiles, transfers, and the loop of queues."""

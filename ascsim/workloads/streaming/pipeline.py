@@ -9,11 +9,10 @@ from attrs import frozen
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up
-from ascsim.files.records import Range
-from ascsim.hardware.chip import Chip
-from ascsim.workloads.contract import Launch
-from ascsim.workloads.streaming.transfers import per_block
-from ascsim.workloads.streaming.walks import Box, Walk, sizes_of
+from ascsim.workloads.kit import Chip, Launch, Range
+
+from .transfers import per_block
+from .walks import Box, Walk, sizes_of
 
 E = asc.HardEvent
 Sources = list[asc.LocalTensor]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.streaming.walks import Axis, Box, merged, offsets_at, sizes_of
+
+from .walks import Axis, Box, merged, offsets_at, sizes_of
 
 BLOCK_BYTES = 32
 _MOST_BURSTS, _MOST_GAP_BLOCKS, _MOST_GAP_BYTES = 4095, 65_535, 2**32 - 1

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.workloads.buffers import MAX_ROWS, scratch
-from ascsim.workloads.matmul.fused.layout import INT8_PEAK, SMALLEST_PEAK, sums_type
-from ascsim.workloads.matmul.fused.plan import Plan
-from ascsim.workloads.matmul.fused.split import HIGH_WEIGHT
-from ascsim.workloads.matmul.layout import GELU_SLOPE
+from ascsim.workloads.quantising import INT8_PEAK, SMALLEST_PEAK
 from ascsim.workloads.rows.arithmetic import LANES, Arithmetic, View
 from ascsim.workloads.rows.transfers import Mover
+
+from ..layout import GELU_SLOPE
+from .layout import sums_type
+from .plan import Plan
+from .split import HIGH_WEIGHT
 
 _BYTES_PER_ROW = 4 * LANES + 96  # partial maxima, a block, and the row's scales
 _ROW_VECTORS = 512  # bytes that rounding them up to blocks may add

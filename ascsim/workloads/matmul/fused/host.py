@@ -6,22 +6,20 @@ from attrs import evolve, fields_dict
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
-from ascsim.scheduling import Tile
+from ascsim.scheduling.grid import Tile
 from ascsim.workloads.buffers import LIBRARY_BYTES
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.matmul import host, size
-from ascsim.workloads.matmul.config import Config, Tensors
-from ascsim.workloads.matmul.defaults import resolve
-from ascsim.workloads.matmul.fused import limits
-from ascsim.workloads.matmul.fused.kernel import fused_kernel
-from ascsim.workloads.matmul.fused.layout import FusedLayout, PanelLayout, cube_problem, sums_type
-from ascsim.workloads.matmul.fused.plan import PANELS, Extras, Form, Plan
-from ascsim.workloads.matmul.fused.schedule import deal
-from ascsim.workloads.matmul.layout import Layout
-from ascsim.workloads.matmul.problem import Mapping, Problem
-from ascsim.workloads.needs import declare
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, declare
+
+from .. import host, size
+from ..config import Config, Tensors
+from ..defaults import resolve
+from ..layout import Layout
+from ..problem import Mapping, Problem
+from . import limits
+from .kernel import fused_kernel
+from .layout import FusedLayout, PanelLayout, cube_problem, sums_type
+from .plan import PANELS, Extras, Form, Plan
+from .schedule import deal
 
 _WORKSPACE_BYTES = 64 << 20  # the original's limit for the sums of two rounds
 _FEW_SUMS_BYTES = 16 << 20

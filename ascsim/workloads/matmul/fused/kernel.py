@@ -7,16 +7,17 @@ from ascsim import lang as asc
 from ascsim.base.arith import ceildiv, share
 from ascsim.hardware.estimates import estimates
 from ascsim.workloads.buffers import scratch
-from ascsim.workloads.matmul.config import Block, Config, Tensors
-from ascsim.workloads.matmul.cube import CubePipeline
-from ascsim.workloads.matmul.epilogue import SLOT_FREE, SLOT_FULL
-from ascsim.workloads.matmul.fused.finish import Finisher, Sums
-from ascsim.workloads.matmul.fused.plan import PANELS, Extras, Plan, Round
-from ascsim.workloads.matmul.fused.split import Splitter
-from ascsim.workloads.matmul.fused.widen import Widener
-from ascsim.workloads.matmul.kernel import walk
-from ascsim.workloads.matmul.problem import GroupedMatmul
-from ascsim.workloads.matmul.unified import UnifiedPipeline
+
+from ..config import Block, Config, Tensors
+from ..cube import CubePipeline
+from ..epilogue import SLOT_FREE, SLOT_FULL
+from ..kernel import walk
+from ..problem import GroupedMatmul
+from ..unified import UnifiedPipeline
+from .finish import Finisher, Sums
+from .plan import PANELS, Extras, Plan, Round
+from .split import Splitter
+from .widen import Widener
 
 PANEL_FREE, PANEL_FULL = 6, 7
 _OPS = estimates("matmul")

@@ -4,15 +4,14 @@ from typing import Any
 
 from attrs import evolve
 
-from ascsim.base.dtypes import DataType, float32, int32
+from ascsim import lang as asc
 from ascsim.hardware.fractals import c0
-from ascsim.workloads.contract import Placeholder
-from ascsim.workloads.matmul.layout import Layout, Matrix
-from ascsim.workloads.matmul.problem import GroupedMatmul, Problem
+from ascsim.workloads.kit import Placeholder
+from ascsim.workloads.quantising import INT8_TOLERANCE
 
-INT8_PEAK = 127
-SMALLEST_PEAK = 1e-12  # a row of zeros still needs a scale to divide by
-INT8_TOLERANCE = 0.55 / INT8_PEAK  # half a step, and a little for passing through fp16
+from ..layout import Layout, Matrix
+from ..problem import GroupedMatmul, Problem
+
 _SWIGLU_TOLERANCE = {"fp16": 2.0**-9, "bf16": 2.0**-6}  # for a gate and a partner that were rounded to that type
 
 
@@ -45,11 +44,11 @@ class PanelLayout(Layout):
         self.origins = tuple(origin._replace(expert=0) for origin in self.origins)
 
 
-def sums_type(problem: Problem) -> DataType:
+def sums_type(problem: Problem) -> asc.DataType:
     """Float sums leave the cube in the type of y, as they would if nothing were fused."""
     if not problem.input.is_float:
-        return int32
-    return float32 if problem.requantises else problem.output
+        return asc.int32
+    return asc.float32 if problem.requantises else problem.output
 
 
 def cube_problem(problem: Problem, splits_x: bool) -> Problem:

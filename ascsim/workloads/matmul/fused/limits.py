@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from ascsim import lang as asc
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
 from ascsim.hardware.fractals import c0
-from ascsim.scheduling import Tile
-from ascsim.workloads.matmul.fused.layout import FusedLayout
-from ascsim.workloads.matmul.fused.plan import Form
-from ascsim.workloads.matmul.problem import Mapping
+from ascsim.scheduling.grid import Tile
+from ascsim.workloads.kit import Chip, ScenarioError
+
+from ..problem import Mapping
+from .layout import FusedLayout
+from .plan import Form
 
 
 def column_granule(layout: FusedLayout) -> int:

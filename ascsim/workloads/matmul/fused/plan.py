@@ -6,7 +6,8 @@ from typing import NamedTuple
 from attrs import frozen
 
 from ascsim import lang as asc
-from ascsim.workloads.matmul.fused.layout import FusedLayout
+
+from .layout import FusedLayout
 
 PANELS = 2  # of widened weights, for each cube core
 

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.matmul import reference
-from ascsim.workloads.matmul.fused.layout import INT8_PEAK, SMALLEST_PEAK, FusedLayout
-from ascsim.workloads.matmul.fused.split import LOW_OFFSET
-from ascsim.workloads.matmul.problem import Problem
-from ascsim.workloads.piecewise import Piece, bands, exact
+from ascsim.workloads.activations import silu
+from ascsim.workloads.kit import Arrays, Piece, bands, exact
+from ascsim.workloads.quantising import quantised
+
+from .. import reference
+from ..problem import Problem
+from .layout import FusedLayout
+from .split import LOW_OFFSET
 
 _X_SPREAD = 74  # the deviation of a uniform int8
 
@@ -60,14 +62,8 @@ def pieces(problem: Problem, given: Arrays) -> Iterator[Piece]:
 def _outputs(layout: FusedLayout, rows: slice, values: NDArray[Any]) -> Iterator[Piece]:
     if layout.problem.activation == "swiglu":
         gate, up = np.split(values, 2, axis=1)
-        values = gate * np.exp(-np.logaddexp(0, -gate)) * up
+        values = silu(gate) * up
     if layout.problem.requantises:
         values, scales = quantised(values)
         yield Piece("y_scale", (layout.out_rows,), rows, scales)
     yield Piece("y", (layout.out_rows, layout.out_columns), rows, values)
-
-
-def quantised(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each row before it is rounded, and its scale."""
-    scales = np.abs(values).max(axis=1, initial=SMALLEST_PEAK) / INT8_PEAK
-    return values / scales[:, None], scales

@@ -5,10 +5,11 @@ from typing import Any
 from ascsim.base.arith import chunks
 from ascsim.scheduling.grid import Grid, Tile
 from ascsim.scheduling.swat import SwatOutcome
-from ascsim.workloads.matmul import policies
-from ascsim.workloads.matmul.config import blocks_of
-from ascsim.workloads.matmul.fused.layout import FusedLayout
-from ascsim.workloads.matmul.fused.plan import Form, Round
+
+from .. import policies
+from ..config import blocks_of
+from .layout import FusedLayout
+from .plan import Form, Round
 
 
 def deal(layout: FusedLayout, form: Form, choices: dict[str, Any]) -> tuple[SwatOutcome, list[Round]]:

@@ -6,7 +6,8 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.workloads.buffers import MAX_ROWS, scratch
 from ascsim.workloads.casting import nearest
-from ascsim.workloads.matmul.layout import Matrix
+
+from ..layout import Matrix
 
 _MAX_COLUMNS = 1024
 _BYTES_PER_ELEMENT = 12  # two slots of 1 in, two of 2 out, and the steps by fp16 and fp32

@@ -5,13 +5,10 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks, share
-from ascsim.base.dtypes import as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.needs import declare
-from ascsim.workloads.streaming.copy.problem import Mapping, Problem
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, as_dtype, declare
 from ascsim.workloads.streaming.pipeline import input_tensor
+
+from .problem import Mapping, Problem
 
 _REPEATS = 4
 

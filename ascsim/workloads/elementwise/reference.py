@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.workloads import gelu
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.piecewise import Piece, bands, exact
-from ascsim.workloads.streaming.elementwise.problem import Problem, limits_of
+from ascsim.workloads.activations import gelu
+from ascsim.workloads.kit import Arrays, Piece, bands, exact
+
+from .problem import Problem, limits_of
 
 # Any other op has NumPy's name.
 _MEANINGS: dict[str, Callable[..., Any]] = {
@@ -25,7 +25,7 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
     "sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,
     **dict.fromkeys(["silu", "swish"], lambda x: x * (1 + np.tanh(x / 2)) / 2),
     "softplus": lambda x: np.logaddexp(0, x),
-    "gelu": gelu.reference,
+    "gelu": gelu,
     "select": lambda x, y, mask: np.where(mask, x, y),
     "fill": lambda places, value: np.full(len(places), value),
     "range": lambda places, first, step: first + places * step,

@@ -7,10 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from attrs import frozen
 
-from ascsim.base.dtypes import DataType, as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Positive
-from ascsim.workloads.streaming.elementwise.functions import FUNCTIONS, TO_BOOL, Function, Kind
+from ascsim.workloads.kit import DataType, Positive, ScenarioError, as_dtype
+
+from .functions import FUNCTIONS, TO_BOOL, Function, Kind
 
 Shape = tuple[Positive, ...]
 TypeName = Literal["fp32", "fp16", "bf16", "int8", "uint8", "int32", "int64", "bool"]

@@ -5,15 +5,16 @@ from math import prod
 from typing import NamedTuple
 
 from ascsim import lang as asc
-from ascsim.workloads.streaming.elementwise.casts import Casts, held_as
-from ascsim.workloads.streaming.elementwise.functions import Function, Kind
-from ascsim.workloads.streaming.elementwise.lanes import Lanes
-from ascsim.workloads.streaming.elementwise.mapping import ScalarWork
-from ascsim.workloads.streaming.elementwise.spreading import fill_lanes, repeat_along
-from ascsim.workloads.streaming.elementwise.work import Work
 from ascsim.workloads.streaming.pipeline import Inputs, Pipeline, Sources, input_tensor
 from ascsim.workloads.streaming.transfers import Transfers, copy_rows
 from ascsim.workloads.streaming.walks import Axis, Box, Walk, padded, sizes_of
+
+from .casts import Casts, held_as
+from .functions import Function, Kind
+from .lanes import Lanes
+from .mapping import ScalarWork
+from .spreading import fill_lanes, repeat_along
+from .work import Work
 
 _FEWEST_BY_BRCB = 8  # rows, which one repeat of it fills
 

@@ -4,10 +4,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ascsim import lang as asc
-from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads.casting import nearest
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.streaming.elementwise.lanes import Lanes
+from ascsim.workloads.kit import Chip, family_of
+
+from .lanes import Lanes
 
 _BYTES = asc.int8, asc.uint8
 

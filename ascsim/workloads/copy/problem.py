@@ -5,9 +5,7 @@ from typing import Annotated, Literal
 from attrs import frozen
 
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.dtypes import DataType, as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.files.records import Natural, Positive, Range
+from ascsim.workloads.kit import DataType, Natural, Positive, Range, ScenarioError, as_dtype
 
 Shape = tuple[Positive, ...]
 NZ_ROWS = 16

@@ -6,9 +6,10 @@ from math import prod
 from typing import Any
 
 from ascsim.base.arith import ceildiv
-from ascsim.base.dtypes import as_dtype
+from ascsim.workloads.kit import as_dtype
 from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation, even_split
-from ascsim.workloads.streaming.copy.problem import NZ_ROWS, nz_width
+
+from .problem import NZ_ROWS, nz_width
 
 Shape = tuple[int, ...]
 _MOST_AXES = 8  # as in the operators

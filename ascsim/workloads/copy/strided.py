@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up
-from ascsim.hardware.chip import Chip
-from ascsim.workloads.streaming.copy.layouts import Region, in_rows
-from ascsim.workloads.streaming.copy.matrices import FromNz, ToNz, Transposer, transposed_rows
-from ascsim.workloads.streaming.copy.problem import NZ_ROWS, nz_width
-from ascsim.workloads.streaming.copy.rows import Buffers, Picker, Relay
+from ascsim.workloads.kit import Chip
 from ascsim.workloads.streaming.pipeline import Pipeline, input_tensor
 from ascsim.workloads.streaming.transfers import BLOCK_BYTES, per_block
 from ascsim.workloads.streaming.walks import GRANULE, Axis, Box, Walk, padded, pieces, sizes_of
+
+from .layouts import Region, in_rows
+from .matrices import FromNz, ToNz, Transposer, transposed_rows
+from .problem import NZ_ROWS, nz_width
+from .rows import Buffers, Picker, Relay
 
 _WORTH_PICKING = 64  # elements in a row, where a transpose would do too
 

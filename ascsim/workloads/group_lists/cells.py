@@ -7,8 +7,8 @@ from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.scalars import MAX_INTEGER
 from ascsim.files.tables import decimal_mark, is_total, parse_number, unwrap
 from ascsim.files.text import fold, open_text
-from ascsim.workloads.matmul.group_headings import SIZES, SUMS, find, is_known
-from ascsim.workloads.matmul.group_lines import Row, is_label, is_text, read_lines
+from ascsim.workloads.group_lists.headings import SIZES, SUMS, find, is_known
+from ascsim.workloads.group_lists.lines import Row, is_label, is_text, read_lines
 
 _WORD = r"[^\W\d_]+"
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[ ,]\d{3})+")

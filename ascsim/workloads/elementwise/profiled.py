@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation
-from ascsim.workloads.streaming.elementwise.functions import FUNCTIONS
+
+from .functions import FUNCTIONS
 
 
 def _operand(inputs: list[Tensor], place: int, like: Tensor) -> Tensor:

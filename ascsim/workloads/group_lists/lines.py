@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.tables import is_comment, is_missing, read_rows, unwrap
 from ascsim.files.text import fold
-from ascsim.workloads.matmul.group_headings import NOT_SIZES, ONE_EXPERT, SIZES, SUMS, find, is_known
+from ascsim.workloads.group_lists.headings import NOT_SIZES, ONE_EXPERT, SIZES, SUMS, find, is_known
 
 _MAX_CELLS = 1 << 18
 _NEW_PART = re.compile(r"(?i)[\W_]*(layer|step|rank)[\W_]*(id[\W_]*)?\d+\W*|#{3,}")

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from attrs import frozen
 
 from ascsim.base.arith import ceildiv
-from ascsim.hardware.chip import Chip
 from ascsim.hardware.estimates import estimates
-from ascsim.workloads.streaming.elementwise.problem import Operand
+from ascsim.workloads.kit import Chip
 from ascsim.workloads.streaming.pipeline import BUFFERS, TileMapping
+
+from .problem import Operand
 
 _OPS = estimates("streaming")
 _ELEMS_WORTH_A_CORE = 1024  # as the published block counts of Add and Mul on A2 show

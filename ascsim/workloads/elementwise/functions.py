@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ascsim import lang as asc
-from ascsim.workloads import gelu
-from ascsim.workloads.streaming.elementwise.lanes import Lanes
+from ascsim.workloads.activations import GELU_CUBIC, GELU_SCALE
+
+from .lanes import Lanes
 
 Tensor = asc.LocalTensor
 _SOFTPLUS_THRESHOLD = 20  # past which it equals x in fp32
@@ -112,9 +113,9 @@ def _silu(v: Lanes, z: Tensor, x: Tensor) -> None:
 def _gelu(v: Lanes, z: Tensor, x: Tensor) -> None:
     v(asc.mul, t := v.temporary(0, x.dtype), x, x)
     v(asc.mul, t, t, x)
-    v(asc.muls, t, t, gelu.CUBIC)
+    v(asc.muls, t, t, GELU_CUBIC)
     v(asc.add, t, t, x)
-    v(asc.muls, t, t, gelu.SCALE)
+    v(asc.muls, t, t, GELU_SCALE)
     _gated(v, z, x, t)
 
 

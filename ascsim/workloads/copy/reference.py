@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.base.errors import ScenarioError
-from ascsim.workloads.contract import Arrays
-from ascsim.workloads.piecewise import Piece, bands
-from ascsim.workloads.streaming.copy.problem import Problem, numbered
+from ascsim.workloads.kit import Arrays, Piece, ScenarioError, bands
+
+from .problem import Problem, numbered
 
 
 def inputs(problem: Problem, rng: np.random.Generator) -> Arrays:

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from ascsim import lang as asc
-from ascsim.hardware.chip import Chip
-from ascsim.workloads.streaming.elementwise.casts import Casts, held_as
-from ascsim.workloads.streaming.elementwise.functions import Function, Kind
-from ascsim.workloads.streaming.elementwise.problem import Operand
+from ascsim.workloads.kit import Chip
 from ascsim.workloads.streaming.walks import Box
+
+from .casts import Casts, held_as
+from .functions import Function, Kind
+from .problem import Operand
 
 _BRCB_BYTES = 4  # of scratch for each lane: Broadcast needs a block for each row, and a row has at least 8 lanes
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.streaming.elementwise.casts import Casts
-from ascsim.workloads.streaming.elementwise.lanes import Lanes
-from ascsim.workloads.streaming.elementwise.mapping import ScalarWork
-from ascsim.workloads.streaming.elementwise.spreading import fill_lanes
 from ascsim.workloads.streaming.transfers import Transfers
 from ascsim.workloads.streaming.walks import Walk
+
+from .casts import Casts
+from .lanes import Lanes
+from .mapping import ScalarWork
+from .spreading import fill_lanes
 
 RANGE_TENSORS = 4  # of 32 bits: a tile's distances from its first value, its values, and two for casts
 RANGE_CALLS = 7  # for a tile: a barrier, an Adds, a store and four flags

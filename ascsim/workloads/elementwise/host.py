@@ -6,19 +6,8 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip, family_of
 from ascsim.workloads.casting import check_type
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.needs import declare
-from ascsim.workloads.streaming.elementwise import fills
-from ascsim.workloads.streaming.elementwise.casts import Casts
-from ascsim.workloads.streaming.elementwise.functions import Function
-from ascsim.workloads.streaming.elementwise.kernel import Tiling, elementwise_kernel
-from ascsim.workloads.streaming.elementwise.lanes import COMPARED_LANES
-from ascsim.workloads.streaming.elementwise.mapping import Mapping, scalar_work, usual_buffers, usual_cores
-from ascsim.workloads.streaming.elementwise.problem import Operand, Problem, limits_of
-from ascsim.workloads.streaming.elementwise.work import Work, work_for, work_type
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, declare, family_of
 from ascsim.workloads.streaming.pipeline import Pipeline, cores_for, launch_of, ragged_rows
 from ascsim.workloads.streaming.transfers import BLOCK_BYTES, Transfers, per_block
 from ascsim.workloads.streaming.walks import (
@@ -33,6 +22,15 @@ from ascsim.workloads.streaming.walks import (
     padded,
     sizes_of,
 )
+
+from . import fills
+from .casts import Casts
+from .functions import Function
+from .kernel import Tiling, elementwise_kernel
+from .lanes import COMPARED_LANES
+from .mapping import Mapping, scalar_work, usual_buffers, usual_cores
+from .problem import Operand, Problem, limits_of
+from .work import Work, work_for, work_type
 
 _SELECT_BYTES = 8 << 10  # that Select takes at the top of UB
 _CONVERTED_BY_SCALAR = 256  # elements in a tile: more gain nothing, and each is an instruction to record

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.files.text import fold
-from ascsim.workloads.matmul.group_cells import Sheet
-from ascsim.workloads.matmul.group_headings import (
+from ascsim.workloads.group_lists import MAX_GROUPS
+from ascsim.workloads.group_lists.cells import Sheet
+from ascsim.workloads.group_lists.headings import (
     EXPERTS,
     LAYERS,
     NOT_SIZES,
@@ -20,8 +21,7 @@ from ascsim.workloads.matmul.group_headings import (
     SUMS,
     find,
 )
-from ascsim.workloads.matmul.group_lines import Row, is_label
-from ascsim.workloads.matmul.problem import MAX_GROUPS
+from ascsim.workloads.group_lists.lines import Row, is_label
 
 _SUMMARY = re.compile(
     r"((grand_|sub_?)?total|sum|all|av(era)?ge?|mean|median|max(imum)?|min(imum)?|std(ev)?|合计|总计|平均值?)([\W_].*)?"

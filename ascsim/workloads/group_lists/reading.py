@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from ascsim.base.errors import ScenarioError
 from ascsim.files.documents import folded_keys
 from ascsim.files.inputs import read_bytes
-from ascsim.files.records import Natural, Positive, Range, convert, hint_of, structure
-from ascsim.workloads.matmul.group_tables import Listing, choose_layer, no_layers, read_table
-from ascsim.workloads.matmul.problem import MAX_GROUPS, GroupedMatmul
+from ascsim.files.records import Natural, Positive, Range, convert, structure
+from ascsim.workloads.group_lists import MAX_GROUPS, GroupListType
+from ascsim.workloads.group_lists.tables import Listing, choose_layer, no_layers, read_table
 
 _MAX_FILE_BYTES = 4 << 20
 MAX_DRAWS = 1 << 28
@@ -58,7 +58,7 @@ def read_group_list(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The problem's table, with its group list written out."""
     if "group_list" not in table:
         return table
-    kind = convert(hint_of(GroupedMatmul, "group_list_type"), table.get("group_list_type", "count"), f"{_WHERE}_type")
+    kind = convert(GroupListType, table.get("group_list_type", "count"), f"{_WHERE}_type")
     entries, where = table["group_list"], _WHERE
     if isinstance(entries, str | Path):
         entries = {"file": entries}

@@ -4,8 +4,9 @@ from itertools import accumulate
 from math import prod
 from typing import NamedTuple
 
-from ascsim.workloads.streaming.copy.problem import Problem, Shape, numbered
 from ascsim.workloads.streaming.walks import Axis, Box, box_of, dense_strides, merged
+
+from .problem import Problem, Shape, numbered
 
 
 class Region(NamedTuple):

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, share
-from ascsim.workloads.streaming.copy.rows import Buffers, Relay, pitch_of
 from ascsim.workloads.streaming.pipeline import Inputs, Sources, input_tensor
 from ascsim.workloads.streaming.transfers import per_block
 from ascsim.workloads.streaming.walks import Axis, Box, Walk, pieces
+
+from .rows import Buffers, Relay, pitch_of
 
 
 class GatherTiling(NamedTuple):

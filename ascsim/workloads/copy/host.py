@@ -9,24 +9,21 @@ from attrs import evolve
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.dtypes import as_dtype
-from ascsim.base.errors import ScenarioError
-from ascsim.hardware.chip import Chip
-from ascsim.workloads.contract import Launch, Placeholder
-from ascsim.workloads.needs import declare
+from ascsim.workloads.elementwise import host as elementwise
+from ascsim.workloads.elementwise.functions import FUNCTIONS
+from ascsim.workloads.elementwise.mapping import Mapping as LanewiseMapping
+from ascsim.workloads.elementwise.problem import Operand
+from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, as_dtype, declare
 from ascsim.workloads.streaming import pipeline
-from ascsim.workloads.streaming.copy import benchmark, indexed
-from ascsim.workloads.streaming.copy.layouts import in_rows, layout_of
-from ascsim.workloads.streaming.copy.problem import Mapping, Problem, Shape
-from ascsim.workloads.streaming.copy.rows import PICKED_AT_ONCE, Buffers, Relay
-from ascsim.workloads.streaming.copy.strided import Tiling, method_of, strided_kernel
-from ascsim.workloads.streaming.elementwise import host as elementwise
-from ascsim.workloads.streaming.elementwise.functions import FUNCTIONS
-from ascsim.workloads.streaming.elementwise.mapping import Mapping as LanewiseMapping
-from ascsim.workloads.streaming.elementwise.problem import Operand
 from ascsim.workloads.streaming.pipeline import BUFFERS, TileMapping, cores_for, launch_of, ragged_rows
 from ascsim.workloads.streaming.transfers import Transfers, per_block
 from ascsim.workloads.streaming.walks import Axis, Walk, even_tile, padded, sizes_of
+
+from . import benchmark, indexed
+from .layouts import in_rows, layout_of
+from .problem import Mapping, Problem, Shape
+from .rows import PICKED_AT_ONCE, Buffers, Relay
+from .strided import Tiling, method_of, strided_kernel
 
 _LEAST_PER_TILE = Relay.FLAGS_PER_TILE + 2
 _BYTES_WORTH_A_CORE = 16 << 10  # read and written

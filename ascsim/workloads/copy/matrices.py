@@ -5,11 +5,12 @@ from math import prod
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.workloads.flags import hand_over
-from ascsim.workloads.streaming.copy.problem import NZ_ROWS, nz_width
-from ascsim.workloads.streaming.copy.rows import Buffers, as_bits, pitch_of, rows_into
 from ascsim.workloads.streaming.pipeline import Inputs, Pipeline, Sources
 from ascsim.workloads.streaming.transfers import BLOCK_BYTES, copy_rows
 from ascsim.workloads.streaming.walks import Axis, Box, box_of, dense_strides, sizes_of
+
+from .problem import NZ_ROWS, nz_width
+from .rows import Buffers, as_bits, pitch_of, rows_into
 
 _MOST_REPEATS = 255
 
