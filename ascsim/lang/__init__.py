@@ -1,4 +1,4 @@
-"""The kernel language. Its calls have pyasc's names. docs/kernels.md lists them, and where their meanings differ."""
+"""The kernel language. Its calls have pyasc's names. docs/calls.md lists them, from their docstrings."""
 
 import builtins
 import difflib
@@ -178,37 +178,37 @@ from ascsim.library.transpose import TransposeType
 from ascsim.recorder.positions import TPosition
 from ascsim.recorder.request import KernelType
 
-add = _call_for(_ops.ADD)
-sub = _call_for(_ops.SUB)
-mul = _call_for(_ops.MUL)
-div = _call_for(_ops.DIV)
-max = _call_for(_ops.MAX)
-min = _call_for(_ops.MIN)
-mul_add_dst = _call_for(_ops.MUL_ADD_DST)
-fused_mul_add = _call_for(_ops.FUSED_MUL_ADD)
-bitwise_and = _call_for(_logic.BITWISE_AND)
-bitwise_or = _call_for(_logic.BITWISE_OR)
-bitwise_not = _call_for(_logic.BITWISE_NOT)
-adds = _call_for(_ops.ADDS)
-muls = _call_for(_ops.MULS)
-maxs = _call_for(_ops.MAXS)
-mins = _call_for(_ops.MINS)
-axpy = _call_for(_ops.AXPY)
-leaky_relu = _call_for(_ops.LEAKY_RELU)
-exp = _call_for(_ops.EXP)
-ln = _call_for(_ops.LN)
-sqrt = _call_for(_ops.SQRT)
-rsqrt = _call_for(_ops.RSQRT)
-reciprocal = _call_for(_ops.RECIPROCAL)
-abs = _call_for(_ops.ABS)
-relu = _call_for(_ops.RELU)
-add_relu = _call_for(_compound.ADD_RELU)
-sub_relu = _call_for(_compound.SUB_RELU)
-fused_mul_add_relu = _call_for(_compound.FUSED_MUL_ADD_RELU)
-add_relu_cast = _call_for(_compound.ADD_RELU_CAST)
-sub_relu_cast = _call_for(_compound.SUB_RELU_CAST)
-mul_cast = _call_for(_compound.MUL_CAST)
-add_deq_relu = _call_for(_compound.ADD_DEQ_RELU)
+add = _call_for(_ops.ADD, "dst = src0 + src1.")
+sub = _call_for(_ops.SUB, "dst = src0 - src1.")
+mul = _call_for(_ops.MUL, "dst = src0 * src1.")
+div = _call_for(_ops.DIV, "dst = src0 / src1. Integers round toward zero.")
+max = _call_for(_ops.MAX, "The larger of src0 and src1.")
+min = _call_for(_ops.MIN, "The smaller of src0 and src1.")
+mul_add_dst = _call_for(_ops.MUL_ADD_DST, "dst = src0 * src1 + dst.")
+fused_mul_add = _call_for(_ops.FUSED_MUL_ADD, "dst = src0 * dst + src1.")
+bitwise_and = _call_for(_logic.BITWISE_AND, "The bits that both src0 and src1 have.")
+bitwise_or = _call_for(_logic.BITWISE_OR, "The bits that src0 or src1 has.")
+bitwise_not = _call_for(_logic.BITWISE_NOT, "The bits that src lacks.")
+adds = _call_for(_ops.ADDS, "dst = src + scalar.")
+muls = _call_for(_ops.MULS, "dst = src * scalar.")
+maxs = _call_for(_ops.MAXS, "The larger of src and the scalar.")
+mins = _call_for(_ops.MINS, "The smaller of src and the scalar.")
+axpy = _call_for(_ops.AXPY, "dst = src * scalar + dst.")
+leaky_relu = _call_for(_ops.LEAKY_RELU, "src where it is positive, and elsewhere src * scalar.")
+exp = _call_for(_ops.EXP, "e to the power of src.")
+ln = _call_for(_ops.LN, "The natural logarithm.")
+sqrt = _call_for(_ops.SQRT, "The square root.")
+rsqrt = _call_for(_ops.RSQRT, "dst = 1 / sqrt(src).")
+reciprocal = _call_for(_ops.RECIPROCAL, "dst = 1 / src.")
+abs = _call_for(_ops.ABS, "The magnitude.")
+relu = _call_for(_ops.RELU, "dst = max(src, 0).")
+add_relu = _call_for(_compound.ADD_RELU, "dst = relu(src0 + src1).")
+sub_relu = _call_for(_compound.SUB_RELU, "dst = relu(src0 - src1).")
+fused_mul_add_relu = _call_for(_compound.FUSED_MUL_ADD_RELU, "dst = relu(src0 * dst + src1).")
+add_relu_cast = _call_for(_compound.ADD_RELU_CAST, "relu(src0 + src1), narrowed to the type of dst.")
+sub_relu_cast = _call_for(_compound.SUB_RELU_CAST, "relu(src0 - src1), narrowed to the type of dst.")
+mul_cast = _call_for(_compound.MUL_CAST, "src0 * src1, narrowed to the type of dst.")
+add_deq_relu = _call_for(_compound.ADD_DEQ_RELU, "relu((src0 + src1) * scale), with the scale of set_deq_scale.")
 
 half = float16
 range = static_range = builtins.range
@@ -255,5 +255,5 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         nearest = difflib.get_close_matches(name, __all__, n=1, cutoff=0.8)
-        hint = f"Did you mean '{nearest[0]}'?" if nearest else "docs/kernels.md lists the calls that it has."
+        hint = f"Did you mean '{nearest[0]}'?" if nearest else "docs/calls.md lists the calls that it has."
         raise AttributeError(f"ascsim.lang does not have '{name}'. {hint}")

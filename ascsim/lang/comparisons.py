@@ -48,7 +48,10 @@ def compare_scalar(
     scalar_tensor_index: int = 1,
     **kwargs: Any,
 ) -> None:
-    """On the 950 the scalar may come first, or be the first element of the tensor that `scalar_tensor_index` picks."""
+    """Write one bit per lane of src0, against the scalar src1.
+
+    On the 950 the scalar may come first, or be the first element of the tensor that `scalar_tensor_index` picks.
+    """
     scalar, mode = kwargs.pop("src1_scalar", src1), CMPMODE(cmp_mode)
     if not isinstance(scalar, LocalTensor):
         issue_lanewise(COMPARE_SCALAR, (dst, src0), *args, scalar=scalar, more=(Comparison(mode),), **kwargs)

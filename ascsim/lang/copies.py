@@ -113,9 +113,10 @@ def data_copy_pad(
 
 
 def data_cache_clean_and_invalid(*args: Any, **kwargs: Any) -> None:
-    """`(entire_type, dcci_dst, dst)` or `(entire_type, dst)`: write the scalar data cache back to GM, and empty it.
+    """Write the scalar data cache back to GM, and empty it.
 
-    With `CacheLine.SINGLE_CACHE_LINE` that is only the 64-byte line in which `dst` starts.
+    It takes `(entire_type, dcci_dst, dst)` or `(entire_type, dst)`. With `CacheLine.SINGLE_CACHE_LINE` it covers only
+    the 64-byte line in which `dst` starts.
     """
     given = {Tensor if isinstance(arg, Tensor) else type(arg): arg for arg in (*args, *kwargs.values())}
     is_named_rightly = kwargs.keys() <= {"entire_type", "dcci_dst", "dst"}

@@ -1,4 +1,4 @@
-"""The cube chain: L1 to L0, the multiply, and the write-out. isa/cube.py describes the layouts."""
+"""The cube chain: L1 to L0, the multiply, and the write-out. docs/cube.md describes the layouts."""
 
 from ascsim.base.errors import KernelError
 from ascsim.isa import block_loads, loads
@@ -134,7 +134,10 @@ def fixpipe(
     scales: LocalTensor | None = None,
     config: FixpipeConfig = CFG_ROW_MAJOR,
 ) -> None:
-    """Write L0C out, converted to the type of `dst`. Ours: `scales` in L1 multiply its columns."""
+    """Write L0C out, converted as `params.quant_pre` says, in rows or as `config` says.
+
+    Ours: `scales` in L1 multiply its columns. With them, NoQuant and VDEQF16 stand for whichever mode fits the types.
+    """
     fields = _fields_3510(params) if isinstance(params, FixpipeParamsArch3510) else FixpipeFields(*params.values())
     if config is not CFG_ROW_MAJOR:
         fields = fields._replace(layout=config.format)
@@ -149,12 +152,12 @@ def _fields_3510(params: FixpipeParamsArch3510) -> FixpipeFields:
 
 
 def copy_out(dst: Tensor, src: LocalTensor, params: DataCopyCO12DstParams) -> None:
-    """Ascend C's DataCopy out of L0C: a fixpipe that takes its scales and its batch from registers."""
+    """A fixpipe that takes its scales and its batch from registers."""
     cube_moves.copy_out(here(), *sides(dst, src), cube_moves.CopyOutFields(*params.values()))
 
 
 def load_fixpipe_buffer(dst: LocalTensor, src: LocalTensor, count: int | DataCopyParams) -> None:
-    """Ascend C's DataCopy of quantisation words from L1 to C2PIPE2GM, in units of 128 bytes."""
+    """Copy quantisation words from L1 to C2PIPE2GM, in units of 128 bytes."""
     issue_copy(
         LOAD_FIXPIPE_BUFFER, dst, src, Bursts(*count.values()[:4]) if isinstance(count, DataCopyParams) else count
     )

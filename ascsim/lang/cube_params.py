@@ -29,6 +29,8 @@ class HF32TransMode(IntEnum):
 
 
 class FixpipeConfig(NamedTuple):
+    """The layout of fixpipe's target. CFG_ROW_MAJOR, CFG_NZ and CFG_COLUMN_MAJOR are the three."""
+
     format: CO2Layout
 
 
@@ -46,6 +48,8 @@ class IsResetLoad3dConfig(NamedTuple):
 
 @define
 class LoadData2DParamsV2(Params):
+    """For the 950: a block of `m_step` x `k_step` fractals. All count fractals, and strides are between columns."""
+
     m_start_position: int = 0
     k_start_position: int = 0
     m_step: int = 0
@@ -58,6 +62,8 @@ class LoadData2DParamsV2(Params):
 
 @define
 class LoadData2dTransposeParamsV2(Params):
+    """For the 950. All count fractals, and the two `frac_gap`s lie between the fractals of one square."""
+
     start_index: int = 0
     repeat_times: int = 0
     src_stride: int = 0
@@ -69,7 +75,13 @@ class LoadData2dTransposeParamsV2(Params):
 
 @define
 class LoadData3DParamsV2(Params):
-    pad_list: Sequence[int] = Factory(lambda: [0, 0, 0, 0])  # left, right, top, bottom
+    """For img2col. `pad_list` is left, right, top and bottom, and the map, the filter and the strides count pixels.
+
+    The extensions and start points count elements of the unrolled matrix. A `filter_size_` flag adds 256 to that size,
+    and `f_matrix_ctrl` picks the right feature map.
+    """
+
+    pad_list: Sequence[int] = Factory(lambda: [0, 0, 0, 0])
     l1_h: int = 0
     l1_w: int = 0
     channel_size: int = 0
@@ -93,6 +105,12 @@ class LoadData3DParamsV2(Params):
 
 @define
 class LoadData3DParamsV2Pro(Params):
+    """For img2col, with the map from set_fmatrix. The two words are packed from their lowest bits.
+
+    `ext_config` has 16 bits each for k_extension, m_extension, k_start_pt and m_start_pt. `filter_config` has 8 each
+    for the stride, the size and the dilation, across and then down.
+    """
+
     channel_size: int = 0
     en_transpose: bool = False
     en_small_k: bool = False
@@ -105,6 +123,8 @@ class LoadData3DParamsV2Pro(Params):
 
 @define
 class LoadDataRepeatParam(Params):
+    """The repeats of img2col. The stride counts fractals, down m in mode 0 and along k in mode 1."""
+
     repeat_stride: int = 0
     repeat_time: int = 1
     repeat_mode: int = 0
@@ -112,11 +132,15 @@ class LoadDataRepeatParam(Params):
 
 @define
 class LoadDataRepeatParamWithStride(LoadDataRepeatParam):
+    """For the 950. `dst_stride` counts fractals between the target's columns."""
+
     dst_stride: int = 0
 
 
 @define
 class InitConstValueParams(Params):
+    """Each repeat fills `block_num` units, and then skips `dst_gap`. A unit is 32 bytes in L1, and a fractal in L0."""
+
     repeat_times: int = 0
     block_num: int = 0
     dst_gap: int = 0
@@ -125,6 +149,8 @@ class InitConstValueParams(Params):
 
 @define
 class Nz2NdParams(Params):
+    """The matrices that FixpipeParamsArch3510 stores in rows. The strides count rows of 16 sums, and elements."""
+
     nd_num: int = 1
     src_nd_stride: int = 0
     dst_nd_stride: int = 0
@@ -132,6 +158,11 @@ class Nz2NdParams(Params):
 
 @define
 class Nz2DnParams(Params):
+    """The matrices that FixpipeParamsArch3510 stores in columns.
+
+    The strides in L0C count rows of 16 sums, and that of the target counts elements.
+    """
+
     dn_num: int = 1
     src_nz_matrix_stride: int = 0
     dst_dn_matrix_stride: int = 0
@@ -140,6 +171,11 @@ class Nz2DnParams(Params):
 
 @define
 class FixpipeParamsArch3510(Params):
+    """For the 950, with the units of FixpipeParamsV220.
+
+    Towards UB, `sub_block_id` picks the AIV, or else `dual_dst_ctl` gives each half of m (1) or of n (2).
+    """
+
     n_size: int = 0
     m_size: int = 0
     src_stride: int = 0
@@ -156,6 +192,8 @@ class FixpipeParamsArch3510(Params):
 
 @define
 class DataCopyCO12DstParams(Params):
+    """For copy_out, with the units of FixpipeParamsV220 on A2. The target is NZ, or with `nz2nd_en` row-major."""
+
     n_size: int = 0
     m_size: int = 0
     dst_stride: int = 0
@@ -169,9 +207,11 @@ class DataCopyCO12DstParams(Params):
 
 @define
 class DataCopyEnhancedParams(Params):
+    """For the 310P's copies between L0C and UB. `deq_tensor_addr` is a tensor, where Ascend C takes its address."""
+
     block_mode: BlockMode = BlockMode.BLOCK_MODE_NORMAL
     deq_scale: DeqScale = DeqScale.DEQ_NONE
     deq_value: int = 0
     sid_store_mode: int = 0
     is_relu: bool = False
-    deq_tensor_addr: LocalTensor | None = None  # the tensor itself, where Ascend C takes its address
+    deq_tensor_addr: LocalTensor | None = None

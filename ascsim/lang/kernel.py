@@ -96,10 +96,12 @@ def get_block_idx() -> int:
 
 
 def get_block_num() -> int:
+    """The launch's block_dim, on every kind of core."""
     return current().core.shared.request.block_dim
 
 
 def get_sub_block_idx() -> int:
+    """Which of its block's AIVs this is, and 0 on a cube core."""
     return _identified().sub_block
 
 
@@ -119,12 +121,14 @@ def get_system_cycle() -> int:
 
 
 def ascend_is_aic() -> bool:
+    """Whether this is a cube core. A kernel with no type that asks is taken to be mixed."""
     core = current().core
     core.shared.needs_both_kinds()
     return core.kind == "AIC"
 
 
 def ascend_is_aiv() -> bool:
+    """Whether this is a vector core, or the 310P's one core."""
     return not ascend_is_aic()
 
 
@@ -139,6 +143,6 @@ def vector_function() -> Iterator[None]:
 
 
 def scalar_ops(count: int) -> None:
-    """Charge `count` simple scalar instructions. Plain Python arithmetic in a kernel takes no simulated time."""
+    """Ours: charge `count` simple scalar instructions. Plain Python arithmetic takes no simulated time."""
     if count > 0:
         here().issue(SCALAR_OPS, (count,))

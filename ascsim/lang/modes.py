@@ -43,19 +43,25 @@ def init_soc_state() -> None:
 
 
 def set_mask_count() -> None:
+    """Turn counter mode on: the mask is then a count of elements, from which the repeats follow."""
     masks.set_counter_mode(here(), True)
 
 
 def set_mask_norm() -> None:
+    """Turn counter mode off: the mask then picks the lanes of each repeat."""
     masks.set_counter_mode(here(), False)
 
 
 def reset_mask() -> None:
+    """Turn all lanes on."""
     masks.set_mask(here(), None)
 
 
 def set_vector_mask(*args: Any, **kwargs: Any) -> None:
-    """`set_vector_mask(length, dtype, mode)` or `set_vector_mask(mask_high, mask_low, dtype, mode)`."""
+    """Set the mask that calls with `is_set_mask=False` use.
+
+    It takes `(length, dtype, mode)` or `(mask_high, mask_low, dtype, mode)`. The last two may be left out.
+    """
     numbers = [arg for arg in args if not isinstance(arg, DataType | MaskMode)]
     numbers += [kwargs[name] for name in ("length", "mask_high", "mask_low") if name in kwargs]
     if len(numbers) not in (1, 2):
@@ -76,14 +82,17 @@ def set_atomic_add(dtype: DataType | None = None) -> None:
 
 
 def set_atomic_max(dtype: DataType | None = None) -> None:
+    """Make later stores to GM keep the larger value."""
     _set_atomic("max", dtype)
 
 
 def set_atomic_min(dtype: DataType | None = None) -> None:
+    """Make later stores to GM keep the smaller value."""
     _set_atomic("min", dtype)
 
 
 def set_atomic_none() -> None:
+    """Make later stores to GM plain again."""
     _change(atomic=None)
 
 

@@ -18,6 +18,8 @@ class Params:
 
 @define
 class BinaryRepeatParams(Params):
+    """In blocks, from start to start: between the eight blocks of a repeat, and between repeats."""
+
     dst_blk_stride: int = 1
     src0_blk_stride: int = 1
     src1_blk_stride: int = 1
@@ -28,6 +30,8 @@ class BinaryRepeatParams(Params):
 
 @define
 class UnaryRepeatParams(Params):
+    """As BinaryRepeatParams, for one source."""
+
     dst_blk_stride: int = 1
     src_blk_stride: int = 1
     dst_rep_stride: int = 8
@@ -36,12 +40,16 @@ class UnaryRepeatParams(Params):
 
 @define
 class BrcbRepeatParams(Params):
+    """In blocks of the target, from start to start: within a repeat, and between repeats."""
+
     dst_blk_stride: int = 1
     dst_rep_stride: int = 8
 
 
 @define
 class CopyRepeatParams(Params):
+    """In blocks, from start to start. The strides are within a repeat, and the sizes between repeats."""
+
     dst_stride: int = 1
     src_stride: int = 1
     dst_repeat_size: int = 8
@@ -50,6 +58,8 @@ class CopyRepeatParams(Params):
 
 @define
 class GatherMaskParams(Params):
+    """The strides count blocks, from start to start. src1 is the tensor of bits."""
+
     src0_block_stride: int = 1
     repeat_times: int = 1
     src0_repeat_stride: int = 0
@@ -58,6 +68,8 @@ class GatherMaskParams(Params):
 
 @define
 class TransDataTo5HDParams(Params):
+    """The strides count blocks. The halves are those of each block that an 8-bit type uses."""
+
     dst_high_half: bool = False
     src_high_half: bool = False
     repeat_times: int = 1
@@ -67,7 +79,10 @@ class TransDataTo5HDParams(Params):
 
 @define
 class DataCopyParams(Params):
-    """Lengths and gaps in 32-byte blocks. In a padded copy, the length and the GM gap are bytes."""
+    """Lengths and gaps in 32-byte blocks. In a padded copy, the length and the GM gap are bytes.
+
+    Its strides are gaps, from the end of one burst to the start of the next.
+    """
 
     block_count: int = 1
     block_len: int = 0
@@ -77,11 +92,15 @@ class DataCopyParams(Params):
 
 @define
 class DataCopyExtParams(DataCopyParams):
+    """As DataCopyParams in a padded copy, with wider fields."""
+
     rsv: int = 0
 
 
 @define
 class DataCopyPadParams(Params):
+    """The pads count elements, and are at most 32 bytes each. With `is_pad` they hold `padding_value`."""
+
     is_pad: bool = False
     left_padding: int = 0
     right_padding: int = 0
@@ -90,6 +109,8 @@ class DataCopyPadParams(Params):
 
 @define
 class DataCopyPadExtParams(Params):
+    """As DataCopyPadParams. `dtype` has no effect."""
+
     dtype: DataType | None = None
     is_pad: bool = False
     left_padding: int = 0
@@ -99,6 +120,8 @@ class DataCopyPadExtParams(Params):
 
 @define
 class Nd2NzParams(Params):
+    """Row-major matrices in GM, and how they are to lie as NZ."""
+
     nd_num: int = 1
     n_value: int = 0
     d_value: int = 0
@@ -111,6 +134,8 @@ class Nd2NzParams(Params):
 
 @define
 class LoadData2DParams(Params):
+    """A run of fractals. The start, the stride and the gap all count fractals."""
+
     start_index: int = 0
     repeat_times: int = 1
     src_stride: int = 0
@@ -122,6 +147,11 @@ class LoadData2DParams(Params):
 
 @define
 class LoadData2dTransposeParams(Params):
+    """The start and the stride count squares, and the gaps fractals.
+
+    `dst_gap` follows the first fractal of each square, and `dst_frac_gap` lies between the fractals of one.
+    """
+
     start_index: int = 0
     repeat_times: int = 1
     src_stride: int = 0
@@ -132,6 +162,8 @@ class LoadData2dTransposeParams(Params):
 
 @define
 class MmadParams(Params):
+    """The sizes of a product in elements, and what its sums start from."""
+
     m: int = 0
     n: int = 0
     k: int = 0
@@ -145,6 +177,8 @@ class MmadParams(Params):
 
 @define
 class FixpipeParamsV220(Params):
+    """Which sums leave L0C, where they go, and how they are converted."""
+
     n_size: int = 0
     m_size: int = 0
     src_stride: int = 0

@@ -30,6 +30,7 @@ class TBuf:
         raise AttributeError(f"TBuf.{name} is not a call that ascsim has")
 
     def get(self, dtype: DataType, len: int | None = None) -> LocalTensor:
+        """A view of all of it, or of its first `len` elements."""
         if len is not None:
             self._books.check_room(here(), dtype.nbytes(len))
         return LocalTensor.over(self._books.buffer, dtype, size=whole(len))
@@ -47,9 +48,11 @@ class TBuf:
 
     # With no flags, the calls of a queue come to nothing.
     def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        """As `get`."""
         return self.get(dtype)
 
-    def enque(self, tensor: LocalTensor) -> None: ...
+    def enque(self, tensor: LocalTensor) -> None:
+        """It does nothing."""
 
     deque, free_tensor = alloc_tensor, enque
 
@@ -111,6 +114,8 @@ class TBufPool(_Provider):
 
 
 class TPipe(_Provider):
+    """It owns a core's memory and event ids. The first one makes the launch pay for the framework's start-up."""
+
     _arena: Allocator
 
     def __init__(self) -> None:
@@ -123,10 +128,11 @@ class TPipe(_Provider):
         self._changed()
 
     def pop_stack_buffer(self, dtype: DataType) -> LocalTensor:
-        """The UB above the last buffer, which Ascend C's library routines take as their scratch."""
+        """Ours: as the function of this name."""
         return LocalTensor.over(current().claimed(self._arena.spare_ub(here())), dtype)
 
     def alloc_event_id(self, event: HardEvent) -> int:
+        """Reserve the lowest free id of this pair of pipes."""
         return events.take(here(), event, "alloc_event_id")
 
     def fetch_event_id(self, event: HardEvent) -> int:
@@ -134,6 +140,7 @@ class TPipe(_Provider):
         return events.fetch(here(), event)
 
     def release_event_id(self, id: int, event: HardEvent) -> None:
+        """Give back an id from `alloc_event_id`."""
         events.release(here(), event, id)
 
     def init(self) -> None:
@@ -147,6 +154,7 @@ class TPipe(_Provider):
         self._emptied(self)
 
     def destroy(self) -> None:
+        """Wait for freed buffers and for all pipes. Another TPipe may then be made."""
         self._arena.destroy(here())
         self._emptied(None)
 
@@ -157,6 +165,7 @@ class TPipe(_Provider):
 
 
 def get_tpipe_ptr() -> TPipe:
+    """This core's live TPipe."""
     pipe: TPipe | None = current().tpipe
     if pipe is None:
         raise KernelError("get_tpipe_ptr() needs a live TPipe: create one first")
@@ -164,7 +173,7 @@ def get_tpipe_ptr() -> TPipe:
 
 
 def pop_stack_buffer(dtype: DataType, position: TPosition = TPosition.VECCALC) -> LocalTensor:
-    """As `TPipe.pop_stack_buffer`."""
+    """The UB above the TPipe's last buffer, which Ascend C's library routines take as their scratch."""
     if memory_of(position, running_chip()) != "UB":
         raise KernelError(f"pop_stack_buffer gives what is left of UB, and {TPosition(position).name} is not in UB")
     return get_tpipe_ptr().pop_stack_buffer(dtype)

@@ -49,7 +49,7 @@ def _block(op: Op) -> Callable[..., None]:
         src_rep_stride: int,
         is_set_mask: bool = True,
     ) -> None:
-        """`dst_rep_stride` counts the results of one whole repeat."""
+        """One result per 32-byte block. `dst_rep_stride` counts the results of one whole repeat."""
         span, strides = (as_mask(mask), repeat, is_set_mask), (src_blk_stride, src_rep_stride)
         vector.reduce_groups(here(), op, dst.ref, src.ref, span, dst_rep_stride, strides, ReduceOrder.ORDER_ONLY_VALUE)
 
@@ -75,6 +75,7 @@ def pair_reduce_sum(
     src_rep_stride: int,
     is_set_mask: bool = True,
 ) -> None:
+    """The sum of each two neighbouring lanes. `dst_rep_stride` counts the results of one whole repeat."""
     _pair_reduce_sum(dst, src, repeat_time, mask, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
 
 

@@ -42,7 +42,7 @@ class StructField:
 
 
 class Struct:
-    """Subclass it, with a `Field` or a `StructField` for each member."""
+    """A tiling record. Subclass it, with a `Field` or a `StructField` for each member."""
 
     _members: ClassVar[dict[str, Field | StructField]] = {}
 
@@ -64,6 +64,7 @@ class Struct:
         vars(self)[name] = self._members[name]._stored(value, f"{type(self).__name__}.{name}")
 
     def create_local(self) -> Self:
+        """A copy of it."""
         return deepcopy(self)
 
     def __repr__(self) -> str:

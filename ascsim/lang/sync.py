@@ -15,14 +15,17 @@ from ascsim.recorder.core import whole
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
+    """Raise a flag, once the earlier work of its source pipe is done. It holds nothing up."""
     here().issue(SET_FLAG, (Kind.SET, event, event_id))
 
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:
+    """Hold the later work of the flag's target pipe until it is up, and then lower it."""
     here().issue(WAIT_FLAG, (Kind.WAIT, event, event_id))
 
 
 def pipe_barrier(pipe: PipeID) -> None:
+    """Hold a pipe's later work until its earlier work is done. PIPE_ALL drains every pipe."""
     sync.barrier(here(), pipe)
 
 

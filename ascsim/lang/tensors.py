@@ -88,10 +88,14 @@ class GlobalAddress:
 
 
 class GlobalTensor(GlobalAddress):
+    """A view of GM. `t[i:]` starts i elements in, and `t(i)` is `get_value(i)`.
+
+    Ours: `GlobalTensor(address)` is short for `set_global_buffer`.
+    """
+
     __slots__ = ()
 
     def __init__(self, buffer: GlobalAddress | None = None) -> None:
-        """Ours: `GlobalTensor(address)` is short for `set_global_buffer`."""
         self.version = 0
         if buffer is not None:
             self.set_global_buffer(buffer)
@@ -103,6 +107,7 @@ class GlobalTensor(GlobalAddress):
         return AttributeError(f"GlobalTensor.{name} is not a call that ascsim has")
 
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int | None = None) -> None:
+        """Point it at a tensor argument. `buffer_size` counts elements."""
         if not isinstance(buffer, GlobalAddress):
             raise KernelError(f"set_global_buffer needs a tensor argument of the kernel, not {type(buffer).__name__}")
         self.buffer, self.dtype, self._offset, self.anchor = buffer.buffer, buffer.dtype, buffer._offset, buffer.anchor
@@ -111,6 +116,7 @@ class GlobalTensor(GlobalAddress):
         self.version += 1
 
     def set_l2_cache_hint(self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL) -> None:
+        """With CACHE_MODE_DISABLE, its copies bypass L2."""
         self.bypass = mode == CacheMode.CACHE_MODE_DISABLE
         self.version += 1
 
@@ -121,11 +127,13 @@ class GlobalTensor(GlobalAddress):
         return self.get_value(index)
 
     def reinterpret_cast(self, dtype: DataType) -> Self:
+        """A view of the same bytes as another type."""
         same = self + 0
         same.dtype = dtype
         return same
 
     def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
+        """The address that lies `offset` elements in."""
         return self + offset
 
     @property
@@ -133,23 +141,29 @@ class GlobalTensor(GlobalAddress):
         return Ref(self.buffer, 0, self.dtype)
 
     def get_size(self) -> int:
+        """In elements."""
         spoil_replay()
         return max(0, self._end - self._offset) * 8 // self.dtype.bits
 
     def get_value(self, offset: int) -> Any:
+        """Read an element on the scalar pipe, through the data cache."""
         tracer = current()
         tracer.anchor_next(self.anchor)
         value = reads.read_gm(tracer.here(), self.ref, (self + offset)._offset)
         return _unknown(self.buffer, tracer.core) if value is None else typed(value, self.dtype)
 
     def set_value(self, offset: int, value: Any) -> None:
+        """Write an element on the scalar pipe, through the data cache."""
         tracer = current()
         tracer.anchor_next(self.anchor)
         tracer.here().issue(SET_VALUE, (self.ref,), (self + offset)._offset, value)
 
 
 class LocalTensor:
-    """A view of UB, L1 or L0. Made directly, it lies at a fixed byte address and needs no TPipe."""
+    """A view of UB, L1 or L0. Made directly, it lies at a fixed byte address and needs no TPipe.
+
+    `tile_size` counts elements. `t[i:]` starts i elements in, and `t(i)` is `get_value(i)`.
+    """
 
     __slots__ = ("ref", "size")
 
@@ -198,6 +212,7 @@ class LocalTensor:
         return self.ref.dtype
 
     def get_size(self) -> int:
+        """In elements."""
         return self.size
 
     def get_length(self) -> int:
@@ -216,12 +231,15 @@ class LocalTensor:
             current().stop_replaying()
 
     def get_phy_addr(self, offset: int = 0) -> int:
+        """The byte address of the element at `offset`."""
         return self[offset].ref.address
 
     def reinterpret_cast(self, dtype: DataType) -> Self:
+        """A view of the same bytes as another type."""
         return self.over(self.ref.buffer, dtype, self.ref.address, self.size * self.dtype.bits // dtype.bits)
 
     def get_value(self, index: int) -> Any:
+        """Read an element of UB on the scalar pipe."""
         tracer = current()
         value = reads.read_local(tracer.here(), self[index].ref)
         tracer.spoiled += tracer.core.state.modes.holds_known_values  # the answer depends on what came before
@@ -230,6 +248,7 @@ class LocalTensor:
     __call__ = get_value
 
     def set_value(self, index: int, value: Any) -> None:
+        """Write an element of UB on the scalar pipe."""
         here().issue(SET_VALUE, (self[index].ref,), None, value)
 
 
@@ -240,11 +259,13 @@ class LocalMemAllocator:
         self._pos, self._head = pos, 0
 
     def alloc(self, dtype: DataType, tile_size: int, *, name: str | None = None) -> LocalTensor:
+        """The next `tile_size` elements."""
         tensor = LocalTensor(dtype, self._pos, self._head, tile_size, name=name)
         self._head += tensor.get_length()
         return tensor
 
     def get_cur_addr(self) -> int:
+        """The byte address of the next tensor."""
         return self._head
 
 

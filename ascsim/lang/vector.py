@@ -78,7 +78,7 @@ def _with_any_scalar(op: Op, dst: LocalTensor, src: Any, scalar: Any, *args: Any
     selections.with_any_scalar(core, op, refs_of(op, (dst, tensor)), scalar_of(other), *coverage(*args, **kwargs))
 
 
-def call_for(op: Op) -> Call:
+def call_for(op: Op, meaning: str = "") -> Call:
     """The call for an Op that `isa.lanewise.lanewise` made."""
 
     def unary(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
@@ -96,19 +96,23 @@ def call_for(op: Op) -> Call:
     calls: dict[tuple[str, ...], Any] = {ops.UNARY: unary, ops.BINARY: binary, ops.WITH_SCALAR: with_scalar}
     call, operands = calls[op.operands], ", ".join(op.operands)
     call.__name__ = call.__qualname__ = op.name
-    call.__doc__ = f"`{op}({operands}, count)` or `{op}({operands}, mask, repeat_times, repeat_params)`."
+    forms = f"`{op}({operands}, count)` or `{op}({operands}, mask, repeat_times, repeat_params)`."
+    call.__doc__ = f"{meaning}\n\n{forms}".strip()
     return call  # type: ignore[no-any-return]
 
 
 def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, *args: Any, **kwargs: Any) -> None:
-    """Convert. The wider of the two types sets the lanes per repeat."""
+    """Convert, rounding by one of RoundMode's `CAST_` modes. The wider of the two types sets the lanes per repeat."""
     issue_lanewise(CAST, (dst, src), *args, more=(Rounding(RoundMode(round_mode)),), **kwargs)
 
 
 def cast_deq(
     dst: LocalTensor, src: LocalTensor, *args: Any, is_vec_deq: bool = True, half_block: bool = True, **kwargs: Any
 ) -> None:
-    """Scale as set_deq_scale says. 8-bit results fill the second half of each block, or else the first."""
+    """Scale as set_deq_scale says. 8-bit results fill the second half of each block, or else the first.
+
+    From int32 to fp16 it is a plain cast.
+    """
     dequantise.cast_deq(here(), refs_of(CAST_DEQ, (dst, src)), *coverage(*args, **kwargs), is_vec_deq, half_block)
 
 
@@ -121,14 +125,14 @@ def _shift(op: Op, tensors: tuple[LocalTensor, ...], places: Any, rounds: bool, 
 
 
 def shift_left(dst: LocalTensor, src: LocalTensor, scalar: int, *args: Any, **kwargs: Any) -> None:
-    """A signed lane keeps its sign bit."""
+    """Shift each lane by `scalar` places. A signed lane keeps its sign bit."""
     _shift(logic.SHIFT_LEFT, (dst, src), scalar, False, *args, **kwargs)
 
 
 def shift_right(
     dst: LocalTensor, src: LocalTensor, scalar: int, *args: Any, round_en: bool = False, **kwargs: Any
 ) -> None:
-    """With `round_en`, a signed lane gains the last bit that left it."""
+    """Shift each lane by `scalar` places. With `round_en`, a signed lane gains the last bit that left it."""
     _shift(logic.SHIFT_RIGHT, (dst, src), scalar, round_en, *args, **kwargs)
 
 
@@ -143,6 +147,7 @@ def duplicate(
     *,
     mask: Mask | None = None,
 ) -> None:
+    """Fill dst with a scalar. The strides count blocks."""
     strides = None if repeat_times is None else UnaryRepeatParams(dst_block_stride, 0, dst_repeat_stride, 0)
     if type(scalar) is LocalTensor:
         covered = coverage(count, repeat_times, strides, is_set_mask, mask=mask)
@@ -176,7 +181,7 @@ def copy(
     repeat_params: CopyRepeatParams | None = None,
     is_set_mask: bool = True,
 ) -> None:
-    """Unlike other calls, in counter mode it still repeats, and the mask counts the elements of one repeat.
+    """Copy within UB. Unlike other calls, in counter mode it still repeats, and the mask counts one repeat's elements.
 
     On the 950, `copy(dst, src, count)` copies so many elements.
     """

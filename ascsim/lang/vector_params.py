@@ -11,6 +11,8 @@ from ascsim.library.transpose import TransposeType
 
 @define
 class MrgSort4Info(Params):
+    """The lengths count records. `valid_bit` is 3, 7 or 15, for the first two, three or four lists."""
+
     element_lengths: Sequence[int] = Factory(lambda: [0, 0, 0, 0])
     if_exhausted_suspension: bool = False
     valid_bit: int = 0
@@ -19,6 +21,8 @@ class MrgSort4Info(Params):
 
 @define
 class MrgSortSrcList(Params):
+    """The lists that a merge reads."""
+
     src1: LocalTensor | None = None
     src2: LocalTensor | None = None
     src3: LocalTensor | None = None
@@ -27,12 +31,16 @@ class MrgSortSrcList(Params):
 
 @define
 class GatherRepeatParams(Params):
+    """In blocks of the target, from start to start: within a repeat, and between repeats."""
+
     dst_blk_stride: int = 1
     dst_rep_stride: int = 8
 
 
 @define
 class TransposeParamsExt(Params):
+    """The sizes of a batch of images, in elements, and which way it goes."""
+
     n_size: int = 0
     c_size: int = 0
     h_size: int = 0
@@ -42,6 +50,11 @@ class TransposeParamsExt(Params):
 
 @define
 class SliceInfo(Params):
+    """One axis of a copy of slices, in elements. `end_index` is included, and `stride` is a gap.
+
+    `burst_len` counts blocks on the innermost axis, and is 1 on the others. `shape_value` is the whole axis.
+    """
+
     start_index: int = 0
     end_index: int = 31
     stride: int = 0
@@ -51,6 +64,11 @@ class SliceInfo(Params):
 
 @define
 class Nz2NdParamsFull(Params):
+    """From NZ in UB to rows in GM. The sizes and the target's strides count elements.
+
+    `src_nd_matrix_stride` counts fractals of 16 x 16, and `src_n_stride` the rows in a column of them.
+    """
+
     nd_num: int = 1
     n_value: int = 0
     d_value: int = 0
@@ -62,6 +80,8 @@ class Nz2NdParamsFull(Params):
 
 @define
 class VdeqInfo(Params):
+    """For cast_deq: a scale, an offset and a sign for each of the 16 lanes of a block."""
+
     vdeq_scale: Sequence[float]
     vdeq_offset: Sequence[int]
     vdeq_sign_mode: Sequence[bool]

@@ -59,7 +59,7 @@ reduce_sum, reduce_max, reduce_min, reduce_prod, reduce_mean, reduce_any, reduce
 
 
 def sum(dst: LocalTensor, src: LocalTensor, shape: Sequence[int], temp_buffer: LocalTensor | None = None) -> None:
-    """Of each row."""
+    """The sum of each row."""
     room = room_in(temp_buffer)
     sums.sum_rows(here(), dst.ref, matrix_of(src, shape), room)
 
@@ -72,7 +72,7 @@ def mean(
     *,
     in_fp32: bool = False,
 ) -> None:
-    """Of each row."""
+    """The mean of each row."""
     room = room_in(temp_buffer)
     sums.mean_of_rows(here(), dst.ref, matrix_of(src, shape), in_fp32, room)
 
@@ -85,6 +85,7 @@ def reduce_xor_sum(
     temp_buffer: LocalTensor | None = None,
     is_reuse_source: bool = False,
 ) -> None:
+    """The sum of src0 XOR src1, in element 0."""
     room = room_in(temp_buffer)
     sums.xor_sum(here(), dst.ref, src0.ref, src1.ref, index(whole(count)), is_reuse_source, room)
 
@@ -98,5 +99,6 @@ def cumsum(
     *,
     is_last_axis: bool = True,
 ) -> None:
+    """Running sums along each row, or else down each column. `last_row` gets the last row of dst."""
     room, matrix = room_in(temp_buffer), matrix_of(src, shape)
     scans.cumsum(here(), dst.ref, ref_of(last_row), matrix, is_last_axis, room)

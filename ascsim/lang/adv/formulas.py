@@ -169,7 +169,7 @@ def exp(
     temp_buffer: LocalTensor | None = None,
     is_reuse_source: bool = False,
 ) -> None:
-    """With so many terms of Taylor's series. At 0 it is the basic instruction."""
+    """The exponential, with so many terms of Taylor's series. At 0 it is the basic instruction."""
     if not 0 <= taylor_expand_level <= 255:
         raise KernelError(f"taylor_expand_level is {taylor_expand_level}, and must be 0 to 255")
     _apply("Exp", (dst, src), count, temp_buffer, Options(is_reuse_source, variant=taylor_expand_level))
@@ -195,7 +195,7 @@ def power(
     temp_buffer: LocalTensor | None = None,
     is_reuse_source: bool = False,
 ) -> None:
-    """Either the base or the exponent may be a number."""
+    """src0 to the power of src1. Either may be a number."""
     if not isinstance(dst, LocalTensor) or not any(isinstance(each, LocalTensor) for each in (src0, src1)):
         raise KernelError("power takes a LocalTensor as its target, and as its base or its exponent")
     _issue("Power", (dst, src0, src1), count, temp_buffer, Options(is_reuse_source))

@@ -13,13 +13,14 @@ from ascsim.recorder.moves import InGm
 
 
 def fill(dst: GlobalTensor, count: int, value: Any) -> None:
-    """Of GM, from the UB above the TPipe's last buffer."""
+    """Fill `count` elements of GM, from the UB above the TPipe's last buffer."""
     spoil_replay()
     room, (count,) = room_in(None), shape_of([count])
     fills.fill_gm(here(), dst.ref, InGm(dst._offset, dst.bypass), count, value, room)
 
 
 def arange(dst: LocalTensor, first: Any, step: Any, count: int) -> None:
+    """dst[i] is first + i * step."""
     fills.arange(here(), dst.ref, first, step, *shape_of([count]))
 
 
@@ -49,7 +50,10 @@ def top_k(
     is_largest: bool = True,
     is_small: bool = False,
 ) -> None:
-    """The columns are a multiple of 32, or 32 if it `is_small`. Unless it is, each row of results starts on a block."""
+    """The k largest, or smallest, of each row, with their indices.
+
+    The columns are a multiple of 32, or 32 if it `is_small`. Unless it is, each row of results starts on a block.
+    """
     room, (rows, columns) = room_in(temp_buffer), sizes_of(shape, "rows, columns")
     target, source = ranking.Ranked(dst.ref, dst_index.ref), ranking.Ranked(src.ref, ref_of(src_index))
     how = ranking.Request(rows, columns, columns, shape_of([k])[0], is_largest, is_small)
@@ -84,25 +88,28 @@ def drop_out(
     shape: Sequence[int],
     temp_buffer: LocalTensor | None = None,
 ) -> None:
-    """The shape ends in the bytes of a row of the mask, which show whether it has a byte or a bit for each lane."""
+    """src / keep_prob where the mask is set, and elsewhere 0.
+
+    The shape ends in the bytes of a row of the mask, which show whether it has a byte or a bit for each lane.
+    """
     room, sizes = room_in(temp_buffer), masked.Masking(*sizes_of(shape, "rows, columns, the mask's bytes in a row"))
     masked.drop_out(here(), dst.ref, src.ref, mask.ref, keep_prob, sizes, masked.DropOutMode.BY_SHAPE, False, room)
 
 
 def pad(dst: LocalTensor, src: LocalTensor, shape: Sequence[int], left: int, right: int, value: Any = 0) -> None:
-    """The rows of src have no gaps and are not whole blocks, and those of dst are."""
+    """Pad each row. Those of src have no gaps and are not whole blocks, and those of dst are."""
     rows, columns = sizes_of(shape, "rows, columns")
     left, right = shape_of([left, right])
     layouts.pad(here(), dst.ref, Matrix(src.ref, rows, columns, columns), left, right, value)
 
 
 def unpad(dst: LocalTensor, src: LocalTensor, shape: Sequence[int]) -> None:
-    """The rows of src start on blocks, and those of dst have no gaps."""
+    """Pack the rows. Those of src start on blocks, and those of dst have no gaps."""
     layouts.unpad(here(), dst.ref, matrix_of(src, shape))
 
 
 def transpose(dst: LocalTensor, src: LocalTensor, shape: Sequence[int]) -> None:
-    """Of a matrix whose sizes are multiples of 16."""
+    """Transpose a matrix whose sizes are multiples of 16."""
     layouts.transpose(
         here(), dst.ref, src.ref, layouts.Confusion.TRANSPOSE_ND2ND_ONLY, sizes_of(shape, "rows, columns")
     )

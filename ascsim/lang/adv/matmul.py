@@ -58,47 +58,60 @@ class Matmul:
         return self._routine
 
     def init(self, tiling: TCubeTiling) -> None:
+        """Take its memory from the TPipe, on the cube core that calls it."""
         if (pipe := current().tpipe) is None:
             raise KernelError("a Matmul takes its memory from the TPipe. Make one first")
         self._own.init(here(), pipe._arena, _plain(tiling))
 
     def end(self) -> None:
+        """Let go of L1 and L0C, which all the objects of a core share."""
         self._own.end(here())
 
     def set_tensor_a(self, tensor: Tensor, transpose: bool = False) -> None:
+        """Where A starts, and whether it is stored transposed."""
         self._own.set_a(here(), _place(tensor), transpose)
 
     def set_tensor_b(self, tensor: Tensor, transpose: bool = False) -> None:
+        """Where B starts, and whether it is stored transposed."""
         self._own.set_b(here(), _place(tensor), transpose)
 
     def set_bias(self, tensor: Tensor) -> None:
+        """Add this row to each row of C."""
         self._own.set_bias(here(), _place(tensor))
 
     def disable_bias(self) -> None:
+        """Add no bias."""
         self._own.disable_bias()
 
     def set_quant_scalar(self, quant_scalar: int) -> None:
+        """Scale all of C, by one of fixpipe's quantisation words."""
         self._own.set_scale(here(), index(quant_scalar))
 
     def set_quant_vector(self, quant_vector: Tensor) -> None:
+        """Scale C, by a word for each column."""
         self._own.set_scale(here(), _place(quant_vector))
 
     def set_hf32(self, enable_hf32: bool = False, trans_mode: int = 0) -> None:
+        """Round fp32 operands to HF32."""
         self._own.set_hf32(here(), enable_hf32, trans_mode)
 
     def set_tail(self, tail_m: int = -1, tail_n: int = -1, tail_k: int = -1) -> None:
+        """Change this core's share, in elements. -1 keeps a size."""
         self._own.set_tail(*shape_of([tail_m, tail_n, tail_k]))
 
     def set_single_shape(self, single_m: int, single_n: int, single_k: int) -> None:
+        """As `set_tail`."""
         self.set_tail(single_m, single_n, single_k)
 
     def set_org_shape(
         self, org_m: int, org_n: int, org_ka: int, org_kb: int | None = None, org_kc: int | None = None
     ) -> None:
+        """Change the sizes of the whole matrices, which give their pitches."""
         sizes = shape_of([org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc or 0])
         self._own.set_org_shape(here(), WholeShape(*sizes))
 
     def set_workspace(self, addr: GlobalAddress, size: int | None = None) -> None:
+        """The GM in which asynchronous calls leave their tiles."""
         self._own.set_workspace(_place(addr))
         self._workspace = addr + 0
 
@@ -107,17 +120,19 @@ class Matmul:
         self._own.set_room(_place(tensor))
 
     def set_batch_num(self, batch_a: int, batch_b: int) -> None:
+        """How many matrices of A and of B `iterate_batch` takes."""
         self._batch = index(batch_a), index(batch_b)
 
     def iterate(
         self, en_partial_sum: bool = False, sync: bool = True, local_c_matrix: LocalTensor | None = None
     ) -> "MatmulIterator":
+        """`for count in matmul.iterate()` computes one tile before each round."""
         return MatmulIterator(self, bool(en_partial_sum), bool(sync), local_c_matrix)
 
     def get_tensor_c(
         self, tensor: Tensor | None = None, en_atomic: int = 0, en_sequential_write: bool = False, sync: bool = True
     ) -> GlobalTensor | None:
-        """With no tensor, it gives the place of the next tile in the workspace."""
+        """Store the tile that `iterate` computed. With no tensor, it gives the next tile's place in the workspace."""
         if tensor is None:
             offset = self._own.next_in_workspace(here())
             assert self._workspace is not None
@@ -136,12 +151,14 @@ class Matmul:
         wait_iterate_all: bool | None = None,
         fake_msg: bool | None = None,
     ) -> None:
+        """Compute all of this core's share, and store it."""
         if fake_msg:
             return self._own.reply_only(here(), sync)
         output = Output(_place(tensor), index(en_atomic), bool(en_sequential_write))
         return self._own.iterate_all(here(), output, sync, bool(wait_iterate_all))
 
     def wait_iterate_all(self) -> None:
+        """Wait for an asynchronous call that was asked to reply."""
         self._own.wait_for_reply(here())
 
     wait_iterate_batch = wait_iterate_all
@@ -160,7 +177,10 @@ class Matmul:
         sync: bool = True,
         wait_iterate_batch: bool | None = None,
     ) -> None:
-        """In pyasc's form for a cube core, the two counts are `en_partial_sum` and `en_atomic`, after set_batch_num."""
+        """Multiply a batch of matrices, and store the results.
+
+        In pyasc's form for a cube core, the two counts are `en_partial_sum` and `en_atomic`, after set_batch_num.
+        """
         if batch_a is None or isinstance(batch_a, bool):
             en_partial_sum, en_atomic = en_partial_sum or bool(batch_a), en_atomic or batch_b or 0
             batch_a, batch_b = self._batch
@@ -184,6 +204,7 @@ class Matmul:
         sync: bool = True,
         wait_iterate_batch: bool = False,
     ) -> None:
+        """Multiply `batch_loop` batches, whose results wait in the workspace."""
         batch = Batch(*shape_of([batch_a, batch_b, matrix_stride_a, matrix_stride_b]))
         self._own.iterate_rounds(here(), index(batch_loop), batch, sync, wait_iterate_batch)
 
@@ -214,7 +235,10 @@ class MatmulIterator:
 
 
 def register_matmul(pipe: TPipe, workspace: GlobalAddress | None, *objects: Matmul | TCubeTiling | None) -> None:
-    """Each Matmul may be followed by its tiling. In a mixed kernel, the cube core serves them and runs no further."""
+    """Make each Matmul a client. Each may be followed by its tiling.
+
+    In a mixed kernel, the cube core serves them and runs no further.
+    """
     given: list[tuple[Matmul, TCubeTiling | None]] = []
     for each in objects:
         if isinstance(each, Matmul):

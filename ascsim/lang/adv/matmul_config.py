@@ -15,7 +15,10 @@ def get_normal_config(
     schedule_type: ScheduleType = ScheduleType.INNER_PRODUCT,
     en_unit_flag: bool = True,
 ) -> MatmulConfig:
-    """As in pyasc and unlike in C++, its order of tiles overrides the tiling's unless it is UNDEF."""
+    """The options of the Norm loop.
+
+    As in pyasc and unlike in C++, its order of tiles overrides the tiling's unless it is UNDEF.
+    """
     return MatmulConfig(
         intrinsics_check=intrinsics_limit,
         is_n_batch=batch_loop,
@@ -42,6 +45,7 @@ def get_mdl_config(
     enable_mix_dual_master: bool = False,
     enable_kdim_reorder_load: bool = False,
 ) -> MatmulConfig:
+    """The options of the MDL loop, which brings several base blocks into L1 at once."""
     return evolve(
         get_normal_config(intrinsics_limit, batch_loop, is_vec_nd2_nz, BatchMode.NONE, is_msg_reuse),
         do_norm=False,

@@ -24,7 +24,7 @@ def rmsnorm(
     *,
     shape: Sequence[int] | None = None,
 ) -> None:
-    """Given a `shape` in place of a tiling, it makes the tiling that suits its scratch."""
+    """Each row over its root mean square, times gamma. Given a `shape` and no tiling, it makes one for its scratch."""
     room = room_in(temp_buffer)
     if shape is not None:
         _, rows, columns, pitch = matrix_of(src, shape)
@@ -46,7 +46,7 @@ def layer_norm(
     shape: Sequence[int],
     temp_buffer: LocalTensor | None = None,
 ) -> None:
-    """It also gives each row's mean, and the reciprocal of its deviation, in fp32."""
+    """Normalise each row. It also gives each row's mean, and the reciprocal of its deviation, in fp32."""
     room, matrix, affine = room_in(temp_buffer), matrix_of(src, shape), Affine(ref_of(gamma), ref_of(beta))
     split = separate_split(matrix.rows, max(matrix.pitch, 1), room.nbytes)
     separate.layer_norm(

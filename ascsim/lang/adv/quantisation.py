@@ -20,6 +20,8 @@ class QuantConfig(NamedTuple):
 
 
 class DequantParams(NamedTuple):
+    """m rows of n elements, of which the first `cal_count` are scaled."""
+
     m: int
     n: int
     cal_count: int

@@ -43,6 +43,7 @@ def softmax(
     *,
     shape: Sizes = None,
 ) -> None:
+    """The softmax of each row. It also gives each row's sum and maximum, unless either is None."""
     call = _call(src, tiling, shape, temp_buffer, Options(reuse_source, basic_block, data_format_nz))
     plain.softmax(here(), dst.ref, None if sum is None or max is None else (sum.ref, max.ref), src.ref, call)
 
@@ -59,7 +60,7 @@ def simple_softmax(
     data_format_nz: bool = False,
     shape: Sizes = None,
 ) -> None:
-    """`sum` and `max` are inputs."""
+    """exp(src - max) / sum, where `sum` and `max` are inputs."""
     call = _call(src, tiling, shape, temp_buffer, Options(False, basic_block, data_format_nz))
     plain.simple_softmax(here(), dst.ref, (sum.ref, max.ref), src.ref, call)
 
@@ -74,7 +75,7 @@ def log_softmax(
     data_format_nz: bool = False,
     shape: Sequence[int],
 ) -> None:
-    """As in Ascend C, the logarithm is to base 10."""
+    """The logarithm of the softmax. As in Ascend C, it is to base 10."""
     call = _call(src, None, shape, temp_buffer, Options(is_nz=data_format_nz))
     plain.log_softmax(here(), dst.ref, (sum.ref, max.ref), src.ref, call)
 
