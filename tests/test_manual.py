@@ -28,6 +28,7 @@ def test_examples(page, monkeypatch):
         if title:
             with open(title, "a") as file:
                 file.write(code)
+            sys.modules.pop(Path(title).stem, None)
         elif language == "python":
             exec(compile(code, str(page), "exec"), {})
         elif language == "toml":
@@ -37,13 +38,22 @@ def test_examples(page, monkeypatch):
             if line.startswith("ascsim "):
                 result = cli(*shlex.split(line, comments=True)[1:])
                 assert result.exit_code == 0, result.output
-    sys.modules.pop("scale", None)
+    for _, title, _ in blocks(page):
+        sys.modules.pop(Path(title).stem, None)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", prose)}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for target in re.findall(r"\]\(([^)# ]+)[)#]", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
+    for name, anchor in set(re.findall(r"\]\(([^)# ]*)(?:#([^) ]+))?\)", page.read_text("utf-8"))):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
