@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 _HOMES = {
     "api": ["Device", "Result", "launch", "plan", "run", "set_default_chip"],
+    "api.diffs": ["diff"],
     "api.operators": ["load_operator"],
     "ascendc.kernel": ["load_kernel"],
     "base.errors": ["AscsimError", "BuildError", "ContextError", "KernelError", "ScenarioError"],
@@ -28,12 +29,13 @@ _HOMES = {
 __all__ = [
     "AscsimError", "BuildError", "Chip", "ContextBuilder", "ContextError", "Device", "Finding", "KernelError",
     "Launch", "Placeholder", "Plan", "Result", "Scenario", "ScenarioError", "TilingContext", "Workload", "compare",
-    "launch", "load_chip", "load_kernel", "load_operator", "plan", "run", "set_default_chip", "sweep", "tune",
+    "diff", "launch", "load_chip", "load_kernel", "load_operator", "plan", "run", "set_default_chip", "sweep", "tune",
     "validate",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from ascsim.api import Device, Result, launch, plan, run, set_default_chip
+    from ascsim.api.diffs import diff
     from ascsim.api.operators import load_operator
     from ascsim.ascendc.kernel import load_kernel
     from ascsim.base.errors import AscsimError, BuildError, ContextError, KernelError, ScenarioError

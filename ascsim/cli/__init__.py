@@ -2,7 +2,7 @@
 
 import click
 
-from ascsim.cli import evidence, examples, executing, exploring, running
+from ascsim.cli import diffing, evidence, examples, executing, exploring, running
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -16,7 +16,7 @@ def main() -> None:
     """
 
 
-for _module in (running, executing, examples, exploring, evidence):
+for _module in (running, diffing, executing, examples, exploring, evidence):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             main.add_command(_command)

@@ -1,6 +1,6 @@
 """A report's tables as pandas DataFrames."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ascsim.base.errors import ScenarioError, suggest
@@ -32,15 +32,35 @@ _NESTED: dict[str, Callable[[Any], Rows]] = {
 
 
 def as_frame(report: Mapping[str, Any], table: str) -> "DataFrame":
+    _check_table(table, [key for key, part in report.items() if key in _NESTED or _is_table(part)])
+    return _frame(_NESTED.get(table, list)(report[table]))
+
+
+def paired_frame(report: Mapping[str, Any], table: str) -> "DataFrame":
+    """Of a diff. Each pair becomes the columns KEY_a and KEY_b."""
+    _check_table(
+        table, [key for key, part in report.items() if _is_table(part) and key not in ("accuracy", "warnings")]
+    )
+    return _frame([dict(_unpaired(row)) for row in report[table]])
+
+
+def _unpaired(row: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in row.items():
+        yield from zip((f"{key}_a", f"{key}_b"), value, strict=True) if isinstance(value, list) else [(key, value)]
+
+
+def _is_table(part: object) -> bool:
+    return isinstance(part, list) and all(isinstance(row, dict) for row in part)
+
+
+def _check_table(table: str, tables: list[str]) -> None:
+    if table not in tables:
+        raise ScenarioError(f"there is no table '{table}' here. {suggest(table, tables)}")
+
+
+def _frame(rows: Rows) -> "DataFrame":
     try:
         import pandas
     except ImportError:
         raise ScenarioError('a DataFrame needs pandas: pip install ".[pandas]" in the ascsim folder') from None
-    tables = [
-        key
-        for key, part in report.items()
-        if key in _NESTED or (isinstance(part, list) and all(isinstance(row, dict) for row in part))
-    ]
-    if table not in tables:
-        raise ScenarioError(f"there is no table '{table}' here. {suggest(table, tables)}")
-    return pandas.json_normalize(_NESTED.get(table, list)(report[table]))
+    return pandas.json_normalize(rows)

@@ -2,6 +2,7 @@
 
 from ascsim.reports import evidence_views, run_view, sequence_view, study_views, tuning_view
 from ascsim.reports.blocks import to_html, to_text
+from ascsim.reports.diff.view import diff_view
 from ascsim.reports.frames import as_frame
 
 __all__ = ["as_frame", "as_html", "as_text"]
@@ -13,6 +14,7 @@ _VIEWS = {
     "sequence": sequence_view.sequence_view,
     "program": run_view.program_view,
     "explanation": run_view.explanation_view,
+    "diff": diff_view,
     "examples": study_views.examples_view,
     "chips": study_views.chips_view,
     "chip": study_views.chip_view,

@@ -11,6 +11,7 @@ import attrs
 
 import ascsim
 from ascsim import plots, scheduling
+from ascsim.api.diffs import Diff
 from ascsim.api.operators import Operator
 from ascsim.cli import main
 from tests.support import cli, grouped, rgdr, scenario, written
@@ -75,6 +76,7 @@ def members(name, cls):
 
 
 def names():
+    yield from (line for line in members("Diff", Diff) if not line.startswith("Diff("))  # which only `diff` makes
     for method in (Operator.launch, Operator.tiling):
         yield from parameters(method.__qualname__, method)
     for module in (ascsim, ascsim.lang, ascsim.lang.adv, plots, scheduling):
@@ -119,6 +121,8 @@ def report_keys():
         ("tune", mixed, "--vary", "mapping.base_m=64,100", *one),
         ("run", layer, "--verify"),
         ("plan", layer),
+        ("diff", vector, "--set-b", "problem.dv=32", "--max-slowdown", 5),
+        ("diff", layer, "--set-b", "l2=warm"),
         ("chips", "910B1"),
         ("example",),
         ("validate", measured, *one),
@@ -130,9 +134,9 @@ def report_keys():
         if line[0] == "chips":  # every figure has the same keys
             yield from (f"figure {key}" for key in report["figures"])
             report["figures"] = {"*": report["figures"]["ub_bytes"]}
-        for step in report.get("steps", ()):  # which have their own workloads' keys
+        for step in report.get("steps", ()) if line[0] != "diff" else ():  # which have their own workloads' keys
             step |= {"problem": {}, "mapping": {}}
-        yield from keys(report, f"report {line[0]}{' of steps' * ('steps' in report)}")
+        yield from keys(report, f"report {line[0]}{' of steps' * bool(report.get('steps'))}")
 
 
 def interface():
