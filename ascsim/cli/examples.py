@@ -1,6 +1,7 @@
-"""The command that writes starter scenarios."""
+"""The commands that write something to start from."""
 
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import click
@@ -24,7 +25,7 @@ def example(name: str | None, out: str | None, folder: str | None, include: tupl
         from ascsim.workloads.operator.starter import starter
 
         target, text = starter(folder, name, include, Path(out) if out else None)
-        return _written(target.stem, {target: text}, f"Put its shapes right, and then: ascsim run {target}")
+        return _written(target.stem, {target: text}, f"Put its shapes right, and then: ascsim run {_typed(target)}")
     paths = {path.stem: path for path in sorted(shipped("scenarios").glob("*.toml"))}
     entries = [
         {"name": stem} | {key: read_document(path)[key] for key in ("workload", "description")}
@@ -34,14 +35,44 @@ def example(name: str | None, out: str | None, folder: str | None, include: tupl
         return Outcome("examples", {"examples": entries})
     known = {entry["workload"]: paths[entry["name"]] for entry in reversed(entries)} | paths
     wanted = fold(name).removesuffix(".toml")
+    target = Path(out or f"{wanted}.toml")
     if wanted not in known:
-        raise ScenarioError(f"there is no example '{name}'. {suggest(wanted, known)} `ascsim example` lists them.")
-    scenario, target = known[wanted], Path(out or f"{wanted}.toml")
+        return _written(wanted, {target: _starter(name, wanted, known)}, f"Next: ascsim run {_typed(target)}")
+    scenario = known[wanted]
     copies = {target: scenario} | {
         target.parent / each.relative_to(scenario.parent): each for each in _sources(scenario)
     }
     texts = {copy: original.read_text("utf-8") for copy, original in copies.items()}
-    return _written(scenario.stem, texts, f"Next: ascsim run {target}")
+    return _written(scenario.stem, texts, f"Next: ascsim run {_typed(target)}")
+
+
+@command
+@click.argument("workload")
+@click.argument("folder", metavar="DIR")
+def fork(workload: str, folder: str) -> Outcome:
+    """Write a working copy of a built-in workload to edit, with DIR/scenario.toml that runs it."""
+    from ascsim.workloads.forks.writing import write_fork
+
+    made = write_fork(workload, folder)
+    files = [str(path) for path in (made.scenario, *made.sources)]
+    note = f"Wrote {made.scenario}, and {len(made.sources)} files to edit in {made.package}."
+    report = {"workload": made.workload, "path": files[0], "files": files}
+    return Outcome(None, report, 0, [f"{note} Next: ascsim run {_typed(made.scenario)} --verify"])
+
+
+def _typed(path: Path) -> str:
+    """As a shell takes it, and not for an option."""
+    return shlex.quote("./" * str(path).startswith("-") + str(path))
+
+
+def _starter(name: str, workload: str, examples: Iterable[str]) -> str:
+    """For a workload that no example runs."""
+    from ascsim.workloads.forks.starters import starter, starters
+
+    if workload not in starters():
+        hint = suggest(workload, [*examples, *starters()])
+        raise ScenarioError(f"there is no example '{name}'. {hint} `ascsim example` lists them.")
+    return starter(workload, workload)
 
 
 def _sources(scenario: Path) -> Iterator[Path]:

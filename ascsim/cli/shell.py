@@ -8,14 +8,16 @@ import json
 import os
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import redirect_stdout
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from ascsim.base.cautions import Caution
 from ascsim.base.code import is_installed
 from ascsim.base.errors import AscsimError, KernelError, ScenarioError
 from ascsim.base.garbage import rare_collections
@@ -84,15 +86,32 @@ def command(body: Callable[..., Outcome]) -> click.Command:
     def invoke(as_json: bool, **options: Any) -> None:
         os.environ.setdefault("MPLBACKEND", "Agg")
         atexit.register(gc.freeze)  # so that leaving does not first search every module for garbage
-        try:
-            outcome = _perform(body, options, as_json)
-        except (Exception, KeyboardInterrupt) as error:
-            message = _explained(error)
-            status = INTERRUPTED if isinstance(error, KeyboardInterrupt) else BAD_INPUT
-            outcome = Outcome(None, {"error": message}, status, [message])
-        sys.exit(_deliver(outcome, as_json))
+        with _cautions() as lines:
+            try:
+                outcome = _perform(body, options, as_json)
+            except (Exception, KeyboardInterrupt) as error:
+                message = _explained(error)
+                status = INTERRUPTED if isinstance(error, KeyboardInterrupt) else BAD_INPUT
+                outcome = Outcome(None, {"error": message}, status, [message])
+        sys.exit(_deliver(outcome._replace(notes=[*dict.fromkeys(lines), *outcome.notes]), as_json))
 
     return invoke
+
+
+@contextmanager
+def _cautions() -> Iterator[list[str]]:
+    """Keeps them for after the report, where they are seen. Python shows any other warning in its own way."""
+    lines, show_other = list[str](), warnings.showwarning
+
+    def show(message: Warning | str, *others: Any) -> None:
+        if isinstance(message, Caution):
+            lines.append(f"warning: {message}")
+        else:
+            show_other(message, *others)
+
+    with warnings.catch_warnings(action="always", category=Caution):
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield lines
 
 
 def _perform(body: Callable[..., Outcome], options: dict[str, Any], as_json: bool) -> Outcome:

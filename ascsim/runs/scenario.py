@@ -16,7 +16,7 @@ from ascsim.files.text import StrPath, fold
 from ascsim.hardware.chip import FIGURE_KEYS, Chip
 from ascsim.hardware.models import load_chip
 from ascsim.runs.overrides import copied, merged, overridden
-from ascsim.workloads import Modules, find_workload
+from ascsim.workloads import Modules, find_workload, stated_name
 from ascsim.workloads.contract import Workload
 from ascsim.workloads.steps import Outline, Step, Stepped, check_order
 
@@ -140,7 +140,7 @@ class Scenario:
         """The scenario as plain data, with any files that the problem names already read."""
         workload, chip = self._table["workload"], self._table["chip"]
         return {
-            "workload": workload if isinstance(workload, str) else workload.name,
+            "workload": workload if isinstance(workload, str) else stated_name(workload),
             "chip": chip.name if isinstance(chip, Chip) else str(chip),
             "l2": self.l2,
             "problem": self._plain_problem(),

@@ -1,12 +1,13 @@
 """The built-in workloads, and finding a user's own by name."""
 
 import importlib
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from ascsim.base.errors import ScenarioError, brief, suggest
 from ascsim.files.inputs import watch_users_reads
@@ -61,11 +62,19 @@ def is_built_in(name: str) -> bool:
     return fold(name) in _PACKAGES
 
 
+def package_of(built_in: str) -> str:
+    return f"{__name__}.{_PACKAGES[fold(built_in)]}"
+
+
+def _built_in(name: str) -> Workload:
+    workload: Workload = importlib.import_module(package_of(name)).WORKLOADS[fold(name)]
+    return workload
+
+
 def find_workload(name: object, modules: Modules) -> Workload:
-    """A built-in name, or `module:object`."""
-    if isinstance(name, str) and (package := _PACKAGES.get(fold(name))):
-        built_in: Workload = importlib.import_module(f"{__name__}.{package}").WORKLOADS[fold(name)]
-        return built_in
+    """A built-in name, or `module:object`. The object may also be an entry in the module's table WORKLOADS."""
+    if isinstance(name, str) and is_built_in(name):
+        return _built_in(name)
     watch_users_reads()
     if isinstance(name, Workload):
         return name
@@ -77,13 +86,22 @@ def find_workload(name: object, modules: Modules) -> Workload:
             f"workload: unknown workload {brief(name)}. {suggest(name, _PACKAGES)} Name your own as module:object."
         )
     module = modules.load(module_name)
-    found = getattr(module, attribute, None)
-    if not isinstance(found, Workload):
-        known = [key for key, value in vars(module).items() if isinstance(value, Workload)]
-        raise ScenarioError(
-            f"workload: {module_name} has no ascsim.Workload called '{attribute}'. {suggest(attribute, known)}"
-        )
-    return found
+    if isinstance(found := getattr(module, attribute, None), Workload):
+        return found
+    table = getattr(module, "WORKLOADS", None)
+    table = table if isinstance(table, Mapping) else {}
+    if isinstance(found := table.get(attribute), Workload):
+        return evolve(found, name=name.strip())  # a copy of a built-in one has the original's name
+    known = [key for key, value in (*vars(module).items(), *table.items()) if isinstance(value, Workload)]
+    raise ScenarioError(
+        f"workload: {module_name} has no ascsim.Workload called '{attribute}'. {suggest(attribute, known)}"
+    )
+
+
+def stated_name(workload: Workload) -> str:
+    """Of one that a scenario holds as an object. Reports go by this, so only a built-in one may have such a name."""
+    is_impostor = is_built_in(workload.name) and workload is not _built_in(workload.name)
+    return f"{workload.name} (your own)" if is_impostor else workload.name
 
 
 @cache

@@ -4,7 +4,7 @@ Users' forks import it, so each name here is kept as the public interface is. Ad
 """
 
 from ascsim.base.dtypes import DataType, as_dtype
-from ascsim.base.errors import KernelError, ScenarioError
+from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Natural, Positive, Range, convert
 from ascsim.hardware.chip import Chip, family_of
 from ascsim.program.findings import Finding
@@ -19,7 +19,7 @@ from ascsim.workloads.piecewise import Piece, Piecewise, bands, exact, slices
 
 __all__ = [
     "MAX_DRAWS", "MAX_GROUPS", "Arrays", "Chip", "ContextBuilder", "ContextTensor", "DataType", "Finding",
-    "GroupListType", "KernelError", "Launch", "Natural", "Piece", "Piecewise", "Placeholder", "Platform", "Port",
+    "GroupListType", "Launch", "Natural", "Piece", "Piecewise", "Placeholder", "Platform", "Port",
     "Positive", "Range", "Routing", "ScenarioError", "TilingContext", "Workload", "as_dtype", "bands", "convert",
     "declare", "exact", "family_of", "read_group_list", "slices",
 ]  # fmt: skip

@@ -19,10 +19,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ascsim.base.cautions import caution
 from ascsim.base.code import is_installed, is_standard
 from ascsim.files.inputs import Inputs, is_file, is_folder, is_same_file, read_bytes
 from ascsim.files.text import MAX_TEXT_BYTES
 from ascsim.workloads.plain_names import ONE_THREAD, PlainNames
+from ascsim.workloads.stale_copies import ignored_edits
 
 _BY_PATH = "_by_path_"  # the name of a module that a scenario gives by its path
 
@@ -140,6 +142,9 @@ class Package(MetaPathFinder, Loader):
             for name, is_relative in _imports(read_bytes(source, MAX_TEXT_BYTES), package):
                 if is_relative or self._owns(name.partition(".")[0]):
                     self._read_ahead(name, seen)
+                else:
+                    for message in ignored_edits(source, name, self._folder):
+                        caution(message)
 
     def find_spec(self, fullname: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         root, _, dotted = fullname.partition(".")
@@ -206,5 +211,5 @@ def _imports(source: bytes, package: str) -> Iterator[tuple[str, bool]]:
             yield from ((alias.name, False) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             above = [*filter(None, package.split(".")), ""][: -node.level] if node.level else []
-            for alias in node.names:
-                yield ".".join(filter(None, [*above, node.module, alias.name])), bool(node.level)
+            for name in (None, *(alias.name for alias in node.names)):
+                yield ".".join(filter(None, [*above, node.module, name])), bool(node.level)

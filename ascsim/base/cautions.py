@@ -1,0 +1,12 @@
+"""What a user should know, though the work goes on. In Python it is a warning, and a command prints it as a line."""
+
+import warnings
+
+
+class Caution(UserWarning):
+    """Its message is written for the user."""
+
+
+def caution(message: str) -> None:
+    """Python shows each message once."""
+    warnings.warn(message, Caution, stacklevel=1)

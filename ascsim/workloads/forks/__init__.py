@@ -1,0 +1,1 @@
+"""Working copies of the built-in workloads."""
