@@ -11,6 +11,7 @@ from functools import lru_cache
 from importlib.util import decode_source
 from itertools import chain
 from types import CodeType, FunctionType, ModuleType
+from typing import cast
 
 from ascsim.base.code import is_installed
 from ascsim.base.errors import ScenarioError
@@ -24,6 +25,7 @@ from ascsim.program.site import Site
 MAX_FILE_BYTES = 1 << 20
 MAX_TOTAL_CHARACTERS = 8 << 20
 _STARTED = time.time() - 1  # a file system may have a coarser clock
+_last_kept: dict[str, str] = {}
 
 
 def sources_of(
@@ -60,11 +62,12 @@ def _text(file: str, kernel: object, held: Mapping[str, bytes]) -> str:
     if file in held:
         return _decoded(file, held[file])
     now = _decoded(file, _on_disk(file))
-    if os.path.getctime(file) < _STARTED:
-        return now
-    # Python runs what it imported, which may be older than the file, or newer than what linecache has.
-    running = _running(file, kernel)
-    return next((text for text in (now, "".join(linecache.getlines(file))) if running <= _compiled(text)), "")
+    if os.path.getctime(file) >= _STARTED:  # Python runs what it imported, which may be older than the file
+        own, others = _codes(file, [kernel]), _codes(file, _members(file, kernel))
+        texts = now, _last_kept.get(file, ""), "".join(linecache.getlines(file))
+        now = next((text for text in texts if _is_source_of(text, own, others)), "")
+    _last_kept[file] = now
+    return now
 
 
 @lru_cache(maxsize=1024)
@@ -89,13 +92,21 @@ def _decoded(file: str, data: bytes) -> str:
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")  # a compiler takes any bytes in a comment
 
 
-def _running(file: str, kernel: object) -> set[CodeType]:
-    """The code that speaks for a file: the kernel's own, or else that of its module's functions."""
-    if own := _codes(file, [kernel]):
-        return own
-    spaces = (vars(module) for module in list(sys.modules.values()) if type(module) is ModuleType)
-    members = [member for space in spaces if space.get("__file__") == file for member in space.values()]
-    return _codes(file, chain(members, *(vars(member).values() for member in members if isinstance(member, type))))
+def _is_source_of(text: str, own: set[CodeType], others: set[CodeType]) -> bool:
+    """A module that was reloaded still holds the functions that its file has lost, so those do not count."""
+    compiled = _compiled(text)
+    names = {code.co_qualname for code in compiled}
+    return bool(compiled) and own | {code for code in others if code.co_qualname in names} <= compiled
+
+
+def _members(file: str, kernel: object) -> Iterator[object]:
+    """Of the file's module, and of its classes."""
+    if _codes(file, [kernel]):
+        spaces = [inspect.unwrap(cast(FunctionType, kernel)).__globals__]
+    else:
+        spaces = [vars(module) for module in list(sys.modules.values()) if type(module) is ModuleType]
+    for member in [member for space in spaces if space.get("__file__") == file for member in space.values()]:
+        yield from vars(member).values() if isinstance(member, type) else [member]
 
 
 def _codes(file: str, members: Iterable[object]) -> set[CodeType]:
