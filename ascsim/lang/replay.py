@@ -26,7 +26,7 @@ class _Call(NamedTuple):
 
 
 def replayable(body: F) -> F:
-    """Mark a function as a loop body that can be recorded once and replayed, which makes big launches fast.
+    """Ours: mark a function as a loop body that can be recorded once and replayed, which makes big launches fast.
 
     The simulated program is the same with and without the mark. A recording is replayed only while the arguments, and
     all the fields and variables that the body can reach, are as they were. A body that changes any is run each time.
