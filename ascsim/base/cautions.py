@@ -8,5 +8,4 @@ class Caution(UserWarning):
 
 
 def caution(message: str) -> None:
-    """Python shows each message once."""
-    warnings.warn(message, Caution, stacklevel=1)
+    warnings.warn_explicit(message, Caution, "ascsim", 0)  # no line of ours would mean anything to them

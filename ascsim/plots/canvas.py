@@ -2,14 +2,21 @@
 
 import io
 import warnings
+from collections.abc import Callable
+from functools import wraps
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec
+from unicodedata import east_asian_width
 
 from matplotlib.axes import Axes
 
 from ascsim.base.errors import ScenarioError
 from ascsim.files.text import StrPath, replacing
+from ascsim.plots.fonts import add_fallbacks, drawable
 from ascsim.runs.record import Plan
+
+P = ParamSpec("P")
 
 # For series that are not pipes: Paul Tol's muted palette, which is also safe for colour-blind readers.
 SERIES = "#332288", "#CC6677", "#44AA99", "#999933", "#88CCEE", "#882255", "#DDCC77", "#117733", "#AA4499"
@@ -35,8 +42,26 @@ def axes(ax: Axes | None, width: float = 9, height: float = 4.2) -> Axes:
 
 def text(label: object, limit: int = 48) -> str:
     """A user's words, which matplotlib must not read as mathematics, nor hide for a leading underscore."""
-    shown = str(label) if len(str(label)) <= limit else str(label)[: limit - 3] + "..."
+    shown = drawable(_shortened("".join(c if c.isprintable() or c == "\n" else " " for c in str(label)), limit))
     return " " * shown.startswith("_") + shown.replace("$", r"\$")
+
+
+def _shortened(words: str, limit: int) -> str:
+    """To the width of so many letters. A Chinese character takes two."""
+    ends = list(accumulate(1 + (east_asian_width(character) in "WF") for character in words))
+    return words if max(ends, default=0) <= limit else words[: sum(end <= limit - 3 for end in ends)] + "..."
+
+
+def legible(plot: Callable[P, Axes]) -> Callable[P, Axes]:
+    """The same plot, with fonts for all of its words."""
+
+    @wraps(plot)
+    def drawn(*args: P.args, **options: P.kwargs) -> Axes:
+        ax = plot(*args, **options)
+        add_fallbacks(ax.figure)
+        return ax
+
+    return drawn
 
 
 def title(ax: Axes, plan: Plan, rest: str) -> None:
@@ -62,8 +87,9 @@ def save(ax: Axes, path: StrPath) -> None:
     figure, kind = ax.get_figure(root=True), picture_format(path)
     assert figure is not None
     picture = io.BytesIO()  # the PDF backend cannot recover from a write that fails
+    add_fallbacks(figure)  # for any words that the caller has added
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # which has had its one warning
         if layout := figure.get_layout_engine():  # left to `savefig`, laying out would render every image twice
             figure.set_dpi(_DPI)
             layout.execute(figure)
