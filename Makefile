@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo install test test-all lint bench models
 
 demo: .venv/.installed
-	$(BIN)/ascsim run scenarios/qwen_decode_310p.toml --timeline out/timeline.png
+	$(BIN)/ascsim run scenarios/speculative_decode.toml --timeline out/timeline.png --html out/report.html
 
 install: .venv/.installed
 

@@ -59,30 +59,50 @@ def queue_slots(
 
 def balance(result: Run, ax: Axes | None = None) -> Axes:
     """When each core finishes. Idle cores are crossed."""
-    ax, loads = axes(ax), np.array(result.summary.loads()) / result.plan.chip.clock_mhz
-    ax.bar(range(len(loads)), loads, color=SERIES[0])
-    ax.axhline(loads.mean(), color="black", linestyle="--", linewidth=1, label="mean")
-    if len(idle := np.flatnonzero(loads == 0)):
-        ax.plot(idle, np.zeros(len(idle)), "x", color=FAULT, clip_on=False, label=f"{len(idle)} idle")
-    ax.set(xlabel="core", ylabel="finishes at, µs")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    legend(ax)
-    title(ax, result.plan, f"the slowest core takes {result.summary.balance()['imbalance']:.2f} times the mean")
+    ax, spread = axes(ax), result.summary.balance()
+    _draw_loads(ax, result, 0)
+    ax.set(xlabel="core", xlim=(-1, spread["available_cores"]))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, prune="both"))
+    _explain_loads(ax)
+    title(ax, result.plan, f"the slowest core takes {spread['imbalance']:.2f} times the mean")
     return ax
 
 
 def policy_loads(results: Mapping[str, Run], ax: Axes | None = None) -> Axes:
     """When each core finishes, for several runs side by side under their names."""
-    ax, left, middles = axes(ax, max(7, 1.8 * len(results)), 4.2), 0.0, []
-    for number, result in enumerate(results.values()):
-        loads = np.array(result.summary.loads()) / result.plan.chip.clock_mhz
-        ax.bar(left + np.arange(len(loads)), loads, width=0.85, color=SERIES[number % len(SERIES)])
-        middles.append(left + (len(loads) - 1) / 2)
-        left += 1.2 * len(loads)
-    ax.set_xticks(middles, [f"{text(name, 22)}\n{result.duration_us:,.1f} µs" for name, result in results.items()])
-    ax.set_ylabel("finishes at, µs")
-    ax.set_title("Simulated load, a bar for each core", loc="left", fontsize=11)
+    if not results:
+        raise NothingToPlot("there are no loads to plot, because no run is given")
+    ax, left, middles, captions = axes(ax, max(9, 1.5 + 2 * len(results)), 4.2), 0.0, [], []
+    for name, result in results.items():
+        spread = result.summary.balance()
+        _draw_loads(ax, result, left)
+        middles.append(left + (spread["available_cores"] - 1) / 2)
+        time = f"{'hangs after ' * result.hung}{result.duration_us:,.1f} µs with launch"
+        captions.append(f"{text(name, 22)}\n{time}\nslowest {spread['imbalance']:.2f} × mean")
+        left += 1.2 * spread["available_cores"]
+    ax.set_xticks(middles, captions)
+    ax.tick_params(axis="x", length=0, pad=8)
+    _explain_loads(ax)
+    first, *others = (result.plan for result in results.values())
+    if all((plan.name, plan.chip.name) == (first.name, first.chip.name) for plan in others):
+        title(ax, first, "simulated load, a bar for each core")
+    else:
+        ax.set_title("Simulated load, a bar for each core", loc="left", fontsize=11)
     return ax
+
+
+def _draw_loads(ax: Axes, result: Run, left: float) -> None:
+    loads = np.array(result.summary.loads()) / result.plan.chip.clock_mhz
+    places = left + np.arange(len(loads))
+    ax.bar(places, loads, color=SERIES[0], snap=False)  # snapped to pixels, thin bars seem to come in groups
+    ax.hlines(loads.mean(), left - 0.9, places[-1] + 0.9, color="black", linestyle="--", linewidth=1, label="mean")
+    if len(idle := places[loads == 0]):
+        ax.plot(idle, np.zeros(len(idle)), "x", color=FAULT, markersize=5, clip_on=False, zorder=3, label="idle core")
+
+
+def _explain_loads(ax: Axes) -> None:
+    ax.set(ylabel="finishes at, µs (without launch)", ylim=(0, None))
+    legend(ax, handles=list({handle.get_label(): handle for handle in ax.get_legend_handles_labels()[0]}.values()))
 
 
 def bandwidth(result: Run, ax: Axes | None = None, *, window_us: Window = None) -> Axes:
