@@ -38,10 +38,16 @@ class _Outputs(Displayable):
             raise KernelError("\n".join(lines))
 
     def write_html(self, path: StrPath, *, cores: Cores = None, window_us: Window = None) -> None:
-        """One self-contained page, with the report and a timeline that zooms."""
+        """One self-contained page: the report, and a timeline beside the source."""
         from ascsim.reports import page
 
         page.write_page(self._run, self._output(path), cores, window_us, self.to_dict())
+
+    def page(self, *, cores: Cores = None, window_us: Window = None, height: int = 900) -> object:
+        """That page, for a notebook to show as a cell's value. `height` is in pixels."""
+        from ascsim.reports.page import notebook, page_of
+
+        return notebook.Frame(page_of(self._run, cores, window_us, self.to_dict()).html, height)
 
     def write_trace(self, path: StrPath, *, cores: Cores = None, window_us: Window = None) -> None:
         """Chrome trace JSON, for Perfetto."""

@@ -12,8 +12,9 @@ from ascsim.analysis.occupancy import stall_cause
 from ascsim.analysis.slots import Slots
 from ascsim.files.text import StrPath, replacing
 from ascsim.hardware.chip import Chip
-from ascsim.program.matching import Place, cross_core_counters, local_flags
+from ascsim.program.matching import Place
 from ascsim.program.program import PIPES, CoreProgram
+from ascsim.reports.handovers import handovers
 from ascsim.reports.selection import Cores, Window, lanes
 from ascsim.reports.stretches import Shown, Stretch, shown_of
 from ascsim.runs.sequence_record import AnyRun
@@ -108,13 +109,8 @@ class _Trace:
                     }  # fmt: skip
 
     def _handovers(self) -> Iterator[tuple[Place, Place]]:
-        for index in self.cores:
-            for sets, waits in local_flags(self.program, index).values():
-                yield from (((index, a), (index, b)) for a, b in zip(sets.tolist(), waits.tolist(), strict=False))
-        for (index, _), (rises, waits, _) in cross_core_counters(self.program, self.timeline).items():
-            taken = zip(rises.cores.tolist(), rises.rows.tolist(), waits.tolist(), strict=False)
-            if index in self.cores:
-                yield from (((core, row), (index, wait)) for core, row, wait in taken if core in self.cores)
+        for setter, sets, waiter, waits in handovers(self.program, self.timeline, self.cores):
+            yield from (((setter, a), (waiter, b)) for a, b in zip(sets.tolist(), waits.tolist(), strict=True))
 
     def arrows(self, numbers: Iterator[int]) -> Iterator[Event]:
         """An arrow needs a slice at each end, so the set and the wait get one of no length."""

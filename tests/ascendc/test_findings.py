@@ -8,6 +8,7 @@ import ascsim
 from ascsim.program.findings import Code
 from tests.support import cli, floats, message
 from tests.support.cpp import KERNELS, marked, run_case
+from tests.support.pages import page_data, source_line, stacks
 
 FILE = KERNELS / "findings.cpp"
 
@@ -45,8 +46,9 @@ def test_the_critical_path_and_the_page_have_lines_and_callers():
     assert [line, caller] in [stack.split(" < ")[:2] for stack in result.to_dict()["critical_path"]["by_stack"]]
     result.save("run.ascsim")
     assert cli("show", "run.ascsim", "--html", "page.html").exit_code == 1
-    with open("page.html") as page:
-        assert f"{line}\\nDuplicate(tensor, 2.0f, count);  // out-of-bounds\\ncalled from {caller}" in page.read()
+    data = page_data("page.html")
+    assert (line, caller) in {stack[:2] for stack in stacks(data)}
+    assert source_line(data, line).strip() == "Duplicate(tensor, 2.0f, count);  // out-of-bounds"
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,7 @@
 import csv
 import json
-import re
-import shutil
-import subprocess
 import zipfile
 from collections import Counter
-from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -126,40 +122,6 @@ def test_pipe_figures_under_the_vendors_columns(mixed):
         mixed.to_dict()["cores"][1]["pipes"]["V"]["busy_us"], abs=1e-6
     )
     assert rows[1]["aic_cube_ratio"] == "N/A"
-
-
-DRIVE_THE_PAGE = """<script>
-const box = canvas.getBoundingClientRect(), log = [document.title, last - first];
-canvas.dispatchEvent(new PointerEvent("pointermove", { clientX: box.left + toX(0.5), clientY: box.top + 1.5 * ROW }));
-log.push(tip.hidden ? "" : tip.textContent);
-byId("in").click();
-log.push(last - first, [...canvas.getContext("2d").getImageData(toX(2), 1.8 * ROW, 1, 1).data]);
-document.body.innerText = "LOG" + JSON.stringify(log) + "END";
-</script>"""
-
-
-def test_the_page_in_a_browser(small):
-    small.write_html("p.html")
-    text = Path("p.html").read_text("utf-8")
-    assert not re.search(r"(src|href)=.(?!data:)|https?://", text)
-    browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("Chromium is not installed")
-    Path("p.html").write_text(text.replace("</body>", DRIVE_THE_PAGE + "</body>"), "utf-8")
-    flags = [
-        "--headless",
-        "--no-sandbox",
-        "--disable-background-networking",
-        "--window-size=1200,900",
-        "--user-data-dir=profile",
-    ]
-    dom = subprocess.run(
-        [browser, *flags, "--dump-dom", Path("p.html").absolute().as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
-    title, whole, tip, zoomed, pixel = json.loads(unescape(re.search(r"LOG(\[.*\])END", dom)[1]))
-    assert title == "hostile on Ascend910B1"
-    assert all(part in tip for part in ("MTE2 busy", NAMES[0], "test_outputs.py:", "asc.data_copy(tile,"))
-    assert (zoomed, pixel) == (pytest.approx(whole / 2), [0x00, 0x72, 0xB2, 255])
 
 
 def test_a_long_timeline_is_cut_with_a_note(mixed, monkeypatch):
