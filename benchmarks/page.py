@@ -12,35 +12,38 @@ import time
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-from speed import ROOT, matmul, rgdr, timed
+from speed import ROOT, matmul, rgdr
 
 import ascsim
 
-# The 90th percentile of 60 frames that zoom in and pan. Reading a pixel makes the browser finish each.
-FRAME_MS = """() => {
-    const times = Array.from({ length: 60 }, (_, turn) => {
-        if (turn % 20 === 0) showAll();
-        zoom(0.7);
-        pan(0.1);
-        const start = performance.now();
-        draw();
-        byId("tracks").getContext("2d").getImageData(0, 0, 1, 1);
-        return performance.now() - start;
-    });
-    return times.sort((a, b) => a - b)[54];
-}"""
+DRAWN = "new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))"
+# Reading a pixel makes the browser finish the frame on the thread that is timed.
+FRAME = f"zoom(0.7); pan(0.1); await {DRAWN}; byId('tracks').getContext('2d').getImageData(0, 0, 1, 1)"
 
 
-def opened(browser, path, **options):
-    page = browser.new_page(**options)
-    page.goto(path.as_uri())
-    page.wait_for_selector("#data", state="detached")
-    page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
-    return page
+class Tab:
+    """Its times are the CPU time of the page's main thread."""
 
+    def __init__(self, browser, path, width, height):
+        self.page = browser.new_page(viewport={"width": width, "height": height})
+        self._tools = self.page.context.new_cdp_session(self.page)
+        self._tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        self.page.goto(path.as_uri())
+        self.page.wait_for_selector("#data", state="detached")
+        self.page.evaluate(DRAWN)
 
-def script_ms(page, script):
-    return page.evaluate(f"() => {{ const start = performance.now(); {script}; return performance.now() - start; }}")
+    def ms(self):
+        metrics = self._tools.send("Performance.getMetrics")["metrics"]
+        return 1000 * next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+    def ms_of(self, script):
+        before = self.ms()
+        self.page.evaluate(f"async () => {{ {script}; }}")
+        return self.ms() - before
+
+    def frame_ms(self):
+        """The 90th percentile of 40 frames that zoom in and pan."""
+        return sorted(self.ms_of(FRAME if turn % 20 else f"showAll(); {FRAME}") for turn in range(40))[36]
 
 
 def costs(browser, path):
@@ -48,24 +51,24 @@ def costs(browser, path):
     for case, scale in ((matmul, 1 / 64), (matmul, 3 / 8), (rgdr, 1), (matmul, 1.25)):
         result = ascsim.run(case(scale))
         result.to_dict()
-        write_s, _ = timed(result.write_html, path)
-        start = time.perf_counter()
-        page = opened(browser, path, viewport={"width": 1600, "height": 1000})
-        open_s, folded = time.perf_counter() - start, page.evaluate(FRAME_MS)
-        search = script_ms(page, "search('copy')")
-        totals = script_ms(page, "update({ mark: null, range: [run.window[0] + 1, run.window[1]] })")
-        page.click("#unfold")
+        start = time.process_time()
+        result.write_html(path)
+        write_s, tab = time.process_time() - start, Tab(browser, path, 1600, 1000)
+        open_s, folded = tab.ms() / 1000, tab.frame_ms()
+        search = tab.ms_of(f"search('MTE2'); await {DRAWN}")
+        totals = tab.ms_of(f"update({{ mark: null, range: [run.window[0] + 1, run.window[1]] }}); await {DRAWN}")
+        tab.page.click("#unfold")
         program = result.plan.program
         print(
             f"{case.__name__:7}{program.counts.sum():11,}{program.work_count:23,}{path.stat().st_size / 1e6:7.2f}"
-            f"{write_s:9.1f}{open_s:8.1f}{folded:10.1f}{page.evaluate(FRAME_MS):10.1f}{search:11.0f}{totals:10.0f}"
+            f"{write_s:9.1f}{open_s:8.2f}{folded:10.1f}{tab.frame_ms():10.1f}{search:11.0f}{totals:10.0f}"
         )
-        page.close()
+        tab.page.close()
 
 
 def picture(browser, path):
     ascsim.run(ascsim.Scenario.load(ROOT / "scenarios/matmul_relu.toml")).write_html(path)
-    page = opened(browser, path, viewport={"width": 1340, "height": 680})
+    page = Tab(browser, path, 1340, 620).page
     page.evaluate("""() => {
         const load = laneOf(shownCores()[0], "MTE2").busy;
         pick(load.at(load.length - 1));

@@ -49,6 +49,9 @@ class _Outputs(Displayable):
 
         return notebook.Frame(page_of(self._run, cores, window_us, self.to_dict()).html, height)
 
+    def _repr_html_(self) -> str:
+        return f"{super()._repr_html_()}<p><code>.page()</code> shows the timeline beside the source.</p>"
+
     def write_trace(self, path: StrPath, *, cores: Cores = None, window_us: Window = None) -> None:
         """Chrome trace JSON, for Perfetto."""
         from ascsim.reports import trace

@@ -56,7 +56,9 @@ def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        yield Reader(playwright.chromium.launch(executable_path=chromium).new_page())
+        launched = playwright.chromium.launch(executable_path=chromium)
+        yield Reader(launched.new_page())
+        launched.close()
 
 
 @pytest.fixture
@@ -328,7 +330,7 @@ def test_the_keyboard_alone(paper):
     paper.press("Shift+ArrowRight")
     assert "3,001 cycles" in paper.text("#inspector")
     paper.press("f")
-    assert np.ptp(paper.view) == pytest.approx(3.6)
+    assert np.ptp(paper.view) == pytest.approx(1.2 * 3.001)
     paper.press("ArrowLeft", "u")
     assert ("x in GM" in paper.text("#inspector"), len(paper.cores)) == (True, 4)
     width = paper.page.locator("#timeline").bounding_box()["width"]
@@ -414,6 +416,12 @@ def test_cores_a_window_and_a_cut(reader, loads, monkeypatch):
     assert "after 60 of" in reader.open(loads[0]).text("#note")
 
 
+def test_every_span_at_the_edges_of_a_window_can_be_described(reader, mixed):
+    reader.open(mixed, cores=0, window_us=(0.3 * mixed.kernel_us, 0.6 * mixed.kernel_us))
+    spans = "run.cores.flatMap((core) => core.lanes.flatMap(seriesOf))"
+    assert min(reader.ask(f"{spans}.flatMap((own) => [...own.row].map((_, i) => spanFacts(own.at(i)).length))")) >= 2
+
+
 def test_an_empty_kernel(reader):
     assert "No instruction runs" in reader.open(ascsim.launch(lambda: None)).text("#status")
     assert not reader.page.is_visible("#panes")
@@ -446,7 +454,7 @@ def test_an_old_result_says_that_its_source_may_have_changed(reader, loads):
 
 
 def test_several_in_one_notebook(reader, loads, mixed):
-    assert "<script" not in mixed._repr_html_()
+    assert ("<iframe" in mixed._repr_html_(), ".page()" in mixed._repr_html_()) == (False, True)
     Path("notebook.html").write_text(
         loads[0].page()._repr_html_() + mixed.page(cores=0, height=700)._repr_html_(), "utf-8"
     )

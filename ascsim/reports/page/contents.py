@@ -26,14 +26,14 @@ def contents(result: AnyRun, shown: Shown, report: Mapping[str, Any]) -> dict[st
     first, last = shown.window[0], last_moment(shown)
     code, series, traffic, first_row = Code(), Series(last), Traffic(), 0
     for part in shown.stretches:
-        program, step = part.run.plan.program, list(runs.values()).index(part.run)
+        program, place = part.run.plan.program, list(runs.values()).index(part.run)
         rows = {}  # per core, the page's number for its first row
         for index in part.cores:
             rows[index], first_row = first_row, first_row + len(program.cores[index].ids)
         cores = {index: numbers[program.cores[index].name] for index in part.cores}
         first_id = code.add_instructions(program)
         series.add_pipes(part, cores, rows, first_id)
-        series.add_queues(part, cores, step)
+        series.add_queues(part, cores, place)
         series.add_bandwidth(part, _MOST_SAMPLES * (part.window[1] - part.window[0]) / (last - first or 1))
         traffic.add(part, cores, rows, first_id)
     steps = [step_of(name, run, code) for name, run in runs.items()]

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from pygments.lexers.c_cpp import CppLexer
-from pygments.lexers.python import PythonLexer
+from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, String
 
 from ascsim.runs.record import Plan
@@ -59,7 +58,7 @@ def _lines(text: str, is_cpp: bool) -> list[list[Token]]:
     if len(text) > _MOST_COLOURED:
         return [[("", line)] for line in text.removesuffix("\n").split("\n")]
     lines: list[list[Token]] = [[]]
-    lexer = CppLexer() if is_cpp else PythonLexer()
+    lexer = get_lexer_by_name("cpp" if is_cpp else "python")
     for _, kind, value in lexer.get_tokens_unprocessed(text.removesuffix("\n") + "\n"):
         style = _style(kind)
         for turn, piece in enumerate(value.split("\n")):

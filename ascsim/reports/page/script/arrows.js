@@ -1,7 +1,8 @@
 // Arrows from a set to the wait that took it: for waits that held their pipe up, and for the chosen instruction.
 
 const PIXELS_PER_ARROW = 9; // with more arrows than that, those within cores are left out, and then all
-let heldArrows = null, arrowsDrawn = [];
+let heldArrows = null,
+  arrowsDrawn = [];
 
 /** The ends of one arrow. */
 function arrowAt(i) {
@@ -15,7 +16,8 @@ function arrowAt(i) {
 /** A set may release waits on several cores. */
 function arrowsOf({ row, id }) {
   if (!run.instructions[id].flag) return [];
-  const rows = run.instructions[id].awaits ? run.arrows.waitRow : run.arrows.setRow, found = [];
+  const rows = run.instructions[id].awaits ? run.arrows.waitRow : run.arrows.setRow,
+    found = [];
   for (let i = rows.indexOf(row); i >= 0; i = rows.indexOf(row, i + 1)) found.push(arrowAt(i));
   return found;
 }
@@ -30,7 +32,8 @@ function followArrow() {
 
 /** Per waiting core, its arrows in order of time: those from other cores, and its own. */
 function indexArrows() {
-  const { setCore, waitCore, time, held } = run.arrows, lists = run.cores.map(() => [[], []]);
+  const { setCore, waitCore, time, held } = run.arrows,
+    lists = run.cores.map(() => [[], []]);
   for (let i = 0; i < held.length; i++) if (held[i]) lists[waitCore[i]][+(setCore[i] === waitCore[i])].push(i);
   const indexed = (list) => ({ list: list.sort((a, b) => time[a] - time[b]), times: list.map((i) => time[i]) });
   const made = [];
@@ -57,7 +60,8 @@ function arrowsInSight(frame) {
 
 function drawArrows(pen, frame) {
   const arrows = state.showsArrows ? arrowsInSight(frame) : [];
-  const isBright = ({ set, wait }) => !isDimming() || state.mark.test(set.id, set.row) || state.mark.test(wait.id, wait.row);
+  const isBright = ({ set, wait }) =>
+    !isDimming() || state.mark.test(set.id, set.row) || state.mark.test(wait.id, wait.row);
   const chosen = state.picked ? arrowsOf(state.picked) : [];
   for (const arrow of arrows) {
     const crosses = arrow.set.core !== arrow.wait.core;
@@ -73,7 +77,8 @@ function drawArrow(pen, frame, { set, wait }, colour, lineWidth) {
     const track = trackOf(laneOf(core, run.instructions[id].pipe)) ?? trackOf(core) ?? trackOf(core.fold.shown);
     return [clamp(frame.x(time), -1e4, 1e4), track.top - frame.scroll + track.height / 2 + 2];
   });
-  const angle = Math.atan2(y1 - y0, x1 - x0), barb = 4 + 1.5 * lineWidth;
+  const angle = Math.atan2(y1 - y0, x1 - x0),
+    barb = 4 + 1.5 * lineWidth;
   Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth });
   pen.setLineDash(isShown(set.core) && isShown(wait.core) ? [] : [4, 3]);
   pen.beginPath();

@@ -1,19 +1,25 @@
 // The time axis with the steps of a sequence, and the overview of all cores above it.
 
-const AXIS_HEIGHT = 20, STEP_HEIGHT = 18, OVERVIEW_HEIGHT = 38;
+const AXIS_HEIGHT = 20,
+  STEP_HEIGHT = 18,
+  OVERVIEW_HEIGHT = 38;
+const LAUNCH_COLOUR = "#59636e1a";
 let overviewBitmap;
 
 function drawAxis(frame) {
-  const top = run.isSequence ? STEP_HEIGHT : 0, pen = penOf(byId("axis"), top + AXIS_HEIGHT);
+  const top = run.isSequence ? STEP_HEIGHT : 0,
+    pen = penOf(byId("axis"), top + AXIS_HEIGHT);
   write(pen, "µs", 8, top + 10, SOFT);
   if (run.isSequence) write(pen, "Steps", 8, 10, SOFT);
   pen.rect(GUTTER, 0, frame.width, top + AXIS_HEIGHT);
   pen.clip();
   if (run.isSequence) drawSteps(pen, frame);
-  const rough = (80 * frame.pixel) / run.ticksPerUs, power = 10 ** Math.floor(Math.log10(rough));
+  const rough = (80 * frame.pixel) / run.ticksPerUs,
+    power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= rough);
   for (let tick = Math.ceil(frame.first / run.ticksPerUs / step); tick * step * run.ticksPerUs <= frame.last; tick++) {
-    const x = Math.round(frame.x(tick * step * run.ticksPerUs)), text = fixed(tick * step, -Math.floor(Math.log10(step) + 1e-9));
+    const x = Math.round(frame.x(tick * step * run.ticksPerUs)),
+      text = fixed(tick * step, -Math.floor(Math.log10(step) + 1e-9));
     pen.fillStyle = SOFT;
     pen.fillRect(x, top + 8, 1, AXIS_HEIGHT - 8);
     if (x + 4 + pen.measureText(text).width < GUTTER + frame.width) pen.fillText(text, x + 4, top + 10);
@@ -23,7 +29,8 @@ function drawAxis(frame) {
 
 function drawRangeLabel(pen, frame, top) {
   const [left, right] = state.range.map((time) => clamp(frame.x(time), GUTTER, GUTTER + frame.width));
-  const text = us(state.range[1] - state.range[0]), width = pen.measureText(text).width + 8;
+  const text = us(state.range[1] - state.range[0]),
+    width = pen.measureText(text).width + 8;
   if (left === right) return;
   pen.fillStyle = ACCENT;
   pen.fillRect(left, top + AXIS_HEIGHT - 3, right - left + 1, 3);
@@ -37,34 +44,42 @@ function drawSteps(pen, frame) {
     const isChosen = number === state.step;
     pen.fillStyle = isChosen ? ACCENT : number % 2 ? "#d5dce4" : "#e6ebf0";
     pen.fillRect(left, 1, right - left, STEP_HEIGHT - 1);
-    if (right - left > 26) write(pen, shortened(pen, step.name, right - left - 6), left + 3, 10, isChosen ? "#fff" : INK);
+    if (right - left > 26)
+      write(pen, shortened(pen, step.name, right - left - 6), left + 3, 10, isChosen ? "#fff" : INK);
   });
 }
 
 /** A launch's cost is shaded, so that it is not taken for idle cores. */
 function drawStepEdges(pen, frame) {
-  pen.fillStyle = "#59636e1a";
+  pen.fillStyle = LAUNCH_COLOUR;
   for (const { begin, launch } of run.isSequence ? run.steps : []) {
     const [left, right] = [begin, begin + launch].map((time) => clamp(frame.x(time), GUTTER - 2, GUTTER + frame.width));
     pen.fillRect(left, 0, Math.max(1, right - left), frame.height);
   }
 }
 
-/** A band for each pipe, as strong as the share of its cores that are busy. It is only drawn again for a new width. */
+/** A band for each pipe, as strong as the share of its cores that are busy. The largest share has the full colour. */
 function shadeOverview(width) {
-  (overviewBitmap = new Bitmap()).clear(width, OVERVIEW_HEIGHT);
   const lanes = run.cores.flatMap((core) => core.lanes).filter((lane) => lane.busy?.length);
   const pipes = PIPES.filter((pipe) => lanes.some((lane) => lane.pipe === pipe));
-  const height = Math.floor((OVERVIEW_HEIGHT - 3) / pipes.length);
-  pipes.forEach((pipe, place) => {
-    const own = lanes.filter((lane) => lane.pipe === pipe), cover = new Float32Array(width);
+  const shares = pipes.map((pipe) => {
+    const own = lanes.filter((lane) => lane.pipe === pipe),
+      cover = new Float32Array(width);
     for (const lane of own) lane.busy.addCover(cover, ...run.window);
-    overviewBitmap.shade(2 + place * height, height, cover.map((total) => total / own.length), run.colours[pipe], 1, 0);
+    return cover.map((total) => total / own.length);
+  });
+  const largest = Math.max(...shares.map((own) => Math.max(...own))),
+    height = Math.floor((OVERVIEW_HEIGHT - 3) / pipes.length);
+  (overviewBitmap = new Bitmap()).clear(width, OVERVIEW_HEIGHT);
+  pipes.forEach((pipe, place) => {
+    const cover = shares[place].map((share) => share / largest);
+    overviewBitmap.shade(2 + place * height, height, cover, run.colours[pipe], 1, 0);
   });
 }
 
 function drawOverview(frame) {
-  const pen = penOf(byId("overview"), OVERVIEW_HEIGHT), [start, end] = run.window;
+  const pen = penOf(byId("overview"), OVERVIEW_HEIGHT),
+    [start, end] = run.window;
   if (overviewBitmap?.width !== frame.width) shadeOverview(frame.width);
   overviewBitmap.drawOn(pen, GUTTER);
   write(pen, counted(run.cores.length, "core"), 8, OVERVIEW_HEIGHT / 2, SOFT);

@@ -14,10 +14,13 @@ class Bitmap {
     this.image.data.fill(255);
   }
 
-  /** A band whose strength follows `cover`. Any cover at all shows at least `faintest`. Its rows must be alike so far. */
+  /** A band whose strength follows `cover`. Any cover shows at least `faintest`. Its rows must be alike so far. */
   shade(top, height, cover, colour, strength = 1, faintest = 0.12) {
-    const { data } = this.image, [red, green, blue] = rgb(colour), pitch = 4 * this.width;
-    const first = Math.max(top, 0), last = Math.min(top + height, this.height);
+    const { data } = this.image,
+      [red, green, blue] = rgb(colour),
+      pitch = 4 * this.width;
+    const first = Math.max(top, 0),
+      last = Math.min(top + height, this.height);
     if (first >= last) return;
     for (let x = 0, at = first * pitch; x < this.width; x++, at += 4) {
       if (!(cover[x] > 1e-7)) continue;
@@ -31,7 +34,8 @@ class Bitmap {
 
   /** Columns that rise from the foot of a band, which a level of `full` fills. */
   columns(top, height, levels, full, colour) {
-    const pixels = new Uint32Array(this.image.data.buffer), foot = Math.min(top + height, this.height);
+    const pixels = new Uint32Array(this.image.data.buffer),
+      foot = Math.min(top + height, this.height);
     const [pixel] = new Uint32Array(Uint8Array.of(...rgb(colour), 255).buffer);
     for (let x = 0; x < this.width; x++) {
       const rise = levels[x] > 1e-7 ? clamp(Math.round((height * levels[x]) / full), 1, height) : 0;

@@ -3,15 +3,18 @@
 const MOST_ENDS = 3;
 
 function spanTitle({ lane, role, id, begin }) {
-  const instruction = run.instructions[id], step = stepAt(begin);
+  const instruction = run.instructions[id],
+    step = stepAt(begin);
   const doing = role === "busy" ? (instruction.pipe === lane.pipe ? "busy" : "issues it") : stallCause(lane.pipe, id);
-  const where = `${step ? `${step.name}: ` : ""}${lane.core.name} ${lane.pipe} ${doing}${role === "stuck" ? " for ever" : ""}`;
-  return [el("b", instruction.op), " ", el("span.soft", where)];
+  const where = `${step ? `${step.name}: ` : ""}${lane.core.name} ${lane.pipe}`;
+  return [el("b", instruction.op), " ", el("span.soft", `${where} ${doing}`, role === "stuck" && " for ever")];
 }
 
 function spanFacts(span) {
-  const { begin, end, row, role } = span, instruction = run.instructions[span.id];
-  const tile = recordOf(run.tiled, row), stack = stackOf(instruction.site);
+  const { begin, end, row, role } = span,
+    instruction = run.instructions[span.id];
+  const tile = recordOf(run.tiled, row),
+    stack = stackOf(instruction.site);
   return [
     ["Time", role === "stuck" ? `from ${moment(begin)} µs` : `${interval(begin, end)} (${duration(end - begin)})`],
     ["Tile", tile && run.tiles[tile.tile]],
@@ -59,16 +62,22 @@ function criticalText({ lane, role, begin, end }) {
 function trackText({ kind, subject }, first, last) {
   if (kind === "heading") {
     const others = subject.fold.members.filter((core) => core !== subject).sort((a, b) => a.number - b.number);
-    const names = others.slice(0, 24).map((core) => core.name).join(", ") + (others.length > 24 ? ", …" : "");
+    const names =
+      others
+        .slice(0, 24)
+        .map((core) => core.name)
+        .join(", ") + (others.length > 24 ? ", …" : "");
     return others.length && `Like ${subject.name}: ${names}. Click to ${subject.fold.isOpen ? "fold" : "unfold"} them.`;
   }
-  const { name, capacity } = subject.about, level = (subject.totalBy(last) - subject.totalBy(first)) / (last - first);
+  const { name, capacity } = subject.about,
+    level = (subject.totalBy(last) - subject.totalBy(first)) / (last - first);
   if (kind === "queue") return `TQue ${name}: ${+level.toFixed(1)} of ${counted(capacity, "slot")} in use`;
   return `${name}: ${fixed(level)} of ${fixed(capacity)} GB/s, by all the chip's cores`;
 }
 
 function showTip(event, ...contents) {
-  const tip = fill(byId("tip"), contents), { clientWidth, clientHeight } = document.documentElement;
+  const tip = fill(byId("tip"), contents),
+    { clientWidth, clientHeight } = document.documentElement;
   tip.hidden = !tip.hasChildNodes();
   tip.style.left = "0";
   tip.style.left = `${clamp(event.clientX + 14, 0, Math.max(0, clientWidth - tip.offsetWidth - 8))}px`;
@@ -84,7 +93,9 @@ function withTip(element, text) {
 }
 
 function showInspector() {
-  const { picked, range, isDragging } = state, inspector = byId("inspector"), zoomButton = button("Zoom to it", fitChoice);
+  const { picked, range, isDragging } = state,
+    inspector = byId("inspector"),
+    zoomButton = button("Zoom to it", fitChoice);
   if (range) {
     const title = el("p", el("b", interval(...range)), ` (${duration(range[1] - range[0])})`, zoomButton);
     fill(inspector, title, !isDragging && rangeTables(...range));
@@ -93,6 +104,10 @@ function showInspector() {
   } else {
     const hint = "Totals of the whole timeline. Drag for those of a range, or click an instruction.";
     const isEmpty = !run.cores.some((core) => core.lanes.some((lane) => seriesOf(lane).some((spans) => spans.length)));
-    fill(inspector, el("p.soft", isEmpty ? "No instruction runs in this time." : hint), !isEmpty && rangeTables(...run.window));
+    fill(
+      inspector,
+      el("p.soft", isEmpty ? "No instruction runs in this time." : hint),
+      !isEmpty && rangeTables(...run.window),
+    );
   }
 }

@@ -33,24 +33,41 @@ function link(label, action) {
 
 const swatch = (colour, label, kind = "") => el("span", styled(el("i.swatch" + kind), { background: colour }), label);
 const joined = (nodes, separator) => nodes.flatMap((node, i) => (i ? [separator, node] : [node]));
-const factTable = (facts) => el("table", facts.map(([name, value]) => el("tr", el("th", name), el("td", value))));
+const factTable = (facts) =>
+  el(
+    "table",
+    facts.map(([name, value]) => el("tr", el("th", name), el("td", value))),
+  );
 
 /** The first column is text, and the others are numbers. */
 function figureTable(columns, rows) {
-  const row = (tag, cells) => el("tr", cells.map((cell, i) => el(i ? `${tag}.number` : tag, cell)));
-  return el("table.costs", row("th", columns), rows.map((cells) => row("td", cells)));
+  const row = (tag, cells) =>
+    el(
+      "tr",
+      cells.map((cell, i) => el(i ? `${tag}.number` : tag, cell)),
+    );
+  return el(
+    "table.costs",
+    row("th", columns),
+    rows.map((cells) => row("td", cells)),
+  );
 }
 
 /** Calls `move(start, event)` as the pointer is dragged, and then `end(start, event, hasMoved)`. */
 function onDrag(element, move, end = () => {}) {
   element.addEventListener("pointerdown", (start) => {
     if (start.button > 1) return;
-    const listening = new AbortController(), options = { signal: listening.signal };
+    const listening = new AbortController(),
+      options = { signal: listening.signal };
     let hasMoved = false;
     element.setPointerCapture(start.pointerId);
-    element.addEventListener("pointermove", (event) => {
-      if ((hasMoved ||= Math.abs(event.clientX - start.clientX) > 3)) move(start, event);
-    }, options);
+    element.addEventListener(
+      "pointermove",
+      (event) => {
+        if ((hasMoved ||= Math.abs(event.clientX - start.clientX) > 3)) move(start, event);
+      },
+      options,
+    );
     element.addEventListener("pointerup", (event) => end(start, event, hasMoved), options);
     element.addEventListener("lostpointercapture", () => listening.abort(), options);
   });

@@ -1,7 +1,12 @@
 // Numbers as text, and the colours that the canvases share with page.css.
 
 const FONT = "11px system-ui, sans-serif";
-const INK = "#1c2128", SOFT = "#59636e", RULE = "#d5dae0", WASH = "#eef1f4", ACCENT = "#0a5fa8", FAULT = "#b84a00";
+const INK = "#1c2128",
+  SOFT = "#59636e",
+  RULE = "#d5dae0",
+  WASH = "#eef1f4",
+  ACCENT = "#0a5fa8",
+  FAULT = "#b84a00";
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -26,6 +31,11 @@ const interval = (begin, end) => `${moment(begin)} to ${moment(end)} µs`;
 const duration = (ticks) => `${moment(ticks)} µs, ${counted(Math.round(ticks / run.ticksPerCycle), "cycle")}`;
 
 function size(bytes) {
-  const [unit, scale] = [["GB", 1e9], ["MB", 1e6], ["KB", 1e3]].find(([, scale]) => bytes >= scale) ?? [];
+  const [unit, scale] =
+    [
+      ["GB", 1e9],
+      ["MB", 1e6],
+      ["KB", 1e3],
+    ].find(([, scale]) => bytes >= scale) ?? [];
   return unit ? `${fixed(bytes / scale, 1)} ${unit}` : `${fixed(bytes)} B`;
 }

@@ -38,7 +38,8 @@ function moveAlong(direction, extend) {
   const { picked, range } = state;
   if (!picked) return moveAcross(1);
   const beside = seriesOf(picked.lane).map((spans) =>
-    spans.at(direction > 0 ? firstAbove(spans.begin, picked.begin) : firstAbove(spans.begin, picked.begin - 0.5) - 1));
+    spans.at(direction > 0 ? firstAbove(spans.begin, picked.begin) : firstAbove(spans.begin, picked.begin - 0.5) - 1),
+  );
   const next = most(beside.filter(Boolean), (span) => -direction * span.begin) ?? picked;
   goTo(next);
   const [first, last] = range ?? [picked.begin, picked.end];
@@ -47,8 +48,11 @@ function moveAlong(direction, extend) {
 
 /** To the nearest span of the next lane that has any. */
 function moveAcross(direction) {
-  const { picked } = state, time = picked ? (picked.begin + picked.end) / 2 : state.view[0];
-  const lanes = shownCores().flatMap((core) => core.lanes).filter((lane) => nearest(lane, time).span);
+  const { picked } = state,
+    time = picked ? (picked.begin + picked.end) / 2 : state.view[0];
+  const lanes = shownCores()
+    .flatMap((core) => core.lanes)
+    .filter((lane) => nearest(lane, time).span);
   const lane = lanes[clamp(lanes.indexOf(picked?.lane) + direction, 0, lanes.length - 1)];
   if (lane) goTo(nearest(lane, time).span);
 }

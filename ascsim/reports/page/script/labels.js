@@ -9,7 +9,8 @@ function textWidth(pen, text) {
 }
 
 function shortened(pen, text, room) {
-  const width = textWidth(pen, text), kept = Math.floor((text.length * (room - 11)) / width);
+  const width = textWidth(pen, text),
+    kept = Math.floor((text.length * (room - 11)) / width);
   return width <= room ? text : kept < 3 ? "" : `${text.slice(0, kept)}…`;
 }
 
@@ -28,7 +29,8 @@ const LABELLERS = {
   },
 
   heading(pen, frame, core, y, height) {
-    const others = core.fold.members.length - 1, middle = y + height / 2;
+    const others = core.fold.members.length - 1,
+      middle = y + height / 2;
     pen.fillStyle = WASH;
     pen.fillRect(0, y + 1, GUTTER, height - 2);
     if (others) write(pen, core.fold.isOpen ? "▾" : "▸", 7, middle);
@@ -38,7 +40,8 @@ const LABELLERS = {
     pen.font = FONT;
     if (others && !core.fold.isOpen) write(pen, `and ${fixed(others)} like it`, right, middle, SOFT);
     const hint = "zoom in for more arrows";
-    if (frame.crowded.has(core) && frame.width > 260) write(pen, hint, GUTTER + frame.width - textWidth(pen, hint) - 4, middle - 1, SOFT);
+    if (frame.crowded.has(core) && frame.width > 260)
+      write(pen, hint, GUTTER + frame.width - textWidth(pen, hint) - 4, middle - 1, SOFT);
   },
 
   lane: (pen, frame, lane, y) => write(pen, lane.pipe, 20, y + 11.5),
@@ -50,14 +53,16 @@ const LABELLERS = {
 };
 
 function buildLegend() {
-  const lanes = run.cores.flatMap((core) => core.lanes), used = new Set(lanes.map((lane) => lane.pipe));
+  const lanes = run.cores.flatMap((core) => core.lanes),
+    used = new Set(lanes.map((lane) => lane.pipe));
   const crosses = run.instructions.some((instruction) => instruction.awaits === "other core");
   fill(
     byId("legend"),
     PIPES.filter((pipe) => used.has(pipe)).map((pipe) => swatch(run.colours[pipe], pipe)),
-    swatch(`linear-gradient(to right, ${run.colours.MTE2} 50%, ${run.colours.V} 0)`, "waits for that pipe", ".thin"),
-    crosses && swatch(run.colours["other core"], "for another core", ".thin"),
+    swatch(`linear-gradient(to right, ${run.colours.MTE2} 50%, ${run.colours.V} 0)`, "waits for a pipe", ".thin"),
+    crosses && swatch(run.colours["other core"], "for a core", ".thin"),
     swatch(CRITICAL_COLOUR, "critical path", ".thin"),
+    run.isSequence && swatch(LAUNCH_COLOUR, "launch"),
     lanes.some((lane) => lane.stuck) && swatch(FAULT, "hangs", ".thin"),
   );
 }

@@ -12,26 +12,58 @@ function summedLoads() {
 }
 
 function showLoads() {
-  const loads = summedLoads(), kinds = [...new Set(loads.map(({ kind }) => kind))].sort();
+  const loads = summedLoads(),
+    kinds = [...new Set(loads.map(({ kind }) => kind))].sort();
   const longest = most(loads, ({ finish }) => finish).finish;
-  const scope = !run.isSequence ? "" : state.step < 0 ? ", summed over the steps" : ` in step ${run.steps[state.step].name}`;
-  const charts = () => kinds.map((kind) => loadChart(kind, loads.filter((load) => load.kind === kind), longest));
+  const scope = !run.isSequence
+    ? ""
+    : state.step < 0
+      ? ", summed over the steps"
+      : ` in step ${run.steps[state.step].name}`;
+  const charts = () =>
+    kinds.map((kind) =>
+      loadChart(
+        kind,
+        loads.filter((load) => load.kind === kind),
+        longest,
+      ),
+    );
   fill(byId("loads"), longest > 0 && [el("h2", `Load by core${scope}`), charts()]);
 }
 
 function loadChart(kind, loads, longest) {
   const pipe = most(PIPES, (each) => sum(loads.map(({ busy }) => busy[each] ?? 0)));
-  const mean = sum(loads.map(({ finish }) => finish)) / loads.length, slowest = most(loads, ({ finish }) => finish);
-  const height = (ticks = 0) => `${(100 * ticks) / longest}%`, unused = loads.filter(({ finish }) => !finish).length;
+  const mean = sum(loads.map(({ finish }) => finish)) / loads.length,
+    slowest = most(loads, ({ finish }) => finish);
+  const height = (ticks = 0) => `${(100 * ticks) / longest}%`,
+    unused = loads.filter(({ finish }) => !finish).length;
   const columns = loads.map(({ name, finish, busy }) => {
-    const bars = [styled(el("i"), { height: height(finish) }), styled(el("i"), { height: height(busy[pipe]), background: run.colours[pipe] })];
-    const pipes = PIPES.filter((each) => busy[each]).map((each) => `${each} ${inUs(busy[each])}`).join(", ");
-    return withTip(button(bars, () => goToCore(name)), finish ? `${name} runs for ${us(finish)}. Busy µs: ${pipes}` : `${name} is not used`);
+    const bars = [
+      styled(el("i"), { height: height(finish) }),
+      styled(el("i"), { height: height(busy[pipe]), background: run.colours[pipe] }),
+    ];
+    const pipes = PIPES.filter((each) => busy[each])
+      .map((each) => `${each} ${inUs(busy[each])}`)
+      .join(", ");
+    return withTip(
+      button(bars, () => goToCore(name)),
+      finish ? `${name} runs for ${us(finish)}. Busy µs: ${pipes}` : `${name} is not used`,
+    );
   });
   return [
-    el("p", el("b", kind), ` ${slowest.name} takes longest, ${us(slowest.finish)}; the mean is ${us(mean)}`, unused > 0 && `; ${unused} of ${loads.length} are not used`),
+    el(
+      "p",
+      el("b", kind),
+      ` ${slowest.name} takes longest, ${us(slowest.finish)}; the mean is ${us(mean)}`,
+      unused > 0 && `; ${unused} of ${loads.length} are not used`,
+    ),
     el("div.columns", columns, styled(el("div.mean"), { bottom: height(mean) })),
-    el("div.ends", el("span", loads[0].name), el("span.key", swatch("#d5dce4", "until it finishes"), swatch(run.colours[pipe], `${pipe} busy`), "┄ mean"), el("span", loads.at(-1).name)),
+    el(
+      "div.ends",
+      el("span", loads[0].name),
+      el("span.key", swatch("#d5dce4", "until it finishes"), swatch(run.colours[pipe], `${pipe} busy`), "┄ mean"),
+      el("span", loads.at(-1).name),
+    ),
   ];
 }
 

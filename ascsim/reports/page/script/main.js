@@ -8,7 +8,8 @@ async function main() {
     throw error;
   }
   byId("data").remove();
-  if (run.instructions.length || run.files.length) byId("status").remove(); // page.css hides all that follows it
+  if (run.instructions.length || run.files.length)
+    byId("status").remove(); // page.css hides all that follows it
   else byId("status").textContent = "No instruction runs, so there is no timeline.";
   state.view = run.window;
   nameFiles();
@@ -52,7 +53,11 @@ function setUpToolbar() {
     byId(id).onchange = ({ target }) => update({ [id]: target.checked });
   }
   byId("showsQueues").parentNode.hidden = !run.cores.some((core) => core.queues.length);
-  const steps = fill(byId("step"), new Option("All steps", -1), run.steps.map(({ name }, number) => new Option(name, number)));
+  const steps = fill(
+    byId("step"),
+    new Option("All steps", -1),
+    run.steps.map(({ name }, number) => new Option(name, number)),
+  );
   steps.hidden = !run.isSequence;
   steps.onchange = () => chooseStep(Number(steps.value));
   watch(["step"], () => (steps.value = state.step));

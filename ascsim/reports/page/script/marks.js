@@ -2,7 +2,8 @@
 
 /** `isMarked` takes an instruction. `tiles` has a truth for each tile, if rows are marked by their tile as well. */
 function newMark(label, isMarked, tiles = []) {
-  const ids = Uint8Array.from(run.instructions, isMarked), { row: rows, tile } = run.tiled;
+  const ids = Uint8Array.from(run.instructions, isMarked),
+    { row: rows, tile } = run.tiled;
   const inTile = (row) => {
     const i = firstAbove(rows, row - 1);
     return rows[i] === row && tiles[tile[i]];
@@ -24,7 +25,10 @@ function marked(spans) {
 function matchesOn(core) {
   const { matches } = state.mark;
   if (!matches.has(core)) {
-    const all = core.lanes.flatMap(seriesOf).map(marked).filter((spans) => spans.length);
+    const all = core.lanes
+      .flatMap(seriesOf)
+      .map(marked)
+      .filter((spans) => spans.length);
     const own = all.map((spans) => spans.where((id) => run.instructions[id].pipe === spans.about.name));
     matches.set(core, own.some((spans) => spans.length) ? own : all);
   }
@@ -41,7 +45,8 @@ function setMark(mark, changes = {}) {
   const core = shownCores().find(hasMatch) ?? run.cores.find(hasMatch);
   if (!core) return;
   revealCore(core);
-  const spans = matchesOn(core).find((each) => each.length), [first, last] = state.view;
+  const spans = matchesOn(core).find((each) => each.length),
+    [first, last] = state.view;
   scrollToTrack(trackOf(spans.about.lane));
   if (!shownMatches().some((each) => each.begin[each.endingAfter(first)] < last)) {
     show(spans.begin[Math.min(spans.endingAfter(first), spans.length - 1)] - viewLength() / 3, viewLength());
@@ -50,14 +55,16 @@ function setMark(mark, changes = {}) {
 
 /** Per series, how many matches come before the chosen span or the view, by time and then by series. */
 function matchesBefore(series) {
-  const { picked } = state, time = picked?.begin ?? state.view[0];
+  const { picked } = state,
+    time = picked?.begin ?? state.view[0];
   const place = series.findIndex(({ about }) => about.lane === picked?.lane && about.role === picked.role);
   const counts = series.map((spans, i) => firstAbove(spans.begin, i < place ? time : time - 0.5));
   return { counts, place: place >= 0 && series[place].begin[counts[place]] === time ? place : -1 };
 }
 
 function stepThroughMatches(direction) {
-  const series = shownMatches(), { counts, place } = matchesBefore(series);
+  const series = shownMatches(),
+    { counts, place } = matchesBefore(series);
   const beside = series.map((spans, i) => spans.at(direction > 0 ? counts[i] + (i === place) : counts[i] - 1));
   const wrapped = series.map((spans) => spans.at(direction > 0 ? 0 : spans.length - 1));
   const found = (beside.some(Boolean) ? beside : wrapped).filter(Boolean);
@@ -67,7 +74,9 @@ function stepThroughMatches(direction) {
 function showMatchCount() {
   byId("marking").hidden = !state.mark;
   if (!state.mark) return;
-  const series = shownMatches(), total = sum(series.map((spans) => spans.length)), { counts, place } = matchesBefore(series);
+  const series = shownMatches(),
+    total = sum(series.map((spans) => spans.length)),
+    { counts, place } = matchesBefore(series);
   const count = `${place < 0 ? "" : `${fixed(sum(counts) + 1)} of `}${fixed(total)}`;
   const text = total ? `${count} on the cores shown` : "nothing on the timeline";
   byId("matches").textContent = byId("matches").title = `${state.mark.label}: ${text}`;

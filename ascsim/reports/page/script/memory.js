@@ -10,18 +10,22 @@ function showMemories() {
 }
 
 function memoryMap(memory) {
-  const { name, capacity, needed, buffers } = memory, extent = Math.max(capacity, needed, 1), ends = [];
+  const { name, capacity, needed, buffers } = memory,
+    extent = Math.max(capacity, needed, 1),
+    ends = [];
   const share = (bytes) => `${(100 * bytes) / extent}%`;
   const blocks = buffers.map((buffer) => {
-    const free = ends.findIndex((end) => end <= buffer.start), row = free < 0 ? ends.length : free; // aliases stack up
+    const free = ends.findIndex((end) => end <= buffer.start),
+      row = free < 0 ? ends.length : free; // aliases stack up
     ends[row] = buffer.end;
     const place = { left: share(buffer.start), width: share(buffer.end - buffer.start), top: `${row * MAP_ROW}px` };
     return styled(bufferBlock(memory, buffer), place);
   });
   const beyond = needed > capacity && styled(el("div.beyond"), { width: `max(4px, ${share(needed - capacity)})` });
   const past = buffers.filter(({ end }) => end > capacity).map((buffer) => buffer.name);
+  const named = past.slice(0, 8).join(", ") + (past.length > 8 ? ", …" : "");
   const rest = beyond
-    ? el("b.error", `${fixed(needed - capacity)} too many. Past the end: ${past.slice(0, 8).join(", ")}${past.length > 8 ? ", …" : ""}`)
+    ? el("b.error", `${fixed(needed - capacity)} too many. Past the end: ${named}`)
     : `${fixed(capacity - needed)} spare`;
   return [
     el("p", el("b", name), ` ${fixed(needed)} of ${fixed(capacity)} bytes, `, rest),
@@ -32,12 +36,21 @@ function memoryMap(memory) {
 /** A click lights up all that touches its bytes, and shows the line that made it. */
 function bufferBlock({ name: memory, capacity }, { name, start, end, site }) {
   const choose = () => {
-    const touches = run.operands.map((each) => each.memory === memory && (each.buffer === name || (each.start < end && start < each.end)));
+    const touches = run.operands.map(
+      (each) => each.memory === memory && (each.buffer === name || (each.start < end && start < each.end)),
+    );
     const { file, line } = run.sites[site] ?? {};
-    setMark(newMark(`${name} in ${memory}`, ({ operands }) => operands.some((number) => touches[number])), { line: site < 0 ? null : { file, line } });
+    setMark(
+      newMark(`${name} in ${memory}`, ({ operands }) => operands.some((number) => touches[number])),
+      { line: site < 0 ? null : { file, line } },
+    );
     byId("workspace").scrollIntoView({ block: "nearest" });
   };
-  const block = button(el("span", name), choose), past = Math.min(end - capacity, end - start);
+  const block = button(el("span", name), choose),
+    past = Math.min(end - capacity, end - start);
   block.classList.toggle("past", past > 0);
-  return withTip(block, `${name}: ${fixed(end - start)} bytes at ${fixed(start)}${past > 0 ? `, ${fixed(past)} of them past the end` : ""}`);
+  return withTip(
+    block,
+    `${name}: ${fixed(end - start)} bytes at ${fixed(start)}${past > 0 ? `, ${fixed(past)} of them past the end` : ""}`,
+  );
 }

@@ -5,10 +5,17 @@ let run;
 
 function buildModel(contents) {
   run = contents;
-  run.cores = run.cores.map((name, number) => ({ name, number, kind: name.replace(/\d+$/, ""), lanes: [], queues: [] }));
+  run.cores = run.cores.map((name, number) => ({
+    name,
+    number,
+    kind: name.replace(/\d+$/, ""),
+    lanes: [],
+    queues: [],
+  }));
   run.pools = [];
   for (const spans of allSeries()) {
-    const { role, name, core: number } = spans.about, core = run.cores[number];
+    const { role, name, core: number } = spans.about,
+      core = run.cores[number];
     if (spans.isLevel) (core?.queues ?? run.pools).push(spans);
     else (spans.about.lane = laneOf(core, name) ?? addLane(core, name))[role] = spans;
   }
@@ -17,7 +24,9 @@ function buildModel(contents) {
 }
 
 function* allSeries() {
-  const { gap, length, value, row } = run.spans, begin = new Float64Array(gap.length), end = new Float64Array(gap.length);
+  const { gap, length, value, row } = run.spans,
+    begin = new Float64Array(gap.length),
+    end = new Float64Array(gap.length);
   for (let i = 0, time = 0; i < gap.length; i++) time = end[i] = (begin[i] = time + gap[i]) + length[i];
   let at = 0;
   for (const about of run.series) {
@@ -60,7 +69,8 @@ const stepAt = (time) => (run.isSequence ? run.steps.findLast((step) => step.beg
 
 /** The span of a row that says most: on its own pipe, or else its issue. */
 function spanOfRow(core, row, id) {
-  const own = laneOf(core, run.instructions[id].pipe), scalar = laneOf(core, "S");
+  const own = laneOf(core, run.instructions[id].pipe),
+    scalar = laneOf(core, "S");
   for (const spans of [own?.stuck, own?.stalled, own?.busy, scalar?.busy].filter(Boolean)) {
     const i = firstAbove(spans.row, row - 1);
     if (spans.row[i] === row) return spans.at(i);

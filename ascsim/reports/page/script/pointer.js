@@ -4,12 +4,16 @@ const NEAR_PIXELS = 3;
 
 const xOf = (event) => event.clientX - byId("lanes").getBoundingClientRect().left;
 const timeOf = (event) => clamp(toTime(xOf(event)), ...state.view);
-const trackUnder = (event) => trackAt(event.clientY - byId("tracks").getBoundingClientRect().top + byId("lanes").scrollTop);
+const trackUnder = (event) =>
+  trackAt(event.clientY - byId("tracks").getBoundingClientRect().top + byId("lanes").scrollTop);
 
 /** The span of a lane that is nearest to a time. */
 function nearest(lane, time) {
   const distance = ({ begin, end }) => Math.max(0, begin - time, time - end + 0.5);
-  const span = most(seriesOf(lane).flatMap((spans) => spans.around(time)), (each) => -distance(each));
+  const span = most(
+    seriesOf(lane).flatMap((spans) => spans.around(time)),
+    (each) => -distance(each),
+  );
   return { span, distance: span ? distance(span) : Infinity };
 }
 
@@ -22,14 +26,18 @@ function spanUnder(event) {
 
 function hover(event) {
   if (event.buttons) return hideTip();
-  const track = trackUnder(event), span = spanUnder(event), x = xOf(event);
-  const text = track && track.kind !== "lane" && trackText(track, toTime(Math.max(x, GUTTER)), toTime(Math.max(x, GUTTER) + 1));
+  const track = trackUnder(event),
+    span = spanUnder(event),
+    x = xOf(event);
+  const text =
+    track && track.kind !== "lane" && trackText(track, toTime(Math.max(x, GUTTER)), toTime(Math.max(x, GUTTER) + 1));
   showTip(event, span ? [el("p", spanTitle(span)), factTable(spanFacts(span))] : text || null);
   byId("tracks").style.cursor = span || (text && track.kind === "heading") ? "pointer" : "";
 }
 
 function onWheel(event) {
-  const scale = event.deltaMode ? 30 : 1, sideways = event.deltaX || (event.shiftKey ? event.deltaY : 0);
+  const scale = event.deltaMode ? 30 : 1,
+    sideways = event.deltaX || (event.shiftKey ? event.deltaY : 0);
   if (event.ctrlKey || event.metaKey) zoom(Math.exp((scale * event.deltaY) / 300), timeOf(event));
   else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) pan((scale * sideways) / plotWidth());
   else return;
@@ -44,7 +52,8 @@ function dragToPanOrTotal(canvas, click) {
   canvas.addEventListener("pointerdown", (event) => (anchor = timeOf(event)));
   const move = (start, event) => {
     if (pans(start)) show(state.view[0] + anchor - toTime(xOf(event)), viewLength());
-    else if (anchor !== timeOf(event)) update({ range: [anchor, timeOf(event)].sort((a, b) => a - b), picked: null, isDragging: true });
+    else if (anchor !== timeOf(event))
+      update({ range: [anchor, timeOf(event)].sort((a, b) => a - b), picked: null, isDragging: true });
   };
   onDrag(canvas, move, (start, event, hasMoved) => (hasMoved ? update({ isDragging: false }) : click(event)));
 }
@@ -58,7 +67,9 @@ function clickTracks(event) {
 const stepUnder = (event) => (event.offsetY < STEP_HEIGHT && xOf(event) >= GUTTER ? stepAt(timeOf(event)) : undefined);
 
 function setUpPointer() {
-  const tracksCanvas = byId("tracks"), axis = byId("axis"), overview = byId("overview");
+  const tracksCanvas = byId("tracks"),
+    axis = byId("axis"),
+    overview = byId("overview");
   for (const canvas of [tracksCanvas, axis, overview]) {
     canvas.addEventListener("wheel", onWheel, { passive: false });
     canvas.addEventListener("pointerleave", hideTip);
@@ -80,7 +91,8 @@ function setUpPointer() {
 
 /** With all in view, a drag chooses what to see. Otherwise the view follows the pointer. */
 function setUpOverview(overview) {
-  const [start, end] = run.window, at = (event) => start + clamp((xOf(event) - GUTTER) / plotWidth(), 0, 1) * (end - start);
+  const [start, end] = run.window,
+    at = (event) => start + clamp((xOf(event) - GUTTER) / plotWidth(), 0, 1) * (end - start);
   const centre = (event) => show(at(event) - viewLength() / 2, viewLength());
   let wasWhole;
   overview.addEventListener("pointerdown", () => (wasWhole = viewLength() >= end - start));

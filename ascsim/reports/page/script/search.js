@@ -12,7 +12,8 @@ function matcher(query) {
 
 function search(query) {
   if (!query) return setMark(null);
-  const has = matcher(query), operands = run.operands.map((operand) => has(operand.buffer));
+  const has = matcher(query),
+    operands = run.operands.map((operand) => has(operand.buffer));
   const inText = run.sites.map((site) => has(lineText(site)));
   const atPlace = /[.:]/.test(query) ? sitesUnder((site) => has(placeName(site))) : [];
   const isFound = ({ op, pipe, flag, slot, site, operands: own }) =>

@@ -25,7 +25,8 @@ class Spans {
   /** Per span, the time, or the level by time, of all before it. */
   get totals() {
     if (!this.#totals) {
-      const { begin, end, value, isLevel } = this, totals = (this.#totals = new Float64Array(this.length + 1));
+      const { begin, end, value, isLevel } = this,
+        totals = (this.#totals = new Float64Array(this.length + 1));
       for (let i = 0; i < this.length; i++) totals[i + 1] = totals[i] + (end[i] - begin[i]) * (isLevel ? value[i] : 1);
     }
     return this.#totals;
@@ -43,9 +44,11 @@ class Spans {
   /** Adds to each column the share of its time that is covered, or its mean level. */
   addCover(columns, first, last) {
     const each = (last - first) / columns.length;
-    let i = this.endingAfter(first), before = this.totalBy(first, i);
+    let i = this.endingAfter(first),
+      before = this.totalBy(first, i);
     for (let x = 0; x < columns.length && i < this.length; x++) {
-      const time = first + (x + 1) * each, total = this.totalBy(time, (i = this.endingAfter(time, i)));
+      const time = first + (x + 1) * each,
+        total = this.totalBy(time, (i = this.endingAfter(time, i)));
       columns[x] += (total - before) / each;
       before = total;
     }
@@ -54,7 +57,7 @@ class Spans {
 
   /** The indices of those that are at least `shortest` long. Runs of shorter ones are leapt over. */
   *longerThan(shortest, first, last) {
-    for (let i = this.endingAfter(first); i < this.length && this.begin[i] < last; ) {
+    for (let i = this.endingAfter(first); i < this.length && this.begin[i] < last;) {
       if (this.end[i] - this.begin[i] >= shortest) yield i++;
       else i = this.endingAfter(this.begin[i] + shortest * 0.999, i + 1);
     }

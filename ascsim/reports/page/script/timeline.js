@@ -1,20 +1,33 @@
 // Draws the tracks that are in sight: first their shading, and then text and outlines over it.
 
-const GUTTER = 92, DIMMED = 0.2, QUEUE_COLOUR = "#9aa7c7", POOL_COLOUR = "#6f7fb0", CRITICAL_COLOUR = "#000000";
+const GUTTER = 92,
+  DIMMED = 0.2,
+  QUEUE_COLOUR = "#9aa7c7",
+  POOL_COLOUR = "#6f7fb0",
+  CRITICAL_COLOUR = "#000000";
 const DARK_PIPES = ["MTE2", "V", "M"];
-let trackBitmap, isDrawPending = false;
+let trackBitmap,
+  isDrawPending = false;
 
 const plotWidth = () => Math.max(1, byId("lanes").clientWidth - GUTTER);
 const toTime = (x) => state.view[0] + ((x - GUTTER) / plotWidth()) * viewLength();
 
 /** What drawing needs of the layout, read once for each frame. */
 function newFrame() {
-  const [first, last] = state.view, width = plotWidth(), { scrollTop, clientHeight } = byId("lanes");
+  const [first, last] = state.view,
+    width = plotWidth(),
+    { scrollTop, clientHeight } = byId("lanes");
   return {
-    first, last, width, height: clientHeight, scroll: Math.round(scrollTop), pixel: (last - first) / width,
+    first,
+    last,
+    width,
+    height: clientHeight,
+    scroll: Math.round(scrollTop),
+    pixel: (last - first) / width,
     crowded: new Set(), // the cores with too many arrows to draw
     x: (time) => GUTTER + ((time - first) / (last - first)) * width,
-    cover: (...series) => series.reduce((columns, spans) => spans.addCover(columns, first, last), new Float32Array(width)),
+    cover: (...series) =>
+      series.reduce((columns, spans) => spans.addCover(columns, first, last), new Float32Array(width)),
   };
 }
 
@@ -26,7 +39,8 @@ function requestDraw() {
 
 function draw() {
   isDrawPending = false;
-  const frame = newFrame(), pen = penOf(byId("tracks"), frame.height);
+  const frame = newFrame(),
+    pen = penOf(byId("tracks"), frame.height);
   const seen = tracks.filter(({ top, height }) => top + height > frame.scroll && top < frame.scroll + frame.height);
   (trackBitmap ??= new Bitmap()).clear(frame.width, frame.height);
   for (const track of seen) SHADERS[track.kind](frame, track.subject, track.top - frame.scroll, track.height);
@@ -45,8 +59,10 @@ function draw() {
 }
 
 const SHADERS = {
-  pool: (frame, pool, y, height) => trackBitmap.columns(y + 3, height - 4, frame.cover(pool), pool.about.capacity, POOL_COLOUR),
-  queue: (frame, queue, y, height) => trackBitmap.columns(y + 2, height - 3, frame.cover(queue), queue.about.capacity, QUEUE_COLOUR),
+  pool: (frame, pool, y, height) =>
+    trackBitmap.columns(y + 3, height - 4, frame.cover(pool), pool.about.capacity, POOL_COLOUR),
+  queue: (frame, queue, y, height) =>
+    trackBitmap.columns(y + 2, height - 3, frame.cover(queue), queue.about.capacity, QUEUE_COLOUR),
 
   heading(frame, core, y, height) {
     trackBitmap.shade(y + 1, height - 2, new Float32Array(frame.width).fill(1), WASH);
@@ -68,7 +84,8 @@ const SHADERS = {
 
 function stallsByCause(lane) {
   if (!lane.causes) {
-    const ids = new Set(lane.stalled?.value), causes = new Set([...ids].map((id) => awaitedBy(lane.pipe, id)));
+    const ids = new Set(lane.stalled?.value),
+      causes = new Set([...ids].map((id) => awaitedBy(lane.pipe, id)));
     lane.causes = [...causes].map((cause) => [cause, lane.stalled.where((id) => awaitedBy(lane.pipe, id) === cause)]);
   }
   return lane.causes;
@@ -78,7 +95,8 @@ function stallsByCause(lane) {
 function annotateLane(pen, frame, lane, y) {
   for (const spans of seriesOf(lane)) {
     for (const i of spans.longerThan(4 * frame.pixel, frame.first, frame.last)) {
-      const left = Math.max(frame.x(spans.begin[i]), GUTTER), right = Math.min(frame.x(spans.end[i]), GUTTER + frame.width + 2);
+      const left = Math.max(frame.x(spans.begin[i]), GUTTER),
+        right = Math.min(frame.x(spans.end[i]), GUTTER + frame.width + 2);
       const isBright = !isDimming() || state.mark.test(spans.value[i], spans.row[i]);
       ANNOTATORS[spans.about.role](pen, lane, spans.value[i], { left, right, y, isBright });
     }
@@ -100,13 +118,15 @@ const ANNOTATORS = {
   stuck(pen, lane, id, { left, right, y }) {
     pen.fillStyle = FAULT;
     for (let x = left; x < right; x += 7) pen.fillRect(x, y + 9, 4, 5);
-    textOnLine(pen, `hangs: ${stallCause(lane.pipe, id)}`, left, right, y, FAULT) || textOnLine(pen, "hangs", left, right, y, FAULT);
+    textOnLine(pen, `hangs: ${stallCause(lane.pipe, id)}`, left, right, y, FAULT) ||
+      textOnLine(pen, "hangs", left, right, y, FAULT);
   },
 };
 
 /** Returns whether there was room. */
 function textOnLine(pen, text, left, right, y, colour) {
-  const width = textWidth(pen, text) + 6, x = (left + right - width) / 2;
+  const width = textWidth(pen, text) + 6,
+    x = (left + right - width) / 2;
   if (width + 16 > right - left) return false;
   pen.fillStyle = "#fff";
   pen.fillRect(x, y + 5, width, 13);
@@ -116,7 +136,8 @@ function textOnLine(pen, text, left, right, y, colour) {
 }
 
 function drawChoice(pen, frame) {
-  const { picked, range } = state, track = picked && trackOf(picked.lane);
+  const { picked, range } = state,
+    track = picked && trackOf(picked.lane);
   const edges = (begin, end) => [begin, end].map((time) => clamp(frame.x(time), GUTTER - 4, GUTTER + frame.width + 4));
   if (range) {
     const [left, right] = edges(...range);
@@ -127,9 +148,17 @@ function drawChoice(pen, frame) {
   }
   if (track) {
     const [left, right] = edges(picked.begin, picked.end);
-    for (const [strokeStyle, lineWidth] of [["#fff", 4], [INK, 2]]) {
+    for (const [strokeStyle, lineWidth] of [
+      ["#fff", 4],
+      [INK, 2],
+    ]) {
       Object.assign(pen, { strokeStyle, lineWidth });
-      pen.strokeRect(Math.round(left) - 1, track.top - frame.scroll + 3, Math.round(right - left) + 1, track.height - 3);
+      pen.strokeRect(
+        Math.round(left) - 1,
+        track.top - frame.scroll + 3,
+        Math.round(right - left) + 1,
+        track.height - 3,
+      );
     }
   }
 }

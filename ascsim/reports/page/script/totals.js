@@ -5,11 +5,14 @@ let wholeTotals = null;
 
 /** Per kind of core and pipe: each instruction's busy and stalled time within the range, and the spans of work. */
 function rangeTotals(first, last) {
-  const pipes = new Map(), peers = {}, length = run.instructions.length;
+  const pipes = new Map(),
+    peers = {},
+    length = run.instructions.length;
   for (const { kind } of run.cores) peers[kind] = (peers[kind] ?? 0) + 1;
   for (const { core, pipe, ...lane } of run.cores.flatMap((each) => each.lanes)) {
     const name = `${core.kind} ${pipe}`;
-    if (!pipes.has(name)) pipes.set(name, { name, pipe, count: 0, busy: new Float64Array(length), stalled: new Float64Array(length) });
+    if (!pipes.has(name))
+      pipes.set(name, { name, pipe, count: 0, busy: new Float64Array(length), stalled: new Float64Array(length) });
     const totals = pipes.get(name);
     totals.count += addTimes(totals.busy, lane.busy, first, last, 1 / peers[core.kind]);
     addTimes(totals.stalled, lane.stalled, first, last, 1 / peers[core.kind]);
@@ -20,19 +23,26 @@ function rangeTotals(first, last) {
 /** Returns how many spans meet the range. */
 function addTimes(totals, spans, first, last, weight) {
   if (!spans) return 0;
-  const { begin, end, value } = spans, from = spans.endingAfter(first);
+  const { begin, end, value } = spans,
+    from = spans.endingAfter(first);
   let i = from;
-  for (; i < begin.length && begin[i] < last; i++) totals[value[i]] += weight * (Math.min(end[i], last) - Math.max(begin[i], first));
+  for (; i < begin.length && begin[i] < last; i++)
+    totals[value[i]] += weight * (Math.min(end[i], last) - Math.max(begin[i], first));
   return i - from;
 }
 
 function rangeTables(first, last) {
   const isWhole = first === run.window[0] && last === run.window[1];
   const pipes = isWhole ? (wholeTotals ??= rangeTotals(first, last)) : rangeTotals(first, last);
-  const rows = pipes.filter(({ busy, stalled }) => sum(busy) + sum(stalled)).map(({ name, pipe, count, busy, stalled }) => [
-    [swatch(run.colours[pipe], name), el("span.soft", mainCause(pipe, stalled))],
-    fixed(count), percent(sum(busy) / (last - first)), inUs(sum(busy)), inUs(sum(stalled)),
-  ]);
+  const rows = pipes
+    .filter(({ busy, stalled }) => sum(busy) + sum(stalled))
+    .map(({ name, pipe, count, busy, stalled }) => [
+      [swatch(run.colours[pipe], name), el("span.soft", mainCause(pipe, stalled))],
+      fixed(count),
+      percent(sum(busy) / (last - first)),
+      inUs(sum(busy)),
+      inUs(sum(stalled)),
+    ]);
   const drawn = run.pools.map((pool) => {
     const total = pool.totalBy(last) - pool.totalBy(first);
     return `${pool.about.name} ${fixed(total / (last - first))} GB/s, about ${size((1000 * total) / run.ticksPerUs)}`;
@@ -46,7 +56,9 @@ function rangeTables(first, last) {
 
 function mainCause(pipe, stalled) {
   const causes = new Map();
-  stalled.forEach((ticks, id) => ticks && causes.set(stallCause(pipe, id), (causes.get(stallCause(pipe, id)) ?? 0) + ticks));
+  stalled.forEach(
+    (ticks, id) => ticks && causes.set(stallCause(pipe, id), (causes.get(stallCause(pipe, id)) ?? 0) + ticks),
+  );
   return causes.size ? ` ${causes.size > 1 ? "mostly " : ""}${most([...causes], ([, ticks]) => ticks)[0]}` : "";
 }
 
@@ -56,7 +68,8 @@ function rangeLines(pipes) {
   for (const { pipe, busy, stalled } of pipes) {
     run.instructions.forEach((instruction, id) => {
       if (instruction.site < 0 || !(busy[id] || stalled[id])) return;
-      const place = run.sites[instruction.site], line = entryOf(lines, lineKey(place), () => ({ place, busy: 0, stall: 0 }));
+      const place = run.sites[instruction.site],
+        line = entryOf(lines, lineKey(place), () => ({ place, busy: 0, stall: 0 }));
       line.busy += busy[id];
       if (instruction.pipe === pipe) line.stall += stalled[id];
     });

@@ -1,7 +1,9 @@
 // The rows of the timeline: bandwidth, and then a heading, pipes and queues for each core that is not folded away.
 
 const HEIGHTS = { pool: 30, heading: 21, lane: 19, queue: 14 };
-let folds = [], tracks = [], tracksBySubject = new Map();
+let folds = [],
+  tracks = [],
+  tracksBySubject = new Map();
 
 const isShown = (core) => core.fold.isOpen || core.fold.shown === core;
 const shownCores = () => run.cores.filter(isShown);
@@ -12,7 +14,8 @@ const tracksHeight = () => (tracks.length ? tracks.at(-1).top + tracks.at(-1).he
 /** A step has folds of its own, since cores that are alike over a whole sequence may differ within it. */
 function foldLikeCores() {
   folds = (run.steps[state.step] ?? run).folds.map((numbers) => {
-    const members = numbers.map((number) => run.cores[number]), fold = { members, shown: members[0], isOpen: false };
+    const members = numbers.map((number) => run.cores[number]),
+      fold = { members, shown: members[0], isOpen: false };
     for (const core of members) core.fold = fold;
     return fold;
   });
@@ -45,7 +48,8 @@ const refold = () => update({ folding: state.folding + 1 });
 
 /** The core stays where it is on the screen. */
 function toggleFold(core) {
-  const lanes = byId("lanes"), y = trackOf(core).top - lanes.scrollTop;
+  const lanes = byId("lanes"),
+    y = trackOf(core).top - lanes.scrollTop;
   Object.assign(core.fold, { isOpen: !core.fold.isOpen, shown: core });
   refold();
   lanes.scrollTop = trackOf(core).top - y;

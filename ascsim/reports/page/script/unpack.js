@@ -1,7 +1,8 @@
 // Opens what packing.py wrote.
 
 async function unpack(text) {
-  const binary = atob(text), packed = new Uint8Array(binary.length);
+  const binary = atob(text),
+    packed = new Uint8Array(binary.length);
   for (let i = 0; i < packed.length; i++) packed[i] = binary.charCodeAt(i);
   const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
@@ -20,7 +21,8 @@ function unpackColumn(planes, { $column: count, width, rises, isSmall }) {
   for (let i = 0, last = 0; width && i < count; i++) {
     let high = 0;
     for (let plane = width - 1; plane > 0; plane--) high = high * 256 + planes[plane * count + i];
-    const magnitude = high * 128 + (planes[i] >> 1), value = planes[i] & 1 ? -magnitude - 1 : magnitude;
+    const magnitude = high * 128 + (planes[i] >> 1),
+      value = planes[i] & 1 ? -magnitude - 1 : magnitude;
     values[i] = last = rises ? last + value : value;
   }
   return values;
