@@ -121,5 +121,10 @@ def test_nothing_is_named_that_the_launch_does_not_bear_out(fault):
         assert not any(tile for _, instruction, _, tile in labelled(plan) if instruction.op.name == "mmad")
 
 
+def test_rows_of_x_are_not_taken_for_slices_of_a_bias_of_the_same_size():
+    plan = ascsim.plan(grouped(mapping={"cores": 1}, group_list=[1, 1, 1, 2], n=320, k=256))
+    assert {i.gm.buffer.name for _, i, _, tile in labelled(plan) if tile and i.gm} == {"weight", "y"}
+
+
 def test_a_schedule_of_another_kind_names_nothing():
     assert tiles_of(ascsim.plan(rgdr())).names == []

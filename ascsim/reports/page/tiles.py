@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascsim.base.arith import align_up
+from ascsim.base.dtypes import DataType
 from ascsim.hardware.fractals import c0, scale_bytes
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Buffer, Instruction, Operand
@@ -115,13 +116,10 @@ def _experts(
     schedule: Sequence[Sequence[Tile]],
 ) -> list[Ints]:
     """The slice of each access, or nothing."""
-    (_, n, k), side = groups[0], c0(operand.dtype)
-    weights = n * k, align_up(n, side) * align_up(k, 16), align_up(n, 16) * align_up(k, side)
-    sizes = {operand.dtype.nbytes(count) for count in (*weights, n)} | {n * scale_bytes(k)}
-    each, rest = divmod(operand.buffer.nbytes, len(groups))
-    # With as many rows as the weights have in all, x and its scales would have the same sizes.
-    is_ambiguous = sum(m for m, _, _ in groups) == len(groups) * n
-    if len(groups) < 2 or rest or each not in sizes or is_ambiguous or any(group[2] != k for group in groups):
+    (_, n, k), (each, rest) = groups[0], divmod(operand.buffer.nbytes, len(groups))
+    could_be_x = operand.buffer.nbytes in _sizes(operand.dtype, sum(m for m, _, _ in groups), k)
+    is_sliced = len(groups) > 1 and not rest and all(group[2] == k for group in groups)
+    if could_be_x or not is_sliced or each not in _sizes(operand.dtype, n, k):
         return []
     slices = [own.first // each for own in accesses]
     for own, numbers in zip(accesses, slices, strict=True):
@@ -129,6 +127,12 @@ def _experts(
         if not all(number in dealt for number, _ in groupby(numbers.tolist())):  # each search goes on from the last
             return []
     return slices
+
+
+def _sizes(dtype: DataType, rows: int, k: int) -> set[int]:
+    """The bytes of a matrix, plain or in fractals, of a value for each of its rows, and of its MX scales."""
+    fractals = align_up(rows, c0(dtype)) * align_up(k, 16), align_up(rows, 16) * align_up(k, c0(dtype))
+    return {*map(dtype.nbytes, (rows * k, *fractals, rows)), rows * scale_bytes(k)}
 
 
 class _Sums(NamedTuple):
