@@ -21,11 +21,27 @@ def _caller() -> FrameType:
 def name_here(kind: str) -> str:
     """The variable that the calling line assigns, or else the line itself."""
     frame = _caller()
-    return _name_at(frame.f_code, frame.f_code.co_filename, frame.f_lasti, frame.f_lineno, kind)
+    return _name_at(frame.f_code, frame.f_code.co_filename, frame.f_lasti, frame.f_lineno, kind, _TURNS.of(frame))
+
+
+class _Turns:
+    """Counts a generator expression's items, since in `a, b = (f(x) for x in xs)` the second is b."""
+
+    def __init__(self) -> None:
+        self._last: tuple[FrameType, int] | None = None
+        self._turn = 0
+
+    def of(self, frame: FrameType) -> int:
+        call = (frame, frame.f_lasti) if frame.f_code.co_name == "<genexpr>" else None
+        self._last, self._turn = call, self._turn + 1 if call and call == self._last else 0
+        return self._turn
+
+
+_TURNS = _Turns()
 
 
 @lru_cache(maxsize=4096)
-def _name_at(code: CodeType, filename: str, offset: int, line: int, kind: str) -> str:
+def _name_at(code: CodeType, filename: str, offset: int, line: int, kind: str, turn: int) -> str:
     """Code objects from two files can be equal, so the file is part of the key."""
     text, column = linecache.getline(filename, line), next(islice(code.co_positions(), offset // 2, None))[2] or 0
     statement = text.rfind(";", 0, column) + 1
@@ -36,6 +52,7 @@ def _name_at(code: CodeType, filename: str, offset: int, line: int, kind: str) -
         while (flat := re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", before)) != before:
             before = flat
         targets = assigned[1].split(",")
-        position = re.split(r"[(\[]", before)[0].count(",")
+        is_unpacked = before.lstrip().startswith("(")
+        position = re.split(r"[(\[]", before)[0].count(",") + turn * is_unpacked
         return targets[min(position, len(targets) - 1)].strip().removeprefix("self.")
     return f"{kind} at line {line}"

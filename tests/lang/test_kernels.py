@@ -200,3 +200,14 @@ def test_the_bookkeeping_calls():
     assert seen == [(True, False, True), (False, True, False), (0, 1, 0), 0]
     with pytest.raises(AttributeError, match="paddingValue"):
         asc.DataCopyPadParams().paddingValue = 7
+
+
+def test_queues_that_a_generator_makes_are_named_in_turn():
+    def kernel(x):
+        pipe = asc.TPipe()
+        first, second, third = (asc.TQue(asc.TPosition.VECIN, 1) for _ in range(3))
+        for queue in (first, second, third):
+            pipe.init_buffer(queue, 1, 32)
+
+    report = ascsim.launch(kernel, ascsim.Placeholder(8, "fp32"), block_dim=2).to_dict()
+    assert [buffer["name"] for buffer in report["memory"]["UB"]["buffers"]] == ["first", "second", "third"]
