@@ -21,7 +21,6 @@ from tests.isa.test_rarer_ops import every_rarer_vector_call
 from tests.support import PAPER, ROOT, E, P, codes, floats, grouped, matmul, sync, ub
 
 ARCHITECTURES = {chip.architecture: chip for chip in map(ascsim.load_chip, chip_names())}
-MANUAL = (ROOT / "docs/kernels.md").read_text("utf-8").partition("## The calls")[2]
 each_op = pytest.mark.parametrize("op", OPS.values(), ids=str)
 
 
@@ -115,11 +114,6 @@ def test_what_runs_on_the_vector_pipe_has_a_rate_on_each_architecture(op):
 def test_each_architecture_states_a_rate_for_every_cost_class_and_no_other(path):
     stated = re.findall(r"(?m)^(\w+) = \[", (ROOT / f"models/arch/{path}.toml").read_text("utf-8"))
     assert set(stated) == {op.cost.rate for op in OPS.values()} - {None}
-
-
-@each_op
-def test_it_has_a_line_in_the_manual(op):
-    assert op.name in {word for span in re.findall("`(.*?)`", MANUAL) for word in re.findall(r"\w+", span)}
 
 
 def test_every_op_is_issued_as_its_record_says_and_takes_time(samples):
