@@ -1,10 +1,15 @@
-"""Two sentences from a report: what limits the kernel, and what to try. They quote no gain."""
+"""What limits a launch and what to try, as a plain record; and as much of it as the critical path alone can tell."""
 
-from collections.abc import Mapping
-from pathlib import PurePath
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
-_RESOURCES = {
+from attrs import frozen
+
+from ascsim.analysis.summary import Summary
+from ascsim.program.site import Site
+
+RESOURCES = {
     "launch": "the fixed cost of a launch",
     "DRAM": "DRAM bandwidth, which the cores share",
     "L2": "L2 bandwidth, which the cores share",
@@ -17,62 +22,80 @@ _RESOURCES = {
     "FIX": "the write-out from L0C (Fixpipe)",
     "sync": "flags and barriers",
 }
-_REMEDIES = {
-    "launch": "fewer cores, or fusing it with a neighbouring operator",
-    "DRAM": "moving fewer bytes: a narrower type, a tile order that reuses L2, or an L2 bypass for what is read once",
-    "L2": "larger tiles, so that each byte is loaded fewer times",
-    "S": "vector instructions in place of scalar loops, and fewer, longer calls",
-    "V": "fewer passes over the data, with operands in different UB banks",
-    "M": "tiles that waste less on padding; beyond that, only a narrower type raises the cube's peak",
-    "MTE1": "a larger base tile, which feeds more multiplies from each move",
-    "FIX": "the unit flag or a second L0C buffer, and output rows aligned to 32 bytes",
-    "sync": "fewer flags, each covering more work",
-}
-_AGAINST_START_UP = "tensors at fixed addresses in place of a TPipe, or fusing it with a neighbouring operator"
-_UNEVEN, _SERIAL, _MOSTLY = 1.25, 0.6, 0.3
+_UNEVEN, _WASTEFUL = 1.25, 0.9
+_LOCATIONS_LISTED = 8
 
 
-def short_site(site: str) -> str:
-    """`file:line` without the folders."""
-    return PurePath(site).name
+class Experiment(NamedTuple):
+    """The launch, simulated again with one change."""
+
+    kind: Literal["mapping", "kernel", "hardware"]
+    change: str
+    duration_us: float
+    gain: float
+    resource: str | None = None  # which it eases
+    advice: str | None = None  # how to make it, if it helps
 
 
-def diagnose(report: Mapping[str, Any]) -> dict[str, str]:
-    if report["hung"]:
+@frozen
+class Diagnosis:
+    method: Literal["experiment", "critical_path"]
+    resource: str
+    share: float  # of the critical path; or for a limit that has no place on it, what its relief saves
+    limit: str
+    advice: str
+    sites: tuple[Site, ...] = ()
+    saving_us: float | None = None
+    experiments: tuple[Experiment, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its keys of a report."""
+        locations = list(dict.fromkeys(str(site) for site in self.sites if site.file))[:_LOCATIONS_LISTED]
+        evidence = {"method": self.method, "saving_us": self.saving_us, "locations": locations}
         return {
-            "limit": "The kernel hangs, so its time is only that until everything stood still.",
-            "advice": "Mend the deadlock first: its finding says who waits for what.",
+            "bottleneck": {"resource": self.resource, "share": self.share, **evidence},
+            "explanation": {"limit": self.limit, "advice": self.advice},
+            "experiments": [experiment._asdict() for experiment in self.experiments],
         }
-    resource, share = report["bottleneck"]["resource"], report["bottleneck"]["share"]
-    limit = f"It is limited by {_RESOURCES[resource]}, with {share:.0%} of the critical path"
-    if resource == "S" and report["start_up_us"] > share * report["duration_us"] / 2:
-        return {"limit": f"{limit}, mostly in starting the framework.", "advice": f"Try {_AGAINST_START_UP}."}
-    lines = list(report["critical_path"]["by_line"].items())
-    if lines and resource != "launch":
-        limit += f"; the costliest line is {short_site(lines[0][0])} ({lines[0][1]:.0%})"
-    return {"limit": f"{limit}.", "advice": f"Try {_remedy(report, resource)}."}
 
 
-def _remedy(report: Mapping[str, Any], resource: str) -> str:
-    balance, efficiency = report["balance"], report["efficiency"]
-    if resource in ("MTE2", "MTE3", "FIX", "DRAM", "L2") and (useful := efficiency["dma_efficiency"] or 1) < 0.9:
-        return (
-            "tile widths whose rows start and end on cache lines, "
-            f"because only {useful:.0%} of the bytes charged are useful"
+def from_critical_path(summary: Summary, reason: str) -> Diagnosis:
+    """`reason` says why there was no experiment. The advice quotes no gain."""
+    resource, share = summary.bottleneck().values()
+    if summary.timeline.hung:
+        limit = "The kernel hangs, so its time is only that until everything stood still."
+        return Diagnosis(
+            "critical_path", resource, share, limit, "Mend the deadlock first: its finding says who waits for what."
         )
-    if resource not in ("launch", "DRAM", "L2") and balance["imbalance"] > _UNEVEN:
-        if balance["idle_cores"]:
-            idle = f"{balance['idle_cores']} of {balance['available_cores']} cores get no work"
-            return f"smaller tasks or another scheduler, because {idle}"
-        return f"another scheduler, because the slowest core takes {balance['imbalance']:.2f} times the mean"
-    if resource in ("V", "S") and (efficiency["lane_efficiency"] or 1) < 0.5:
-        return f"packing more rows into each instruction, because {efficiency['lane_efficiency']:.0%} of lanes are on"
-    slowest = max(report["cores"], key=lambda core: core["finish_us"])
-    busiest = max(pipe["occupancy"] for pipe in slowest["pipes"].values())
-    if resource != "launch" and busiest < _SERIAL and report["critical_path"]["by_cause"].get("latency", 0) > _MOSTLY:
-        return "longer instructions with independent work between them, because the pipes mostly wait for results"
-    if resource != "launch" and busiest < _SERIAL:
-        return (
-            f"more buffers or fewer waits, because the pipes take turns and none is busy over {busiest:.0%} of the time"
-        )
-    return _REMEDIES.get(resource, "larger transfers with longer bursts, or spreading them over more cores")
+    sites = costliest_sites(summary, resource)
+    where = where_text(summary, sites)
+    limit = (
+        f"It seems limited by {RESOURCES[resource]}, with {share:.0%} of the critical path{where}. "
+        f"That is read from the critical path, since {reason}."
+    )
+    advice = " ".join([*_wastes(summary), "`--explain`, or `result.explain()`, simulates what would help."])
+    return Diagnosis("critical_path", resource, share, limit, advice, sites)
+
+
+def _wastes(summary: Summary) -> Iterator[str]:
+    balance, useful = summary.balance(), summary.efficiency()["dma_efficiency"] or 1
+    if balance["idle_cores"]:
+        yield f"{balance['idle_cores']} of {balance['available_cores']} cores get no work."
+    elif balance["imbalance"] > _UNEVEN:
+        yield f"The slowest core takes {balance['imbalance']:.2f} times the mean."
+    if useful < _WASTEFUL:
+        yield f"Rows lie across cache lines, so only {useful:.0%} of the bytes charged are useful."
+
+
+def costliest_sites(summary: Summary, resource: str) -> tuple[Site, ...]:
+    """Of those on the critical path. The lines come by their share, and the ways to reach each by theirs."""
+    lines, ways = defaultdict[str, float](float), defaultdict[Site, float](float)
+    for (own, _, site), share in summary.critical_parts.items():
+        if own == resource and site.file:
+            lines[str(site)] += share
+            ways[site] += share
+    return tuple(sorted(ways, key=lambda site: (-lines[str(site)], -ways[site])))
+
+
+def where_text(summary: Summary, sites: Sequence[Site]) -> str:
+    return f"; the costliest line there is {summary.place(sites[0])}" if sites else ""

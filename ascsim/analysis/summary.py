@@ -7,8 +7,9 @@ from typing import Any
 
 from attrs import asdict, frozen
 
-from ascsim.analysis.banks import bank_cycles, issues_per_core
+from ascsim.analysis.banks import bank_cycles, conflict_rows, issues_per_core
 from ascsim.analysis.critical_path import CriticalPath, critical_path
+from ascsim.analysis.floor import demands
 from ascsim.analysis.lines import LineCost, line_rows, site_costs
 from ascsim.analysis.occupancy import CoreUse, core_use
 from ascsim.analysis.slots import Slots
@@ -18,7 +19,7 @@ from ascsim.hardware.launch import launch_cost
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Pipe
 from ascsim.program.program import Program
-from ascsim.program.site import CALLED_FROM, NOWHERE, Site
+from ascsim.program.site import CALLED_FROM, NOWHERE, Site, short_site
 from ascsim.program.timeline import Floats, Timeline
 
 _PROFILER_KEYS = {
@@ -55,11 +56,28 @@ class Summary:
         return self.bank_cycles * issues_per_core(self.program)
 
     @cached_property
+    def bank_conflicts(self) -> list[dict[str, Any]]:
+        return conflict_rows(self.program, self.chip, self.bank_losses)
+
+    @cached_property
+    def demands(self) -> dict[str, float]:
+        return demands(self.program, self.timeline, self.chip, self.uses)
+
+    @cached_property
     def site_costs(self) -> dict[Site, LineCost]:
         critical = defaultdict[Site, float](float)
         for (_, _, site), share in self.critical_parts.items():
             critical[site] += share
         return site_costs(self.program, self.uses, self.bank_losses, critical)
+
+    @cached_property
+    def _ways(self) -> Counter[str]:
+        return Counter(map(str, self.site_costs))
+
+    def place(self, site: Site) -> str:
+        """For a sentence. A line that is reached in several ways, as in a helper, comes with its caller."""
+        lines = site.stack[: 2 if self._ways[str(site)] > 1 else 1]
+        return " from ".join(map(short_site, lines))
 
     def to_dict(self) -> dict[str, Any]:
         timeline, us = self.timeline, self.chip.us
@@ -78,7 +96,8 @@ class Summary:
             "balance": self.balance(),
             "traffic": self.traffic(),
             "efficiency": self.efficiency(),
-            "bottleneck": self.bottleneck(),
+            "bank_conflicts": self.bank_conflicts,
+            "floor": self.floor(),
             "critical_path": self.critical_shares,
             "lines": line_rows(self.site_costs, self.chip),
         }
@@ -88,7 +107,14 @@ class Summary:
         dispatch = min(launch_cost(self.program, self.chip).dispatch, total)
         return {"dispatch_us": self.chip.us(dispatch), "code_fetch_us": self.chip.us(total - dispatch)}
 
+    def floor(self) -> dict[str, Any] | None:
+        if self.timeline.hung:
+            return None
+        resource, cycles = next(iter(self.demands.items()))
+        return {"resource": resource, "duration_us": self.chip.us(cycles + self.timeline.launch_cycles)}
+
     def bottleneck(self) -> dict[str, Any]:
+        """As the critical path has it."""
         resource, share = next(iter(self.critical_shares["by_resource"].items()))
         return {"resource": resource, "share": share}
 

@@ -1,10 +1,12 @@
 """The public faces of a Run and of a sequence. A method hands the record to a reader, which is imported only then."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, cast
 
 from attrs import field, frozen
 
+from ascsim.analysis.diagnosis import Diagnosis
 from ascsim.base.displayable import Displayable
 from ascsim.base.errors import KernelError, ScenarioError, suggest
 from ascsim.files.inputs import Inputs
@@ -15,6 +17,7 @@ from ascsim.reports.sequence_report import sequence_report
 from ascsim.runs.record import Run
 from ascsim.runs.scenario import origin_of
 from ascsim.runs.sequence_record import AnyRun, SequenceRun
+from ascsim.studies.advice.diagnose import diagnose, diagnose_all
 from ascsim.studies.explain import Explanation, explain, explain_step
 
 
@@ -92,11 +95,15 @@ class Result(Run, _Outputs):
 
     _opened: Inputs = field(factory=Inputs, init=False)
 
+    @cached_property
+    def _diagnosis(self) -> Diagnosis:
+        return diagnose(self)
+
     def to_dict(self) -> dict[str, Any]:
-        return run_report(self)
+        return run_report(self, self._diagnosis)
 
     def explain(self) -> Explanation:
-        """What limits the kernel, and what would help. It simulates the kernel again for each gain that it quotes."""
+        """What limits the kernel, and what would help, however long that takes. It also tries other mappings."""
         return explain(self)
 
     def write_pipe_csv(self, path: StrPath) -> None:
@@ -119,8 +126,12 @@ class SequenceResult(SequenceRun, _Outputs):
     steps: Mapping[str, Result]
     _opened: Inputs = field(factory=Inputs, init=False)
 
+    @cached_property
+    def _diagnoses(self) -> list[Diagnosis]:
+        return diagnose_all(list(self.steps.values()))
+
     def to_dict(self) -> dict[str, Any]:
-        return sequence_report(self)
+        return sequence_report(self, self._diagnoses)
 
     def explain(self, step: str | None = None) -> Explanation:
         """What limits a step, by default the longest, and what would help it there."""
@@ -129,6 +140,11 @@ class SequenceResult(SequenceRun, _Outputs):
     def __repr__(self) -> str:
         what = f"{self.plan.name} on {self.plan.chip.name}, {len(self.steps)} steps"
         return f"SequenceResult({what}, {self.duration_us:.2f} us, {len(self.findings)} findings)"
+
+
+def launch_reports(launches: Sequence[Run]) -> list[dict[str, Any]]:
+    """Of a program's launches, whose experiments together take no longer than those of one."""
+    return list(map(run_report, launches, diagnose_all(launches)))
 
 
 def step_name(sequence: SequenceRun, wanted: str | None) -> str:

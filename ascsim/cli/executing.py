@@ -80,11 +80,12 @@ def _run_script(
 
 
 def _outcome(execution: "Execution", views: Views, number: int | None) -> Outcome:
+    from ascsim.api.result import launch_reports
     from ascsim.base.displayable import SCHEMA
     from ascsim.hardware.accuracy import combined_trust
 
     launches, notes = execution.launches, list[str]()
-    reports = [result.to_dict() for result in launches]
+    reports = launch_reports(launches)
     parts = [(each["duration_us"], each["accuracy"]) for each in reports]
     warnings = [*execution.warnings, *[_NOT_COMPUTED] * execution.has_read_unknown]
     shown = number - 1 if number else max(range(len(launches)), key=lambda i: launches[i].duration_us, default=0)

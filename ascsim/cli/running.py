@@ -29,7 +29,7 @@ _PLOTS = "occupancy", "queue_slots", "memory_map", "balance", "bandwidth", "roof
 
 def view_options(body: Callable[..., Outcome]) -> Callable[..., Outcome]:
     options = [
-        click.option("--explain", is_flag=True, help="Simulate again with one thing changed at a time."),
+        click.option("--explain", is_flag=True, help="Try other mappings too, and experiment however long it takes."),
         click.option("--timeline", metavar="F.png", help="Draw the timeline."),
         click.option(
             "--plot",
@@ -86,9 +86,7 @@ class Views:
         if options["save"]:
             result.save(options["save"])
         if options["explain"]:
-            explanation = explain().to_dict()
-            report["explanation"] = {key: explanation[key] for key in ("limit", "advice", "experiments")}
-            report["explanation"] |= {} if launch is result else {"step": name}
+            _add_explanation(report, explain().to_dict(), None if launch is result else name)
         notes += [*self._of_launch(launch), *self._timelines(shown, report)]
         faulty = result.errors or (result.verification and not result.verification.passed)
         return Outcome("run" if shown is launch else "sequence", report, FAULTY_KERNEL * bool(faulty), notes)
@@ -114,6 +112,16 @@ class Views:
             from ascsim.reports.trace import write_trace
 
             yield write_trace(shown, path, self.cores, self.window)
+
+
+def _add_explanation(report: dict[str, Any], found: dict[str, Any], step: str | None) -> None:
+    """In place of what the report found within its second."""
+    report["explanation"] = {key: found[key] for key in ("limit", "advice", "experiments")}
+    report["explanation"] |= {"step": step} if step else {}
+    own = next((each for each in report.get("steps", ()) if each["name"] == step), report)
+    own["bottleneck"] = found["bottleneck"]
+    if not step:
+        report["experiments"] = found["experiments"]
 
 
 step_option = click.option("--step", metavar="NAME", help="Of a sequence, report and draw this step alone.")

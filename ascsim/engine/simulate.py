@@ -11,7 +11,7 @@ from ascsim.base.garbage import release_freed_memory
 from ascsim.engine.l2 import L2, inherit
 from ascsim.engine.lowering import lower
 from ascsim.engine.residue import Residue, starting_lines
-from ascsim.engine.tables import CoreLog, Engine, Step, Tables, Totals
+from ascsim.engine.tables import CoreLog, Engine, Lines, Step, Tables, Totals
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.launch import launch_cost
 from ascsim.program.pattern import Ints
@@ -78,11 +78,8 @@ def run_tables(
     l2: L2 | None = None,
     residue: Residue | None = None,
 ) -> Simulation:
-    name, run = _engine(engine, len(tables.rows.items) * (1 + warm))
-    lines = starting_lines(tables, residue)
-    if l2 is not None and not residue:
-        footprints, lines = inherit(l2, tables.transfers.footprints)
-        tables = evolve(tables, transfers=evolve(tables.transfers, footprints=footprints))
+    name, run = engine_for(engine, len(tables.rows.items) * (1 + warm))
+    tables, lines = at_start(tables, l2, residue)
     if warm:
         lines = run(tables, lines, partial(progress.report, "warming L2")).lines
     logs, totals, lines = run(tables, lines, partial(progress.report, "simulating"))
@@ -99,8 +96,16 @@ def run_tables(
     return Simulation(timeline, l2 and L2.holding(lines, tables.transfers.footprints))
 
 
-def _engine(choice: EngineChoice, rows: int) -> tuple[str, Engine]:
-    """Each is imported only if it is used."""
+def at_start(tables: Tables, l2: L2 | None, residue: Residue | None) -> tuple[Tables, Lines]:
+    """What L2 holds, and the Tables over atoms that it holds wholly or not at all."""
+    if l2 is None or residue:
+        return tables, starting_lines(tables, residue)
+    footprints, lines = inherit(l2, tables.transfers.footprints)
+    return evolve(tables, transfers=evolve(tables.transfers, footprints=footprints)), lines
+
+
+def engine_for(choice: EngineChoice, rows: int) -> tuple[str, Engine]:
+    """For so many rows in all. Each is imported only if it is used."""
     if choice == "compiled" or (choice == "auto" and _SIMPY_TAB.repays(rows * _SIMPY_S_PER_ROW)):
         from ascsim.engine import compiled
 

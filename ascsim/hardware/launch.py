@@ -20,23 +20,39 @@ class LaunchCost(NamedTuple):
         return self.dispatch + (0 if is_code_cached else self.code_fetch)
 
 
+class Launched(NamedTuple):
+    """All that the cost depends on."""
+
+    cores: int
+    first_wave_blocks: int  # later waves find the code there
+    is_mixed: bool
+    has_cube: bool
+    starts_framework: bool
+
+    @classmethod
+    def of(cls, program: Program) -> "Launched":
+        has_cube, framework = program.cores[0].kind == "AIC", bool(program.starts_framework.any())
+        return cls(len(program.cores), program.first_wave_blocks, program.is_mixed, has_cube, framework)
+
+    def cost(self, chip: Chip) -> LaunchCost:
+        dispatch_us = chip.launch_us + chip.launch_core_us * self.cores + chip.launch_mixed_us * self.is_mixed
+        return LaunchCost(*(on_tick(us * chip.clock_mhz) for us in (dispatch_us, self._code_fetch_us(chip))))
+
+    def _code_fetch_us(self, chip: Chip) -> float:
+        """Each kind of core has its own code. All cores ask for the same lines, and are served in turn.
+
+        A vector kernel without the framework is so short that fetching it is counted in dispatch.
+        """
+        us, blocks = 0.0, self.first_wave_blocks
+        if self.has_cube:
+            us += chip.launch_cube_us + chip.launch_cube_block_us * blocks
+        if self.starts_framework and (self.is_mixed or not self.has_cube):
+            us += chip.launch_framework_us + chip.launch_framework_block_us * blocks
+        return us
+
+
 def launch_cost(program: Program, chip: Chip) -> LaunchCost:
-    dispatch_us = chip.launch_us + chip.launch_core_us * len(program.cores) + chip.launch_mixed_us * program.is_mixed
-    return LaunchCost(*(on_tick(us * chip.clock_mhz) for us in (dispatch_us, _code_fetch_us(program, chip))))
-
-
-def _code_fetch_us(program: Program, chip: Chip) -> float:
-    """Each kind of core has its own code. All cores ask for the same lines, and are served in turn.
-
-    A vector kernel without the framework is so short that fetching it is counted in dispatch.
-    """
-    has_cube, us = program.cores[0].kind == "AIC", 0.0
-    blocks = program.first_wave_blocks  # later waves find the code there
-    if has_cube:
-        us += chip.launch_cube_us + chip.launch_cube_block_us * blocks
-    if program.starts_framework.any() and (program.is_mixed or not has_cube):
-        us += chip.launch_framework_us + chip.launch_framework_block_us * blocks
-    return us
+    return Launched.of(program).cost(chip)
 
 
 def head_start_bytes(program: Program, chip: Chip) -> float:

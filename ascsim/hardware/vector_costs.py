@@ -1,7 +1,9 @@
 """The time of a vector instruction: its rate, slowed by the UB banks that its operands share."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import ceil
+from typing import Literal, NamedTuple
 
 from attrs import evolve
 
@@ -9,7 +11,7 @@ from ascsim.base.arith import ceildiv
 from ascsim.hardware.chip import Chip
 from ascsim.program.instruction import Instruction, Lanes, Operand
 from ascsim.program.opcode import Trait
-from ascsim.program.pattern import BLOCK_BYTES, Pattern
+from ascsim.program.pattern import BLOCK_BYTES, Pattern, contiguous
 
 _SAMPLED_REPEATS = 16  # the banks of any operand repeat within this many
 
@@ -61,8 +63,43 @@ def _port_cycles(instruction: Instruction, chip: Chip) -> int:
     return ceil((streams + 1) / chip.ub_ports)
 
 
+class Collision(NamedTuple):
+    cause: Literal["stride", "sources", "write"]
+    operands: tuple[Operand, ...]
+
+
+def collision_of(instruction: Instruction, chip: Chip) -> Collision:
+    """Of one that loses time: an operand's own blocks share a group, or two sources do, or the write meets a read."""
+    lanes, dst, reads = instruction.lanes, instruction.dst, _reads(instruction)
+    assert lanes is not None
+    assert dst is not None
+    lone_write = dst._replace(pattern=contiguous(BLOCK_BYTES))
+
+    def crowding(sources: Sequence[Operand], target: Operand) -> float:
+        return _meeting(sources, target, lanes, chip)[0]
+
+    strided = [src for src in reads if crowding([src], lone_write) > 1] + [dst] * (crowding([], dst) > 1)
+    if strided:
+        return Collision("stride", tuple(strided))
+    if crowding(reads, dst) > 1:
+        return Collision("sources", tuple(reads))
+    met = [src for src in reads if _meeting([src], dst, lanes, chip)[1]]
+    return Collision("write", (dst, *(met or reads)))
+
+
 def _conflicts(instruction: Instruction, lanes: Lanes, chip: Chip) -> tuple[float, float]:
     assert instruction.dst is not None
+    return _meeting(_reads(instruction), instruction.dst, lanes, chip)
+
+
+def _reads(instruction: Instruction) -> list[Operand]:
+    """Two sources that are the same bytes are read once. Select's bits last for many repeats, and so hardly count."""
+    has_bits = instruction.has(Trait.OPAQUE) and len(instruction.srcs) > 1
+    data = instruction.srcs[:-1] if has_bits else instruction.srcs
+    return list({(src.address, src.pattern): src for src in data}.values())
+
+
+def _meeting(reads: Sequence[Operand], write: Operand, lanes: Lanes, chip: Chip) -> tuple[float, float]:
     repeats = min(lanes.repeats, _SAMPLED_REPEATS)
     span = chip.ub_bank_span_bytes // BLOCK_BYTES
     groups = chip.ub_read_groups
@@ -74,12 +111,7 @@ def _conflicts(instruction: Instruction, lanes: Lanes, chip: Chip) -> tuple[floa
         pattern = operand.pattern if operand.pattern.loops else Pattern(((0, min(operand.pattern.nbytes, 4096)),))
         return middle // span * span + block % groups, pattern, operand.dtype.nbytes(lanes.width)
 
-    # Two sources that are the same bytes are read once. Select's bits last for many repeats, and so hardly count.
-    has_bits = instruction.has(Trait.OPAQUE) and len(instruction.srcs) > 1
-    data = instruction.srcs[:-1] if has_bits else instruction.srcs
-    sources = {(src.address, src.pattern): src for src in data}
-    reads = tuple(map(stream, sources.values()))
-    return _bank_cycles(reads, stream(instruction.dst), repeats, groups, chip.ub_write_groups, span)
+    return _bank_cycles(tuple(map(stream, reads)), stream(write), repeats, groups, chip.ub_write_groups, span)
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,6 @@
 """Where in its source a kernel made a call."""
 
+from pathlib import PurePath
 from typing import NamedTuple
 
 CALLED_FROM = " < "
@@ -28,3 +29,8 @@ class Site(NamedTuple):
 
 NOWHERE = Site("", 0)
 """For what no line of the kernel asked for."""
+
+
+def short_site(location: str) -> str:
+    """`file:line` without the folders."""
+    return PurePath(location).name

@@ -2,19 +2,23 @@
 
 from typing import Any
 
-from ascsim.analysis.diagnosis import diagnose
+from ascsim.analysis.diagnosis import Diagnosis
 from ascsim.hardware.accuracy import trust
 from ascsim.runs.record import Run
 from ascsim.workloads.families import subject_of
 
 
-def run_report(run: Run) -> dict[str, Any]:
+def run_report(run: Run, diagnosis: Diagnosis) -> dict[str, Any]:
+    return run_figures(run) | {"bank_padding": run.padding.to_dict(run.plan.chip)} | diagnosis.to_dict()
+
+
+def run_figures(run: Run) -> dict[str, Any]:
+    """The part that is only read off the run."""
     plan = run.plan
     report = plan.to_dict() | run.summary.to_dict()
     report["findings"] = [finding.to_dict() for finding in run.findings]
     report |= {"checks": list(run.checks), "values": plan.values, "engine": run.timeline.engine}
     report["accuracy"] = launch_accuracy(run)
-    report["explanation"] = diagnose(report)
     if run.verification:
         report["verification"] = run.verification.to_dict()
     return report

@@ -2,15 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import zip_longest
 from statistics import fmean
 from string import ascii_uppercase, digits
 from typing import Any
 
-from ascsim.analysis.diagnosis import short_site
-from ascsim.program.site import CALLED_FROM
+from ascsim.program.site import short_site
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
 from ascsim.reports.operator_view import operator_facts, record_table
+from ascsim.reports.why_view import floor_facts, limit_facts, why_view
 
 Report = Mapping[str, Any]
 _LISTED, _CALLERS = 24, 6
@@ -60,7 +59,8 @@ def answer_view(report: Report) -> Iterator[Block]:
     yield Heading(f"{report['workload']} on {report['chip']}")
     yield from findings_view(report)
     parts = f"kernel {report['kernel_us']:,.2f} + launch {report['launch_us']:,.2f}; {report['cycles']:,} cycles"
-    yield Facts([*time_facts(report, parts), *verification_facts(report), *limit_facts(report["explanation"])])
+    limits = *limit_facts(report["explanation"]), *floor_facts(report)
+    yield Facts([*time_facts(report, parts), *verification_facts(report), *limits])
 
 
 def detail_view(report: Report) -> Iterator[Block]:
@@ -74,7 +74,7 @@ def detail_view(report: Report) -> Iterator[Block]:
         columns = ["queue", "slots", "mean in use", "peak", "producer waits µs", "consumer waits µs"]
         yield Table("TQue slots", columns, [[cell(queue[key]) for key in keys] for queue in queues])
     yield _cores(report)
-    yield from explanation_view(report["explanation"] | {"critical_path": report["critical_path"]})
+    yield from why_view(report)
 
 
 def program_view(report: Report) -> Iterator[Block]:
@@ -92,38 +92,6 @@ def program_view(report: Report) -> Iterator[Block]:
     ending = "was stopped" if "error" in report else f"exited with {report['exit_code']}"
     launches = f"{count:,} launch{'es' * (count != 1)}, of {report['duration_us']:,.2f} µs in all{_range_text(report)}"
     yield Paragraph(f"The program {ending} after {launches}. Time on the host is not simulated.")
-
-
-def explanation_view(report: Report) -> Iterator[Block]:
-    path = report["critical_path"]
-    columns = [
-        [(short_site(name), percent(share)) for name, share in path[key].items() if share >= 0.0005][:6]
-        for key in ("by_resource", "by_cause", "by_line")
-    ]
-    rows = [[text for pair in row for text in pair] for row in zip_longest(*columns, fillvalue=("", ""))]
-    yield Table("Critical path", ["resource", "share", "cause", "share", "line", "share"], rows)
-    yield from _callers(path)
-    yield from advice_view(report)
-
-
-def advice_view(report: Report) -> Iterator[Block]:
-    if experiments := report.get("experiments"):
-        rows = [[e["change"], cell(e["duration_us"]), percent(e["gain"], signed=True)] for e in experiments]
-        columns = ["change", "µs in all" if "step" in report else "µs", "time saved"]
-        yield Table("Simulated again with one change", columns, rows)
-    yield Paragraph(f"{report['limit']} {report['advice']}")
-
-
-def _callers(path: Report) -> Iterator[Block]:
-    """Of the busiest line, which is often in a small helper."""
-    line = next(iter(path["by_line"]), None)
-    ways = []
-    for stack, share in path["by_stack"].items():
-        first, *callers = stack.split(CALLED_FROM)
-        if first == line and callers:
-            ways.append(f"{CALLED_FROM.join(map(short_site, callers[:2]))} ({percent(share)})")
-    if line and ways:
-        yield Paragraph(f"{short_site(line)} is called from {', and from '.join(ways[:2])}.")
 
 
 def findings_view(report: Report) -> Iterator[Block]:
@@ -198,11 +166,6 @@ def time_facts(report: Report, parts: str) -> Iterator[tuple[str, str]]:
 def verification_facts(report: Report) -> Iterator[tuple[str, str]]:
     if verdict := report.get("verification"):
         yield "Verification", verification_text(verdict)
-
-
-def limit_facts(explanation: Report) -> Iterator[tuple[str, str]]:
-    yield "Limit", explanation["limit"]
-    yield "Advice", explanation["advice"]
 
 
 def _headlines(report: Report) -> Iterator[tuple[str, str]]:

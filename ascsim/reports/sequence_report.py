@@ -1,18 +1,21 @@
 """The report of a sequence, as plain data."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from ascsim.analysis.diagnosis import Diagnosis
 from ascsim.hardware.accuracy import combined_trust
 from ascsim.reports.run_report import launch_accuracy
 from ascsim.runs.record import Run
 from ascsim.runs.sequence_record import AnyRun, SequenceRun
 
 
-def sequence_report(sequence: SequenceRun) -> dict[str, Any]:
+def sequence_report(sequence: SequenceRun, diagnoses: Sequence[Diagnosis]) -> dict[str, Any]:
     """After a hang, `steps` ends with the one that hung."""
     report, totals, us = sequence.plan.to_dict(), sequence.summary, sequence.plan.chip.us
-    timed = zip(report["steps"], sequence.steps.values(), sequence.start_cycles, totals.weights, strict=False)
-    steps = [step | {"start_us": us(start), "share": share} | _figures(run) for step, run, start, share in timed]
+    figures = map(_figures, sequence.steps.values(), diagnoses)
+    timed = zip(report["steps"], figures, sequence.start_cycles, totals.weights, strict=False)
+    steps = [step | {"start_us": us(start), "share": share} | own for step, own, start, share in timed]
     report |= {
         "duration_us": sequence.duration_us,
         "launch_us": sum(step["launch_us"] for step in steps),
@@ -39,13 +42,13 @@ def accuracy_of(run: AnyRun) -> dict[str, Any]:
     return combined_trust(run.plan.chip, parts)
 
 
-def _figures(run: Run) -> dict[str, Any]:
+def _figures(run: Run, diagnosis: Diagnosis) -> dict[str, Any]:
     summary, us = run.summary, run.plan.chip.us
     return {
         "duration_us": run.duration_us,
         "launch_us": us(run.timeline.launch_cycles),
         "kernel_us": run.kernel_us,
-        "bottleneck": summary.bottleneck(),
+        **diagnosis.to_dict(),
         "balance": summary.balance(),
         "traffic": summary.traffic(),
         "findings": [finding.to_dict() for finding in run.findings],

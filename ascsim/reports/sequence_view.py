@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
 from ascsim.reports.run_view import (
     Report,
-    advice_view,
     findings_view,
     settings,
     time_facts,
     traffic_text,
     verification_text,
 )
+from ascsim.reports.why_view import experiments_view
 
 _RESOURCES_SHOWN = 4
 _LEGEND = (
-    "A step's limit is the resource with the largest share of its critical path. Imbalance is its slowest core over "
-    "the mean. Its error is the median on published timings like it, or - if its kernel has none."
+    "A step's limit is that whose relief saves it the most, or with a * the largest part of its critical path. "
+    "Imbalance is its slowest core over the mean. Its error is the median on published timings like it, or - if its "
+    "kernel has none."
 )
 
 
@@ -50,8 +51,7 @@ def detail_view(report: Report) -> Iterator[Block]:
     yield Table("Steps", columns, list(map(_row, report["steps"])))
     yield Paragraph(_LEGEND)
     if "explanation" in report:
-        found = report["explanation"]
-        yield from advice_view(found | {"limit": f"Step {found['step']}: {found['limit']}"})
+        yield from experiments_view(report["explanation"])
     yield Paragraph("\n".join(report["notes"]))
 
 
@@ -67,7 +67,7 @@ def _row(step: Report) -> list[str]:
         step["workload"],
         *(f"{step[key]:,.2f}" for key in ("start_us", "duration_us")),
         percent(step["share"]),
-        f"{step['bottleneck']['resource']} {100 * step['bottleneck']['share']:.0f} %",
+        step["bottleneck"]["resource"] + "*" * (step["bottleneck"]["method"] != "experiment"),
         cell(step["balance"]["imbalance"]),
         percent(step["traffic"]["l2_hit_rate"]),
         percent(step["accuracy"]["median_error"]),
@@ -81,11 +81,11 @@ def _answers(report: Report) -> Iterator[tuple[str, str]]:
     if "verification" in report:
         yield "Verification", f"{verification_text(report['verification'])}, with each step on inputs of its own"
     longest = max(report["steps"], key=lambda step: step["duration_us"])
-    answer = (
-        f"The longest step is {longest['name']}, with {longest['share']:.0%} of the time, and "
-        f"{longest['bottleneck']['resource']} limits it. `--step {longest['name']}` gives its own report."
-    )
-    yield "Limit", answer
+    found = report.get("explanation") or longest["explanation"] | {"step": longest["name"]}
+    hint = f"`--step {longest['name']}` gives its own report."
+    yield "Longest", f"The longest step is {longest['name']}, with {longest['share']:.0%} of the time. {hint}"
+    yield "Limit", f"Step {found['step']}: {found['limit']}"
+    yield "Advice", found["advice"]
 
 
 def _headlines(report: Report) -> Iterator[tuple[str, str]]:

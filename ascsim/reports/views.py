@@ -1,6 +1,6 @@
 """Every report as text or as HTML, by the name of its view, and as a DataFrame."""
 
-from ascsim.reports import evidence_views, run_view, sequence_view, study_views, tuning_view
+from ascsim.reports import evidence_views, run_view, sequence_view, study_views, tuning_view, why_view
 from ascsim.reports.blocks import to_html, to_text
 from ascsim.reports.diff.view import diff_view
 from ascsim.reports.frames import as_frame
@@ -13,7 +13,7 @@ _VIEWS = {
     "sequence_plan": sequence_view.sequence_plan_view,
     "sequence": sequence_view.sequence_view,
     "program": run_view.program_view,
-    "explanation": run_view.explanation_view,
+    "explanation": why_view.explanation_view,
     "diff": diff_view,
     "examples": study_views.examples_view,
     "chips": study_views.chips_view,

@@ -6,6 +6,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from ascsim.analysis.padding import Padding, best_padding
 from ascsim.analysis.summary import Summary
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.checks.capacity import MemoryMap, memory_maps
@@ -110,3 +111,8 @@ class Run:
     @cached_property
     def summary(self) -> Summary:
         return Summary(self.plan.program, self.timeline, self.plan.chip, self.plan.available_cores)
+
+    @cached_property
+    def padding(self) -> Padding:
+        """Against bank conflicts in UB."""
+        return best_padding(self.summary, self.plan.memory["UB"].buffers)

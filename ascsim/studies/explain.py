@@ -1,94 +1,112 @@
-"""What would help: the kernel simulated again, with one thing changed each time."""
+"""What would help, however long it takes to find: every experiment on the Program, and other mappings too."""
 
 from collections.abc import Iterator, Mapping
 from itertools import islice, zip_longest
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from ascsim.analysis.diagnosis import Diagnosis, Experiment
 from ascsim.base import progress
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import AscsimError
-from ascsim.engine.simulate import simulate
 from ascsim.hardware.accuracy import is_within_error
-from ascsim.reports.run_report import run_report
+from ascsim.hardware.launch import launch_cost
+from ascsim.reports.run_report import launch_accuracy
 from ascsim.runs.record import Run
 from ascsim.runs.running import run
 from ascsim.runs.scenario import Scenario, declared_space
 from ascsim.runs.sequence_record import SequenceRun
-
-Trials = Iterator[tuple[str, float]]
-"""Each a change, and the duration with it."""
+from ascsim.studies.advice.diagnose import by_experiment, diagnose
+from ascsim.studies.advice.search import Budget, Search
 
 _MAPPING_RUNS, _WORTHWHILE = 16, 0.02
-
-# Per limiting resource, a better chip to try: its description, and the factor on each figure.
-_WHAT_IFS: dict[str, tuple[str, dict[str, float]]] = {
-    "DRAM": ("twice the DRAM bandwidth", {"dram_gb_per_s": 2}),
-    "L2": ("twice the L2 bandwidth", {"l2_gb_per_s": 2}),
-    "S": (
-        "half the cost of a scalar access or call",
-        dict.fromkeys([f"scalar_{kind}_cycles" for kind in ("ub", "call", "reload", "queue", "miss")], 0.5),
-    ),
-    "V": ("half the vector latency", dict.fromkeys(["vector_latency_cycles", "vector_long_latency_cycles"], 0.5)),
-    "MTE2": ("half the load latency", dict.fromkeys(["load_latency_cycles", "miss_latency_cycles"], 0.5)),
-}
 
 
 @frozen(eq=False, repr=False)
 class Explanation(Displayable):
-    """`limit` and `advice` are a sentence each. Every gain in them is one of the `experiments`."""
+    """`limit` and `advice` are a sentence or two each. Every gain in them is one of the `experiments`."""
 
     _view, _main_table = "explanation", "experiments"
 
-    limit: str
-    advice: str
+    diagnosis: Diagnosis
     critical_path: Mapping[str, Any]
-    experiments: list[dict[str, Any]]
+
+    @property
+    def limit(self) -> str:
+        return self.diagnosis.limit
+
+    @property
+    def advice(self) -> str:
+        return self.diagnosis.advice
+
+    @property
+    def experiments(self) -> list[dict[str, Any]]:
+        return [experiment._asdict() for experiment in self.diagnosis.experiments]
 
     def to_dict(self) -> dict[str, Any]:
-        sentences = {"schema": SCHEMA, "limit": self.limit, "advice": self.advice}
-        return sentences | {"critical_path": dict(self.critical_path), "experiments": self.experiments}
+        own = self.diagnosis.to_dict()
+        return {"schema": SCHEMA, **own.pop("explanation"), **own, "critical_path": dict(self.critical_path)}
 
 
 def explain(result: Run) -> Explanation:
     """A step of a sequence tries no other mapping here, since alone it would not find L2 as it did."""
     alone = result.plan.origin if result.plan.l2 is None else None
-    mappings = _other_mappings(result, alone, "mapping")
-    return _explained(result, result.duration_us, {"mapping": mappings, "hardware": _other_chips(result)})
+    with progress.job():
+        mappings = _other_mappings(result, alone, "mapping", result.duration_us)
+        return _explained(result, _in_full(result), mappings)
 
 
 def explain_step(sequence: SequenceRun, name: str) -> Explanation:
-    """The durations and gains are those of the whole sequence."""
+    """The durations and gains of the experiments are those of the whole sequence."""
     step, total_us = sequence.steps[name], sequence.duration_us
-    chips = ((f"{change}, in {name} alone", total_us - step.duration_us + us) for change, us in _other_chips(step))
-    mappings = _other_mappings(step, sequence.plan.origin, f"mapping.{name}")
-    return _explained(step, total_us, {"mapping": mappings, "hardware": chips})
 
+    def of_whole(own: Experiment) -> Experiment:
+        us = total_us - step.duration_us * own.gain
+        return own._replace(change=f"{own.change}, in {name} alone", duration_us=us, gain=1 - us / total_us)
 
-def _explained(result: Run, baseline_us: float, trials: Mapping[str, Trials]) -> Explanation:
-    report = run_report(result)
-    limit, advice = report["explanation"]["limit"], report["explanation"]["advice"]
-    experiments: list[dict[str, Any]] = []
     with progress.job():
-        for kind, own in () if result.hung else trials.items():
-            experiments += [
-                {"kind": kind, "change": change, "duration_us": us, "gain": 1 - us / baseline_us}
-                for change, us in sorted(own, key=lambda trial: trial[1])
-            ]
-    if experiments and experiments[0]["kind"] == "mapping" and experiments[0]["gain"] > _WORTHWHILE:
-        best = experiments[0]
+        diagnosis, mappings = _in_full(step), _other_mappings(step, sequence.plan.origin, f"mapping.{name}", total_us)
+        return _explained(step, evolve(diagnosis, experiments=tuple(map(of_whole, diagnosis.experiments))), mappings)
+
+
+def _in_full(result: Run) -> Diagnosis:
+    if result.hung:
+        return diagnose(result)
+    search = Search(result, Budget())
+    diagnosis = by_experiment(search)
+    if not search.is_faithful:
+        us = result.plan.chip.us(search.baseline)
+        note = f"The release that saved it timed it by other rules, so savings are of today's {us:,.2f} µs."
+        diagnosis = evolve(diagnosis, limit=f"{diagnosis.limit} {note}")
+    return evolve(diagnosis, experiments=(*diagnosis.experiments, *_when_warm(search)))
+
+
+def _when_warm(search: Search) -> Iterator[Experiment]:
+    """As on a second launch, which also finds its code in the cache."""
+    rerun = search.rerun
+    if not rerun.run.plan.warm:
+        launch = launch_cost(rerun.program, rerun.chip).cycles(is_code_cached=True)
+        cycles = rerun.cycles(rerun.tables, warm=True) - rerun.run.timeline.launch_cycles + launch
+        yield Experiment("hardware", "a warm L2", rerun.chip.us(cycles), 1 - cycles / (search.baseline or 1))
+
+
+def _explained(result: Run, diagnosis: Diagnosis, mappings: Iterator[Experiment]) -> Explanation:
+    """A better mapping comes before other advice, since it needs no change to the kernel."""
+    tried, advice = [] if result.hung else sorted(mappings, key=lambda each: each.duration_us), diagnosis.advice
+    if tried and tried[0].gain > _WORTHWHILE:
+        best = tried[0]
         doubt = ", a gain too small or too little validated to count on" * is_within_error(
-            best["gain"], report["accuracy"]
+            best.gain, launch_accuracy(result)
         )
         advice = (
-            f"Try {best['change']}: simulated again, it takes {best['duration_us']:,.2f} µs, "
-            f"{best['gain']:.1%} less{doubt}."
+            f"Try {best.change}: simulated again, it takes {best.duration_us:,.2f} µs, {best.gain:.1%} less{doubt}."
         )
-    return Explanation(limit, advice, report["critical_path"], experiments)
+    experiments = *tried, *sorted(diagnosis.experiments, key=lambda each: each.duration_us)
+    return Explanation(evolve(diagnosis, advice=advice, experiments=experiments), result.summary.critical_shares)
 
 
-def _other_mappings(result: Run, whole: Scenario | None, table: str) -> Trials:
+def _other_mappings(result: Run, whole: Scenario | None, table: str, baseline_us: float) -> Iterator[Experiment]:
     """One step away in the launch's own space, taking each key in turn. `table` is where `whole` has those keys."""
     scenario, chosen = result.plan.origin, result.plan.mapping
     if whole is None or scenario is None or (space := declared_space(scenario)) is None:
@@ -105,21 +123,5 @@ def _other_mappings(result: Run, whole: Scenario | None, table: str) -> Trials:
         except AscsimError:
             continue
         if not other.errors:
-            yield f"{table}.{key} = {str(value).lower() if isinstance(value, bool) else value}", other.duration_us
-
-
-def _other_chips(result: Run) -> Trials:
-    """The same instructions, on a chip that is better where the critical path spends its time."""
-    plan, shares = result.plan, result.summary.critical_shares["by_resource"]
-    trials = [
-        (
-            change,
-            plan.chip.override({key: getattr(plan.chip, key) * factor for key, factor in factors.items()}),
-            plan.warm,
-        )
-        for resource, (change, factors) in _WHAT_IFS.items()
-        if shares.get(resource, 0) > 0.1
-    ]
-    for change, chip, warm in trials + [("a warm L2", plan.chip, True)] * (not plan.warm):
-        timeline = simulate(plan.program, chip, warm=warm, l2=plan.l2, residue=plan.residue).timeline
-        yield change, chip.us(timeline.kernel_cycles + timeline.launch_cycles)
+            change = f"{table}.{key} = {str(value).lower() if isinstance(value, bool) else value}"
+            yield Experiment("mapping", change, other.duration_us, 1 - other.duration_us / baseline_us)

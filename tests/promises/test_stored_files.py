@@ -23,8 +23,14 @@ def holds(now, then):
     return now == (pytest.approx(then, rel=1e-12) if isinstance(then, float) else then)
 
 
+def unjudged(report):
+    """Accuracy and the limit are not stored. They are what today's published timings and experiments say."""
+    kept = {key: value for key, value in report.items() if key not in ("accuracy", "bottleneck", "explanation")}
+    return kept | ({"steps": list(map(unjudged, report["steps"]))} if "steps" in report else {})
+
+
 SAVED = [
-    (f"format{number}/{name}", report) for number in range(1, 8) for name, report in golden(f"format{number}/reports")
+    (f"format{number}/{name}", report) for number in range(1, 10) for name, report in golden(f"format{number}/reports")
 ]
 
 
@@ -36,8 +42,10 @@ def test_a_result_gives_the_same_report_and_every_view(name, report):
     assert shown.exit_code == any(finding["severity"] == "error" for finding in report["findings"]), shown.output
     for path in (saved, "r.ascsim"):
         now = ascsim.Result.load(path).to_dict()
-        assert [key for key, value in report.items() if key != "accuracy" and not holds(now[key], value)] == []
-        # Accuracy is not stored: it is what today's published timings say.
+        stored, same = unjudged(report), unjudged(now)
+        assert [key for key, value in stored.items() if not holds(same[key], value)] == []
+        assert now["bottleneck"].keys() >= {"resource", "share"}
+        assert now.get("explanation", {}).keys() >= report.get("explanation", {}).keys()
         assert now["accuracy"].keys() >= report.get("accuracy", {}).keys()
         assert (now["accuracy"]["range_us"] is None) == now["hung"]
 

@@ -108,7 +108,7 @@ def test_columns_come_back_as_they_were_packed(paper):
 def test_the_answer_comes_first_and_links_to_its_lines(reader, loads):
     result = loads[0]
     report = result.to_dict()
-    report["explanation"] = report["explanation"] | {"locations": [f"{__file__}:{line('the sum')}"]}
+    report["bottleneck"] = report["bottleneck"] | {"locations": [f"{__file__}:{line('the sum')}"]}
     page.write_page(result, "p.html", None, None, report)
     reader.visit("p.html")
     assert reader.text("#answer strong") == f"{result.duration_us:.2f} µs"

@@ -13,7 +13,7 @@ from ascsim.reports.diff.costs import Row
 from ascsim.reports.diff.findings import STATUSES, finding_rows
 from ascsim.reports.diff.pairs import line_change
 from ascsim.reports.diff.settings import setting_rows
-from ascsim.reports.diff.steps import StepPair, launches, pair_steps
+from ascsim.reports.diff.steps import Step, StepPair, launches, pair_steps
 from ascsim.runs.record import Run
 from ascsim.runs.sequence_record import AnyRun
 
@@ -33,7 +33,7 @@ def diff_report(
     findings = by_step(partial(finding_rows, alignment=alignment, hung=[a.hung, b.hung]))
     report = {"schema": SCHEMA, "name": list(names), **_headlines(runs, reports)} | {
         "settings": setting_rows(a, b, pairs),
-        "steps": by_step(_step_row) if has_steps else [],
+        "steps": by_step(partial(_step_row, reports=reports)) if has_steps else [],
         "critical_path": costs.critical_rows(pairs),
         "pipes": costs.pipe_rows(pairs),
         "lines": sorted(by_step(partial(costs.line_rows, alignment=alignment)), key=line_change, reverse=True),
@@ -67,15 +67,21 @@ def _limit(report: Report) -> str:
         return str(explanation["limit"])
     if report["hung"]:
         return f"It hangs in step '{report['steps'][-1]['name']}'."
-    return "The largest share of the critical path is {resource}'s, with {share:.0%}.".format(**report["bottleneck"])
+    longest = max(report["steps"], key=lambda step: step["duration_us"])
+    return f"Step {longest['name']}, the longest: {longest['explanation']['limit']}"
 
 
-def _step_row(pair: StepPair) -> Iterable[Row]:
+def _resource(report: Report, step: Step) -> str:
+    own = next((each for each in report.get("steps", ()) if each["name"] == step.name), report)
+    return str(own["bottleneck"]["resource"])
+
+
+def _step_row(pair: StepPair, reports: Sequence[Report]) -> Iterable[Row]:
     yield {
         "name": pair.each(lambda step: step.name),
         "duration_us": pair.each(lambda step: step.run.duration_us),
         "hung": pair.each(lambda step: step.run.hung),
-        "bottleneck": pair.each(lambda step: step.report["bottleneck"]["resource"]),
+        "bottleneck": [step and _resource(report, step) for step, report in zip(pair, reports, strict=True)],
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from attrs import frozen
 
 from ascsim.files.text import fold
-from ascsim.reports.run_report import run_report
+from ascsim.reports.run_report import run_figures
 from ascsim.runs.record import Run
 from ascsim.runs.sequence_record import AnyRun
 
@@ -21,7 +21,7 @@ class Step:
 
     @cached_property
     def report(self) -> Mapping[str, Any]:
-        return run_report(self.run)
+        return run_figures(self.run)
 
 
 class StepPair(NamedTuple):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ascsim.analysis.diagnosis import short_site
+from ascsim.program.site import short_site
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
 from ascsim.reports.diff.pairs import ROUNDING, SIDES, gap, line_change
 

@@ -43,7 +43,7 @@ def contents(result: AnyRun, shown: Shown, report: Mapping[str, Any]) -> dict[st
     findings = [finding.to_dict() for finding in result.findings]
     for finding in findings:
         code.add_locations([*finding["locations"], *(place for stack in finding["stacks"] for place in stack)])
-    code.add_locations(limits := report.get("explanation", {}).get("locations", []))
+    code.add_locations(limits := _limit_locations(report))
     return {
         "ticksPerUs": TICKS * result.plan.chip.clock_mhz,
         "ticksPerCycle": TICKS,
@@ -60,3 +60,10 @@ def contents(result: AnyRun, shown: Shown, report: Mapping[str, Any]) -> dict[st
         **code.to_dict(),
         "files": source_files(list(code.files), launches_of(result.plan)),
     }
+
+
+def _limit_locations(report: Mapping[str, Any]) -> list[str]:
+    """Of a sequence, those of the step that its answer is about."""
+    steps, named = report.get("steps", [report]), report.get("explanation", {}).get("step")
+    about = max(steps, key=lambda step: (named is not None and step["name"] == named, step["duration_us"]))
+    return list(about["bottleneck"]["locations"])

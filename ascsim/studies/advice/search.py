@@ -1,0 +1,129 @@
+"""Which changes are simulated, within a budget of time."""
+
+from collections.abc import Iterable, Sequence
+from math import inf, isclose
+from typing import NamedTuple
+
+from ascsim.runs.record import Run
+from ascsim.studies.advice.change import Change
+from ascsim.studies.advice.reliefs import reliefs, together
+from ascsim.studies.advice.remedies import remedies
+from ascsim.studies.advice.rerun import Rerun, least_run_seconds, lowering_seconds
+from ascsim.studies.advice.traffic import traffic_remedies
+from ascsim.studies.advice.waiting import Waiting
+
+_FEWEST_RUNS = 3
+_NEGLIGIBLE, _SLIGHT = 0.01, 0.1  # of the duration
+_KEPT = 0.9  # of its saving, by a change that is narrowed
+_NEARLY_ALL = 0.8
+_MORE_THAN_EACH = 1.5
+
+
+class Budget:
+    """Estimated seconds. Several launches may share one."""
+
+    def __init__(self, seconds: float = inf) -> None:
+        self.seconds = seconds
+
+    def take(self, seconds: float) -> bool:
+        if fits := seconds <= self.seconds:
+            self.seconds -= seconds
+        return fits
+
+
+class Trial(NamedTuple):
+    change: Change
+    cycles: float
+    saving: float
+
+
+class Search:
+    def __init__(self, run: Run, budget: Budget) -> None:
+        self.rerun, self._budget = Rerun(run), budget
+        self.trials: list[Trial] = []
+        budget.seconds -= lowering_seconds(run) + self.rerun.run_seconds
+        self.baseline = self.rerun.cycles(self.rerun.tables)
+
+    @staticmethod
+    def may_fit(run: Run, budget: Budget) -> bool:
+        return lowering_seconds(run) + _FEWEST_RUNS * least_run_seconds(run) <= budget.seconds
+
+    @property
+    def is_faithful(self) -> bool:
+        """A result that an earlier release saved may have been timed by other rules."""
+        return isclose(self.baseline, self.rerun.run.cycles, rel_tol=1e-9)
+
+    def limit(self) -> Trial | None:
+        """The relief that saves the most, unless time ran out while another might still have saved more."""
+        changes = [*reliefs(self.rerun), *Waiting(self.rerun).changes()]
+        untried = self._try_all(changes, keep_first=True)
+        best = max(self.trials, key=lambda trial: trial.saving, default=None)
+        if best is None or any(change.potential > best.saving for change in untried):
+            return None
+        return self._narrowed(self._with_others(self._most_specific(best), changes))
+
+    def try_remedies(self, limit: Trial) -> None:
+        """Those for the limit come first. Fusing would help any kernel, so the launch's are only for that limit."""
+        changes = [*remedies(self.rerun), *traffic_remedies(self.rerun)]
+        direct = [change for change in changes if change.eases(limit.change.resource)]
+        self._try_all(direct)
+        self._try_all(change for change in changes if change not in direct and change.resource != "launch")
+        for trial in sorted(self.trials, key=lambda trial: -trial.saving):
+            if trial is not limit:
+                self._narrowed(trial)
+
+    def _try_all(self, changes: Iterable[Change], keep_first: bool = False) -> list[Change]:
+        """Returns those for which there was no time."""
+        ranked, untried = sorted(changes, key=lambda change: -change.potential), []
+        for place, change in enumerate(ranked):
+            if change.potential > _NEGLIGIBLE * self.baseline or (keep_first and not place):
+                trial = self._tried(change)
+                self.trials += [trial] if trial else []
+                untried += [] if trial else [change]
+        return untried
+
+    def _tried(self, change: Change) -> Trial | None:
+        if not self._budget.take(self.rerun.run_seconds):
+            return None
+        cycles = self.rerun.cycles(change.edit(self.rerun.tables)) + change.extra_cycles
+        return Trial(change, cycles, self.baseline - cycles)
+
+    def _most_specific(self, best: Trial) -> Trial:
+        """Bank conflicts are a part of their pipe's time. They are named if they save nearly as much as it does."""
+        banks = [trial for trial in self.trials if trial.change.resource == "banks"]
+        alike = [trial for trial in banks if trial.saving >= _NEARLY_ALL * best.saving]
+        return alike[0] if alike and best.change.resource in ("V", "MTE1") else best
+
+    def _with_others(self, best: Trial, changes: Sequence[Change]) -> Trial:
+        """Where the busiest resources are in balance, they are the limit, though relieving one saves little."""
+        is_launch_the_lesser = best.change.resource == "launch" and 4 * best.saving < self.baseline
+        if best.saving >= _SLIGHT * self.baseline and not is_launch_the_lesser:
+            return best
+        by_resource = {change.resource: change for change in changes}
+        busiest = [by_resource[resource] for resource in self.rerun.summary.demands]
+        for group in (busiest[:2], busiest[:3]):
+            joint, apart = (
+                self._tried(together(group)),
+                sum(each.saving for each in self.trials if each.change in group),
+            )
+            if joint and joint.saving > max(best.saving, _MORE_THAN_EACH * apart):
+                self.trials.append(joint)
+                return joint
+        return best
+
+    def _narrowed(self, trial: Trial) -> Trial:
+        """Its fewest waits that give nearly all of its saving."""
+        narrowest = trial
+
+        def is_enough(change: Change) -> bool:
+            nonlocal narrowest
+            other = self._tried(change)
+            if other is None or other.saving < _KEPT * trial.saving:
+                return False
+            narrowest = other
+            return True
+
+        if trial.change.narrow and trial.saving > _NEGLIGIBLE * self.baseline:
+            trial.change.narrow(is_enough)
+            self.trials[self.trials.index(trial)] = narrowest
+        return narrowest
