@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from ascsim.base.errors import ScenarioError
 from ascsim.files.text import StrPath, replacing
 from ascsim.plots.fonts import add_fallbacks, drawable
-from ascsim.runs.record import Plan
+from ascsim.runs.sequence_record import AnyPlan
 
 P = ParamSpec("P")
 
@@ -64,8 +64,12 @@ def legible(plot: Callable[P, Axes]) -> Callable[P, Axes]:
     return drawn
 
 
-def title(ax: Axes, plan: Plan, rest: str) -> None:
-    ax.set_title(f"{text(plan.name)} on {text(plan.chip.name)}: {rest}", loc="left", fontsize=11)
+def heading(ax: Axes, words: str) -> None:
+    ax.set_title(words, loc="left", fontsize=11)
+
+
+def title(ax: Axes, plan: AnyPlan, rest: str) -> None:
+    heading(ax, f"{text(plan.name)} on {text(plan.chip.name)}: {rest}")
 
 
 def legend(ax: Axes, **options: Any) -> None:

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ascsim.analysis.bandwidth import accumulated, bytes_per_cycle
 from ascsim.analysis.slots import Slots
-from ascsim.plots.canvas import FAULT, SERIES, NothingToPlot, axes, legend, text, title
+from ascsim.plots.canvas import FAULT, SERIES, NothingToPlot, axes, heading, legend, text, title
 from ascsim.reports.selection import COLOURS, Window, choose_cores, choose_window
 from ascsim.runs.record import Run
 
@@ -87,7 +87,7 @@ def policy_loads(results: Mapping[str, Run], ax: Axes | None = None) -> Axes:
     if all((plan.name, plan.chip.name) == (first.name, first.chip.name) for plan in others):
         title(ax, first, "simulated load, a bar for each core")
     else:
-        ax.set_title("Simulated load, a bar for each core", loc="left", fontsize=11)
+        heading(ax, "Simulated load, a bar for each core")
     return ax
 
 

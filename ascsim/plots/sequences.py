@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from ascsim.analysis.bandwidth import accumulated
-from ascsim.plots.canvas import axes, text
+from ascsim.plots.canvas import axes, text, title
 from ascsim.program.instruction import Pipe
 from ascsim.program.program import PIPES
 from ascsim.program.timeline import Floats
@@ -37,7 +37,7 @@ def sequence_timeline(sequence: SequenceRun, ax: Axes | None, cores: Cores, wind
     total = (
         f"{'hangs after ' * sequence.hung}{sequence.duration_us:,.2f} µs simulated, with no host gaps or communication"
     )
-    ax.set_title(f"{text(sequence.plan.name)} on {text(chip.name)}: {total}", loc="left", fontsize=11)
+    title(ax, sequence.plan, total)
     return ax
 
 

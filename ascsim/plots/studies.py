@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
 from ascsim.base.errors import ScenarioError, suggest
-from ascsim.plots.canvas import FAULT, MARKERS, SERIES, axes, legend, text
+from ascsim.plots.canvas import FAULT, MARKERS, SERIES, axes, heading, legend, text
 
 if TYPE_CHECKING:
     from ascsim.studies.sweep import Sweep
@@ -84,11 +84,7 @@ def sweep_heat_map(
     ax.figure.colorbar(image, ax=ax, label=_UNITS.get(value, text(value)))
     if not legal.all():
         ax.plot(*np.nonzero(~legal)[::-1], "X", color=FAULT, markeredgecolor="white", markeredgewidth=0.5, markersize=7)
-        ax.set_title(
-            f"{(~legal).sum():,} of {legal.size:,} cells, crossed, are illegal or have an error",
-            loc="left",
-            fontsize=11,
-        )
+        heading(ax, f"{(~legal).sum():,} of {legal.size:,} cells, crossed, are illegal or have an error")
     for axis, levels in ((ax.xaxis, columns), (ax.yaxis, rows)):
         every = -(-len(levels) // 16)
         axis.set_ticks(range(0, len(levels), every), [text(level, 16) for level in levels[::every]], fontsize=8)
@@ -118,10 +114,6 @@ def accuracy(validation: "Validation", ax: Axes | None = None) -> Axes:
     ax.set(xlabel="measured, µs", ylabel="predicted, µs", xlim=span, ylim=span)
     failed = len(validation.rows) - len(rows)
     how = ", each with its source left out" * bool(validation.as_shipped)
-    ax.set_title(
-        f"{len(rows)} timings from real chips{how}" + f"; {failed} more failed to simulate" * bool(failed),
-        loc="left",
-        fontsize=11,
-    )
+    heading(ax, f"{len(rows)} timings from real chips{how}" + f"; {failed} more failed to simulate" * bool(failed))
     legend(ax)
     return ax

@@ -59,6 +59,5 @@ def check_coverage(grid: Grid, schedule: Sequence[Sequence[Tile]]) -> None:
                 area = np.outer(np.diff(rows), np.diff(columns))
                 raise ScenarioError(
                     f"mapping.scheduler: in group {group}, {area[cover == 0].sum():,} output elements are never "
-                    "computed "
-                    f"and {area[cover > 1].sum():,} are computed more than once"
+                    f"computed and {area[cover > 1].sum():,} are computed more than once"
                 )

@@ -1,12 +1,10 @@
-"""Policies that deal RGDR's (sequence, head) tasks to cores. A task costs its sequence's length."""
+"""Policies that deal the gated delta rule's (sequence, head) tasks to cores. A task costs its sequence's length."""
 
-import heapq
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Sequence
 
 from ascsim.base.arith import ceildiv
+from ascsim.scheduling.greedy import greedy
 
-T = TypeVar("T")
 Task = tuple[int, int]
 HeadPolicy = Callable[[Sequence[int], int, int], list[list[Task]]]
 
@@ -33,17 +31,6 @@ def quota(lengths: Sequence[int], heads: int, cores: int) -> list[list[Task]]:
         load += lengths[task[0]]
         if load >= target:
             core, load = core + 1, 0
-    return schedule
-
-
-def greedy(tasks: Iterable[T], cost: Callable[[T], float], cores: int) -> list[list[T]]:
-    """The dearest task first, each to the least loaded core. Ties go to the earlier task and the lower core."""
-    schedule: list[list[T]] = [[] for _ in range(cores)]
-    loads = [(0.0, core) for core in range(cores)]
-    for task in sorted(tasks, key=cost, reverse=True):
-        load, core = loads[0]
-        schedule[core].append(task)
-        heapq.heapreplace(loads, (load + cost(task), core))
     return schedule
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from math import lcm
 
 from ascsim.base.arith import align_up, ceildiv, chunks
+from ascsim.scheduling.greedy import greedy
 from ascsim.scheduling.grid import Grid, Tile
-from ascsim.scheduling.heads import greedy
 
 _Order = Callable[[int, int], Iterable[tuple[int, int]]]
 """From the number of tile rows and columns to the (row, column) of each tile in turn."""

@@ -101,11 +101,11 @@ class _Round:
         cut = evolve(self, factors=factors or self.automatic_factors())
         lost = [item for core in range(self.cores, cut.end_core + 1) for item in cut.items(core) if item.m]
         if lost:
+            elements = sum(item.m * item.n for item in lost)
             raise ScenarioError(
                 f"mapping.tail_split: {list(cut.factors)} on {self.tail_count} tail tiles needs cores up to "
-                f"{cut.end_core}, "
-                f"and there are {self.cores}. {len(lost)} pieces with {sum(item.m * item.n for item in lost):,} output "
-                'elements would be lost. Use smaller factors, or "auto".'
+                f"{cut.end_core}, and there are {self.cores}. {len(lost)} pieces with {elements:,} output elements "
+                'would be lost. Use smaller factors, or "auto".'
             )
         return cut
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ascsim.base.errors import ScenarioError
-from ascsim.scheduling.heads import greedy
+from ascsim.scheduling.greedy import greedy
 
 TaskPolicy = Callable[[Sequence[int], int], list[list[int]]]
 

@@ -16,7 +16,7 @@ from ascsim.workloads.contract import Workload
 from ascsim.workloads.own_modules import Package, find_package
 from ascsim.workloads.profiled import Reader
 
-_PACKAGES = {
+_KERNELS = {
     "rgdr": "rgdr",
     "gdn_chunk": "gdn",
     "causal_conv1d": "conv1d",
@@ -29,6 +29,8 @@ _PACKAGES = {
     "copy": "copy",
     **dict.fromkeys(["moe_gating", "moe_permute", "moe_unpermute"], "moe"),
     "attention": "attention",
+}
+_PACKAGES = _KERNELS | {
     "ascendc": "ascendc",
     "operator": "operator",
     "sequence": "sequence",
@@ -107,7 +109,7 @@ def stated_name(workload: Workload) -> str:
 @cache
 def profiled_operators() -> dict[str, Reader]:
     """The profiler's operators that the built-in workloads serve, by their names in lower case."""
-    modules = [importlib.import_module(f"{__name__}.{name}.profiled") for name in dict.fromkeys(_PACKAGES.values())]
+    modules = [importlib.import_module(f"{__name__}.{name}.profiled") for name in dict.fromkeys(_KERNELS.values())]
     return {operator: reader for module in modules for operator, reader in module.OPERATORS.items()}
 
 

@@ -10,13 +10,14 @@ from itertools import product
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.hardware.fractals import c0
+from ascsim.workloads.buffers import MAX_REPEATS
 from ascsim.workloads.cube_moves import copy_blocks
 
 P = asc.TPosition
 SPARE_BYTES = 32  # that a load may read past the last row
 MIN_BYTES = 4096
 _FRACTALS = asc.DataCopyEnhancedParams(asc.BlockMode.BLOCK_MODE_MATRIX)
-_MOST_REPEATS, _USUAL_ROWS = 255, 64
+_USUAL_ROWS = 64
 
 
 class Loader:
@@ -34,8 +35,8 @@ class Loader:
         """As `cube_moves.load_nd`. The rest of a row's last block is whatever follows it in GM."""
         block, height = c0(src.dtype), dst_rows or align_up(rows, 16)
         blocks = ceildiv(columns, block)
-        down = min(rows, _MOST_REPEATS, max(_USUAL_ROWS, self.blocks // blocks - 1))
-        across = min(self.blocks // (down | 1), _MOST_REPEATS)
+        down = min(rows, MAX_REPEATS, max(_USUAL_ROWS, self.blocks // blocks - 1))
+        across = min(self.blocks // (down | 1), MAX_REPEATS)
         for (row, count), (first, width) in product(
             chunks(rows, down), chunks(blocks, align_down(across, 8) or across)
         ):
@@ -150,5 +151,5 @@ def _whole_blocks(columns: int, block: int) -> Iterator[tuple[int, int, int]]:
 def start_from_bias(dst: asc.LocalTensor, bias: asc.LocalTensor, *, rows: int, columns: int) -> None:
     """Make a row in UB every row of a tile in L0C, on V. The first product must then accumulate."""
     down = ceildiv(rows, 16)
-    for band, (first, count) in product(range(down), chunks(ceildiv(columns, 16), _MOST_REPEATS)):
+    for band, (first, count) in product(range(down), chunks(ceildiv(columns, 16), MAX_REPEATS)):
         asc.broad_cast_vec_to_mm(dst[256 * (first * down + band)], bias[16 * first], count, 1, 0, down - 1)

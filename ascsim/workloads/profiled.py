@@ -84,3 +84,12 @@ def even_split(total: int, parts: int) -> list[int]:
     if parts > MAX_GROUPS:
         raise Skip(f"it has more than {MAX_GROUPS:,} groups")
     return [share(total, parts, i)[1] for i in range(parts)]
+
+
+def shape_at(inputs: list[Tensor], place: int | None) -> tuple[int, ...]:
+    """Of an optional input. It is empty if that is absent."""
+    return inputs[place].shape if place is not None and place < len(inputs) else ()
+
+
+def joined(*assumptions: str) -> str:
+    return "; ".join(filter(None, assumptions))

@@ -53,10 +53,8 @@ def expected(
     modules = _modules(problem)
     function = _reference(problem, modules)
     parameters = inspect.signature(function).parameters
-    needed = [
-        name for name, each in parameters.items() if each.default is each.empty and each.kind <= each.KEYWORD_ONLY
-    ]
-    needed = [name for name in needed if parameters[name].kind != inspect.Parameter.VAR_POSITIONAL]
+    variadic = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+    needed = [name for name, each in parameters.items() if each.default is each.empty and each.kind not in variadic]
     named = {**more, **inputs}
     with modules.in_force():
         if set(needed) <= named.keys():

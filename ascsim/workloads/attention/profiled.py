@@ -5,7 +5,7 @@ from functools import partial
 from math import prod
 from typing import Any, NamedTuple
 
-from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation
+from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation, shape_at
 
 from . import layouts
 from .layouts import WIDEST_HEAD, Shape, Side, batched, cache_of, exactly, packed
@@ -31,10 +31,6 @@ class Reading(NamedTuple):
     notes: list[str]
     page_size: int | None = None
     room: Room | None = None
-
-
-def _shape(inputs: list[Tensor], place: int | None) -> Shape:
-    return inputs[place].shape if place is not None and place < len(inputs) else ()
 
 
 def _translation(inputs: list[Tensor], read: Reading, causal: bool, rope: int = 0) -> Translation:
@@ -64,12 +60,12 @@ def _translation(inputs: list[Tensor], read: Reading, causal: bool, rope: int = 
 
 def _with_options(inputs: list[Tensor], read: Reading, places: Places) -> Translation:
     """Without the compressed mask, what is skipped depends on attributes, whose defaults skip nothing."""
-    mask, notes = _shape(inputs, places.mask), list(read.notes)
+    mask, notes = shape_at(inputs, places.mask), list(read.notes)
     causal = mask[-2:] == _COMPRESSED_MASK
     if mask and not causal:
         notes.append("its mask is taken to skip no keys")
-    notes += [f"its {name} is left out" for place, name in places.extras if _shape(inputs, place)]
-    rope = prod(_shape(inputs, places.query_rope) or (0,)) // (sum(read.q.lengths) * read.q.heads)
+    notes += [f"its {name} is left out" for place, name in places.extras if shape_at(inputs, place)]
+    rope = prod(shape_at(inputs, places.query_rope) or (0,)) // (sum(read.q.lengths) * read.q.heads)
     return _translation(inputs, read._replace(notes=notes), causal, rope)
 
 
@@ -103,7 +99,7 @@ def _training(inputs: list[Tensor], row_maxima: Tensor) -> Translation:
     """Its first output is [B, N, S, 8] or [T, N, 8], which gives the layout away."""
     q, k = inputs[0].plain_shape, inputs[1].plain_shape
     if len(row_maxima.shape) == 3:
-        return _with_options(inputs, _ragged(inputs, prod(_shape(inputs, _TRAINING.lengths))), _TRAINING)
+        return _with_options(inputs, _ragged(inputs, prod(shape_at(inputs, _TRAINING.lengths))), _TRAINING)
     batch, heads, tokens, _ = row_maxima.shape
     if len(q) == 3:
         layout = "BSH" if q[:2] == (batch, tokens) and k[0] == batch else "SBH"
@@ -116,7 +112,7 @@ def _training(inputs: list[Tensor], row_maxima: Tensor) -> Translation:
 
 
 def _inference(places: Places, inputs: list[Tensor], _: Tensor) -> Translation:
-    table, lengths = _shape(inputs, places.block_table), _shape(inputs, places.lengths)
+    table, lengths = shape_at(inputs, places.block_table), shape_at(inputs, places.lengths)
     read = _inference_paged(inputs, table, bool(lengths)) if table else _inference_unpaged(inputs, lengths)
     return _with_options(inputs, read, places)
 
@@ -177,9 +173,9 @@ def _ring_mla(inputs: list[Tensor], _: Tensor) -> Translation:
     """q and its rotary part, k and its, v, and a mask. Then come the results so far, if there are any."""
     q, q_rope, k, _, v = inputs[:5]
     read = _ragged([q, k, v], 1)
-    if _shape(inputs, 6) or _shape(inputs, 7):
+    if shape_at(inputs, 6) or shape_at(inputs, 7):
         read.notes.append("the merge with earlier results is left out")
-    causal = bool(_shape(inputs, 5)) and k.shape[0] >= q.shape[0]
+    causal = bool(shape_at(inputs, 5)) and k.shape[0] >= q.shape[0]
     return _translation([q, k, v], read, causal, q_rope.plain_shape[-1])
 
 

@@ -8,6 +8,7 @@ from attrs import asdict, fields_dict
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.scheduling.tasks import POLICIES
+from ascsim.workloads.buffers import LIBRARY_BYTES
 from ascsim.workloads.kit import Chip, Platform, ScenarioError, as_dtype, family_of
 from ascsim.workloads.rows.arithmetic import LANES
 
@@ -19,7 +20,6 @@ from .vendor import Blocks, usual_blocks, usual_order
 
 _SHORTEST_PART = 512  # keys, as in SplitBNS of IncreFlashAttention
 _MOST_KV_SLOTS = 4
-_RESERVED_UB_BYTES = 8 << 10
 _SHAPE_BLOCKS = "block_q", "block_kv", "exchange"  # the vendor's blocks go together, or not at all
 _NEED_TWO_KINDS = {"ring_slots": 1, "exchange": "direct", "overlap_tasks": False}  # and what they come to on one core
 
@@ -119,7 +119,7 @@ def _ub_bytes(config: Config) -> int:
     scores, _, products = config.slot_sizes
     rings = UB_SLOTS * asc.float32.nbytes(scores + products) * config.is_direct
     if not config.split_cores:  # there brcb takes the top of UB as scratch
-        rings = LOADER_BYTES + asc.float32.nbytes(max(scores, products)) + _RESERVED_UB_BYTES
+        rings = LOADER_BYTES + asc.float32.nbytes(max(scores, products)) + LIBRARY_BYTES
     return rings + sum(part.nbytes for part in ub_sizes(config))
 
 

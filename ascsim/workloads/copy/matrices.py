@@ -4,6 +4,7 @@ from math import prod
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
+from ascsim.workloads.buffers import MAX_REPEATS
 from ascsim.workloads.flags import hand_over
 from ascsim.workloads.streaming.pipeline import Inputs, Pipeline, Sources
 from ascsim.workloads.streaming.transfers import BLOCK_BYTES, copy_rows
@@ -11,8 +12,6 @@ from ascsim.workloads.streaming.walks import Axis, Box, box_of, dense_strides, s
 
 from .problem import NZ_ROWS, nz_width
 from .rows import Buffers, as_bits, pitch_of, rows_into
-
-_MOST_REPEATS = 255
 
 
 def transposed_rows(dtype: asc.DataType) -> int:
@@ -79,7 +78,7 @@ class ToNz(_Rearranger):
 def _clear_ends(group: asc.LocalTensor, rows: int, kept_bytes: int, row_bytes: int) -> None:
     halves, lanes = group.reinterpret_cast(asc.uint16), row_bytes // 2
     if mask := (1 << lanes) - (1 << ceildiv(kept_bytes, 2)):
-        for first, repeats in chunks(rows, _MOST_REPEATS):
+        for first, repeats in chunks(rows, MAX_REPEATS):
             asc.duplicate(halves[first * lanes], 0, [mask, 0], repeats, 1, row_bytes // BLOCK_BYTES)
     if kept_bytes % 2:  # which no vector instruction can write alone
         hand_over(asc.HardEvent.V_S)

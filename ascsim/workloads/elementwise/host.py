@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
+from ascsim.workloads.buffers import LIBRARY_BYTES
 from ascsim.workloads.casting import check_type
 from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, declare, family_of
 from ascsim.workloads.streaming.pipeline import Pipeline, cores_for, launch_of, ragged_rows
@@ -32,7 +33,6 @@ from .mapping import Mapping, scalar_work, usual_buffers, usual_cores
 from .problem import Operand, Problem, limits_of
 from .work import Work, work_for, work_type
 
-_SELECT_BYTES = 8 << 10  # that Select takes at the top of UB
 _CONVERTED_BY_SCALAR = 256  # elements in a tile: more gain nothing, and each is an instruction to record
 _FILLED_BYTES = 32 << 10  # a longer tile only delays the first store
 
@@ -107,7 +107,7 @@ def _deal(tensors: list[Operand], box: Box, work: Work, mapping: Mapping, chip: 
 
 
 def _most_in_a_tile(types: list[asc.DataType], work: Work, buffers: int, chip: Chip) -> int:
-    room = chip.ub_bytes - max(chip.reserved_bytes, _SELECT_BYTES * bool(work.scratch_bytes))
+    room = chip.ub_bytes - max(chip.reserved_bytes, LIBRARY_BYTES * bool(work.scratch_bytes))
     fits = room // (buffers * sum(dtype.sizeof() for dtype in types) + work.lane_bytes)
     return min(fits, _CONVERTED_BY_SCALAR) if work.converts_by_scalar else fits
 

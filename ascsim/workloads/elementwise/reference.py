@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascsim.workloads.activations import gelu
+from ascsim.workloads.activations import gelu, silu
 from ascsim.workloads.kit import Arrays, Piece, bands, exact
 
 from .problem import Problem, limits_of
@@ -23,7 +23,7 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
     "relu": lambda x: np.maximum(x, 0),
     "rsqrt": lambda x: x**-0.5,
     "sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,
-    **dict.fromkeys(["silu", "swish"], lambda x: x * (1 + np.tanh(x / 2)) / 2),
+    **dict.fromkeys(["silu", "swish"], silu),
     "softplus": lambda x: np.logaddexp(0, x),
     "gelu": gelu,
     "select": lambda x, y, mask: np.where(mask, x, y),

@@ -6,10 +6,11 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import ceildiv, chunks
+from ascsim.workloads.buffers import MAX_REPEATS
 from ascsim.workloads.streaming.transfers import copy_rows
 from ascsim.workloads.streaming.walks import Axis
 
-_WORDS_IN_A_REPEAT, _MOST_REPEATS = 64, 255
+_WORDS_IN_A_REPEAT = 64
 _EVEN_LANES = 0x5555_5555_5555_5555
 
 
@@ -22,7 +23,7 @@ def fill_lanes(dst: asc.LocalTensor, value: Any, count: int) -> None:
         asc.duplicate(words, value >> 32 & 0xFFFF_FFFF, 2 * count)
         asc.pipe_barrier(asc.PipeID.PIPE_V)
         whole, rest = divmod(2 * count, _WORDS_IN_A_REPEAT)
-        parts = [(first, repeats, _EVEN_LANES) for first, repeats in chunks(whole, _MOST_REPEATS)]
+        parts = [(first, repeats, _EVEN_LANES) for first, repeats in chunks(whole, MAX_REPEATS)]
         for first, repeats, mask in parts + [(whole, 1, _EVEN_LANES % (1 << rest))] * bool(rest):
             asc.duplicate(words[first * _WORDS_IN_A_REPEAT], value & 0xFFFF_FFFF, [mask, 0], repeats)
     else:

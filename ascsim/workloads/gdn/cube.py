@@ -6,13 +6,13 @@ from typing import NamedTuple
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.workloads import cube_moves
+from ascsim.workloads.buffers import MAX_REPEATS
 from ascsim.workloads.flags import hand_over
 
 from .config import BASE, Config, padded
 from .exits import exit_of
 
 E, P = asc.HardEvent, asc.TPosition
-_MOST_REPEATS = 255
 
 
 class Matrix(NamedTuple):
@@ -52,7 +52,7 @@ class Matrix(NamedTuple):
         if self.fills_in_strips:
             asc.fill(self.tensor[16 * first_row], asc.InitConstValueParams(strips, height - first_row, first_row, 0))
             return
-        for first, fractals in chunks(strips * height // 16, _MOST_REPEATS):
+        for first, fractals in chunks(strips * height // 16, MAX_REPEATS):
             asc.fill(self.tensor[256 * first], asc.InitConstValueParams(fractals, 0, 0, 0))
 
     def extract(self, dst: asc.LocalTensor, outer: tuple[int, int], k: tuple[int, int]) -> None:

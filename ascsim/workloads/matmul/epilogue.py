@@ -2,6 +2,8 @@
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, chunks, share
+from ascsim.workloads.buffers import MAX_ROWS
+from ascsim.workloads.flags import hand_over
 
 from .config import Block, Config, Tensors
 from .layout import GELU_SLOPE
@@ -18,7 +20,7 @@ class Epilogue:
             28 if self.per_token or self.problem.activation else 24 if self.problem.output is asc.half else 20
         )
         room = config.ub_bytes - 8 * config.base_n - 8 * config.base_m
-        self.chunk_rows = min(max(1, align_down(room // bytes_per_element, 2048) // config.base_n), 248)
+        self.chunk_rows = min(max(1, align_down(room // bytes_per_element, 2048) // config.base_n), MAX_ROWS)
         elements = self.chunk_rows * config.base_n
         self.chunks_seen = 0
 
@@ -140,8 +142,7 @@ def zero_empty_groups(config: Config, y: asc.GlobalTensor) -> None:
     elements = 8192
     zeros = asc.LocalTensor(y.dtype, OUT, 0, elements)
     asc.duplicate(zeros, 0, elements)
-    asc.set_flag(asc.HardEvent.V_MTE3)
-    asc.wait_flag(asc.HardEvent.V_MTE3)
+    hand_over(asc.HardEvent.V_MTE3)
     for (m, n, k), at in zip(config.layout.groups, config.layout.origins, strict=True):
         first, rows = share(m, asc.get_block_num(), asc.get_block_idx())
         for offset, count in chunks(0 if k else rows * n, elements):

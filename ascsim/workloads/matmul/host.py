@@ -7,6 +7,7 @@ from attrs import evolve, fields_dict
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv
+from ascsim.hardware.fractals import c0
 from ascsim.scheduling.grid import Grid
 from ascsim.scheduling.swat import SwatOutcome, balanced_height
 from ascsim.workloads.cube_moves import longest_pitch
@@ -19,17 +20,7 @@ from .kernel import matmul_kernel
 from .layout import Layout
 from .problem import GroupedMatmul, Mapping, Problem
 
-_TILING_KEYS = (
-    "base_m",
-    "base_n",
-    "base_k",
-    "k_l1_a",
-    "k_l1_b",
-    "scale_k_l1",
-    "l1_buffers",
-    "l0_buffers",
-    "l0c_buffers",
-)
+_TILING_KEYS = "base_m", "base_n", "base_k", "k_l1_a", "k_l1_b", "scale_k_l1", "l1_buffers", "l0_buffers", "l0c_buffers"
 
 
 def prepare(problem: Problem, mapping: Mapping, chip: Chip) -> Launch:
@@ -172,9 +163,8 @@ def _check_offsets(config: Config) -> None:
             if start % granule:
                 raise ScenarioError(
                     f"mapping: a tile of group {block.group} starts at element {start} of the contiguous axis of "
-                    f"{name}, "
-                    f"which must be a multiple of {granule}. Make the tile, "
-                    "tail_align and the group sizes multiples of that."
+                    f"{name}, which must be a multiple of {granule}. Make the tile, tail_align and the group sizes "
+                    "multiples of that."
                 )
 
 
@@ -190,7 +180,7 @@ def _bank_overflow(config: Config) -> Iterator[Finding]:
 
 
 def _details(config: Config, outcome: SwatOutcome) -> dict[str, Any]:
-    groups, granule = config.layout.groups, 256 // config.layout.problem.input.bits
+    groups, granule = config.layout.groups, c0(config.layout.problem.input)
     blocks = [list(config.blocks(core)) for core in range(len(config.schedule))]
     useful = [sum(block.m * block.n * groups[block.group][2] for block in own) for own in blocks]
     padded = sum(

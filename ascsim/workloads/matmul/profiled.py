@@ -5,7 +5,7 @@ from itertools import takewhile
 from math import prod
 from typing import Any, NamedTuple
 
-from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation, even_split
+from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation, even_split, joined, shape_at
 
 _BY_COLUMN = "narrow weights are taken to have one scale for each column, and no offset"
 _EVEN = "the group list is not recorded, so rows are spread evenly over all experts"
@@ -45,7 +45,7 @@ def _product(x: Tensor, weight: Tensor, m: int, n: int, y: Tensor) -> tuple[dict
         problem["weight_dtype"] = weight.dtype
     if x.dtype == "int8" and y.dtype != "int32":
         problem["dequant"] = "per_channel"
-    return problem | {"out_dtype": y.dtype}, _joined(
+    return problem | {"out_dtype": y.dtype}, joined(
         "square weights are taken to be stored [n, k]" * (fits(0) and fits(1)),
         _BY_COLUMN * (x.dtype != weight.dtype),
         "k is taken to fill its NZ blocks" * x.is_nz,
@@ -70,15 +70,11 @@ def _has_bias(problem: dict[str, Any], shape: tuple[int, ...]) -> bool:
     return bool(shape) and not ("dequant" in problem and "weight_dtype" in problem)
 
 
-def _shape_at(inputs: list[Tensor], place: int | None) -> tuple[int, ...]:
-    return inputs[place].shape if place is not None and place < len(inputs) else ()
-
-
 def _matmul(order: _Order, inputs: list[Tensor], y: Tensor) -> Translation:
     x, weight, (m, n), batch = inputs[0], _unpacked(inputs[1]), y.logical[-2:], prod(y.logical[:-2])
     problem, assumes = _product(x, weight, m, n, y)
-    problem["bias"] = _has_bias(problem, _shape_at(inputs, order.bias))
-    row_scales, column_scales = _shape_at(inputs, order.row_scales), _shape_at(inputs, order.column_scales)
+    problem["bias"] = _has_bias(problem, shape_at(inputs, order.bias))
+    row_scales, column_scales = shape_at(inputs, order.row_scales), shape_at(inputs, order.column_scales)
     if prod(row_scales) not in (1, m, batch * m) or prod(column_scales) not in (1, n, batch * n):
         raise Skip("scales that vary along k are not modelled")
     if "dequant" in problem and row_scales and prod(row_scales) >= m:
@@ -88,7 +84,7 @@ def _matmul(order: _Order, inputs: list[Tensor], y: Tensor) -> Translation:
     return Translation(
         "grouped_matmul",
         problem | {"group_list": even_split(batch * m, batch)},
-        _joined("a batch runs as equal groups", assumes),
+        joined("a batch runs as equal groups", assumes),
     )
 
 
@@ -97,11 +93,11 @@ def _grouped(inputs: list[Tensor], y: Tensor) -> Translation:
     if len(x.logical) != 2 or len(weight.logical) != 3 or len(y.logical) != 2:
         raise Skip("only one input split by rows, with stacked weights, is recognised")
     problem, doubt = _product(x, weight, *y.logical, y)
-    problem["bias"] = _has_bias(problem, _shape_at(inputs, 2))
+    problem["bias"] = _has_bias(problem, shape_at(inputs, 2))
     if "dequant" in problem and any(t.shape == y.shape[:1] and t.type_name == "FLOAT" for t in inputs[2:]):
         problem["dequant"] = "per_token"
     problem["group_list"] = even_split(y.logical[0], weight.logical[0])
-    return Translation("grouped_matmul", problem, _joined(_EVEN, doubt), room=_PADDED)
+    return Translation("grouped_matmul", problem, joined(_EVEN, doubt), room=_PADDED)
 
 
 def _swiglu_quant(weight_at: int, inputs: list[Tensor], y: Tensor) -> Translation:
@@ -111,7 +107,7 @@ def _swiglu_quant(weight_at: int, inputs: list[Tensor], y: Tensor) -> Translatio
     problem, doubt = _product(inputs[0], weight, m, 2 * half, y._replace(type_name="FLOAT16"))
     problem |= {"activation": "swiglu", "out_dtype": y.dtype, "dequant": "per_token"}
     problem["group_list"] = even_split(m, weight.logical[0] if len(weight.logical) == 3 else listed)
-    return Translation("grouped_matmul", problem, _joined(_EVEN, doubt), room=_PADDED)
+    return Translation("grouped_matmul", problem, joined(_EVEN, doubt), room=_PADDED)
 
 
 def _qwen_w4a8(inputs: list[Tensor], y: Tensor) -> Translation:
@@ -122,16 +118,12 @@ def _qwen_w4a8(inputs: list[Tensor], y: Tensor) -> Translation:
     is_routed = inputs[8].type_name == "INT32"
     problem = {"n": n, "k": 2 * packed_k, "dtype": "int8", "weight_dtype": "int4", "trans_b": True, "format_b": "NZ"}
     problem |= {"out_dtype": y.dtype, "group_list": even_split(m, min(m, experts) if is_routed else experts)}
-    assumes = _joined(
+    assumes = joined(
         "each row is taken to have an expert of its own" if is_routed else _EVEN,
         "the weights are taken to be laid out for the cube",
         "its scales and offsets for every 128 of k are left out, and splitting x, which it is spared, is counted",
     )
     return Translation("grouped_matmul", problem, assumes)
-
-
-def _joined(*assumptions: str) -> str:
-    return "; ".join(filter(None, assumptions))
 
 
 # As in the operators' prototypes, in CANN's ops-nn and ops-transformer, and in vllm-ascend.

@@ -4,11 +4,12 @@ from itertools import islice, product
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, ceildiv, chunks
+from ascsim.workloads.buffers import MAX_REPEATS
 from ascsim.workloads.cube_moves import copy_blocks
 from ascsim.workloads.flags import hand_over
 
 E = asc.HardEvent
-_WIDEST, _MOST_REPEATS, _LANES = 1024, 255, 128  # of a piece in elements; of a call
+_WIDEST, _LANES = 1024, 128  # of a piece in elements; of a call
 
 
 def rewrite(dst: asc.GlobalTensor, src: asc.GlobalTensor, rows: int, columns: int, ub_bytes: int) -> None:
@@ -16,7 +17,7 @@ def rewrite(dst: asc.GlobalTensor, src: asc.GlobalTensor, rows: int, columns: in
     cores, room = asc.get_block_num() * asc.get_sub_block_num(), ub_bytes // 64 * 16
     width = align_up(ceildiv(columns, ceildiv(columns, min(_WIDEST, room))), 16)
     share = ceildiv(rows * ceildiv(columns, width), cores)
-    tallest = min(room // width, _MOST_REPEATS)
+    tallest = min(room // width, MAX_REPEATS)
     height = min(tallest, max(16, ceildiv(share, ceildiv(share, tallest))))
     dst, src, tall = dst.reinterpret_cast(asc.half), src.reinterpret_cast(asc.half), align_up(rows, 16)
     pieces = product(chunks(rows, height), chunks(columns, width))

@@ -4,7 +4,7 @@ from functools import partial
 from math import prod
 from typing import Any
 
-from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation, even_split
+from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation, even_split, shape_at
 
 _USUAL_EXPERTS = 128
 _DEEPSEEK = {"experts": 256, "groups": 8, "top_groups": 4}
@@ -19,7 +19,7 @@ def _choice(logits: Tensor, y: Tensor) -> dict[str, Any]:
 
 def _gating(inputs: list[Tensor], y: Tensor) -> Translation:
     problem, by_row = _choice(inputs[0], y), {"kernel": "by_row"}
-    if len(inputs) < 2 or not inputs[1].shape:
+    if not shape_at(inputs, 1):
         assumes = "with no bias, the scores are taken to be a softmax, with no groups"
         return Translation("moe_gating", problem, assumes, by_row)
     problem |= {"scores": "sigmoid", "bias": True}
@@ -61,7 +61,7 @@ def _permute(indices_at: int, has_range: bool, inputs: list[Tensor], y: Tensor) 
 
 
 def _unpermute(indices_at: int, addends_at: tuple[int, ...], inputs: list[Tensor], y: Tensor) -> Translation:
-    has_addends = any(place < len(inputs) and inputs[place].shape for place in addends_at)
+    has_addends = any(shape_at(inputs, place) for place in addends_at)
     more = "; adding the residuals and the bias is left out" * has_addends
     return _routed("moe_unpermute", y, inputs[0], prod(inputs[indices_at].shape), more)
 

@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
-from ascsim.workloads.buffers import scratch
+from ascsim.workloads.buffers import MAX_REPEATS, scratch
 from ascsim.workloads.kit import Chip, family_of
-
-MAX_REPEATS = 255
 
 
 class Records(NamedTuple):

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_down, align_up, ceildiv
+from ascsim.workloads.buffers import MAX_REPEATS
 from ascsim.workloads.casting import check_type
 from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, as_dtype, declare
 from ascsim.workloads.quantising import INT8_TOLERANCE
@@ -14,7 +15,7 @@ from . import permute, unpermute
 from .gather import RowTiles
 from .moves import Mover
 from .problem import Permute, PermuteMapping, Routed, RowsMapping, Unpermute
-from .records import MAX_REPEATS, Records
+from .records import Records
 from .routing import ARRIVALS, draw
 from .sort import Sort, run_length
 

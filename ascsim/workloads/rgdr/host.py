@@ -146,8 +146,7 @@ def _misalignments(problem: Problem, kernel: str, v_step: int) -> Iterator[Findi
         yield Finding(
             "misaligned",
             f"dk = {problem.dk} is not a multiple of 16, and the {kernel} kernel copies whole 32-byte blocks: "
-            "its padding "
-            "lanes take in neighbouring data and its row stores overrun, so results are wrong. "
+            "its padding lanes take in neighbouring data and its row stores overrun, so results are wrong. "
             f"Pad dk to {align_up(problem.dk, 16)}.",
         )
     if kernel in _FP16_KERNELS and problem.dv % 16:

@@ -4,12 +4,13 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
+from ascsim.workloads.buffers import MAX_REPEATS
 
 from .kernel import QueuedKernel, Tensors, Work, vector_barrier
 from .tiling import LiteTiling
 
 IN, OUT = asc.TPosition.VECIN, asc.TPosition.VECOUT
-_CAST_LIMIT = 255 * 64
+_CAST_LIMIT = MAX_REPEATS * 64
 _SUM_PITCH = 8  # each partial sum of a dot product has a block to itself
 
 

@@ -5,10 +5,9 @@ from typing import Any
 from ascsim import lang as asc
 from ascsim.base.arith import chunks
 from ascsim.hardware.estimates import estimates
+from ascsim.workloads.buffers import MAX_REPEATS
 
 from .kernel import Kernel, vector_barrier
-
-MAX_REPEATS = 255
 
 
 class MatrixSteps(Kernel):

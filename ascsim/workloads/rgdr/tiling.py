@@ -101,9 +101,8 @@ def _choose(
         return _Choice(*wished[0], wishes.v_step)
     raise TilingError(
         "problem.dk: the tiling finds no fit. After the buffers that dk, dv and nv fix, "
-        f"{max(room, 0):,} bytes of UB are "
-        f"left, and the smallest slice needs {granule * row_bytes(*wished[0]):,}. Lower those, "
-        "or raise hardware.ub_bytes.",
+        f"{max(room, 0):,} bytes of UB are left, and the smallest slice needs {granule * row_bytes(*wished[0]):,}. "
+        "Lower those, or raise hardware.ub_bytes.",
         "no_profile_fits",
     )
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from ascsim import lang as asc
 from ascsim.base.arith import align_up, chunks
+from ascsim.workloads.buffers import MAX_REPEATS, scratch
 
 from .kernel import Tensors, Work, vector_barrier
-from .matrix import MAX_REPEATS, MatrixSteps
+from .matrix import MatrixSteps
 from .tiling import Tiling
 
 FOLDED_WIDTHS = 64, 128  # the only rows that the original sums rightly
@@ -16,17 +17,17 @@ class V310(MatrixSteps):
     def __init__(self, gm: Tensors, tiling: Tiling, work: Work) -> None:
         super().__init__(gm, tiling, work)
         width, step, nv, tokens = self.width, tiling.v_step, tiling.nv, work.max_tokens
-        self.q_in = self.buffer("q_in", asc.half, tokens * width)
-        self.k_in = self.buffer("k_in", asc.half, tokens * width)
-        self.v_in = self.buffer("v_in", asc.half, tokens * self.v_width)
-        self.state_in = self.buffer("state_in", asc.half, width * step)
+        self.q_in = scratch(self.pipe, "q_in", asc.half, tokens * width)
+        self.k_in = scratch(self.pipe, "k_in", asc.half, tokens * width)
+        self.v_in = scratch(self.pipe, "v_in", asc.half, tokens * self.v_width)
+        self.state_in = scratch(self.pipe, "state_in", asc.half, width * step)
         if self.has_decay:
-            self.g = self.buffer("g_in", asc.float32, tokens * nv)
+            self.g = scratch(self.pipe, "g_in", asc.float32, tokens * nv)
         if self.per_channel:
-            self.gk_in = self.buffer("gk_in", asc.float32, tokens * width)
-        self.beta_in = self.buffer("beta_in", asc.half, align_up(tokens * nv, 16))
-        self.state_out = self.buffer("state_out", asc.half, width * step)
-        self.attn_out = self.buffer("attn_out", asc.half, step)
+            self.gk_in = scratch(self.pipe, "gk_in", asc.float32, tokens * width)
+        self.beta_in = scratch(self.pipe, "beta_in", asc.half, align_up(tokens * nv, 16))
+        self.state_out = scratch(self.pipe, "state_out", asc.half, width * step)
+        self.attn_out = scratch(self.pipe, "attn_out", asc.half, step)
 
         self.open_pool()
         self.delta = self.carve("delta", step)
@@ -45,11 +46,6 @@ class V310(MatrixSteps):
     def places(self, turn: int) -> tuple[asc.LocalTensor, asc.LocalTensor]:
         """Where the state is, and what is spare. The decay writes one into the other, so they swap at each step."""
         return (self.tmp, self.state) if turn else (self.state, self.tmp)
-
-    def buffer(self, name: str, dtype: asc.DataType, count: int) -> asc.LocalTensor:
-        buffer = asc.TBuf(asc.TPosition.VECCALC, name=name)
-        self.pipe.init_buffer(buffer, dtype.nbytes(count))
-        return buffer.get(dtype)
 
     def load_gates(self, first: int, length: int) -> None:
         start, count = first * self.tiling.nv, length * self.tiling.nv

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from ascsim import lang as asc
+from ascsim.workloads.quantising import INT8_PEAK
 
 from .arithmetic import LANES, SCALAR_DIVISION, Arithmetic, View, larger
 from .fused import Quantise, QuantiseAfterNorm, RmsNormOfSum
 from .operators import LayerNorm, RmsNorm
-from .problem import INT8_PEAK, LAYER_EPSILON, LEAST_PEAK, RMS_EPSILON, Factors
+from .problem import LAYER_EPSILON, LEAST_PEAK, RMS_EPSILON, Factors
 from .stages import Operator, Scratch, Stage
 
 _INVERSE_ROOT_OPS = 2 + 2 * SCALAR_DIVISION  # 1 / sqrt(sum * mean + epsilon)

@@ -4,10 +4,11 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_up
 from ascsim.hardware.estimates import estimates
 from ascsim.workloads.kit import as_dtype
+from ascsim.workloads.quantising import INT8_PEAK
 
 from .arithmetic import LANES, Arithmetic, View
 from .operators import GAMMA, RESIDUAL, X_HALVES, RmsNorm, Scale, SwiGlu, X, Y, inverse_root
-from .problem import INT8_PEAK, LEAST_PEAK, RMS_EPSILON, DequantProblem, Problem, QuantProblem
+from .problem import LEAST_PEAK, RMS_EPSILON, DequantProblem, Problem, QuantProblem
 from .stages import Operator, Scratch, Stage, Stream, accumulate
 
 _EXACT_QUOTIENT_OPS = estimates("rows")["exact_quotient"]

@@ -11,13 +11,14 @@ from ascsim.base.arith import align_up, ceildiv
 from ascsim.workloads.buffers import LIBRARY_BYTES, MAX_ROWS
 from ascsim.workloads.casting import check_type
 from ascsim.workloads.kit import Chip, Launch, Placeholder, ScenarioError, declare, family_of
+from ascsim.workloads.quantising import INT8_PEAK
 
 from . import habits
 from .arithmetic import LANES
 from .by_row import with_factors
 from .footprint import Footprint
 from .kernel import Release, Tiling, row_kernel
-from .problem import INT8_PEAK, DequantProblem, Factors, FusedMapping, Mapping, Problem, Tail
+from .problem import DequantProblem, Factors, FusedMapping, Mapping, Problem, Tail
 from .stages import Operator, Stream
 from .transfers import column_tiles
 

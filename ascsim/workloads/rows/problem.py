@@ -10,7 +10,7 @@ from ascsim.workloads.kit import Positive, Range
 Tail = Literal["mask", "split", "scalar"]
 Factors = Literal["vector", "scalar"]
 RMS_EPSILON, LAYER_EPSILON = 1e-6, 1e-5
-INT8_PEAK, LEAST_PEAK = 127, 1e-30  # a row is quantised as if it reached the second, so that zeros stay zeros
+LEAST_PEAK = 1e-30  # a row is quantised as if it reached this, so that zeros stay zeros
 
 
 @frozen

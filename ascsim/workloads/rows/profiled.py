@@ -4,7 +4,7 @@ from functools import partial
 from math import prod
 from typing import Any
 
-from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation
+from ascsim.workloads.profiled import Reader, Room, Skip, Tensor, Translation, shape_at
 
 _GROUPED = Room("rows", "its groups are taken to fill every row")
 _INTERLEAVED_ROWS = 63  # what SplitHiddenDim fits in an A2's UB (hicann/ops-transformer)
@@ -15,7 +15,7 @@ def _problem(x: Tensor, y: Tensor, cols: int) -> dict[str, Any]:
 
 
 def _given(inputs: list[Tensor], index: int) -> bool:
-    return index < len(inputs) and bool(inputs[index].shape)
+    return bool(shape_at(inputs, index))
 
 
 def _noting(*notes: tuple[bool, str]) -> str:

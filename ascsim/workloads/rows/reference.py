@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from ascsim.workloads.activations import gelu, silu
 from ascsim.workloads.kit import Arrays, Piece, bands, exact
+from ascsim.workloads.quantising import INT8_PEAK
 
 from .problem import (
-    INT8_PEAK,
     LAYER_EPSILON,
     LEAST_PEAK,
     RMS_EPSILON,

@@ -1,1 +1,1 @@
-"""What the element-wise kernels and the copies share: walks over tiles, transfers, and the loop of queues."""
+"""What the element-wise kernels and the copies share: walks over tiles, transfers, and the pipeline."""
