@@ -35,7 +35,9 @@ def forked(workload, folder="fork"):
 
 
 def small(workload):
-    return {f"problem.{key}": SMALLER[key] for key in starters()[workload]["problem"].keys() & SMALLER.keys()}
+    sizes = {key: SMALLER[key] for key in starters()[workload]["problem"].keys() & SMALLER.keys()}
+    sizes |= {"chunk": 16} if workload == "gdn_chunk" else {}
+    return {f"problem.{key}": size for key, size in sizes.items()} | {"mapping.cores": 2}
 
 
 def edit(path, old, new):
