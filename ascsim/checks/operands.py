@@ -21,22 +21,27 @@ def check_bounds(program: Program, chip: Chip) -> Iterator[Finding]:
         for operand, writes in instruction.accesses:
             if operand.buffer.memory != "GM":
                 yield from _on_chip(program, instruction, operand, writes, chip)
+    yield from _in_gm(program)
 
-    limits = np.zeros((len(program.instructions), 2), np.int64)  # the offsets at which each stays inside
-    for number, instruction in enumerate(program.instructions):
-        if instruction.has(Trait.FLUSHES_CACHE):
-            limits[number] = -(1 << 61), 1 << 61
-        elif gm := instruction.gm:
-            low, high = gm.pattern.extent
-            limits[number] = (
-                -low,
-                gm.buffer.nbytes + _rounding(program, instruction, gm.buffer) * (gm is not instruction.dst) - high,
-            )
+
+def _in_gm(program: Program) -> Iterator[Finding]:
+    """For each instruction on each core, the offset that strays furthest."""
+    least, most = np.array([_offsets_inside(program, i) for i in program.instructions], np.int64).reshape(-1, 2).T
     for core, ids in zip(program.cores, program.gm_ids, strict=True):
-        excess = np.maximum(limits[ids, 0] - core.offsets, core.offsets - limits[ids, 1])
+        excess = np.maximum(least[ids] - core.offsets, core.offsets - most[ids])
         for number in sorted(set(ids[excess > 0].tolist())):
             worst = int(np.argmax(np.where(ids == number, excess, 0)))
             yield _outside_gm(program, program.instructions[number], int(core.offsets[worst]), core.name)
+
+
+def _offsets_inside(program: Program, instruction: Instruction) -> tuple[int, int]:
+    """The least and the greatest at which it stays inside its tensor."""
+    gm = instruction.gm
+    if gm is None or instruction.has(Trait.FLUSHES_CACHE):
+        return -(1 << 61), 1 << 61
+    low, high = gm.pattern.extent
+    spare = 0 if gm is instruction.dst else _rounding(program, instruction, gm.buffer)
+    return -low, gm.buffer.nbytes + spare - high
 
 
 def _on_chip(

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ascsim.program.atoms import partition
-from ascsim.program.findings import Finding, finding_at
+from ascsim.program.atoms import Accesses, partition
+from ascsim.program.findings import Finding, Severity, finding_at
 from ascsim.program.footprints import GmAccesses, by_tensor
+from ascsim.program.instruction import Buffer
 from ascsim.program.pattern import contiguous
 from ascsim.program.program import Program
 
@@ -17,20 +18,20 @@ def check_outputs(program: Program) -> Iterator[Finding]:
     stores = GmAccesses.of(program, program.column(lambda i: i.dst is not None and i.dst is i.gm, bool))
     families = by_tensor(program, stores)
     for tensor in program.tensors:
-        inferred = tensor.kind == "argument" and tensor in families and tensor not in read
-        if not tensor.nbytes or not (inferred or tensor.kind == "output"):
-            continue
-        written = [(pattern, np.unique(stores.offsets[rows])) for pattern, rows in families.get(tensor, [])]
-        parts = partition([(contiguous(tensor.nbytes), np.zeros(1, np.int64)), *written])
-        whole = parts.regions.at(0)
-        gaps = np.setdiff1d(whole, parts.regions.items[len(whole) :])
-        if len(gaps):
-            sites = {i.site: None for i in program.instructions if i.dst and i.dst.buffer is tensor}
-            yield finding_at(
-                list(sites)[:3],
-                "unwritten-output",
-                f"{parts.sizes[gaps].sum():,} of the {tensor.nbytes:,} bytes of '{tensor.name}' are never written, the "
-                f"first at offset {parts.addresses[gaps].min():,}. Check the last tile, "
-                "and how work is split over cores.",
-                "warning" if inferred else "error",
-            )
+        is_inferred = tensor.kind == "argument" and tensor in families and tensor not in read
+        if tensor.nbytes and (is_inferred or tensor.kind == "output"):
+            written = [(pattern, np.unique(stores.offsets[rows])) for pattern, rows in families.get(tensor, [])]
+            yield from _gaps(program, tensor, written, "warning" if is_inferred else "error")
+
+
+def _gaps(program: Program, tensor: Buffer, written: Accesses, severity: Severity) -> Iterator[Finding]:
+    parts = partition([(contiguous(tensor.nbytes), np.zeros(1, np.int64)), *written])
+    whole = parts.regions.at(0)
+    gaps = np.setdiff1d(whole, parts.regions.items[len(whole) :])
+    if len(gaps):
+        sites = dict.fromkeys(i.site for i in program.instructions if i.dst and i.dst.buffer is tensor)
+        message = (
+            f"{parts.sizes[gaps].sum():,} of the {tensor.nbytes:,} bytes of '{tensor.name}' are never written, the "
+            f"first at offset {parts.addresses[gaps].min():,}. Check the last tile, and how work is split over cores."
+        )
+        yield finding_at(list(sites)[:3], "unwritten-output", message, severity)

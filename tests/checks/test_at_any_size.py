@@ -45,12 +45,12 @@ def test_a_core_of_a_later_wave_does_not_race_with_what_was_left_on_the_chip():
     assert result.findings == ()
 
 
-def every_row(shadow, core):
+def every_row(marks, core):
     """With nothing remembered."""
-    for memory in shadow.memories.values():
+    for memory in marks.memories.values():
         memory.fill(1)
-    for row in np.flatnonzero(shadow.touches[core.ids]).tolist():
-        shadow._step(core, row, 0)
+    for row in np.flatnonzero(marks.touches[core.ids]).tolist():
+        marks._step(core, row, 0)
 
 
 @settings(max_examples=80)
@@ -59,7 +59,7 @@ def test_remembering_moves_finds_the_same_unwritten_bytes(monkeypatch, steps, co
     program = launch(steps, cores, 4).plan.program
     remembered = list(uninitialised.check_uninitialised(program))
     with monkeypatch.context() as patch:
-        patch.setattr(uninitialised.Shadow, "run", every_row)
+        patch.setattr(uninitialised.Marks, "run", every_row)
         assert remembered == list(uninitialised.check_uninitialised(program))
 
 

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from ascsim.base import progress
+from ascsim.checks.uninitialised.marks import Marks
 from ascsim.checks.uninitialised.pitch import check_pitches
-from ascsim.checks.uninitialised.shadow import Shadow
 from ascsim.program.findings import Finding
 from ascsim.program.program import Program
 
 
 def check_uninitialised(program: Program) -> Iterator[Finding]:
-    shadow, cores = Shadow(program), program.distinct_cores()
+    marks, cores = Marks(program), program.distinct_cores()
     for index in cores:
         progress.report("following unwritten bytes", index / len(program.cores))
-        shadow.run(program.cores[index])
+        marks.run(program.cores[index])
     misread = check_pitches(program, cores)
     yield from misread.values()
-    yield from (finding for sites, finding in shadow.found.items() if sites[-1] not in misread)
+    yield from (finding for sites, finding in marks.found.items() if sites[-1] not in misread)

@@ -5,6 +5,7 @@ reach GM or a scalar. A read from a buffer that was never written at all is repo
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from math import gcd
 from typing import Literal, NamedTuple
 
@@ -22,7 +23,7 @@ from ascsim.program.program import CoreProgram, Program
 from ascsim.program.site import Site
 
 _CLEAN, _FRESH, _FIRST_MARK = 0, 1, 2
-_MAX_SHADOW_BYTES = 1 << 24
+_MOST_MARKED_BYTES = 1 << 24
 _READ_WHOLE = "L0A", "L0B", "L0C", "BT", "FB", "IDX"  # so no unwritten byte there is mere padding
 
 _Source = Buffer | Literal["filler", "scratch"]
@@ -34,7 +35,7 @@ def _extents(program: Program) -> dict[str, int]:
     for instruction in program.instructions:
         for operand, _ in instruction.accesses:
             end = max(operand.buffer.end, operand.span[1])
-            extents[operand.buffer.memory] = min(max(extents.get(operand.buffer.memory, 0), end), _MAX_SHADOW_BYTES)
+            extents[operand.buffer.memory] = min(max(extents.get(operand.buffer.memory, 0), end), _MOST_MARKED_BYTES)
     extents.pop("GM", None)
     return extents
 
@@ -53,7 +54,7 @@ class _Move(NamedTuple):
     marks: Array | int | None  # that it writes, if they change anything
 
 
-class Shadow:
+class Marks:
     """Per on-chip byte: clean, fresh, or a mark that names the instruction where bad data came in.
 
     Loops come back to the same marks, so each move from each state is worked out once. A state is known by a sum of
@@ -66,7 +67,7 @@ class Shadow:
         self.memories = {memory: np.empty(size, np.uint16) for memory, size in extents.items()}
         self.weights = {memory: random.integers(0, 2**64, size, np.uint64) for memory, size in extents.items()}
         self.moves: defaultdict[int, dict[int, _Move]] = defaultdict(dict)  # by instruction and state
-        self.marks: dict[tuple[Instruction, _Source], int] = {}
+        self.origins: dict[tuple[Instruction, _Source], int] = {}
         self.repeated: list[int] = []  # the marks of filler that repeats a burst's one element
         self.given = {i.dst for i in program.instructions if i.peers and i.dst}  # by another core, so taken as written
         self.spoilt = _scratch_with_other_uses(program)
@@ -115,7 +116,7 @@ class Shadow:
         return _Move(later, None if later == state else marks)
 
     def _mark(self, instruction: Instruction, source: _Source) -> int:
-        return min(self.marks.setdefault((instruction, source), _FIRST_MARK + len(self.marks)), 0xFFFF)
+        return min(self.origins.setdefault((instruction, source), _FIRST_MARK + len(self.origins)), 0xFFFF)
 
     def _carried(self, core: CoreProgram, row: int) -> Array | int:
         """The marks that it writes. It also reports those that it should not have read."""
@@ -123,28 +124,38 @@ class Shadow:
         dst = instruction.dst
         leaves = dst is None or dst.buffer.memory == "GM" or bool(instruction.peers)
         carried: Array | int = _CLEAN
+        for src, marks in self._marked_sources(instruction):
+            is_opaque = instruction.has(Trait.OPAQUE) or src.buffer.memory not in ("UB", "REG")
+            is_used = (leaves and not is_opaque) or src.buffer.memory in _READ_WHOLE
+            if is_used or self._was_never_written(src, marks, is_opaque):
+                self._report(_read(core, row, src, marks), marks)
+            elif dst is not None and not is_opaque and dst.buffer.memory != "L1":  # where they are taken as padding
+                carried = np.maximum(carried, _carry(instruction, self._claimed(core, row, src, marks), dst))
+        has_filler = isinstance(instruction.params, Padding) and instruction.params.filler in ("first", "arbitrary")
+        return self._filler(instruction, dst) if dst and has_filler and not leaves else carried
+
+    def _marked_sources(self, instruction: Instruction) -> Iterator[tuple[Operand, Array]]:
+        """Those on the chip that are not all clean, with their marks."""
         for src in instruction.srcs:
             if src.buffer.memory == "GM":
                 continue
-            memory = self.memories[src.buffer.memory]
-            marks = take(memory, src.address, src.pattern, _CLEAN)
+            marks = take(self.memories[src.buffer.memory], src.address, src.pattern, _CLEAN)
             if self.repeated and _is_broadcast(instruction, src):
                 marks = np.where(np.isin(marks, self.repeated), np.uint16(_CLEAN), marks)
-            if not np.count_nonzero(marks):
-                continue
-            opaque = instruction.has(Trait.OPAQUE) or src.buffer.memory not in ("UB", "REG")
-            untouched = (marks if opaque else memory[src.buffer.address : src.buffer.end]) == _FRESH
-            is_read_whole = src.buffer.memory in _READ_WHOLE
-            if (untouched.all() and (marks == _FRESH).all()) or (leaves and not opaque) or is_read_whole:
-                self._report(_read(core, row, src, marks), marks)
-            elif dst is not None and not opaque and dst.buffer.memory != "L1":  # where they are taken as padding
-                if (mark := self._mark(instruction, src.buffer)) not in self.reads and (marks == _FRESH).any():
-                    self.reads[mark] = _read(core, row, src, marks)
-                carried = np.maximum(
-                    carried, _carry(instruction, np.where(marks == _FRESH, np.uint16(mark), marks), dst)
-                )
-        has_filler = isinstance(instruction.params, Padding) and instruction.params.filler in ("first", "arbitrary")
-        return self._filler(instruction, dst) if dst and has_filler and not leaves else carried
+            if np.count_nonzero(marks):
+                yield src, marks
+
+    def _was_never_written(self, src: Operand, marks: Array, is_opaque: bool) -> bool:
+        """All that is read, and where lanes can be followed, all the rest of its buffer too."""
+        around = marks if is_opaque else self.memories[src.buffer.memory][src.buffer.address : src.buffer.end]
+        return bool((marks == _FRESH).all() and (around == _FRESH).all())
+
+    def _claimed(self, core: CoreProgram, row: int, src: Operand, marks: Array) -> Array:
+        """With the fresh bytes marked as having come in at this row's instruction."""
+        mark, is_fresh = self._mark(self.program.instructions[core.ids[row]], src.buffer), marks == _FRESH
+        if mark not in self.reads and is_fresh.any():
+            self.reads[mark] = _read(core, row, src, marks)
+        return np.where(is_fresh, np.uint16(mark), marks)
 
     def _filler(self, instruction: Instruction, dst: Operand) -> Array | int:
         length, row = instruction.srcs[0].pattern.runs[0][1], dst.pattern.runs[0][1]
@@ -159,7 +170,7 @@ class Shadow:
 
     def _report(self, read: Read, marks: Array) -> None:
         reader, buffer, mark = self.program.instructions[read.core.ids[read.row]], read.src.buffer, int(marks.max())
-        origin, source = (None, None) if mark == _FRESH else list(self.marks)[mark - _FIRST_MARK]
+        origin, source = (None, None) if mark == _FRESH else list(self.origins)[mark - _FIRST_MARK]
         sites = (origin.site, reader.site) if origin else (reader.site,)
         if sites in self.found:
             return
