@@ -1,7 +1,7 @@
 """Who hears a cross-core flag. The recorder, the lowering and the race detector all follow these rules."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from ascsim.program.instruction import MODE_4_ID, SOFTWARE_ID, SOFTWARE_MODE, CrossFlag
@@ -52,17 +52,18 @@ class Switchboard(Generic[T]):
         return self._routes[core, flag]
 
     def _find_route(self, index: int, flag: CrossFlag) -> Route:
-        core = self._cores[index]
         if flag.mode == 0:
-            everyone = tuple(i for i, other in enumerate(self._cores) if other.kind == core.kind)
+            everyone = self._those(lambda other: other.kind == self._cores[index].kind)
             return Route(everyone, everyone, flag.id)
         if flag.mode == SOFTWARE_MODE and flag.id >= SOFTWARE_ID:
-            vector_cores = tuple(i for i, other in enumerate(self._cores) if other.kind != "AIC")
-            taking_part = vector_cores[: flag.id - SOFTWARE_ID]
+            taking_part = self._those(lambda other: other.kind != "AIC")[: flag.id - SOFTWARE_ID]
             return Route(taking_part, taking_part, flag.id)
-        team = [i for i, other in enumerate(self._cores) if other.block == core.block]
-        cube = tuple(i for i in team if self._cores[i].kind == "AIC")
-        vector = tuple(i for i in team if self._cores[i].kind == "AIV")
+        return self._within_block(index, flag)
+
+    def _within_block(self, index: int, flag: CrossFlag) -> Route:
+        core = self._cores[index]
+        cube = self._those(lambda other: (other.block, other.kind) == (core.block, "AIC"))
+        vector = self._those(lambda other: (other.block, other.kind) == (core.block, "AIV"))
         if flag.is_message:
             return Route((index,), vector[flag.id % 2 :][:1] if core.kind == "AIC" else cube, flag.id)
         if flag.mode == 1:
@@ -73,3 +74,6 @@ class Switchboard(Generic[T]):
         if core.kind == "AIC":
             return Route(cube, vector[second:][:1], flag.id - 16 * second)
         return Route((index,), cube, flag.id + 16 * (vector.index(index) - second))
+
+    def _those(self, holds: Callable[[Member], bool]) -> tuple[int, ...]:
+        return tuple(index for index, core in enumerate(self._cores) if holds(core))
