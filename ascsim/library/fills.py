@@ -56,10 +56,9 @@ def _fill(core: Core, name: str, dst: Ref, place: moves.InGm, count: int, value:
 
 def _allow_refill(core: Core, value: Any) -> None:
     """The library may refill the spare UB while the last Fill still stores it. With the same value that is no race."""
-    modes = core.state.modes
-    if modes.filled_with == value:
+    if core.state.modes.filled_with == value:
         readings.hand_over(core, Pipe.MTE3, Pipe.V)
-    core.set_modes(core.state.modes._replace(filled_with=value))
+    core.change_modes(filled_with=value)
 
 
 def _store(core: Core, dst: Ref, place: moves.InGm, staged: Ref, count: int, value: Any) -> None:

@@ -51,7 +51,7 @@ class Steps(Routine):
         super().__exit__()
 
     def _fuse(self, fused: bool) -> None:
-        self.core.set_modes(self.core.state.modes._replace(fused=fused))
+        self.core.change_modes(fused=fused)
 
     @property
     def floats(self) -> int:

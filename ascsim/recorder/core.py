@@ -53,6 +53,10 @@ class Core:
         self.has_had_tpipe = self._has_started_framework = False
         self._numbers = shared.numbers[self.kind]
 
+    @property
+    def name(self) -> str:
+        return f"{self.kind}{self.number}"
+
     def at(self, site: Site) -> Self:
         """Say where the next call was made. Its instructions, buffers and findings all carry that."""
         self.site = site
@@ -68,6 +72,9 @@ class Core:
         state = self.state
         if modes != state.modes:
             self.state = State(modes, state.events, state.queues)
+
+    def change_modes(self, **changes: Any) -> None:
+        self.set_modes(self.state.modes._replace(**changes))
 
     def issue(self, op: Op, args: tuple[Any, ...] = (), offset: int | None = None, scalar: Any = None) -> Any:
         """Record one instruction, and return its value if it has one and values are computed.

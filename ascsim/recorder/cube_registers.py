@@ -12,8 +12,7 @@ _LEAST_BOUNDARY = 1024
 
 
 def change(core: Core, **registers: Any) -> None:
-    modes = core.state.modes
-    core.set_modes(modes._replace(cube=modes.cube._replace(**registers)))
+    core.change_modes(cube=core.state.modes.cube._replace(**registers))
 
 
 def set_feature_map(core: Core, image: FeatureMap, is_right: bool) -> None:

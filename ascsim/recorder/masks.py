@@ -20,7 +20,7 @@ def set_counter_mode(core: Core, on: bool) -> None:
 def set_mask(core: Core, mask: Mask | None, is_count: bool | None = None, lanes: int = 64) -> None:
     """`lanes` are those of a repeat in the type that it is meant for. With no `mask`, all are on."""
     setting = None if mask is None else MaskSetting(Origin(core.site), is_count, is_narrow(mask, lanes))
-    core.set_modes(core.state.modes._replace(mask=mask, mask_setting=setting))
+    core.change_modes(mask=mask, mask_setting=setting)
 
 
 def count_in_force(core: Core) -> int | None:

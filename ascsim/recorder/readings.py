@@ -10,8 +10,7 @@ from ascsim.recorder.core import Core
 
 
 def keep(core: Core, **registers: Any) -> None:
-    modes = core.state.modes
-    core.set_modes(modes._replace(vector_registers=modes.vector_registers._replace(**registers)))
+    core.change_modes(vector_registers=core.state.modes.vector_registers._replace(**registers))
 
 
 def keep_reduced(core: Core, result: Extremum | float | None) -> None:

@@ -114,8 +114,8 @@ def _record_core(kernel: Callable[[Core], object], core: Core) -> None:
         if core.kind == "AIC" and core.has_had_tpipe:
             pipe_flags.supply(core)
     except Exception as error:
-        if f"on {core.kind}{core.number}," not in str(error):
-            error.add_note(f"The kernel was running on {core.kind}{core.number} (block {core.block}).")
+        if f"on {core.name}," not in str(error):
+            error.add_note(f"The kernel was running on {core.name} (block {core.block}).")
         raise
     modes.report_leaks(core)
     unit_flags.report_leaks(core)

@@ -17,7 +17,7 @@ _MIRRORED = {CMPMODE.LT: CMPMODE.GT, CMPMODE.GT: CMPMODE.LT, CMPMODE.LE: CMPMODE
 
 def set_cmp_mask(core: Core, src: Ref) -> None:
     _move(core, SET_CMP_MASK, REGISTER, src)
-    core.set_modes(core.state.modes._replace(has_compared=True))
+    core.change_modes(has_compared=True)
 
 
 def get_cmp_mask(core: Core, dst: Ref) -> None:

@@ -33,4 +33,4 @@ def dump_tensor(core: Core, tensor: Ref, gm_offset: int | None, label: int, coun
         message = f"dump_tensor asks for {count:,} elements of '{buffer.label}', which has {room:,} from there."
         core.report("out-of-bounds", f"{message} Lower dump_size.", "warning")
     text = describe(core, tensor, offset, min(max(count, 0), room), shorten=False)
-    core.shared.printed.append(f"{core.kind}{core.number} dump_tensor {label}: {text}\n")
+    core.shared.printed.append(f"{core.name} dump_tensor {label}: {text}\n")

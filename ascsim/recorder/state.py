@@ -7,9 +7,9 @@ from ascsim.isa.cube import MmadShape
 from ascsim.isa.img2col import FeatureMap, Repeats
 from ascsim.isa.lanes import Mask
 from ascsim.isa.op import Ref
+from ascsim.isa.reductions import Extremum
 from ascsim.program.instruction import Atomic, Buffer, Flag, Pipe
 from ascsim.program.site import Site
-from ascsim.recorder.vector_registers import VectorRegisters
 
 T = TypeVar("T")
 
@@ -99,6 +99,16 @@ class CubeRegisters(NamedTuple):
     matrices: Matrices | None = None
     quant_word: int | None = None
     quant_words: Ref | None = None
+
+
+class VectorRegisters(NamedTuple):
+    """A result is None unless values are computed, so that a timing-only run comes back to the same state."""
+
+    dequantiser: int | Ref | None = None  # the word for CastDeq, or its table of them
+    has_suspended: bool = False  # whether the last MrgSort could stop early
+    merged: tuple[int, ...] | None = None  # the records that it took from each list
+    total: float | None = None
+    extremum: Extremum | None = None
 
 
 class PadBits(NamedTuple):

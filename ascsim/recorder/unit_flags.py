@@ -134,14 +134,13 @@ def fixpipe(core: Core, dst: Ref, src: Ref, gm: InGm | None, scales: Ref | None,
 
 def _overwrite_registers(core: Core, fields: FixpipeFields) -> None:
     """The library's Fixpipe goes through the registers that a kernel may have set for DataCopy."""
-    modes = core.state.modes
-    cube = modes.cube
+    cube = core.state.modes.cube
     if cube.matrices is not None and fields.layout != CO2Layout.NZ:
         cube = cube._replace(matrices=Matrices(fields.matrices, fields.src_matrix_stride, fields.dst_matrix_stride))
     if cube.quant_word is not None and takes_one_word(fields.quant):
         cube = cube._replace(quant_word=fields.deq_scalar)
-    if cube is not modes.cube:
-        core.set_modes(modes._replace(cube=cube))
+    if cube is not core.state.modes.cube:
+        core.change_modes(cube=cube)
 
 
 def lower_all(core: Core) -> None:
@@ -211,4 +210,4 @@ def _flag(core: Core, kind: Kind, event: tuple[Pipe, Pipe], address: int) -> Non
 
 def _update(core: Core, flags: UnitFlags) -> None:
     if flags != core.state.modes.unit_flags:
-        core.set_modes(core.state.modes._replace(unit_flags=flags))
+        core.change_modes(unit_flags=flags)

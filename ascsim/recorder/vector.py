@@ -35,7 +35,7 @@ def lanewise(
     if op is ADD_DEQ_RELU or (op is CAST and is_scaled(refs[1].dtype, refs[0].dtype)):
         scalar = _deq_scale(core)
     elif op is SELECT and core.state.modes.has_compared:
-        core.set_modes(core.state.modes._replace(has_compared=False))
+        core.change_modes(has_compared=False)
     core.issue(op, (refs, extent, record, *more), None, scalar)
 
 
@@ -43,7 +43,7 @@ def compare_to_register(
     core: Core, sources: Refs, mask: Mask | None, sets_mask: bool, record: Record, comparison: Comparison
 ) -> None:
     core.issue(COMPARE, ((REGISTER, *sources), masks.extent(core, COMPARE, mask, 1, sets_mask), record, comparison))
-    core.set_modes(core.state.modes._replace(has_compared=True))
+    core.change_modes(has_compared=True)
 
 
 def select_by_register(core: Core, refs: Refs, repeats: int, record: Record) -> None:

@@ -13,7 +13,7 @@ _COUNT = "the count of vreducev2"
 
 @handles()
 def set_mov_pad_val(bench: Bench, word: int) -> None:
-    bench.core.set_modes(bench.core.state.modes._replace(pad_value=PadBits(word)))
+    bench.core.change_modes(pad_value=PadBits(word))
 
 
 @handles()

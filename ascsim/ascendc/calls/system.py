@@ -1,6 +1,6 @@
 """The core's modes, its data cache and clock, and what a kernel prints."""
 
-from typing import Any, get_args
+from typing import get_args
 
 from ascsim.ascendc.calls.bench import Bench, Effect, Gm, Tensor, dtype_numbered, handles, lacking, member
 from ascsim.base.errors import KernelError
@@ -11,10 +11,6 @@ from ascsim.program.instruction import Atomic
 from ascsim.program.pattern import REPEAT_BYTES
 from ascsim.recorder import clock, data_cache, masks, modes, showing
 from ascsim.recorder.state import AtomicSetting, Origin
-
-
-def _change(bench: Bench, **changes: Any) -> None:
-    bench.core.set_modes(bench.core.state.modes._replace(**changes))
 
 
 def _register(bench: Bench, value: float) -> float:
@@ -44,7 +40,7 @@ def set_mask(bench: Bench, mask: Mask | None, is_count: int | None, size: int) -
 
 @handles()
 def set_atomic(bench: Bench, how: int, dtype: int) -> None:
-    _change(bench, atomic=AtomicSetting(get_args(Atomic)[how], dtype_numbered(dtype), Origin(bench.core.site)))
+    bench.core.change_modes(atomic=AtomicSetting(get_args(Atomic)[how], dtype_numbered(dtype), Origin(bench.core.site)))
 
 
 @handles()
@@ -56,22 +52,22 @@ def set_atomic_type(bench: Bench, dtype: int) -> None:
 
 @handles()
 def set_atomic_none(bench: Bench) -> None:
-    _change(bench, atomic=None)
+    bench.core.change_modes(atomic=None)
 
 
 @handles()
 def set_deq_scale(bench: Bench, scale: float) -> None:
-    _change(bench, deq_scale=_register(bench, scale))
+    bench.core.change_modes(deq_scale=_register(bench, scale))
 
 
 @handles()
 def set_pad_value(bench: Bench, value: float) -> None:
-    _change(bench, pad_value=_register(bench, value))
+    bench.core.change_modes(pad_value=_register(bench, value))
 
 
 @handles()
 def give_infinity(bench: Bench, is_on: bool) -> None:
-    _change(bench, gives_infinity=bool(is_on))
+    bench.core.change_modes(gives_infinity=bool(is_on))
 
 
 @handles()
@@ -116,6 +112,6 @@ def lacks(bench: Bench, name: str) -> None:
 def divides_by_zero(bench: Bench) -> None:
     """The warning is seen only if the result proves not to matter. Otherwise the launch is refused."""
     core = bench.core
-    who = bench.divisions.setdefault(core.site, f"{core.kind}{core.number}")
+    who = bench.divisions.setdefault(core.site, core.name)
     message = f"{who} divides by zero here. No call changes with the result, so it seems unused, but C++ forbids it."
     core.report("unsupported", message, "warning")

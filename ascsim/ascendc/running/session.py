@@ -109,7 +109,7 @@ class Session:
         except Endless:
             raise
         except (KernelError, BuildError) as error:
-            error.args = (faults.located(core.site, f"{core.kind}{core.number}", str(error)),)
+            error.args = (faults.located(core.site, core.name, str(error)),)
             raise
         role.server.close_core(channel)
 
@@ -246,6 +246,6 @@ class _CoreRun:
                 "raise --max-instructions, or max_instructions= in Python, to ten times the calls of a core"
             ),
         )
-        error = Endless(faults.located(core.site, f"{core.kind}{core.number}", problem))
+        error = Endless(faults.located(core.site, core.name, problem))
         error.depends_on_values = self._is_reading or bool(self._session.trial.unknown)
         return error

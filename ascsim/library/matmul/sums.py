@@ -79,7 +79,7 @@ class Sums:
         _set_atomic(core, output.atomic, output.place.ref.dtype)
         written = self._put(core, problem, tile, output, start_of(buffer, self._declared.sum_type))
         if output.atomic:
-            core.set_modes(core.state.modes._replace(atomic=None))
+            core.change_modes(atomic=None)
         if self._queue:
             self._queue.free(core, buffer)
         return written
@@ -170,4 +170,4 @@ def _set_atomic(core: Core, number: int, dtype: DataType) -> None:
     if not 0 <= number <= len(ways):
         raise KernelError(f"enAtomic is {number}, and Matmul takes 0, or 1 to add, 2 for the maximum or 3 the minimum")
     if number:
-        core.set_modes(core.state.modes._replace(atomic=AtomicSetting(ways[number - 1], dtype, Origin(core.site))))
+        core.change_modes(atomic=AtomicSetting(ways[number - 1], dtype, Origin(core.site)))
