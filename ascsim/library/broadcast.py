@@ -32,8 +32,8 @@ from ascsim.library.routine import (
 from ascsim.library.steps import REGISTERS, Steps
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
-from ascsim.recorder import readings
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import hand_over
 
 Shape = tuple[int, ...]
 _HALVES_IN_A_BLOCK = 16
@@ -140,9 +140,9 @@ def _spread(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: Room
 
 
 def _one_element(routine: Routine, dst: Ref, src: Ref, count: int) -> None:
-    readings.hand_over(routine.core, Pipe.V, Pipe.S)
+    hand_over(routine.core, Pipe.V, Pipe.S)
     value = routine.core.issue(GET_VALUE, (src,))
-    readings.hand_over(routine.core, Pipe.S, Pipe.V)
+    hand_over(routine.core, Pipe.S, Pipe.V)
     routine.lanewise(DUPLICATE, (dst,), counted(count), scalar=value)
     routine.barrier()
 

@@ -15,8 +15,9 @@ from ascsim.library.routine import LONGEST_COUNT, MOST_REPEATS, Room, at, counte
 from ascsim.library.steps import Steps
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
-from ascsim.recorder import moves, readings, sync, vector
+from ascsim.recorder import moves, sync, vector
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import hand_over
 
 _COUNTABLE = int16, int32, float16, float32
 
@@ -49,7 +50,7 @@ def _fill(core: Core, name: str, dst: Ref, place: moves.InGm, count: int, value:
         return
     _allow_refill(core, value)
     vector.lanewise(core, DUPLICATE, (staged,), (most, None, True), None, (), value)
-    readings.hand_over(core, Pipe.V, Pipe.MTE3)
+    hand_over(core, Pipe.V, Pipe.MTE3)
     for start, length in pieces(count, most):
         _store(core, dst, place._replace(offset=place.offset + start * size), staged, length, value)
 
@@ -57,7 +58,7 @@ def _fill(core: Core, name: str, dst: Ref, place: moves.InGm, count: int, value:
 def _allow_refill(core: Core, value: Any) -> None:
     """The library may refill the spare UB while the last Fill still stores it. With the same value that is no race."""
     if core.state.modes.filled_with == value:
-        readings.hand_over(core, Pipe.MTE3, Pipe.V)
+        hand_over(core, Pipe.MTE3, Pipe.V)
     core.change_modes(filled_with=value)
 
 
@@ -85,11 +86,11 @@ def arange(core: Core, dst: Ref, first: Any, step: Any, count: int) -> None:
         return
     block = per_block(dst)
     if count <= block:
-        readings.hand_over(core, Pipe.V, Pipe.S)
+        hand_over(core, Pipe.V, Pipe.S)
     start, increase = (from_scalar(each, dst.dtype).item() if core.shared.machine else 0 for each in (first, step))
     for lane in range(min(count, block)):
         core.issue(SET_VALUE, (at(dst, lane),), None, start + lane * increase)
-    readings.hand_over(core, Pipe.S, Pipe.V)
+    hand_over(core, Pipe.S, Pipe.V)
     _extend(core, dst, increase, block, min(count, per_repeat(dst)))
     _extend(core, dst, increase, per_repeat(dst), count)
 

@@ -16,8 +16,8 @@ from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
 from ascsim.recorder.core import Core, whole
+from ascsim.recorder.events import hand_over
 from ascsim.recorder.moves import InGm
-from ascsim.recorder.readings import hand_over
 
 _SIDE_BYTES = 64
 

@@ -15,8 +15,8 @@ from ascsim.isa.scalar import GET_VALUE
 from ascsim.library.routine import Room, Routine, counted, pieces, viewed
 from ascsim.program.instruction import Buffer, Pipe
 from ascsim.program.pattern import BLOCK_BYTES
-from ascsim.recorder import readings
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import hand_over
 
 FLOATS = float16, float32
 REGISTERS = Room(
@@ -126,4 +126,4 @@ class Steps(Routine):
         return self.core.issue(GET_VALUE, (element,))
 
     def hand_over(self, source: Pipe, target: Pipe) -> None:
-        readings.hand_over(self.core, source, target)
+        hand_over(self.core, source, target)

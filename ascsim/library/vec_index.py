@@ -12,8 +12,9 @@ from ascsim.isa.scalar import SET_VALUE
 from ascsim.isa.stand_ins import CREATE_VEC_INDEX
 from ascsim.library.routine import BLOCKS_IN_A_REPEAT, LONGEST_COUNT, at, per_block, per_repeat, pieces
 from ascsim.program.instruction import Pipe
-from ascsim.recorder import masks, readings, sync, vector
+from ascsim.recorder import masks, sync, vector
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import hand_over
 
 
 def create_vec_index(
@@ -64,7 +65,7 @@ def _write(core: Core, dst: Ref, first: Any, lanes: list[int], block_stride: int
     start, block = from_scalar(first, dst.dtype).item() if core.shared.machine else 0, per_block(dst)
     for lane in lanes:
         core.issue(SET_VALUE, (at(dst, lane // block * block * block_stride + lane % block),), None, start + lane)
-    readings.hand_over(core, Pipe.S, Pipe.V)
+    hand_over(core, Pipe.S, Pipe.V)
 
 
 def _extend(core: Core, dst: Ref, behind: int, increase: int, mask: Mask, block_stride: int) -> None:

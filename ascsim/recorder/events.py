@@ -1,5 +1,7 @@
-"""The pools of event ids, one for each ordered pair of pipes."""
+"""Flags between two pipes of a core, and the pools of their ids, one for each ordered pair of pipes."""
 
+from ascsim.isa.sync import SET_FLAG, WAIT_FLAG
+from ascsim.program.instruction import Kind, Pipe
 from ascsim.recorder.core import Core
 from ascsim.recorder.state import EVENTS, Event, Holders, State, replaced
 
@@ -30,6 +32,21 @@ def fetch(core: Core, event: Event) -> int:
     event_id = take(core, event, "fetch_event_id")
     release(core, event, event_id)
     return event_id
+
+
+def set_flag(core: Core, event: Event, event_id: int) -> None:
+    core.issue(SET_FLAG, (Kind.SET, event, event_id))
+
+
+def wait_flag(core: Core, event: Event, event_id: int) -> None:
+    core.issue(WAIT_FLAG, (Kind.WAIT, event, event_id))
+
+
+def hand_over(core: Core, source: Pipe, target: Pipe) -> None:
+    """A flag and its wait, on an id that is free."""
+    event_id = fetch(core, (source, target))
+    set_flag(core, (source, target), event_id)
+    wait_flag(core, (source, target), event_id)
 
 
 def _update(core: Core, event: Event, pool: Holders) -> None:

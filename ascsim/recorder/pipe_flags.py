@@ -6,9 +6,9 @@ They are there for the vendor's library. So they are recorded only in a kernel t
 import numpy as np
 
 from ascsim.hardware.chip import family_of
-from ascsim.isa.sync import SET_FLAG, WAIT_FLAG
 from ascsim.program.instruction import Flag, Kind, Pipe
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import set_flag, wait_flag
 
 _EVENT, _IDS = (Pipe.M, Pipe.MTE1), range(3)
 
@@ -22,9 +22,9 @@ def supply(core: Core) -> None:
         flag = Flag(*_EVENT, event_id)
         users = [number for number, each in enumerate(instructions) if each.flag == flag]
         if any(instructions[number].kind == Kind.WAIT for number in users) and _waits_first(core, users):
-            core.issue(SET_FLAG, (Kind.SET, _EVENT, event_id))
+            set_flag(core, _EVENT, event_id)
             core.ids.insert(0, core.ids.pop())
-            core.issue(WAIT_FLAG, (Kind.WAIT, _EVENT, event_id))
+            wait_flag(core, _EVENT, event_id)
 
 
 def _waits_first(core: Core, users: list[int]) -> bool:

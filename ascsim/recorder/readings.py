@@ -3,10 +3,9 @@
 from typing import Any
 
 from ascsim.isa.reductions import Extremum
-from ascsim.isa.sync import SET_FLAG, WAIT_FLAG
-from ascsim.program.instruction import Kind, Pipe
-from ascsim.recorder import events
+from ascsim.program.instruction import Pipe
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import hand_over
 
 
 def keep(core: Core, **registers: Any) -> None:
@@ -17,13 +16,6 @@ def keep_reduced(core: Core, result: Extremum | float | None) -> None:
     """`result` is what a reduction returned as it was issued."""
     if result is not None:
         keep(core, **{"extremum" if isinstance(result, Extremum) else "total": result})
-
-
-def hand_over(core: Core, source: Pipe, target: Pipe) -> None:
-    """A flag and its wait, on an id that is free."""
-    event_id = events.fetch(core, (source, target))
-    core.issue(SET_FLAG, (Kind.SET, (source, target), event_id))
-    core.issue(WAIT_FLAG, (Kind.WAIT, (source, target), event_id))
 
 
 def total(core: Core) -> float | None:

@@ -8,6 +8,7 @@ from ascsim.isa.sorting import MERGED_LISTS, MRG_SORT, SORT32, MergeFields
 from ascsim.program.instruction import Pipe
 from ascsim.recorder import readings
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import hand_over
 
 
 def sort32(core: Core, dst: Ref, scores: Ref, indices: Ref, repeats: int) -> None:
@@ -44,7 +45,7 @@ def merge(core: Core, op: Op, dst: Ref, lists: Refs, fields: MergeFields) -> Non
 def merged_counts(core: Core) -> tuple[int, ...] | None:
     """The records that the last merge took from each list, or None if this run does not have them."""
     registers = core.state.modes.vector_registers
-    readings.hand_over(core, Pipe.V, Pipe.S)
+    hand_over(core, Pipe.V, Pipe.S)
     if not registers.has_suspended:
         message = "get_mrg_sort_result has counts only after a mrg_sort with if_exhausted_suspension. Set that."
         core.report("uninitialised-read", message)

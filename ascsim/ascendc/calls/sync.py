@@ -3,19 +3,18 @@
 from ascsim.ascendc.calls.bench import Bench, Effect, Gm, handles, member
 from ascsim.isa.enums import PipeID
 from ascsim.isa.op import Ref
-from ascsim.isa.sync import SET_FLAG, WAIT_FLAG
-from ascsim.program.instruction import Kind, Pipe
-from ascsim.recorder import sync
+from ascsim.program.instruction import Pipe
+from ascsim.recorder import events, sync
 
 
 @handles()
 def set_flag(bench: Bench, source: int, target: int, event_id: int) -> None:
-    bench.core.issue(SET_FLAG, (Kind.SET, (member(Pipe, source), member(Pipe, target)), event_id))
+    events.set_flag(bench.core, (member(Pipe, source), member(Pipe, target)), event_id)
 
 
 @handles()
 def wait_flag(bench: Bench, source: int, target: int, event_id: int) -> None:
-    bench.core.issue(WAIT_FLAG, (Kind.WAIT, (member(Pipe, source), member(Pipe, target)), event_id))
+    events.wait_flag(bench.core, (member(Pipe, source), member(Pipe, target)), event_id)
 
 
 @handles()

@@ -4,9 +4,10 @@ from ascsim.base.arith import align_up, ceildiv
 from ascsim.isa.copies import Bursts, plain_copy
 from ascsim.library.matmul.config import Declaration
 from ascsim.library.matmul.places import Place, load_row, start_of
-from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, bring_in, set_flag, wait_flag
+from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, bring_in
 from ascsim.recorder import moves
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import set_flag, wait_flag
 from ascsim.recorder.positions import TPosition
 
 

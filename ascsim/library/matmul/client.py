@@ -21,7 +21,7 @@ from ascsim.program.instruction import MESSAGE_ID, CrossFlag, Pipe
 from ascsim.recorder import serving
 from ascsim.recorder.allocator import Allocator
 from ascsim.recorder.core import Core
-from ascsim.recorder.readings import hand_over
+from ascsim.recorder.events import hand_over
 
 _MOST_REPLIES = 14  # to an asynchronous call. The last of them follows all its remaining results.
 _TOGETHER = CrossFlag(MESSAGE_ID - 1, 1)  # it only orders the recording of two clients, and is never issued

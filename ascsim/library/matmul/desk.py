@@ -22,7 +22,7 @@ from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import serving
 from ascsim.recorder.core import Claim, Core
-from ascsim.recorder.readings import hand_over
+from ascsim.recorder.events import hand_over
 
 
 class _Postage(NamedTuple):

@@ -21,13 +21,14 @@ from ascsim.library.matmul.places import Block, Place, block_bytes, start_of
 from ascsim.library.matmul.problem import Problem, Side, Tile, goes_down_first, source_of
 from ascsim.library.matmul.repeats import repeated
 from ascsim.library.matmul.stages import Cut, Mdl, Norm, Resident, Stage, Strip
-from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, Station, set_flag, wait_flag
+from ascsim.library.matmul.station import BIAS_ID, EMPTIED, FILLED, Plot, Station
 from ascsim.library.matmul.sums import Sums
 from ascsim.library.matmul.sums_through_ub import SumsThroughUb
 from ascsim.library.matmul.through_ub import start_from_bias
 from ascsim.program.instruction import Buffer, Memory
 from ascsim.recorder import moves, sync, unit_flags
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import set_flag, wait_flag
 
 
 class _Work(NamedTuple):

@@ -1,25 +1,16 @@
 """What all the Matmul objects of a cube core share: L0, its flags, and one region of L1 that they take turns at."""
 
 from ascsim.base.arith import align_up
-from ascsim.isa.sync import SET_FLAG, WAIT_FLAG
-from ascsim.program.instruction import Buffer, Kind, Memory, Pipe
+from ascsim.program.instruction import Buffer, Memory, Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder.allocator import Allocator
 from ascsim.recorder.core import Claim, Core
+from ascsim.recorder.events import set_flag, wait_flag
 from ascsim.recorder.positions import TPosition
 from ascsim.recorder.queues import Queue
-from ascsim.recorder.state import Event
 
 FILLED, EMPTIED = (Pipe.MTE1, Pipe.M), (Pipe.M, Pipe.MTE1)
 BIAS_ID = 2  # ids 0 and 1 of those two events are for the halves of L0A and L0B
-
-
-def set_flag(core: Core, event: Event, event_id: int) -> None:
-    core.issue(SET_FLAG, (Kind.SET, event, event_id))
-
-
-def wait_flag(core: Core, event: Event, event_id: int) -> None:
-    core.issue(WAIT_FLAG, (Kind.WAIT, event, event_id))
 
 
 def bring_in(core: Core, buffer: Buffer) -> None:

@@ -19,8 +19,8 @@ from ascsim.program.instruction import Atomic, Buffer, Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import sync, unit_flags
 from ascsim.recorder.core import Core
+from ascsim.recorder.events import hand_over
 from ascsim.recorder.positions import TPosition
-from ascsim.recorder.readings import hand_over
 from ascsim.recorder.state import AtomicSetting, Origin
 
 

@@ -24,7 +24,7 @@ from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import sync
 from ascsim.recorder.core import Core
-from ascsim.recorder.readings import hand_over
+from ascsim.recorder.events import hand_over
 
 
 class _Part(NamedTuple):

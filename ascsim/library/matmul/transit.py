@@ -13,7 +13,7 @@ from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
 from ascsim.recorder.core import Core
-from ascsim.recorder.readings import hand_over
+from ascsim.recorder.events import hand_over
 
 _MESSAGES_BYTES, _WORKSPACE_BYTES, _LINE_BYTES = 1 << 20, 16 << 20, 512
 
