@@ -201,7 +201,7 @@ class Allocator(Arena):
 
     @property
     def ub_top(self) -> int:
-        return self._tops["UB"]
+        return self.top("UB")
 
     def spare_ub(self, core: Core) -> Buffer:
         """The UB above the last buffer, which Ascend C's library routines take as their scratch."""

@@ -85,13 +85,8 @@ def _under_core_mask(core: Core, op: Op, repeats: int) -> Extent:
     modes = core.state.modes
     _check_setting(core, op, modes)
     mask, setting = modes.mask, modes.mask_setting
-    if modes.counter_mode and mask is None:
-        message = f"{_cause(modes.counter_mode)}, and {op} relies on a count that is not set. Call set_vector_mask."
-        core.report("field-range", message, also=modes.counter_mode.site)
     if modes.counter_mode:
-        if setting and setting.is_count and not modes.counter_mode.is_inherited:
-            return Extent(_as_count(mask), None, CounterMode(_cause(modes.counter_mode), 1, False))
-        return _in_counter_mode(core, op, mask, repeats, setting is not None and setting.is_count is False)
+        return _under_core_count(core, op, repeats, modes.counter_mode)
     if setting and setting.is_count and not setting.reset_by and mask is not None:
         note = (
             f"the mask was set as a count {setting.origin}, but the core is in normal mode, so {op} reads "
@@ -101,13 +96,24 @@ def _under_core_mask(core: Core, op: Op, repeats: int) -> Extent:
         return Extent((_as_count(mask), 0), repeats, note=note)
     if mask is None and not setting:
         return Extent(None, repeats)
+    note = f"with is_set_mask=False, {op} uses the core's mask, {_history(setting)}. Set it first."
+    return Extent(mask, repeats, note=note)
+
+
+def _history(setting: MaskSetting | None) -> str:
     if setting and setting.reset_by:
-        whose = f"which {setting.reset_by} has overwritten"
-    else:
-        whose = (
-            f"which was set {setting.origin}" if setting and setting.origin.site.file else "as an earlier call left it"
-        )
-    return Extent(mask, repeats, note=f"with is_set_mask=False, {op} uses the core's mask, {whose}. Set it first.")
+        return f"which {setting.reset_by} has overwritten"
+    return f"which was set {setting.origin}" if setting and setting.origin.site.file else "as an earlier call left it"
+
+
+def _under_core_count(core: Core, op: Op, repeats: int, counter_mode: Origin) -> Extent:
+    mask, setting = core.state.modes.mask, core.state.modes.mask_setting
+    if mask is None:
+        message = f"{_cause(counter_mode)}, and {op} relies on a count that is not set. Call set_vector_mask."
+        core.report("field-range", message, also=counter_mode.site)
+    if setting and setting.is_count and not counter_mode.is_inherited:
+        return Extent(_as_count(mask), None, CounterMode(_cause(counter_mode), 1, False))
+    return _in_counter_mode(core, op, mask, repeats, setting is not None and setting.is_count is False)
 
 
 def _in_counter_mode(core: Core, op: Op, mask: Mask | None, repeats: int, meant_as_lanes: bool) -> Extent:

@@ -60,14 +60,14 @@ class Queue:
         core.state = State(modes, held, replaced(queues, self._number, own))
 
     def alloc(self, core: Core) -> Buffer:
-        _, _, slots, cursor, fifo = self.state(core)
-        index = self._next_free(core, slots, cursor)
-        buffer, freed = self.buffers[index], slots[index].freed
+        own = self.state(core)
+        index = self._next_free(core, own.slots, own.cursor)
+        buffer, freed = self.buffers[index], own.slots[index].freed
         if freed is None:
             core.issue(ALLOC_TENSOR, (Kind.SCALAR, Pipe.S, buffer))
         else:
             _await(core, ALLOC_TENSOR, freed, buffer)
-        self._update(core, replaced(slots, index, _ALLOCATED), (index + 1) % len(slots), fifo)
+        self._update(core, replaced(own.slots, index, _ALLOCATED), (index + 1) % len(own.slots), own.fifo)
         return buffer
 
     def _next_free(self, core: Core, slots: tuple[Slot, ...], cursor: int) -> int:
@@ -98,11 +98,11 @@ class Queue:
 
     def deque(self, core: Core, event: Event | None = None) -> Buffer:
         """`event` replaces the queue's own, and must be the one that the buffer was enqueued with."""
-        _, _, slots, cursor, fifo = own = self.state(core)
-        if not fifo:
-            self._report_empty(core, slots[cursor - 1])
-            return self.buffers[cursor - 1]
-        buffer, flag = fifo[0]
+        own = self.state(core)
+        if not own.fifo:
+            self._report_empty(core, own.slots[own.cursor - 1])
+            return self.buffers[own.cursor - 1]
+        buffer, flag = own.fifo[0]
         if (awaited := event or self.event) != flag[:2]:
             core.report(
                 "queue-misuse",
@@ -110,7 +110,7 @@ class Queue:
                 f"{flag.source.name}_{flag.target.name}, so the chip hangs. Give both calls the same positions.",
             )
         _await(core, DEQUE, flag, buffer)
-        self._pass_on(core, own, buffer, _DEQUEUED, fifo[1:])
+        self._pass_on(core, own, buffer, _DEQUEUED, own.fifo[1:])
         return buffer
 
     def _report_empty(self, core: Core, latest: Slot) -> None:
@@ -123,8 +123,8 @@ class Queue:
 
     def bring_forward(self, core: Core, buffer: Buffer) -> None:
         """Make a buffer the next to be dequeued. In a queue of depth 0, the kernel names it."""
-        _, _, slots, cursor, fifo = self.state(core)
-        self._update(core, slots, cursor, tuple(sorted(fifo, key=lambda entry: entry[0] is not buffer)))
+        own = self.state(core)
+        self._update(core, own.slots, own.cursor, tuple(sorted(own.fifo, key=lambda entry: entry[0] is not buffer)))
 
     def free(self, core: Core, buffer: Buffer) -> None:
         own = self.state(core)
@@ -134,11 +134,11 @@ class Queue:
             self._pass_on(core, own, buffer, Slot("free", flag), own.fifo)
 
     def free_all_events(self, core: Core) -> None:
-        _, _, slots, cursor, fifo = self.state(core)
-        for slot, buffer in zip(slots, self.buffers, strict=True):
+        own = self.state(core)
+        for slot, buffer in zip(own.slots, self.buffers, strict=True):
             if slot.freed is not None:
                 _await(core, FREE_ALL_EVENT, slot.freed, buffer)
-        self._update(core, tuple(slot._replace(freed=None) for slot in slots), cursor, fifo)
+        self._update(core, tuple(slot._replace(freed=None) for slot in own.slots), own.cursor, own.fifo)
 
     def _pass_on(self, core: Core, own: QueueState, buffer: Buffer, slot: Slot, fifo: Fifo) -> None:
         """Its phase is kept by the queue that allocates it."""

@@ -78,6 +78,10 @@ def _record_cores(kernel: Callable[[Core], object], shared: Shared) -> Program:
         synchronise([core for core in cores if core.kind != "AIC"])
     if sum(len(core.ids) for core in cores) > shared.request.max_instructions:
         refuse_size(None, shared.request.max_instructions)
+    return _collected(cores, shared)
+
+
+def _collected(cores: Sequence[Core], shared: Shared) -> Program:
     index_type = np.int16 if len(shared.instructions) < 1 << 15 else np.int32
     rows, wave = Ragged.of([core.ids for core in cores], index_type), _cores_at_once(shared)
     for core in cores:

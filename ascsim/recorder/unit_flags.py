@@ -110,26 +110,37 @@ def fixpipe(core: Core, dst: Ref, src: Ref, gm: InGm | None, scales: Ref | None,
     if not (wanted and core.chip.has_fixpipe):
         copy(core, FIXPIPE, dst, src, gm, (scales, None, fields))
         return
-    flags, missing, taken = core.state.modes.unit_flags, wanted, dict[int, int]()
+    flags, taken = _await_results(core, Blocks(src.address, wanted))
+    last, machine = flags.handovers[max(taken)] if taken else None, core.shared.machine
+    with machine.l0c_as(core.index, last.saved) if machine and last and last.saved else nullcontext():
+        copy(core, FIXPIPE, dst, src, gm, (scales, last.shape if last and not last.is_seen else None, fields))
+    _update(core, _after_reading(core, flags, src.address, taken, lowers=fields.unit_flag == UNIT_PASS))
+
+
+def _await_results(core: Core, wanted: Blocks) -> tuple[UnitFlags, dict[int, int]]:
+    """Issue a Fixpipe's waits. It gives the flags then, and by the place of each handover, the blocks taken from it."""
+    flags, missing, taken = core.state.modes.unit_flags, wanted.bits, dict[int, int]()
     for place, handover in enumerate(flags.handovers):
         if bits := handover.raised & missing:
             taken[place], missing = bits, missing & ~bits
             if not handover.is_seen:
                 _flag(core, Kind.WAIT, _UP, handover.address)
     if missing:
-        _flag(core, Kind.WAIT, _UP, src.address + _AHEAD)
-        flags = flags._replace(awaited=(*flags.awaited, Blocks(src.address, missing)))
-    last, machine = flags.handovers[max(taken)] if taken else None, core.shared.machine
-    with machine.l0c_as(core.index, last.saved) if machine and last and last.saved else nullcontext():
-        copy(core, FIXPIPE, dst, src, gm, (scales, last.shape if last and not last.is_seen else None, fields))
-    if fields.unit_flag == UNIT_PASS and last and not last.is_in_the_way:
-        _flag(core, Kind.SET, _DOWN, src.address)
-        flags = flags._replace(draining=(*flags.draining, Blocks(src.address, wanted & ~missing)))
+        _flag(core, Kind.WAIT, _UP, wanted.address + _AHEAD)
+        flags = flags._replace(awaited=(*flags.awaited, Blocks(wanted.address, missing)))
+    return flags, taken
+
+
+def _after_reading(core: Core, flags: UnitFlags, address: int, taken: dict[int, int], lowers: bool) -> UnitFlags:
+    """Issue the sets that follow a Fixpipe."""
+    if lowers and taken and not flags.handovers[max(taken)].is_in_the_way:
+        _flag(core, Kind.SET, _DOWN, address)
+        flags = flags._replace(draining=(*flags.draining, Blocks(address, sum(taken.values()))))
     handovers = [
-        _read(core, each, taken[place] * (fields.unit_flag == UNIT_PASS)) if place in taken else each
+        _read(core, each, taken[place] if lowers else 0) if place in taken else each
         for place, each in enumerate(flags.handovers)
     ]
-    _update(core, flags._replace(handovers=tuple(each for each in handovers if each.raised)))
+    return flags._replace(handovers=tuple(each for each in handovers if each.raised))
 
 
 def _overwrite_registers(core: Core, fields: FixpipeFields) -> None:
@@ -188,9 +199,8 @@ def report_leaks(core: Core) -> None:
 
 
 def _blocks(address: int, nbytes: int) -> int:
-    first, end = (
-        min(max(each, 0), _MOST_BLOCKS) for each in (address // _BLOCK_BYTES, ceildiv(address + nbytes, _BLOCK_BYTES))
-    )
+    edges = address // _BLOCK_BYTES, ceildiv(address + nbytes, _BLOCK_BYTES)
+    first, end = (min(max(edge, 0), _MOST_BLOCKS) for edge in edges)
     return (1 << end) - (1 << first)
 
 
