@@ -38,6 +38,11 @@ class Architecture:
     flushes_atomic_lines: bool
 
     loops_in_software: bool  # so that the count forms neither read nor change the core's mask
+    has_register_routines: bool  # its library works in registers, and has forms and types that the others lack
+    takes_any_scalar: bool  # one that lies in a tensor, or stands first
+    emulates_compare_register: bool  # in a variable
+    sorts_proposals: bool  # and not records of a score and an index
+    tpipe_sets_l0_flags: bool  # on a cube core
     tpipe_resets_mask: bool
     tpipe_resets_deq_scale: bool
     tpipe_resets_hf32: bool
@@ -80,6 +85,11 @@ A2 = Architecture(
     atomic_extremum_types=_ATOMIC_TYPES,
     flushes_atomic_lines=False,
     loops_in_software=False,
+    has_register_routines=False,
+    takes_any_scalar=False,
+    emulates_compare_register=False,
+    sorts_proposals=False,
+    tpipe_sets_l0_flags=True,
     tpipe_resets_mask=True,
     tpipe_resets_deq_scale=False,
     tpipe_resets_hf32=False,
@@ -106,6 +116,8 @@ V310P = evolve(
     fp32_nz_bytes_in_ub=32,
     atomic_add_types=("int16", "fp16", "fp32"),
     atomic_extremum_types=(),
+    sorts_proposals=True,
+    tpipe_sets_l0_flags=False,
     tpipe_resets_mask=False,
     counts_32_bit_logic_in_halves=False,
     reduces_to_pairs_only=True,
@@ -130,6 +142,10 @@ V950 = evolve(
     shifts_before_quantising=False,
     flushes_atomic_lines=True,
     loops_in_software=True,
+    has_register_routines=True,
+    takes_any_scalar=True,
+    emulates_compare_register=True,
+    tpipe_sets_l0_flags=False,
     tpipe_resets_deq_scale=True,
     tpipe_resets_hf32=True,
     compare_obeys_mask=True,

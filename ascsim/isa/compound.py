@@ -57,7 +57,7 @@ MUL_CAST = _casting("mul_cast", "mul", np.multiply, "fp16>int8 fp16>uint8")
 
 def _encode_add_deq_relu(call: Encoding, refs: Refs, extent: Extent, record: Record) -> Instruction | None:
     instruction = encode(call, refs, extent, record)
-    if instruction is None or instruction.lanes is None or call.architecture.loops_in_software:
+    if instruction is None or instruction.lanes is None or call.architecture.has_register_routines:
         return instruction
     lanes = instruction.lanes
     scratch = call.reserved_ub(min(4 * (lanes.active if lanes.counted else 64 * lanes.repeats), RESERVED_UB_BYTES))

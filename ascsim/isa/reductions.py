@@ -108,7 +108,7 @@ def _sum_scratch(sweep: Sweep) -> int:
     architecture, (repeats, has_tail) = sweep.call.architecture, _whole_repeats(sweep)
     if sweep.elements is not None and architecture.count_sum == "in sequence":
         return 0
-    if architecture.loops_in_software:
+    if architecture.has_register_routines:
         return (
             0
             if sweep.repeats <= (1 if sweep.elements is None else _SHORT_SUM_REPEATS) or sweep.width < 64
@@ -120,7 +120,7 @@ def _sum_scratch(sweep: Sweep) -> int:
 def _extremum_scratch(sweep: Sweep, with_index: bool) -> int:
     """In elements: a value and an index for each repeat. To trace the index, each step keeps its own."""
     repeats, has_tail = _whole_repeats(sweep)
-    if sweep.call.architecture.loops_in_software or (with_index and repeats == 1 and not has_tail):
+    if sweep.call.architecture.has_register_routines or (with_index and repeats == 1 and not has_tail):
         return 0
     total, results = 0, 2 * repeats
     while with_index and results > 2:

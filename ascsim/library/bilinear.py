@@ -34,7 +34,7 @@ def interpolate(core: Core, tensors: Tensors, mask: Mask | None, fields: Fields)
     if tensors.dst.dtype is not float16:
         core.report("unsupported", f"bilinear_interpolation takes fp16, not {tensors.dst.dtype}.")
         return
-    if core.architecture.loops_in_software or not core.chip.split_cores:
+    if core.architecture.has_register_routines or not core.chip.split_cores:
         core.stands_in("BilinearInterpolation")
     products = viewed(tensors.scratch, float16)
     with Routine(core, "bilinear_interpolation") as routine:

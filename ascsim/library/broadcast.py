@@ -78,7 +78,7 @@ def broadcast_any(core: Core, dst: Ref, src: Ref, dst_shape: Shape, src_shape: S
     pairs = list(zip(dst_shape, src_shape, strict=False))
     if len(dst_shape) != len(src_shape) or any(own not in (1, wanted) or wanted < 0 for wanted, own in pairs):
         raise KernelError(f"broadcast cannot make {dst_shape} of {src_shape}. Each axis must be the same, or be 1.")
-    if not core.architecture.loops_in_software:
+    if not core.architecture.has_register_routines:
         core.report("unsupported", f"on {core.chip.name}, broadcast takes a vector or a matrix, and one axis.")
         return
     strides = [stride * (own > 1) for own, stride in zip(src_shape, dense_strides(src_shape), strict=True)]

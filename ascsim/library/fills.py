@@ -75,7 +75,7 @@ def _store(core: Core, dst: Ref, place: moves.InGm, staged: Ref, count: int, val
 
 def arange(core: Core, dst: Ref, first: Any, step: Any, count: int) -> None:
     """Before the 950 it writes whole blocks, unless the count is less than one."""
-    steps, is_in_registers = Steps(core, "Arange"), core.architecture.loops_in_software
+    steps, is_in_registers = Steps(core, "Arange"), core.architecture.has_register_routines
     if not steps.accepts(dst, (*_COUNTABLE, int64) if is_in_registers else _COUNTABLE):
         return
     if not steps.demands(0 <= count <= LONGEST_COUNT, f"a count that UB can hold, not {count:,}"):

@@ -15,7 +15,7 @@ FindRoom = Callable[[], Room]
 class LaneSteps(Steps):
     def __init__(self, core: Core, name: str, find_room: FindRoom) -> None:
         super().__init__(core, name)
-        self.follows, self._find_room = not core.architecture.loops_in_software, find_room
+        self.follows, self._find_room = not core.architecture.has_register_routines, find_room
 
     def finds_room(self, nbytes: int) -> bool:
         """Whether the scratch has so many bytes. If not, that is a finding."""

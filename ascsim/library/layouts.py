@@ -70,7 +70,7 @@ def transpose(core: Core, dst: Ref, src: Ref, kind: Confusion, shape: tuple[int,
     """`shape` is that of a matrix, of three axes, or for NZ (batch, heads, rows, a head's columns)."""
     with Steps(core, "Transpose", follows=kind == Confusion.TRANSPOSE_ND2ND_ONLY) as steps:
         if kind in _ORDERS:
-            if steps.demands(core.architecture.loops_in_software, f"a 950 for {kind.name}"):
+            if steps.demands(core.architecture.has_register_routines, f"a 950 for {kind.name}"):
                 permute(steps, dst, src, shape, _ORDERS[kind])
         elif not steps.accepts(dst, _WORDS):
             return

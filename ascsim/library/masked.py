@@ -117,7 +117,7 @@ def drop_out(
         mode = mode or _mode_of(shape)
         in_bits, types = (
             mode >= DropOutMode.BITS,
-            (*FLOATS, bfloat16) if core.architecture.loops_in_software else FLOATS,
+            (*FLOATS, bfloat16) if core.architecture.has_register_routines else FLOATS,
         )
         if not (steps.accepts(dst, types) and steps.demands(mode <= max(DropOutMode), f"a mode up to 4, not {mode}")):
             return

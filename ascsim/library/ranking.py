@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from ascsim.base.arith import align_up
 from ascsim.base.dtypes import int32, uint32
-from ascsim.isa.architecture import V310P
 from ascsim.isa.copies import Bursts
 from ascsim.isa.indexed import GATHER_MASK, SieveFields
 from ascsim.isa.lanes import Extent
@@ -50,7 +49,7 @@ class Request(NamedTuple):
 
 def sort(core: Core, dst: Ranked, src: Ranked, count: int, descends: bool) -> None:
     """It is stable. With no indices in the source, they count from 0."""
-    if not core.architecture.loops_in_software:
+    if not core.architecture.has_register_routines:
         message = f"on {core.chip.name}, Sort takes records and a number of repeats. Only the 950's takes a count."
         core.report("unsupported", message)
         return
@@ -74,7 +73,7 @@ def top_k(core: Core, dst: Ranked, src: Ranked, finished: Ref | None, how: Reque
         if not _is_sound(steps, src.values, how):
             return
         values, indices = how.listed(dst.values), how.listed(dst.indices)
-        by_keys = how.is_radix or core.architecture is V310P or (not steps.follows and how.pitch > _LONGEST_ROW)
+        by_keys = how.is_radix or core.architecture.sorts_proposals or (not steps.follows and how.pitch > _LONGEST_ROW)
         if by_keys:
             ranking = Ranking(how.rows, how.pitch, how.kept, how.descends)
             _by_keys(steps, values, indices, src, how.pitch * how.is_small, ranking)
@@ -88,7 +87,7 @@ def top_k(core: Core, dst: Ranked, src: Ranked, finished: Ref | None, how: Reque
 
 
 def _is_sound(steps: Steps, src: Ref, how: Request) -> bool:
-    has_radix, unit = steps.core.architecture.loops_in_software, SORTED_RECORDS
+    has_radix, unit = steps.core.architecture.has_register_routines, SORTED_RECORDS
     is_tiled = how.tiled_repeats in (None, how.pitch // unit)
     return (
         steps.demands(has_radix or not how.is_radix, "a 950 for RADIX_SELECT")

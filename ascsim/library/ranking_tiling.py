@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ascsim.base.arith import align_up
-from ascsim.isa.architecture import A2, V310P, Architecture
+from ascsim.isa.architecture import A2, Architecture
 from ascsim.isa.proposals import PROPOSAL_ELEMENTS, SORTED_PROPOSALS
 from ascsim.isa.sorting import RECORD_BYTES, SORTED_RECORDS
 from ascsim.program.pattern import BLOCK_BYTES
@@ -49,17 +49,17 @@ class Tiling(NamedTuple):
 
 
 def record_bytes(architecture: Architecture, size: int) -> int:
-    return PROPOSAL_ELEMENTS * size if architecture is V310P else RECORD_BYTES
+    return PROPOSAL_ELEMENTS * size if architecture.sorts_proposals else RECORD_BYTES
 
 
 def top_k_scratch(architecture: Architecture, problem: Problem) -> int:
     record, indices = record_bytes(architecture, problem.size), _INDEX_BYTES * (not problem.has_indices)
     if not problem.is_small:
-        return problem.pitch * (2 * record + (_INDEX_BYTES if architecture is V310P else indices))
+        return problem.pitch * (2 * record + (_INDEX_BYTES if architecture.sorts_proposals else indices))
     count = problem.pitch * problem.rows
     if architecture is A2:
         return count * (record + indices + _INDEX_BYTES * (not problem.descends)) + _PATTERN_BYTES
-    return count * (2 * record if architecture is V310P else record + indices)
+    return count * (2 * record if architecture.sorts_proposals else record + indices)
 
 
 def top_k_tiling(architecture: Architecture, problem: Problem) -> tuple[int, ...]:
@@ -75,7 +75,7 @@ def _of_long_rows(architecture: Architecture, problem: Problem) -> Tiling:
     return Tiling(
         tmp_local_size=top_k_scratch(architecture, problem) // size,
         inner_data_size=pitch * record,
-        sort_repeat=pitch // (SORTED_PROPOSALS if architecture is V310P else SORTED_RECORDS),
+        sort_repeat=pitch // (SORTED_PROPOSALS if architecture.sorts_proposals else SORTED_RECORDS),
         mrg_sort_repeat=pitch // 4,
         k_align_four_bytes=align_up(kept, 8),
         k_align_two_bytes=align_up(kept, 16),

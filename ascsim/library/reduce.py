@@ -72,7 +72,7 @@ def reduce(
     if not rows * columns:
         return
     with Steps(core, name, scratch) as steps:
-        if core.architecture.loops_in_software:
+        if core.architecture.has_register_routines:
             core.issue(REDUCE_MATRIX, (dst, src, columns, matrix.pitch, Folding(kind.fold, int(pattern), rows)))
         elif obstacle := _obstacle(kind, dst, matrix):
             core.report("unsupported", f"on {core.chip.name}, {name} by a pattern {obstacle}")

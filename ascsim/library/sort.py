@@ -15,19 +15,19 @@ FIRST_OF_TWO, SECOND_OF_TWO, FIRST_OF_FOUR, SECOND_OF_FOUR = 1, 2, 3, 4  # Gathe
 
 def sort_length(core: Core, ref: Ref, records: int) -> int:
     """The elements of its type that so many records take."""
-    return records * (PROPOSAL_ELEMENTS if sorting.sorts_proposals(core) else RECORD_BYTES // ref.dtype.sizeof())
+    return records * (PROPOSAL_ELEMENTS if core.architecture.sorts_proposals else RECORD_BYTES // ref.dtype.sizeof())
 
 
 def concat(core: Core, src: Ref, scratch: Ref, repeats: int) -> bool:
     """Make scores ready for `sort`. Returns whether they are then in the scratch, or else still in `src`."""
-    if moves := sorting.sorts_proposals(core):
+    if core.architecture.sorts_proposals:
         sorting.proposal_concat(core, viewed(scratch, src.dtype), src, repeats, SCORE)
-    return moves
+    return core.architecture.sorts_proposals
 
 
 def sort(core: Core, dst: Ref, scores: Ref, indices: Ref | None, scratch: Ref, repeats: int, is_full: bool) -> None:
     """Each repeat sorts 32 scores, or on the 310P 16, which may have no `indices`. A full sort then merges them."""
-    if sorting.sorts_proposals(core):
+    if core.architecture.sorts_proposals:
         if indices:
             _label(core, scores, viewed(indices, scores.dtype), dst, repeats)
         sorting.rp_sort16(core, dst, scores, repeats)
@@ -56,7 +56,7 @@ def _label(core: Core, proposals: Ref, indices: Ref, scratch: Ref, repeats: int)
 
 def _merge_all(routine: Routine, dst: Ref, scratch: Ref, lists: int) -> None:
     """Four lists at a time. Before each pass, and after the last, the library copies all to the scratch."""
-    first = length = SORTED_PROPOSALS if sorting.sorts_proposals(routine.core) else SORTED_RECORDS
+    first = length = SORTED_PROPOSALS if routine.core.architecture.sorts_proposals else SORTED_RECORDS
     total = lists * length
     while True:
         routine.barrier()
@@ -93,14 +93,14 @@ def extract(core: Core, scores: Ref, indices: Ref | None, records: Ref, repeats:
     """Each repeat parts 32 records, or on the 310P 16. With no `indices` it takes only the scores."""
     fields, is_narrow = SieveFields(1, repeats, BLOCKS_IN_A_REPEAT, 0), records.dtype.bits == 16
     with Routine(core, "extract") as routine:
-        if sorting.sorts_proposals(core):
+        if core.architecture.sorts_proposals:
             sorting.proposal_extract(core, scores, records, repeats, SCORE)
         else:
             core.issue(GATHER_MASK, (scores, records, FIRST_OF_FOUR if is_narrow else FIRST_OF_TWO, None, fields))
         if indices is None:
             return
         routine.barrier()
-        if not sorting.sorts_proposals(core):
+        if not core.architecture.sorts_proposals:
             core.issue(GATHER_MASK, (viewed(indices, uint32), viewed(records, uint32), SECOND_OF_TWO, None, fields))
         elif is_narrow:
             core.issue(GATHER_MASK, (viewed(indices, records.dtype), records, SECOND_OF_FOUR, None, fields))

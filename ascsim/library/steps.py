@@ -39,7 +39,7 @@ class Steps(Routine):
     def __enter__(self) -> Self:
         if not self.follows:
             self.core.stands_in(self.name)
-        if self.core.architecture.loops_in_software:
+        if self.core.architecture.has_register_routines:
             self._fuse(True)
             self.barrier()  # one vector function starts when the one before has ended
         return self

@@ -21,7 +21,7 @@ def create_vec_index(
     core: Core, dst: Ref, first: Any, mask: Mask, repeats: int | None, strides: Strides = (1, BLOCKS_IN_A_REPEAT)
 ) -> None:
     """With no `repeats`, the `mask` is a count."""
-    if core.architecture.loops_in_software:
+    if core.architecture.has_register_routines:
         extent = masks.extent(core, CREATE_VEC_INDEX, mask, repeats)
         core.issue(CREATE_VEC_INDEX, (dst, extent, None if repeats is None else strides), None, first)
     elif repeats is None:

@@ -5,7 +5,6 @@ They are there for the vendor's library. So they are recorded only in a kernel t
 
 import numpy as np
 
-from ascsim.hardware.chip import family_of
 from ascsim.program.instruction import Flag, Kind, Pipe
 from ascsim.recorder.core import Core
 from ascsim.recorder.events import set_flag, wait_flag
@@ -15,7 +14,7 @@ _EVENT, _IDS = (Pipe.M, Pipe.MTE1), range(3)
 
 def supply(core: Core) -> None:
     """For a cube core that has had a TPipe, once all its own rows are recorded."""
-    if family_of(core.chip) != "A2":
+    if not core.architecture.tpipe_sets_l0_flags:
         return
     instructions = core.shared.instructions
     for event_id in _IDS:

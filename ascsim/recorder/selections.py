@@ -27,7 +27,7 @@ def get_cmp_mask(core: Core, dst: Ref) -> None:
 
 def _move(core: Core, op: Op, dst: Ref, src: Ref) -> None:
     """The 950's library keeps the register in a variable, and so puts a barrier on all pipes on either side."""
-    if is_emulated := core.architecture.loops_in_software:
+    if is_emulated := core.architecture.emulates_compare_register:
         sync.drain(core)
     core.issue(op, (dst, src))
     if is_emulated:
@@ -86,6 +86,6 @@ def _lanewise(core: Core, op: Op, refs: Refs, scalar: Any, span: vector.Span, re
 
 
 def _check_chip(core: Core, op: Op) -> None:
-    if not core.architecture.loops_in_software:
+    if not core.architecture.takes_any_scalar:
         message = f"on {core.chip.name} the scalar of {op} is a number, and comes last. Read one with get_value."
         core.report("unsupported", message)

@@ -1,6 +1,5 @@
 """Sorts and merges, which neither read nor change the core's mask."""
 
-from ascsim.isa.architecture import V310P
 from ascsim.isa.lanewise import Refs
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.proposals import MRG_SORT4, PROPOSAL_CONCAT, PROPOSAL_EXTRACT, RP_SORT16
@@ -27,13 +26,9 @@ def rp_sort16(core: Core, dst: Ref, src: Ref, repeats: int) -> None:
     core.issue(RP_SORT16, (dst, src, repeats))
 
 
-def sorts_proposals(core: Core) -> bool:
-    return core.architecture is V310P
-
-
 def own_merge(core: Core) -> Op:
     """The one that this chip has."""
-    return MRG_SORT4 if sorts_proposals(core) else MRG_SORT
+    return MRG_SORT4 if core.architecture.sorts_proposals else MRG_SORT
 
 
 def merge(core: Core, op: Op, dst: Ref, lists: Refs, fields: MergeFields) -> None:

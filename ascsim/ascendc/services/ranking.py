@@ -3,7 +3,7 @@
 from ascsim.ascendc.services.registry import service
 from ascsim.ascendc.services.shapes import Numbers, is_950, is_sound
 from ascsim.hardware.chip import Chip
-from ascsim.isa.architecture import V310P, architecture_of
+from ascsim.isa.architecture import architecture_of
 from ascsim.isa.sorting import RECORD_BYTES
 from ascsim.library import ranking_tiling
 
@@ -15,7 +15,9 @@ def _problem(pitch: int, rows: int, kept: int, size: int, *flags: int) -> rankin
 @service
 def record_sort_scratch(chip: Chip, count: int, size: int, is_for_concat: int) -> Numbers:
     architecture = architecture_of(chip)
-    return (count * ranking_tiling.record_bytes(architecture, size) * (architecture is V310P or not is_for_concat),) * 2
+    return (
+        count * ranking_tiling.record_bytes(architecture, size) * (architecture.sorts_proposals or not is_for_concat),
+    ) * 2
 
 
 @service

@@ -18,7 +18,7 @@ class Affine(NamedTuple):
 
 
 def types_of(steps: Steps) -> tuple[DataType, ...]:
-    return (*FLOATS, bfloat16) if steps.core.architecture.loops_in_software else FLOATS
+    return (*FLOATS, bfloat16) if steps.core.architecture.has_register_routines else FLOATS
 
 
 def total_rows(steps: Steps, dst: Ref, src: Matrix) -> None:

@@ -101,7 +101,7 @@ def finalize(core: Core, dst: Moments, src: Moments, counts: Ref | None, how: Me
         steps.each(MULS, how.lanes, row.ref, row.ref, scalar=how.variance_weight)
         total_rows(steps, variance, row)
         for target, result in zip(dst, (mean, variance), strict=True):
-            if not core.architecture.loops_in_software:
+            if not core.architecture.has_register_routines:
                 steps.step(DUPLICATE, BLOCK, target, scalar=0)
             steps.convert(1, target, result)
 
