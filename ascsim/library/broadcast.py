@@ -3,7 +3,7 @@
 from math import prod
 from typing import NamedTuple
 
-from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.base.dtypes import float16, uint16
 from ascsim.base.errors import KernelError
 from ascsim.isa.architecture import A2, V310P
@@ -26,7 +26,6 @@ from ascsim.library.routine import (
     at,
     counted,
     per_block,
-    pieces,
     viewed,
 )
 from ascsim.library.steps import REGISTERS, Steps
@@ -154,7 +153,7 @@ def _along_rows(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: 
     if scratch.nbytes < least:
         message = f"broadcast needs {least:,} bytes of scratch here, and has {max(scratch.nbytes, 0):,}."
         routine.core.report("out-of-bounds", f"{message} Enlarge shared_tmp_buffer, or leave more of UB free.")
-    for first, rows in pieces(growth.rows, max(scratch.nbytes // least, 1) * block):
+    for first, rows in chunks(growth.rows, max(scratch.nbytes // least, 1) * block):
         _to_blocks(routine, scratch.ref, at(src, first), rows)
         target = at(dst, first * columns)
         padded = at(scratch.ref, rows * block) if columns % block else target
@@ -167,7 +166,7 @@ def _along_rows(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scratch: 
 
 def _to_blocks(routine: Routine, dst: Ref, src: Ref, count: int) -> None:
     most = MOST_REPEATS - (dst.dtype.bits == 16)  # so that each piece of the source starts on a block
-    for first, repeats in pieces(ceildiv(count, BLOCKS_IN_A_REPEAT), most):
+    for first, repeats in chunks(ceildiv(count, BLOCKS_IN_A_REPEAT), most):
         done = first * BLOCKS_IN_A_REPEAT
         routine.core.issue(BRCB, (at(dst, done * per_block(dst)), at(src, done), repeats, (1, BLOCKS_IN_A_REPEAT)))
     routine.barrier()
@@ -175,7 +174,7 @@ def _to_blocks(routine: Routine, dst: Ref, src: Ref, count: int) -> None:
 
 def _blocks_to_rows(routine: Routine, dst: Ref, src: Ref, rows: int, pitch: int) -> None:
     block = per_block(dst)
-    for first, repeats in pieces(rows):
+    for first, repeats in chunks(rows, MOST_REPEATS):
         refs = at(dst, first * pitch), at(src, first * block)
         routine.lanewise(COPY, refs, counted(pitch), (1, 0, pitch // block, 1), repeats)
     routine.barrier()
@@ -187,7 +186,7 @@ def _by_transposing(routine: Routine, dst: Ref, src: Ref, growth: _Growth, scrat
     most = max((scratch.nbytes - BLOCK_BYTES) // (BLOCK_BYTES * ceildiv(columns, BLOCKS_IN_A_REPEAT)), 1) * block
     most = growth.rows if growth.rows >= MOST_REPEATS * block else min(most, growth.rows)
     staged = _staging(routine.core, scratch, dst.dtype.nbytes(most * columns), dst.dtype.nbytes(growth.size))
-    for first, rows in pieces(growth.rows, most):
+    for first, rows in chunks(growth.rows, most):
         _down_columns(routine, staged, at(src, first), _Growth(columns, rows, 0), zeros)
         routine.core.issue(TRANSPOSE_IMAGES, (at(dst, first * columns), staged, staged, Images(1, columns, rows, True)))
         routine.barrier()
@@ -225,7 +224,7 @@ def _down_columns(routine: Routine, dst: Ref, src: Ref, growth: _Growth, zeros: 
         routine.core.report("misaligned", f"{message} Pad them to a multiple of {per_block(dst)}.")
         return
     dst, src, pitch = viewed(dst, uint16), viewed(src, uint16), blocks * _HALVES_IN_A_BLOCK
-    for first, rows in pieces(growth.rows, BLOCKS_IN_A_REPEAT if blocks < MOST_REPEATS else 1):
+    for first, rows in chunks(growth.rows, BLOCKS_IN_A_REPEAT if blocks < MOST_REPEATS else 1):
         refs = at(dst, first * pitch), src, zeros
         if blocks < MOST_REPEATS:
             routine.lanewise(BITWISE_OR, refs, Extent(rows * _HALVES_IN_A_BLOCK, blocks), (blocks, 0, 0, 1, 1, 0))

@@ -1,13 +1,13 @@
 """CumSum. It adds row to row, so along the last axis it first transposes the matrix."""
 
-from ascsim.base.arith import align_up
+from ascsim.base.arith import align_up, chunks
 from ascsim.base.dtypes import float32
 from ascsim.isa.lanewise import ADD
 from ascsim.isa.op import Ref
 from ascsim.isa.shuffles import LISTED_BLOCKS
 from ascsim.library.matrix import Matrix
 from ascsim.library.rearrange import turn, turn_back
-from ascsim.library.routine import Room, at, per_block, pieces, viewed
+from ascsim.library.routine import Room, at, per_block, viewed
 from ascsim.library.steps import Steps
 from ascsim.recorder.core import Core
 
@@ -28,7 +28,7 @@ def cumsum(core: Core, dst: Ref, last_row: Ref | None, src: Matrix, along_rows: 
         if not along_rows:
             _down_columns(steps, dst, src)
         elif steps.has_room(strip if steps.follows else 0):
-            for first, rows in pieces(src.rows, max(steps.room.nbytes // strip, 1) * LISTED_BLOCKS):
+            for first, rows in chunks(src.rows, max(steps.room.nbytes // strip, 1) * LISTED_BLOCKS):
                 _along_rows(steps, at(dst, first * src.pitch), src._replace(ref=src.at(first), rows=rows))
         if last_row:
             steps.convert(src.columns, last_row, at(dst, (src.rows - 1) * src.pitch))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ascsim.base.arith import align_down, align_up
+from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.base.dtypes import float16, float32, int16, int32, int64
 from ascsim.isa.copies import DATA_COPY, Bursts, Pads
 from ascsim.isa.enums import PipeID
@@ -11,7 +11,7 @@ from ascsim.isa.op import Ref
 from ascsim.isa.rounding import from_scalar
 from ascsim.isa.scalar import SET_VALUE
 from ascsim.isa.stand_ins import CREATE_VEC_INDEX
-from ascsim.library.routine import LONGEST_COUNT, MOST_REPEATS, Room, at, counted, per_block, per_repeat, pieces, viewed
+from ascsim.library.routine import LONGEST_COUNT, MOST_REPEATS, Room, at, counted, per_block, per_repeat, viewed
 from ascsim.library.steps import Steps
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
@@ -51,7 +51,7 @@ def _fill(core: Core, name: str, dst: Ref, place: moves.InGm, count: int, value:
     _allow_refill(core, value)
     vector.lanewise(core, DUPLICATE, (staged,), (most, None, True), None, (), value)
     hand_over(core, Pipe.V, Pipe.MTE3)
-    for start, length in pieces(count, most):
+    for start, length in chunks(count, most):
         _store(core, dst, place._replace(offset=place.offset + start * size), staged, length, value)
 
 
@@ -97,7 +97,7 @@ def arange(core: Core, dst: Ref, first: Any, step: Any, count: int) -> None:
 
 def _extend(core: Core, dst: Ref, increase: float, width: int, count: int) -> None:
     """Each Adds makes `width` more from those before. It leaves the core's mask as a kernel's own call would."""
-    for start, lanes in list(pieces(align_up(count, per_block(dst)), width))[1:]:
+    for start, lanes in list(chunks(align_up(count, per_block(dst)), width))[1:]:
         if start == width:
             sync.barrier(core, PipeID.PIPE_V)
         refs = at(dst, start), at(dst, start - width)

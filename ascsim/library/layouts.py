@@ -4,14 +4,14 @@ from enum import IntEnum
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ascsim.base.arith import align_up
+from ascsim.base.arith import align_up, chunks
 from ascsim.base.dtypes import float16, float32, int16, int32, uint16, uint32
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import DUPLICATE
 from ascsim.isa.op import Ref
 from ascsim.library.matrix import Matrix
 from ascsim.library.rearrange import FRACTAL, Axis, pack_rows, permute, rearrange, turn
-from ascsim.library.routine import at, per_block, pieces
+from ascsim.library.routine import MOST_REPEATS, at, per_block
 from ascsim.library.steps import Steps
 from ascsim.recorder.core import Core
 
@@ -54,7 +54,7 @@ def pad(core: Core, dst: Ref, src: Matrix, left: int, right: int, value: Any) ->
         if steps.demands(0 <= start <= block - right, "padding that lies in the last block of each row"):
             steps.copy(dst, src.ref, src.rows * src.pitch)
             steps.barrier()
-            for first, rows in pieces(src.rows):
+            for first, rows in chunks(src.rows, MOST_REPEATS):
                 last, lanes = at(dst, (first + 1) * src.pitch - block), ((1 << right) - 1 << start, 0)
                 steps.lanewise(DUPLICATE, (last,), Extent(lanes, rows), (1, src.pitch_blocks), scalar=value)
 

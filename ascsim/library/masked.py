@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from ascsim.base.arith import align_down, align_up, ceildiv
+from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.base.dtypes import bfloat16, float16, float32, int16, uint8
 from ascsim.isa.comparisons import COMPARE_SCALAR, REGISTER, Comparison
 from ascsim.isa.enums import CMPMODE, RoundMode
@@ -13,7 +13,7 @@ from ascsim.isa.op import Ref
 from ascsim.isa.selections import SELECT_SCALAR, Selection
 from ascsim.library.matrix import Matrix
 from ascsim.library.rearrange import pack_rows
-from ascsim.library.routine import MOST_REPEATS, Room, at, counted, per_repeat, pieces, viewed
+from ascsim.library.routine import MOST_REPEATS, Room, at, counted, per_repeat, viewed
 from ascsim.library.steps import FLOATS, Steps
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
 from ascsim.recorder import selections
@@ -78,7 +78,7 @@ def select(core: Core, dst: Ref, src: Ref, scalar: Any, mask: Ref, shape: Maskin
         halves, bits = steps.take(0, float16), steps.take(0, uint8)
         most = align_down((steps.room.nbytes - REPEAT_BYTES) // float16.sizeof(), BLOCK_BYTES)
         comparison = Comparison(CMPMODE.NE if how.scalar_first else CMPMODE.EQ)
-        for start, lanes in pieces(count, min(most, MOST_REPEATS * per_repeat(halves))):
+        for start, lanes in chunks(count, min(most, MOST_REPEATS * per_repeat(halves))):
             steps.cast(
                 lanes, halves, at(mask, start), RoundMode.CAST_ODD if mask.dtype is float32 else RoundMode.CAST_NONE
             )
@@ -149,7 +149,7 @@ def _multiply_by_bytes(steps: Steps, dst: Ref, src: Ref, mask: Ref, count: int, 
     most = min(align_down(steps.room.nbytes // lane_bytes, BLOCK_BYTES), align_up(count, BLOCK_BYTES)) or 1
     halves = steps.take(most, float16)
     factors = halves if dst.dtype is float16 else steps.take(most, dst.dtype)
-    for start, lanes in pieces(count, most):
+    for start, lanes in chunks(count, most):
         steps.convert(lanes, halves, at(mask, start))
         if factors is not halves:
             steps.cast(lanes, factors, halves, RoundMode.CAST_RINT if dst.dtype is bfloat16 else RoundMode.CAST_NONE)

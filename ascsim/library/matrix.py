@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from ascsim.base.arith import chunks
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import ADDS, Record
 from ascsim.isa.op import Op, Ref
-from ascsim.library.routine import BLOCKS_IN_A_REPEAT, MOST_REPEATS, Routine, at, counted, per_block, pieces
+from ascsim.library.routine import BLOCKS_IN_A_REPEAT, MOST_REPEATS, Routine, at, counted, per_block
 
 
 class Matrix(NamedTuple):
@@ -36,14 +37,14 @@ def combine(routine: Routine, op: Op, refs: tuple[Ref, Ref, Ref], count: int, re
 def combine_columns(routine: Routine, op: Op, into: Matrix, src: Matrix, start: int, lanes: int) -> None:
     """The first columns of `into`, with so many of `src` from `start`. A repeat is a row."""
     record = 1, 1, 1, into.pitch_blocks, into.pitch_blocks, src.pitch_blocks
-    for first, rows in pieces(src.rows):
+    for first, rows in chunks(src.rows, MOST_REPEATS):
         routine.lanewise(op, (into.at(first), into.at(first), src.at(first, start)), Extent(lanes, rows), record)
 
 
 def reduce_short_rows(routine: Routine, op: Op, dst: Ref, src: Matrix) -> None:
     """Each row is one block, of which a mask keeps the padding off."""
     whole, rest = divmod(src.rows, BLOCKS_IN_A_REPEAT)
-    calls = [(first, repeats, BLOCKS_IN_A_REPEAT) for first, repeats in pieces(whole, MOST_REPEATS)]
+    calls = [(first, repeats, BLOCKS_IN_A_REPEAT) for first, repeats in chunks(whole, MOST_REPEATS)]
     for first, repeats, rows in calls + [(whole, 1, rest)] * (rest > 0):
         high, low = divmod(sum((1 << src.columns) - 1 << row * src.pitch for row in range(rows)), 1 << 64)
         done = first * BLOCKS_IN_A_REPEAT

@@ -1,6 +1,5 @@
 """What routines share: they issue instructions under masks of their own, whatever the core's mask is."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 from ascsim.base.dtypes import DataType
@@ -40,11 +39,6 @@ def per_block(ref: Ref) -> int:
 
 def per_repeat(ref: Ref) -> int:
     return REPEAT_BYTES // ref.dtype.sizeof()
-
-
-def pieces(total: int, most: int = MOST_REPEATS) -> Iterator[tuple[int, int]]:
-    """(start, length)."""
-    return ((start, min(most, total - start)) for start in range(0, total, most))
 
 
 def counted(count: int) -> Extent:

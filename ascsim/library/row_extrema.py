@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from ascsim.base.arith import chunks
 from ascsim.isa import lanewise, reductions
 from ascsim.isa.lanes import Extent
 from ascsim.isa.op import Op, Ref
 from ascsim.library.matrix import Matrix, combine, combine_columns, move, reduce_short_rows
-from ascsim.library.routine import BLOCKS_IN_A_REPEAT, MOST_REPEATS, Routine, at, counted, per_block, per_repeat, pieces
+from ascsim.library.routine import BLOCKS_IN_A_REPEAT, MOST_REPEATS, Routine, at, counted, per_block, per_repeat
 
 
 class Family(NamedTuple):
@@ -46,7 +47,7 @@ def _folded(routine: Routine, op: Op, src: Matrix, scratch: Ref | None, width: i
     if scratch:
         move(routine, scratch, src.ref, src.rows * width, (own_block, src_block, own_repeat, src_repeat))
     record = own_block, own_block, src_block, own_repeat, own_repeat, src_repeat
-    for start, lanes in list(pieces(src.columns, width))[1:]:
+    for start, lanes in list(chunks(src.columns, width))[1:]:
         if lanes == width:
             combine(routine, op, (work.ref, work.ref, src.at(0, start)), src.rows * width, record)
         else:
@@ -62,7 +63,7 @@ def _folded_by_rows(routine: Routine, op: Op, src: Matrix, scratch: Ref | None) 
     for row in range(src.rows):
         if scratch:
             move(routine, work.at(row), src.at(row), width)
-        for start, lanes in list(pieces(src.columns, width))[1:]:
+        for start, lanes in list(chunks(src.columns, width))[1:]:
             so_far = src.at(row) if start == width and not scratch else work.at(row)
             combine(routine, op, (work.at(row), so_far, src.at(row, start)), lanes)
     return work
@@ -85,6 +86,6 @@ def _of_repeats(routine: Routine, ops: Family, dst: Ref, work: Matrix) -> None:
             routine.barrier()
         _of_blocks(routine, ops, dst, work)
     else:
-        for first, rows in pieces(work.rows):
+        for first, rows in chunks(work.rows, MOST_REPEATS):
             routine.reduce(ops.repeats, at(dst, first), work.at(first), Extent(width, rows), strides)
             routine.barrier()

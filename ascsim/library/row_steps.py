@@ -2,13 +2,13 @@
 
 from math import inf
 
-from ascsim.base.arith import ceildiv
+from ascsim.base.arith import ceildiv, chunks
 from ascsim.isa import lanewise, reductions
 from ascsim.isa.lanes import Extent
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.shuffles import BRCB
 from ascsim.library.matrix import Matrix, combine_columns
-from ascsim.library.routine import MOST_REPEATS, at, counted, per_repeat, pieces
+from ascsim.library.routine import MOST_REPEATS, at, counted, per_repeat
 from ascsim.library.row_extrema import MAXIMA, Family
 from ascsim.library.steps import Steps
 
@@ -28,7 +28,7 @@ def reduce_rows(steps: Steps, ops: Family, dst: Ref, src: Matrix, work: Ref) -> 
         steps.step(lanewise.DUPLICATE, src.rows * REPEAT, work, scalar=-inf)
         combine_columns(steps, ops.lanes, Matrix(work, src.rows, REPEAT, REPEAT), src, 0, src.columns)
     else:
-        for first, rows in pieces(src.rows):
+        for first, rows in chunks(src.rows, MOST_REPEATS):
             steps.reduce(ops.repeats, at(dst, first), src.at(first), Extent(src.columns, rows), (1, src.pitch_blocks))
         return
     steps.barrier()
@@ -115,8 +115,8 @@ def by_columns(steps: Steps, op: Op, dst: Ref, src: Matrix, vector: Ref) -> None
             steps.each(op, src.columns, at(dst, row * src.pitch), src.at(row), vector)
         return
     record = 1, 1, 1, src.pitch_blocks, src.pitch_blocks, 0
-    for first, rows in pieces(src.rows):
-        for start, lanes in pieces(src.columns, REPEAT):
+    for first, rows in chunks(src.rows, MOST_REPEATS):
+        for start, lanes in chunks(src.columns, REPEAT):
             refs = at(dst, first * src.pitch + start), src.at(first, start), at(vector, start)
             steps.lanewise(op, refs, Extent(lanes, rows), record)
 

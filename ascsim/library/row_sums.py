@@ -1,12 +1,13 @@
 """The sum of each row of an fp32 matrix."""
 
+from ascsim.base.arith import chunks
 from ascsim.isa.copies import Bursts
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import ADD
 from ascsim.isa.op import Ref
 from ascsim.isa.reductions import BLOCK_REDUCE_SUM, PAIR_REDUCE_SUM, WHOLE_REDUCE_SUM
 from ascsim.library.matrix import Matrix, combine_columns, reduce_short_rows
-from ascsim.library.routine import MOST_REPEATS, Routine, at, counted, pieces
+from ascsim.library.routine import MOST_REPEATS, Routine, at, counted
 
 _BLOCK, _REPEAT = 8, 64  # in elements
 _MOST_ROWS = 248  # that both fit the field of repeats and end on a block of the target
@@ -17,7 +18,7 @@ def sum_rows(routine: Routine, dst: Ref, src: Matrix, scratch: Ref | None) -> No
     if src.columns <= _BLOCK:
         reduce_short_rows(routine, BLOCK_REDUCE_SUM, dst, src)
         return
-    for first, rows in pieces(src.rows, _MOST_ROWS):
+    for first, rows in chunks(src.rows, _MOST_ROWS):
         part, target = src._replace(ref=src.at(first), rows=rows), at(dst, first)
         if src.columns <= _REPEAT:
             routine.reduce(WHOLE_REDUCE_SUM, target, part.ref, Extent(src.columns, rows), (1, src.pitch_blocks))
@@ -45,7 +46,7 @@ def _pack(routine: Routine, dst: Matrix, src: Matrix) -> None:
 
 def _add_rest(routine: Routine, into: Matrix, src: Matrix, width: int) -> None:
     """By columns or by rows, whichever takes fewer instructions."""
-    strips = list(pieces(src.columns - width, _REPEAT))
+    strips = list(chunks(src.columns - width, _REPEAT))
     if len(strips) < src.rows and src.pitch_blocks <= MOST_REPEATS:
         for start, lanes in strips:
             combine_columns(routine, ADD, into._replace(ref=into.at(0, start)), src, width + start, lanes)

@@ -5,13 +5,13 @@ The library takes each tile of 64 x 64 bytes through the top of UB, where the ve
 
 from itertools import product
 
-from ascsim.base.arith import ceildiv
+from ascsim.base.arith import ceildiv, chunks
 from ascsim.base.dtypes import int16, int32
 from ascsim.isa.copies import DATA_COPY, ND2NZ, Bursts, Nd2NzFields
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import ADDS, DUPLICATE
 from ascsim.isa.op import Encoding, Ref
-from ascsim.library.routine import Routine, at, per_block, pieces, viewed
+from ascsim.library.routine import Routine, at, per_block, viewed
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
@@ -42,7 +42,7 @@ def copy(core: Core, dst: Ref, src: Ref, gm: InGm, given: Nd2NzFields) -> None:
     stage = Ref(reserved.buffer, reserved.address, src.dtype)
     with Routine(core, "nd2nz") as routine:
         for (row, height), (column, width), matrix in product(
-            pieces(rows, side), pieces(columns, side), range(matrices)
+            chunks(rows, side), chunks(columns, side), range(matrices)
         ):
             first = matrix * given.src_matrix_stride + row * pitch + column
             hand_over(core, Pipe.MTE3, Pipe.MTE2)

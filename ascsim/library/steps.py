@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-from ascsim.base.arith import align_up
+from ascsim.base.arith import align_up, chunks
 from ascsim.base.dtypes import DataType, bfloat16, float16, float32
 from ascsim.hardware.chip import REGISTER_FILE_BYTES
 from ascsim.isa.architecture import A2, V310P
@@ -12,7 +12,7 @@ from ascsim.isa.enums import RoundMode
 from ascsim.isa.lanewise import ADDS, COPY, Record
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.scalar import GET_VALUE
-from ascsim.library.routine import Room, Routine, counted, pieces, viewed
+from ascsim.library.routine import MOST_REPEATS, Room, Routine, counted, viewed
 from ascsim.program.instruction import Buffer, Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder.core import Core
@@ -86,7 +86,7 @@ class Steps(Routine):
 
     def repeats(self, count: int) -> Iterator[tuple[int, int]]:
         """(first, how many) for each instruction, where A2's library issues one however many repeats there are."""
-        return pieces(count, max(count, 1)) if self.follows else pieces(count)
+        return chunks(count, max(count, 1) if self.follows else MOST_REPEATS)
 
     def each(self, op: Op, count: int, *refs: Ref, scalar: Any = None, record: Record = None) -> None:
         """On so many elements."""

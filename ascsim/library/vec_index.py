@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ascsim.base.arith import chunks
 from ascsim.base.errors import KernelError
 from ascsim.isa.enums import PipeID
 from ascsim.isa.lanes import Mask, Strides, lane_bits
@@ -10,7 +11,7 @@ from ascsim.isa.op import Ref
 from ascsim.isa.rounding import from_scalar
 from ascsim.isa.scalar import SET_VALUE
 from ascsim.isa.stand_ins import CREATE_VEC_INDEX
-from ascsim.library.routine import BLOCKS_IN_A_REPEAT, LONGEST_COUNT, at, per_block, per_repeat, pieces
+from ascsim.library.routine import BLOCKS_IN_A_REPEAT, LONGEST_COUNT, MOST_REPEATS, at, per_block, per_repeat
 from ascsim.program.instruction import Pipe
 from ascsim.recorder import masks, sync, vector
 from ascsim.recorder.core import Core
@@ -29,7 +30,7 @@ def create_vec_index(
     else:
         _first_repeat(core, dst, first, mask, strides[0])
         step = strides[1] * per_block(dst)
-        for repeat in range(1, min(repeats, 255)):
+        for repeat in range(1, min(repeats, MOST_REPEATS)):
             _extend(core, at(dst, repeat * step), step, per_repeat(dst), mask, strides[0])
             sync.barrier(core, PipeID.PIPE_V)
 
@@ -42,7 +43,7 @@ def _by_count(core: Core, dst: Ref, first: Any, count: Mask) -> None:
         return
     width = per_repeat(dst)
     _first_repeat(core, dst, first, min(count, width), 1)
-    for start, lanes in list(pieces(count, width))[1:]:
+    for start, lanes in list(chunks(count, width))[1:]:
         _extend(core, at(dst, start), width, width, lanes, 1)
         if lanes == width:  # the library has no barrier after the tail
             sync.barrier(core, PipeID.PIPE_V)
@@ -56,7 +57,7 @@ def _first_repeat(core: Core, dst: Ref, first: Any, mask: Mask, block_stride: in
     if not 0 <= mask <= width:
         core.report("field-range", f"the mask is {mask:,}, but a repeat has {width} lanes here. Use more repeats.")
     _write(core, dst, first, list(range(min(mask, block))), block_stride)
-    for start, lanes in list(pieces(min(mask, width), block))[1:]:
+    for start, lanes in list(chunks(min(mask, width), block))[1:]:
         _extend(core, at(dst, start * block_stride), block * block_stride, block, lanes, 1)
         sync.barrier(core, PipeID.PIPE_V)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ascsim.base.arith import align_down, align_up, ceildiv
+from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.isa.comparisons import REGISTER, SELECT
 from ascsim.isa.enums import SelMode
 from ascsim.isa.lanes import MAX_COUNT_BYTES, CounterMode, Extent
@@ -12,7 +12,7 @@ from ascsim.isa.op import Ref
 from ascsim.isa.selections import SELECT_SCALAR, SET_CMP_MASK, Selection
 from ascsim.library.formulas.listing import Block, Body, Listing, Options, Slice, Span, Step, Vector
 from ascsim.library.lane_steps import LaneSteps
-from ascsim.library.routine import at, counted, pieces
+from ascsim.library.routine import at, counted
 from ascsim.program.opcode import Trait
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
 
@@ -79,7 +79,7 @@ def _issue(routine: LaneSteps, work: Listing, count: int) -> None:
     layout = _Pass(routine, room.ref, head, pitch, 0, pitch)
     for step in work.set_up:
         layout.issue(step)
-    for start, lanes in pieces(count, pitch):
+    for start, lanes in chunks(count, pitch):
         if start and work.steps[-1] is not None and routine.follows:  # the passes share their scratch
             routine.barrier()
         this = layout._replace(start=start, lanes=lanes)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.base.dtypes import DataType
 from ascsim.base.errors import KernelError
 from ascsim.hardware.fractals import c0
@@ -18,7 +18,7 @@ from ascsim.library.matmul.problem import Problem, Tile
 from ascsim.library.matmul.repeats import repeated
 from ascsim.library.matmul.sums import Output, Sums, Written
 from ascsim.library.matmul.through_ub import room_for, row_in_ub
-from ascsim.library.routine import at, pieces, viewed
+from ascsim.library.routine import at, viewed
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves, sync
@@ -139,7 +139,7 @@ def _store(core: Core, dst: Place, src: Ref, bursts: Bursts) -> None:
 def _store_fractals(core: Core, job: _Job, src: Ref) -> None:
     length, gap = job.column_bytes // BLOCK_BYTES, (job.pitch - job.column_bytes) // BLOCK_BYTES
     columns = ceildiv(job.n, job.width)
-    for column, count in pieces(columns, columns if gap < MOST_GAP else 1):
+    for column, count in chunks(columns, columns if gap < MOST_GAP else 1):
         bursts = Bursts(count, length, 0, gap * (count > 1))
         _store(core, job.dst.after(column * job.pitch), after(src, column * job.column_bytes), bursts)
 

@@ -6,7 +6,7 @@ The *room* is the UB that the kernel gave to SetLocalWorkspace. Each use of it e
 from itertools import product
 from typing import NamedTuple
 
-from ascsim.base.arith import align_down, align_up, ceildiv
+from ascsim.base.arith import align_down, align_up, ceildiv, chunks
 from ascsim.base.dtypes import int16
 from ascsim.base.errors import KernelError
 from ascsim.hardware.fractals import c0
@@ -19,7 +19,7 @@ from ascsim.isa.shuffles import TRANS_DATA_TO_5HD, ListFields
 from ascsim.isa.sums import BROADCAST_TO_L0C
 from ascsim.library.matmul.config import CubeFormat
 from ascsim.library.matmul.places import MOST_GAP, Block, Place, Source, after, load
-from ascsim.library.routine import MOST_BURSTS, MOST_REPEATS, Routine, at, counted, pieces, viewed
+from ascsim.library.routine import MOST_BURSTS, MOST_REPEATS, Routine, at, counted, viewed
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import sync
@@ -71,7 +71,7 @@ def _load_rows(core: Core, dst: Ref, source: Source, part: _Part) -> None:
     first = source.place.at(part.row * source.pitch).after(part.block * BLOCK_BYTES)
     gap, odd = divmod(source.dtype.nbytes(source.pitch) - part.blocks * BLOCK_BYTES, BLOCK_BYTES)
     is_strided = not odd and 0 <= gap < MOST_GAP
-    for row, count in pieces(part.rows, MOST_BURSTS if is_strided else 1):
+    for row, count in chunks(part.rows, MOST_BURSTS if is_strided else 1):
         bursts = Bursts(count, part.blocks, gap * is_strided, 0)
         load(core, DATA_COPY, after(dst, row * part.blocks * BLOCK_BYTES), first.at(row * source.pitch), bursts)
 
@@ -84,7 +84,7 @@ def _by_vector(core: Core, source: Source, dst: Block, rows: int, columns: int) 
     fractals, across = after(stored, half * BLOCK_BYTES), min(blocks, MOST_REPEATS, half // 33)
     down = align_down(min(MOST_REPEATS, half // across - 1), 32)
     with Routine(core, "Matmul") as routine:
-        for own_rows, own_blocks in product(pieces(rows, down), pieces(blocks, across)):
+        for own_rows, own_blocks in product(chunks(rows, down), chunks(blocks, across)):
             part = _Part(*own_rows, *own_blocks)
             hand_over(core, Pipe.V, Pipe.MTE2)
             strides = _load_part(core, stored, source, part)
@@ -110,7 +110,7 @@ def _load_part(core: Core, dst: Ref, source: Source, part: _Part) -> tuple[int, 
 
 def _reorder(routine: Routine, dst: Block, fractals: Ref, stored: Ref, part: _Part) -> None:
     height = part.rows | 1  # an odd pitch spreads a row's blocks over the banks
-    for first, count in pieces(part.blocks, 8):
+    for first, count in chunks(part.blocks, 8):
         refs = at(viewed(fractals, int16), 16 * first * height), at(viewed(stored, int16), 16 * first)
         routine.lanewise(ADDS, refs, Extent(16 * count, part.rows), (height, 1, 1, part.blocks), scalar=0)
     hand_over(routine.core, Pipe.V, Pipe.MTE3)
@@ -156,7 +156,7 @@ def start_from_bias(core: Core, sums: Ref, bias: Place, room: Place | None, m: i
         bias = Place(row_in_ub(core, bias, n, room_for(room, bias.ref.dtype.nbytes(align_up(n, 16)), "the bias")))
     sync.barrier(core, PipeID.PIPE_V)  # the tile before must have left
     down = ceildiv(m, 16)
-    for band, (first, count) in product(range(down), pieces(ceildiv(n, 16))):
+    for band, (first, count) in product(range(down), chunks(ceildiv(n, 16), MOST_REPEATS)):
         refs = at(sums, 256 * (first * down + band)), at(bias.ref, 16 * first)
         core.issue(BROADCAST_TO_L0C, (*refs, Bursts(count, 1, 0, down - 1)))
     hand_over(core, Pipe.V, Pipe.M)

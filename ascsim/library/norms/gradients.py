@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
+from ascsim.base.arith import chunks
 from ascsim.base.dtypes import float32
 from ascsim.isa.lanewise import ADD, ADDS, MUL, MULS, SUB
 from ascsim.isa.op import Ref
 from ascsim.library.matrix import Matrix
 from ascsim.library.norms.in_registers import reciprocal_roots, total_rows, widened, with_rows
 from ascsim.library.norms.layer import is_sound
-from ascsim.library.routine import Room, at, pieces
+from ascsim.library.routine import Room, at
 from ascsim.library.row_steps import by_columns
 from ascsim.library.steps import Steps
 from ascsim.recorder.core import Core
@@ -63,7 +64,7 @@ def of_affine(
         totals = (steps.take(dy.pitch), steps.take(dy.pitch)) if is_half else dst
         wide = steps.take(split * dy.pitch * is_half)
         products = normalised if reuses and not is_half else steps.take(split * dy.pitch)
-        for first, rows in pieces(dy.rows, split):
+        for first, rows in chunks(dy.rows, split):
             size, slope, x = rows * dy.pitch, dy.at(first), at(normalised, first * dy.pitch)
             if is_half:
                 steps.convert(size, slope := wide, dy.at(first))

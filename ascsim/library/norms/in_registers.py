@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from ascsim.base.arith import chunks
 from ascsim.base.dtypes import DataType, bfloat16, float32
 from ascsim.isa.lanewise import ADD, ADDS, DIV, DUPLICATE, MUL, MULS, SQRT, SUB
 from ascsim.isa.op import Op, Ref
 from ascsim.library.matrix import Matrix
 from ascsim.library.rearrange import Axis, rearrange
-from ascsim.library.routine import at, pieces
+from ascsim.library.routine import at
 from ascsim.library.row_steps import MOST_ROWS, SUMS, by_columns, by_rows, reduce_rows, spread
 from ascsim.library.steps import FLOATS, Steps
 
@@ -22,14 +23,14 @@ def types_of(steps: Steps) -> tuple[DataType, ...]:
 
 
 def total_rows(steps: Steps, dst: Ref, src: Matrix) -> None:
-    for first, rows in pieces(src.rows, MOST_ROWS):
+    for first, rows in chunks(src.rows, MOST_ROWS):
         reduce_rows(steps, SUMS, at(dst, first), src._replace(ref=src.at(first), rows=rows), steps.take(0))
     steps.barrier()
 
 
 def with_rows(steps: Steps, op: Op, dst: Ref, src: Matrix, values: Ref) -> None:
     """Combine each row and its own value."""
-    for first, rows in pieces(src.rows, MOST_ROWS):
+    for first, rows in chunks(src.rows, MOST_ROWS):
         spread(steps, steps.take(0), at(values, first), rows)
         by_rows(steps, op, at(dst, first * src.pitch), src._replace(ref=src.at(first), rows=rows), steps.take(0))
     steps.barrier()

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ascsim.base.arith import chunks
 from ascsim.base.dtypes import float32, int16
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import ADD, ADDS, AXPY, DIV, DUPLICATE, MUL, MULS, SQRT, SUB
@@ -10,7 +11,7 @@ from ascsim.library.masked import select_or
 from ascsim.library.matrix import Matrix
 from ascsim.library.norms import in_registers
 from ascsim.library.norms.in_registers import Affine
-from ascsim.library.routine import Room, at, pieces, viewed
+from ascsim.library.routine import MOST_REPEATS, Room, at, viewed
 from ascsim.library.row_steps import BLOCK, REPEAT, SUMS
 from ascsim.library.steps import Steps
 from ascsim.recorder import selections
@@ -37,7 +38,7 @@ def layer_norm(
         means, variances = (steps.take(src.rows), steps.take(src.rows)) if is_half else dst[1:]
         first_copy = src.ref if reuses and not is_half else steps.take(split * src.pitch)
         work = first_copy, steps.take(split * src.pitch), steps.take(split * src.pitch)
-        for first, rows in pieces(src.rows, split):
+        for first, rows in chunks(src.rows, split):
             own = Outputs(at(dst.rows, first * src.pitch), at(means, first), at(variances, first))
             _tile(steps, own, src._replace(ref=src.at(first), rows=rows), affine, epsilon, work)
         if is_half:
@@ -78,7 +79,7 @@ def sum_in_place(steps: Steps, dst: Ref, heads: Ref, src: Matrix) -> None:
             if extent.repeats and extent.mask != 0:
                 steps.lanewise(ADD, (src.at(row), src.at(row, start), src.at(row)), extent, (1, 1, 1, 0, BLOCK, 0))
                 steps.barrier()
-    for first, rows in pieces(src.rows):
+    for first, rows in chunks(src.rows, MOST_REPEATS):
         extent, strides = Extent(min(src.pitch, REPEAT), rows), (1, src.pitch_blocks)
         steps.reduce(SUMS.repeats, at(dst, first), src.at(first), extent, strides)
         steps.reduce(SUMS.repeats, at(heads, first * src.pitch), src.at(first), extent, strides, src.pitch)

@@ -1,5 +1,6 @@
 """RmsNorm."""
 
+from ascsim.base.arith import chunks
 from ascsim.base.dtypes import float32
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import ADD, ADDS, EXP, LN, MUL, MULS
@@ -8,7 +9,7 @@ from ascsim.isa.shuffles import BRCB
 from ascsim.library.matrix import Matrix
 from ascsim.library.norms.in_registers import total_rows, with_rows
 from ascsim.library.norms.tiling import RmsNormTiling
-from ascsim.library.routine import Room, at, counted, pieces
+from ascsim.library.routine import MOST_REPEATS, Room, at, counted
 from ascsim.library.row_steps import BLOCK, REPEAT, SUMS, by_columns, sum_row
 from ascsim.library.steps import Steps
 from ascsim.program.instruction import Pipe
@@ -33,7 +34,7 @@ def rms_norm(
             steps.take(split * pitch),
             steps.take(split * pitch * (not steps.follows)),
         )
-        for first, count in pieces(rows, split):
+        for first, count in chunks(rows, split):
             x = Matrix(at(src, first * pitch), count, tiling.original_h_length, pitch)
             if src.dtype is not float32:
                 steps.convert(count * pitch, wide, x.ref)
@@ -83,8 +84,8 @@ def _fill_rows(steps: Steps, dst: Matrix, values: Ref) -> None:
     """Brcb fills the first block of each row, from which the rest is copied."""
     steps.core.issue(BRCB, (dst.ref, values, dst.rows // BLOCK, (dst.pitch_blocks, dst.pitch)))
     steps.barrier()
-    for first, rows in pieces(dst.rows):
-        for start, lanes in pieces(dst.pitch - BLOCK, REPEAT):
+    for first, rows in chunks(dst.rows, MOST_REPEATS):
+        for start, lanes in chunks(dst.pitch - BLOCK, REPEAT):
             refs, record = (dst.at(first, BLOCK + start), dst.at(first)), (1, 0, dst.pitch_blocks, dst.pitch_blocks)
             steps.lanewise(ADDS, refs, Extent(lanes, rows), record, scalar=0)
     steps.barrier()

@@ -3,6 +3,7 @@
 from itertools import product
 from typing import NamedTuple
 
+from ascsim.base.arith import chunks
 from ascsim.base.dtypes import float32
 from ascsim.isa.lanewise import ADD, ADDS, DUPLICATE, MUL, MULS, SUB
 from ascsim.isa.op import Op, Ref
@@ -10,7 +11,7 @@ from ascsim.library.matrix import Matrix
 from ascsim.library.norms import in_registers
 from ascsim.library.norms.in_registers import Affine
 from ascsim.library.norms.layer import is_sound, sum_in_place
-from ascsim.library.routine import Room, at, pieces
+from ascsim.library.routine import Room, at
 from ascsim.library.steps import Steps
 from ascsim.program.instruction import Pipe
 from ascsim.recorder.core import Core
@@ -61,7 +62,7 @@ def layer_norm(
         elif steps.demands(bool(wanted.means and wanted.rstd), _ONLY_950) and wanted.means:
             _clear_padding(steps, src)
             variances = steps.take(src.rows)
-            for first, rows in pieces(src.rows, split):
+            for first, rows in chunks(src.rows, split):
                 part = src._replace(ref=src.at(first), rows=rows)
                 _find_moments(steps, at(wanted.means, first), at(variances, first), part, split)
             _normalize(steps, dst, wanted._replace(variances=variances), src, affine, epsilon)
@@ -113,7 +114,7 @@ def _normalize(steps: Steps, dst: Ref, given: Statistics, src: Matrix, affine: A
     work, filled = steps.take(split * src.pitch), steps.take(split * src.pitch)
     in_registers.reciprocal_roots(steps, rstd, variances, epsilon, src.rows, work)
     vectors = [(op, _wide(steps, vector, src)) for op, vector in zip((MUL, ADD), affine, strict=True) if vector]
-    for first, rows in pieces(src.rows, split):
+    for first, rows in chunks(src.rows, split):
         x = src._replace(ref=work, rows=rows)
         steps.convert(rows * src.pitch, work, src.at(first))
         steps.hand_over(Pipe.V, Pipe.S)

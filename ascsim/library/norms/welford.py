@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from ascsim.base.arith import align_down, align_up
+from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.base.dtypes import float32
 from ascsim.isa.lanewise import ADD, DUPLICATE, MUL, MULS, SUB
 from ascsim.isa.op import Ref
 from ascsim.library.matrix import Matrix
 from ascsim.library.norms.in_registers import total_rows, types_of, with_rows
-from ascsim.library.routine import Room, at, pieces
+from ascsim.library.routine import Room, at
 from ascsim.library.row_steps import BLOCK, REPEAT
 from ascsim.library.steps import Steps
 from ascsim.program.pattern import REPEAT_BYTES
@@ -60,7 +60,7 @@ def update(core: Core, new: Moments, old: Moments, src: Ref, weight: float, how:
             steps.barrier()
         most = align_down(steps.floats // copies, REPEAT)
         work = [steps.take(most) for _ in range(copies)]
-        for start, lanes in pieces(how.updated, most):
+        for start, lanes in chunks(how.updated, most):
             x = work[-1] if is_half else at(src, start)
             steps.barrier()
             if is_half:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ascsim.base.arith import align_up, ceildiv
+from ascsim.base.arith import align_up, ceildiv, chunks
 from ascsim.base.dtypes import DataType, float16, float32
 from ascsim.isa.architecture import V310P, Each
 from ascsim.isa.casts import CAST, Rounding
@@ -14,7 +14,7 @@ from ascsim.isa.shuffles import BRCB
 from ascsim.library.formulas.listing import Listing, Vector
 from ascsim.library.lane_steps import FindRoom, LaneSteps
 from ascsim.library.quantisation.spreading import Factor, Scaling, over_all, piece_by_piece, row_by_row
-from ascsim.library.routine import MOST_REPEATS, at, counted, per_repeat, pieces
+from ascsim.library.routine import MOST_REPEATS, at, counted, per_repeat
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder.core import Core
 
@@ -152,8 +152,8 @@ def _extent(ref: Ref, lanes: int, rows: int) -> Extent:
 
 
 def _in_target(steps: LaneSteps, job: Scaling, terms: list[_Term], by_rows: bool) -> None:
-    for row, rows in pieces(job.rows):
-        for column, lanes in pieces(job.columns, per_repeat(job.dst)):
+    for row, rows in chunks(job.rows, MOST_REPEATS):
+        for column, lanes in chunks(job.columns, per_repeat(job.dst)):
             strip, extent = at(job.dst, row * job.columns + column), _extent(job.dst, lanes, rows)
             for term in terms:
                 _combine(
@@ -165,9 +165,9 @@ def _through_fp32(steps: LaneSteps, job: Scaling, terms: list[_Term], by_rows: b
     """The fp16 step lies in the upper half of the strip, which the next cast reaches only after it has read it."""
     wide, plain = steps.take(_STRIP * job.rows), Rounding(RoundMode.CAST_NONE)
     src_pitch, dst_pitch = (_blocks(each.dtype, job.columns) for each in (job.src, job.dst))
-    for row, rows in pieces(job.rows):
+    for row, rows in chunks(job.rows, MOST_REPEATS):
         narrow = at(wide, _STRIP * rows // 2)._replace(dtype=float16)
-        for column, lanes in pieces(job.columns, _STRIP):
+        for column, lanes in chunks(job.columns, _STRIP):
             start, extent = row * job.columns + column, _extent(wide, lanes, rows)
             steps.lanewise(CAST, (narrow, at(job.src, start)), Extent(lanes, rows), (1, 1, 4, src_pitch), plain)
             steps.barrier()

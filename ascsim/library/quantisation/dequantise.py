@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ascsim.base.arith import align_down, align_up
+from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.base.dtypes import float32, uint64
 from ascsim.isa.architecture import Each
 from ascsim.isa.indexed import GATHER_MASK, SieveFields
@@ -11,7 +11,7 @@ from ascsim.isa.lanewise import DUPLICATE, MUL
 from ascsim.isa.op import Ref
 from ascsim.library.lane_steps import FindRoom, LaneSteps
 from ascsim.library.quantisation.spreading import Factor
-from ascsim.library.routine import MOST_REPEATS, at, per_block, pieces, viewed
+from ascsim.library.routine import MOST_REPEATS, at, per_block, viewed
 from ascsim.library.row_steps import BLOCK, REPEAT
 from ascsim.recorder.core import Core
 
@@ -53,7 +53,7 @@ def dequantise(
         _put_scales(steps, scales, scale, columns)
         most, dst_pitch = align_down(steps.floats, pitch), align_up(pitch, per_block(dst))
         wide = steps.take(most)
-        for start, length in pieces(count, most):
+        for start, length in chunks(count, most):
             steps.convert(length, wide, at(src, start))
             _scale(steps, wide, scales, shape, length)
             _narrow(steps, at(dst, start // pitch * dst_pitch), wide, shape, length)
@@ -91,7 +91,7 @@ def _scale_in_strips(steps: LaneSteps, wide: Ref, scales: Ref, shape: DequantSha
     for first in range(0, whole, REPEAT):
         steps.each(MUL, REPEAT * rows, at(wide, first), at(wide, first), at(scales, first), record=record)
     steps.barrier()
-    for row, repeats in pieces(rows * (whole < columns)):
+    for row, repeats in chunks(rows * (whole < columns), MOST_REPEATS):
         part = at(wide, row * pitch + whole)
         steps.lanewise(MUL, (part, part, at(scales, whole)), Extent(columns - whole, repeats), record)
         steps.barrier()
@@ -104,6 +104,6 @@ def _narrow(steps: LaneSteps, dst: Ref, wide: Ref, shape: DequantShape, length: 
     if width == dst_pitch:
         steps.convert(length, dst, wide)
         return
-    for start, left in pieces(length, pitch):
+    for start, left in chunks(length, pitch):
         steps.put(min(left, width), at(dst, start // pitch * dst_pitch), at(wide, start))
     steps.barrier()

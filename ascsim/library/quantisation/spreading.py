@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from ascsim.base.arith import ceildiv
+from ascsim.base.arith import ceildiv, chunks
 from ascsim.isa.op import Ref
 from ascsim.library.formulas.listing import Body, Options
 from ascsim.library.formulas.passes import run
 from ascsim.library.lane_steps import LaneSteps
-from ascsim.library.routine import at, pieces
+from ascsim.library.routine import at
 from ascsim.program.instruction import Pipe
 
 Factor = Any
@@ -46,7 +46,7 @@ def piece_by_piece(steps: LaneSteps, body: Body, job: Scaling, group: int) -> No
     if not steps.follows:  # register code would load them on V
         steps.hand_over(Pipe.V, Pipe.S)
     for row in range(job.rows):
-        for first, count in pieces(job.columns, group):
+        for first, count in chunks(job.columns, group):
             start, place = row * job.columns + first, row * ceildiv(job.columns, group) + first // group
             offset, scale = (_element(steps, each, place) for each in (job.offset, job.scale))
             run(steps, body, (at(job.dst, start), at(job.src, start), scale, offset), count, Options())

@@ -1,10 +1,11 @@
 """SoftmaxGrad, which is y * (dy - sum(y * dy)), and SoftmaxGradFront, which is that sum."""
 
+from ascsim.base.arith import chunks
 from ascsim.base.dtypes import float32
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import ADD, COPY, DUPLICATE, MUL, SUB
 from ascsim.isa.op import Ref
-from ascsim.library.routine import at, counted, pieces
+from ascsim.library.routine import MOST_REPEATS, at, counted
 from ascsim.library.row_steps import BLOCK, REPEAT, SUMS, spread
 from ascsim.library.softmax.plan import Call, Plan
 from ascsim.library.softmax.tiles import BasicTile, Tile
@@ -55,7 +56,7 @@ def _sum_rows(tile: Tile, dst: Ref, products: Ref, work: Ref) -> None:
     if whole:
         steps.reduce(SUMS.blocks, work, work, counted(blocks))
     if tail:
-        for first, rows in pieces(tile.rows):
+        for first, rows in chunks(tile.rows, MOST_REPEATS):
             steps.reduce(SUMS.repeats, at(dst, first), src.at(first, whole), Extent(tail, rows), (1, src.pitch_blocks))
         _gather(tile, work, dst, blocks, is_first=not whole)
     else:
@@ -90,7 +91,7 @@ def _subtract(tile: Tile, dst: Ref, dy: Ref, sums: Ref) -> None:
         tile.apply(SUB, dst, dy, sums, dst)
         steps.barrier()
         return
-    for first, repeats in pieces(blocks):
+    for first, repeats in chunks(blocks, MOST_REPEATS):
         record = blocks, tile.width // BLOCK, 1, 0
         steps.lanewise(COPY, (at(dst, first * BLOCK), sums), counted(tile.rows * BLOCK), record, repeats)
     steps.barrier()

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ascsim.base.arith import align_down
+from ascsim.base.arith import align_down, chunks
 from ascsim.isa.op import Ref
 from ascsim.library.rearrange import FRACTAL, Axis, rearrange
-from ascsim.library.routine import Room, pieces
+from ascsim.library.routine import Room
 from ascsim.library.row_steps import BLOCK, MOST_ROWS, REPEAT
 from ascsim.library.softmax.tiles import BasicTile, Tile
 from ascsim.library.softmax.tiling import FLOAT_BYTES, Problem, SoftmaxTiling, flash_v3_row, grad_row
@@ -103,7 +103,7 @@ class Plan(Steps):
                 return []
             columns, width = pitch, problem.width
         kind, width = basic if self.is_basic else Tile, 1 if self.options.is_packed else width
-        return [kind(self, first, count, columns, pitch, width) for first, count in pieces(rows, self.split)]
+        return [kind(self, first, count, columns, pitch, width) for first, count in chunks(rows, self.split)]
 
     def _has_sound_shape(self) -> bool:
         rows, pitch, used_rows, columns = self.shape
