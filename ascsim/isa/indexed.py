@@ -165,6 +165,7 @@ SCATTER = vector_op(
 )
 
 _PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}  # (period, lane kept)
+FIRST_OF_TWO, SECOND_OF_TWO, FIRST_OF_FOUR, SECOND_OF_FOUR, EVERY_LANE = 1, 2, 3, 4, 7
 
 
 class Sieve(NamedTuple):
@@ -215,7 +216,7 @@ def _encode_gather_mask(
         call.report(
             "field-range", f"src1_pattern is {pattern}, and {call.chip.name} has 1 to {most}. Pass a tensor of bits."
         )
-    sieve = Sieve(pattern if pattern in _PATTERNS else 7, lanes, sweep.active)
+    sieve = Sieve(pattern if pattern in _PATTERNS else EVERY_LANE, lanes, sweep.active)
     return sweep.instruction(dst.elements(sieve.kept), source, params=sieve) if sieve.kept else None
 
 

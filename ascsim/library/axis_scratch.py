@@ -11,24 +11,24 @@ from ascsim.isa.shuffles import LISTED_BLOCKS
 from ascsim.library.cumsum import strip_bytes
 from ascsim.library.masked import LEAST_SELECT_BYTES
 from ascsim.library.reduce import ReducePattern, Reduction
-from ascsim.library.row_steps import BLOCK, REPEAT
+from ascsim.library.routine import BLOCK, FLOAT_BYTES, REPEAT
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
 
 Sizes = tuple[int, int]
-_FLOAT, _HALF = 4, 2
+_HALF_BYTES = 2
 _LEAST_SELECT_LANES = 4096
 
 
 def broadcast(architecture: Architecture, dst: tuple[int, ...], src: tuple[int, ...], size: int) -> Sizes:
     """Bytes go through fp16, in the scratch."""
-    halves = _HALF * sum(align_up(prod(shape), BLOCK_BYTES // _HALF) for shape in (dst, src)) * (size == 1)
+    halves = _HALF_BYTES * sum(align_up(prod(shape), BLOCK_BYTES // _HALF_BYTES) for shape in (dst, src)) * (size == 1)
     if prod(src) in (1, prod(dst)):
         return (halves + BLOCK_BYTES * (size == 1),) * 2
     if architecture is V950:
         return 0, 0
     if src[-1] != 1:
         return (halves + BLOCK_BYTES,) * 2
-    (rows, columns), size = dst[-2:], max(size, _HALF)
+    (rows, columns), size = dst[-2:], max(size, _HALF_BYTES)
     if architecture is not A2:
         return halves + BLOCK_BYTES + rows * columns * size, halves + BLOCK_BYTES * (1 + ceildiv(columns, BLOCK))
     padded = align_up(columns * size, BLOCK_BYTES) if columns * size % BLOCK_BYTES else 0
@@ -43,17 +43,19 @@ def _folded(count: int, halves: bool = True) -> int:
 
 
 def reduction(kind: Reduction, pattern: ReducePattern, rows: int, columns: int, size: int, reuses_source: bool) -> int:
-    size = size if kind.fold in (Reduction.MAX.fold, Reduction.MIN.fold) else _FLOAT
+    size = size if kind.fold in (Reduction.MAX.fold, Reduction.MIN.fold) else FLOAT_BYTES
     if pattern == ReducePattern.RA:
         return 0 if reuses_source else _folded(rows, rows > 1) * align_up(columns * size, BLOCK_BYTES)
     if kind in (Reduction.ANY, Reduction.ALL) and size == 1:
-        return _HALF * align_up(columns, BLOCK_BYTES) + rows * BLOCK_BYTES
+        return _HALF_BYTES * align_up(columns, BLOCK_BYTES) + rows * BLOCK_BYTES
     if kind == Reduction.PROD:
-        return REPEAT_BYTES + _FLOAT * (max(BLOCK, _folded(columns, rows > 1)) + rows * BLOCK) * (not reuses_source)
+        return REPEAT_BYTES + FLOAT_BYTES * (max(BLOCK, _folded(columns, rows > 1)) + rows * BLOCK) * (
+            not reuses_source
+        )
     if reuses_source:
         return 0
     if kind in (Reduction.SUM, Reduction.MEAN):
-        return _FLOAT * rows * _folded(columns, rows > 1) * (columns > REPEAT)
+        return FLOAT_BYTES * rows * _folded(columns, rows > 1) * (columns > REPEAT)
     return rows * (REPEAT_BYTES if columns * size >= REPEAT_BYTES else BLOCK_BYTES * (columns * size > BLOCK_BYTES))
 
 
@@ -70,12 +72,12 @@ def row_mean(columns: int, size: int, sum_size: int) -> int:
 def cumsum(rows: int, columns: int, size: int, along_rows: bool) -> Sizes:
     if along_rows:
         return ceildiv(rows, LISTED_BLOCKS) * strip_bytes(columns, size), strip_bytes(columns, size)
-    return (rows * columns * _FLOAT * (size == _HALF),) * 2
+    return (rows * columns * FLOAT_BYTES * (size == _HALF_BYTES),) * 2
 
 
 def select(count: int, packed_mask_bytes: int) -> Sizes:
     most, least = (
-        max(LEAST_SELECT_BYTES, _HALF * align_up(lanes, BLOCK_BYTES) + 2 * REPEAT_BYTES)
+        max(LEAST_SELECT_BYTES, _HALF_BYTES * align_up(lanes, BLOCK_BYTES) + 2 * REPEAT_BYTES)
         + align_up(packed_mask_bytes, BLOCK_BYTES)
         for lanes in (count, min(count, _LEAST_SELECT_LANES))
     )
@@ -83,4 +85,4 @@ def select(count: int, packed_mask_bytes: int) -> Sizes:
 
 
 def drop_out(count: int) -> Sizes:
-    return 2 * max(REPEAT_BYTES, _FLOAT * count), 2 * REPEAT_BYTES
+    return 2 * max(REPEAT_BYTES, FLOAT_BYTES * count), 2 * REPEAT_BYTES

@@ -9,7 +9,7 @@ from ascsim.base.errors import KernelError
 from ascsim.isa.architecture import A2, V310P
 from ascsim.isa.casts import CAST, Rounding
 from ascsim.isa.enums import RoundMode
-from ascsim.isa.indexed import GATHER_MASK, SieveFields
+from ascsim.isa.indexed import EVERY_LANE, GATHER_MASK, SieveFields
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import COPY, DUPLICATE
 from ascsim.isa.logic import BITWISE_OR
@@ -17,7 +17,7 @@ from ascsim.isa.op import Ref
 from ascsim.isa.scalar import GET_VALUE
 from ascsim.isa.shuffles import BRCB
 from ascsim.isa.stand_ins import BROADCAST, TRANSPOSE_IMAGES, Images
-from ascsim.library.rearrange import EVERY_LANE, Axis, dense_strides, rearrange
+from ascsim.library.rearrange import Axis, dense_strides, rearrange
 from ascsim.library.routine import (
     BLOCKS_IN_A_REPEAT,
     MOST_REPEATS,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ascsim.base.arith import align_up
 from ascsim.base.dtypes import int32, uint32
 from ascsim.isa.copies import Bursts
-from ascsim.isa.indexed import GATHER_MASK, SieveFields
+from ascsim.isa.indexed import FIRST_OF_FOUR, FIRST_OF_TWO, GATHER_MASK, SECOND_OF_TWO, SieveFields
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import COPY, DUPLICATE, MULS
 from ascsim.isa.op import Ref
@@ -14,7 +14,7 @@ from ascsim.isa.sorting import MERGED_LISTS, RECORD_BYTES, SORTED_RECORDS
 from ascsim.isa.stand_ins import CREATE_VEC_INDEX
 from ascsim.library.fills import arange
 from ascsim.library.routine import BLOCKS_IN_A_REPEAT, Room, at, counted, per_block, viewed
-from ascsim.library.sort import FIRST_OF_FOUR, FIRST_OF_TWO, SECOND_OF_TWO, merge_lists, sort_length
+from ascsim.library.sort import merge_lists, sort_length
 from ascsim.library.steps import FLOATS, Steps
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES

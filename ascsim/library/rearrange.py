@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ascsim.base.dtypes import uint16
-from ascsim.isa.indexed import GATHER_MASK, SieveFields
+from ascsim.isa.indexed import EVERY_LANE, GATHER_MASK, SieveFields
 from ascsim.isa.op import Ref
 from ascsim.isa.rearrangements import MOVE_ELEMENTS, MOVE_RUNS
 from ascsim.isa.shuffles import LISTED_BLOCKS, TRANS_DATA_TO_5HD, ListFields
@@ -14,7 +14,6 @@ from ascsim.library.steps import Steps
 from ascsim.program.pattern import BLOCK_BYTES, Pattern
 
 FRACTAL = 16  # the rows and the columns of one in NZ, whatever the type
-EVERY_LANE = 7  # GatherMask's pattern
 
 
 class Axis(NamedTuple):

@@ -16,6 +16,8 @@ MOST_REPEATS = 255
 MOST_BURSTS = 4095
 LONGEST_COUNT = 1 << 18  # more than any UB holds
 BLOCKS_IN_A_REPEAT = REPEAT_BYTES // BLOCK_BYTES
+FLOAT_BYTES = 4
+BLOCK, REPEAT = BLOCK_BYTES // FLOAT_BYTES, REPEAT_BYTES // FLOAT_BYTES  # in elements of fp32
 
 
 class Room(NamedTuple):
@@ -25,8 +27,12 @@ class Room(NamedTuple):
     nbytes: int
 
 
+def after(ref: Ref, nbytes: int) -> Ref:
+    return Ref(ref.buffer, ref.address + nbytes, ref.dtype)
+
+
 def at(ref: Ref, elements: int) -> Ref:
-    return ref._replace(address=ref.address + elements * ref.dtype.bits // 8)
+    return after(ref, elements * ref.dtype.bits // 8)
 
 
 def viewed(ref: Ref, dtype: DataType) -> Ref:

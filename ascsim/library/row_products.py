@@ -1,14 +1,13 @@
 """The product of each row of an fp32 matrix, and whether any or all of each row of bytes is set."""
 
 from ascsim.base.dtypes import float16
-from ascsim.isa.indexed import GATHER_MASK, SieveFields
+from ascsim.isa.indexed import EVERY_LANE, GATHER_MASK, SieveFields
 from ascsim.isa.lanewise import MUL
 from ascsim.isa.op import Op, Ref
 from ascsim.library.matrix import Matrix, move, reduce_short_rows
-from ascsim.library.rearrange import EVERY_LANE
-from ascsim.library.routine import at, per_block
+from ascsim.library.routine import BLOCK, REPEAT, at, per_block
 from ascsim.library.row_extrema import Family
-from ascsim.library.row_steps import BLOCK, REPEAT, spread
+from ascsim.library.row_steps import spread
 from ascsim.library.steps import Steps
 
 

@@ -8,15 +8,15 @@ from ascsim.isa.lanes import Extent
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.shuffles import BRCB
 from ascsim.library.matrix import Matrix, combine_columns
-from ascsim.library.routine import MOST_REPEATS, at, counted, per_repeat
+from ascsim.library.routine import BLOCK, MOST_REPEATS, REPEAT, at, counted, per_repeat
 from ascsim.library.row_extrema import MAXIMA, Family
 from ascsim.library.steps import Steps
 
-BLOCK, REPEAT = 8, 64  # in elements
 WIDE = BLOCK * REPEAT  # the columns that one reduction of blocks brings down to a repeat
 MOST_ROWS = 240  # that fit the field of repeats, and end on a block of fp16
 SUMS = Family(lanewise.ADD, reductions.BLOCK_REDUCE_SUM, reductions.WHOLE_REDUCE_SUM)
 
+LONGEST_BASIC_ROW = 2048 - REPEAT  # in a basic block
 LONG_ROW = 192  # from which an instruction covers a row, and not a column of blocks
 
 

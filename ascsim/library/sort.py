@@ -2,15 +2,13 @@
 
 from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import uint32
-from ascsim.isa.indexed import GATHER_MASK, SieveFields
+from ascsim.isa.indexed import FIRST_OF_FOUR, FIRST_OF_TWO, GATHER_MASK, SECOND_OF_FOUR, SECOND_OF_TWO, SieveFields
 from ascsim.isa.op import Ref
 from ascsim.isa.proposals import LABEL, PROPOSAL_ELEMENTS, SCORE, SORTED_PROPOSALS, Y1
 from ascsim.isa.sorting import MERGED_LISTS, RECORD_BYTES, SORTED_RECORDS, MergeFields
 from ascsim.library.routine import BLOCKS_IN_A_REPEAT, MOST_REPEATS, Routine, at, viewed
 from ascsim.recorder import sorting
 from ascsim.recorder.core import Core
-
-FIRST_OF_TWO, SECOND_OF_TWO, FIRST_OF_FOUR, SECOND_OF_FOUR = 1, 2, 3, 4  # GatherMask's patterns
 
 
 def sort_length(core: Core, ref: Ref, records: int) -> int:

@@ -11,7 +11,7 @@ from ascsim.isa.copies import DATA_COPY, ND2NZ, Bursts, Nd2NzFields
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import ADDS, DUPLICATE
 from ascsim.isa.op import Encoding, Ref
-from ascsim.library.routine import Routine, at, per_block, viewed
+from ascsim.library.routine import Routine, after, at, per_block, viewed
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
@@ -66,7 +66,7 @@ def _load(core: Core, stage: Ref, src: Ref, gm: InGm, rows: int, columns: int, p
 
 def _reorder(routine: Routine, dst: Ref, stage: Ref, rows: int, columns: int, dst_rows: int) -> None:
     block, source = per_block(stage), viewed(stage, int16 if stage.dtype.bits == 16 else int32)
-    blocks, fractals = ceildiv(columns, block), source._replace(address=source.address + _SIDE_BYTES**2)
+    blocks, fractals = ceildiv(columns, block), after(source, _SIDE_BYTES**2)
     if tail := columns % block:
         spare = Extent(((1 << block) - (1 << tail), 0), rows)
         routine.lanewise(DUPLICATE, (at(source, columns - tail),), spare, (1, blocks), scalar=0)
@@ -76,5 +76,5 @@ def _reorder(routine: Routine, dst: Ref, stage: Ref, rows: int, columns: int, ds
         routine.lanewise(ADDS, refs, Extent(block, rows), (1, 1, 1, blocks), scalar=0)
     hand_over(routine.core, Pipe.V, Pipe.MTE3)
     for column in range(blocks):
-        target = dst._replace(address=dst.address + column * dst_rows * BLOCK_BYTES)
+        target = after(dst, column * dst_rows * BLOCK_BYTES)
         routine.copy(target, viewed(at(fractals, column * rows * block), stage.dtype), Bursts(rows, 1, 0, 0))

@@ -12,7 +12,7 @@ from ascsim.isa.enums import RoundMode
 from ascsim.isa.lanewise import ADDS, COPY, Record
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.scalar import GET_VALUE
-from ascsim.library.routine import MOST_REPEATS, Room, Routine, counted, viewed
+from ascsim.library.routine import MOST_REPEATS, Room, Routine, after, counted, viewed
 from ascsim.program.instruction import Buffer, Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder.core import Core
@@ -61,7 +61,7 @@ class Steps(Routine):
     def take(self, count: int, dtype: DataType = float32) -> Ref:
         """The next whole blocks of the scratch."""
         (ref, left), nbytes = self.room, align_up(dtype.nbytes(count), BLOCK_BYTES)
-        self.room = Room(ref._replace(address=ref.address + nbytes), left - nbytes)
+        self.room = Room(after(ref, nbytes), left - nbytes)
         return viewed(ref, dtype)
 
     def has_room(self, nbytes: int) -> bool:

@@ -8,13 +8,12 @@ from ascsim.base.arith import chunks
 from ascsim.base.errors import KernelError
 from ascsim.isa.copies import DATA_COPY, Bursts, Pads
 from ascsim.isa.op import Ref
+from ascsim.library.rearrange import FRACTAL
 from ascsim.library.routine import MOST_BURSTS, at, per_block
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
 from ascsim.recorder.core import Core
 from ascsim.recorder.moves import InGm
-
-_FRACTAL = 16  # rows, and columns of any type
 
 
 class Slice(NamedTuple):
@@ -95,8 +94,8 @@ def copy_nz_to_nd(core: Core, dst: Ref, src: Ref, gm: InGm | None, given: Nz2NdF
         raise KernelError("a copy with Nz2NdParamsFull goes from UB to GM")
     size, pitch = src.dtype.nbytes, given.dst_pitch
     for matrix, (column, width), (row, rows) in product(
-        range(given.matrices), chunks(given.columns, _FRACTAL), chunks(given.rows, MOST_BURSTS)
+        range(given.matrices), chunks(given.columns, FRACTAL), chunks(given.rows, MOST_BURSTS)
     ):
-        source = (matrix * given.src_matrix_stride * _FRACTAL + row) * _FRACTAL + column * given.src_column_stride
+        source = (matrix * given.src_matrix_stride * FRACTAL + row) * FRACTAL + column * given.src_column_stride
         sides = _Sides(dst, src, gm).moved(matrix * given.dst_matrix_stride + row * pitch + column, source)
         _copy(core, sides, Bursts(rows, size(width), 0, size(pitch - width)), prefers_plain=not core.chip.padded_copy)

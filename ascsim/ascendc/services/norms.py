@@ -5,7 +5,7 @@ from ascsim.ascendc.services.shapes import Numbers, as_numbers, first_axes, is_9
 from ascsim.base.arith import align_up, ceildiv
 from ascsim.hardware.chip import Chip
 from ascsim.library.norms import tiling, welford
-from ascsim.library.row_steps import REPEAT
+from ascsim.library.routine import REPEAT
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
 
 

@@ -5,8 +5,9 @@ from math import prod
 from ascsim.ascendc.services.registry import service
 from ascsim.ascendc.services.shapes import Numbers, is_950, is_sound
 from ascsim.hardware.chip import Chip
+from ascsim.library.routine import FLOAT_BYTES
 from ascsim.library.softmax import tiling
-from ascsim.library.softmax.tiling import FLOAT_BYTES, Problem
+from ascsim.library.softmax.tiling import Problem
 
 
 def _problem(shape: Numbers, size: int, statistic_size: int) -> Problem | None:

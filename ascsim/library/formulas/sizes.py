@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ascsim.base.arith import align_up
 from ascsim.isa.architecture import V310P, V950, Architecture
+from ascsim.library.routine import FLOAT_BYTES
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
 
 
@@ -62,32 +63,33 @@ FACTORS = {
     "Trunc": Factors(1, 2),
     "Xor": Factors(1, 1),
 }
-_WIDE = 4  # bytes of fp32
 
 
 def sizes(architecture: Architecture, name: str, count: int, size: int, reuses_source: bool) -> Sizes:
     """For `count` elements of `size` bytes."""
     fp32, fp16, reusing = FACTORS[name]
-    live = (fp32 if size == _WIDE else fp16) + (name == "Round" and architecture is V310P)
-    factor = reusing if reusing and reuses_source and size == _WIDE else live
+    live = (fp32 if size == FLOAT_BYTES else fp16) + (name == "Round" and architecture is V310P)
+    factor = reusing if reusing and reuses_source and size == FLOAT_BYTES else live
     usual = Sizes(factor * max(count * size, REPEAT_BYTES), factor * REPEAT_BYTES, live)
     match name:
         case "Exp" | "Gelu" | "Log2":  # whose least is in slices of fp32
-            least = usual.least * size // _WIDE
+            least = usual.least * size // FLOAT_BYTES
             return Sizes(max(factor * count * size, least), least, live)
         case "Acosh":
             return usual._replace(most=max(factor * count, REPEAT_BYTES) * size)
-        case "Axpy" if size == _WIDE:
+        case "Axpy" if size == FLOAT_BYTES:
             return Sizes(0, 0, live)
-        case "ReGlu" if size == _WIDE:
+        case "ReGlu" if size == FLOAT_BYTES:
             return Sizes(REPEAT_BYTES, REPEAT_BYTES, live)
         case "Clamp":  # a byte for each lane
             return Sizes(max(count, REPEAT_BYTES // size), REPEAT_BYTES // size, live)
         case "Lgamma":
-            usual = usual._replace(live_tensors=live if size == _WIDE else live // 2)
-            return usual._replace(most=_WIDE * count, least=_WIDE * count) if architecture is V950 else usual
+            usual = usual._replace(live_tensors=live if size == FLOAT_BYTES else live // 2)
+            return (
+                usual._replace(most=FLOAT_BYTES * count, least=FLOAT_BYTES * count) if architecture is V950 else usual
+            )
         case "Digamma" if architecture is V950:
-            live = 0 if size == _WIDE else 4
+            live = 0 if size == FLOAT_BYTES else 4
             nbytes = live * max(count * size, REPEAT_BYTES)
             return Sizes(nbytes, nbytes, live)
     return usual
@@ -96,16 +98,16 @@ def sizes(architecture: Architecture, name: str, count: int, size: int, reuses_s
 def power_sizes(architecture: Architecture, count: int, size: int, is_integer: bool, has_scalar: bool) -> Sizes:
     if architecture is V950:
         slices = 0 if is_integer else 3
-        return Sizes(slices * _WIDE * count, slices * _WIDE * count, slices * _WIDE // size)
-    slices = (6 if is_integer else 4) + has_scalar if size == _WIDE else 7
+        return Sizes(slices * FLOAT_BYTES * count, slices * FLOAT_BYTES * count, slices * FLOAT_BYTES // size)
+    slices = (6 if is_integer else 4) + has_scalar if size == FLOAT_BYTES else 7
     slices, extra = slices + (architecture is V310P), 0 if is_integer else REPEAT_BYTES
-    most = slices * max(count * _WIDE, REPEAT_BYTES)
-    return Sizes(most + extra, slices * REPEAT_BYTES + extra, slices * _WIDE // size, extra)
+    most = slices * max(count * FLOAT_BYTES, REPEAT_BYTES)
+    return Sizes(most + extra, slices * REPEAT_BYTES + extra, slices * FLOAT_BYTES // size, extra)
 
 
 def sine_sizes(count: int, size: int, reduces_radians: bool) -> Sizes:
     """Of Sin and Cos with a config, which only the 950 has."""
     if not reduces_radians:
         return Sizes(0, 0, 0)
-    nbytes = 2 * _WIDE * align_up(count, 32) + BLOCK_BYTES
-    return Sizes(nbytes, nbytes, 2 * _WIDE // size, BLOCK_BYTES * (size == _WIDE))
+    nbytes = 2 * FLOAT_BYTES * align_up(count, 32) + BLOCK_BYTES
+    return Sizes(nbytes, nbytes, 2 * FLOAT_BYTES // size, BLOCK_BYTES * (size == FLOAT_BYTES))

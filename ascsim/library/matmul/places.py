@@ -9,6 +9,7 @@ from ascsim.hardware.fractals import c0
 from ascsim.isa.copies import DATA_COPY, ND2NZ, Bursts, Nd2NzFields
 from ascsim.isa.op import Op, Ref
 from ascsim.library.matmul.config import CubeFormat
+from ascsim.library.routine import after
 from ascsim.program.instruction import Buffer
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves
@@ -39,10 +40,6 @@ class Place(NamedTuple):
 
     def viewed(self, dtype: DataType) -> Self:
         return self._replace(ref=self.ref._replace(dtype=dtype))
-
-
-def after(ref: Ref, nbytes: int) -> Ref:
-    return Ref(ref.buffer, ref.address + nbytes, ref.dtype)
 
 
 def start_of(buffer: Buffer, dtype: DataType) -> Ref:

@@ -13,8 +13,9 @@ from ascsim.hardware.fractals import c0
 from ascsim.isa.scalar import SCALAR_OPS
 from ascsim.library.matmul import through_ub
 from ascsim.library.matmul.config import MatmulType, Wanted
-from ascsim.library.matmul.places import Block, Source, after, block_bytes, start_of
+from ascsim.library.matmul.places import Block, Source, block_bytes, start_of
 from ascsim.library.matmul.station import Plot
+from ascsim.library.routine import after
 from ascsim.program.instruction import Buffer
 from ascsim.recorder.core import Core
 from ascsim.recorder.positions import TPosition

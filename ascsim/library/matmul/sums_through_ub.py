@@ -13,12 +13,12 @@ from ascsim.isa.op import Ref
 from ascsim.isa.scalar import GET_VALUE, SET_VALUE
 from ascsim.isa.sums import BlockMode, DeqScale, Enhanced
 from ascsim.library.matmul.config import CubeFormat
-from ascsim.library.matmul.places import MOST_GAP, Place, after, load
+from ascsim.library.matmul.places import MOST_GAP, Place, load
 from ascsim.library.matmul.problem import Problem, Tile
 from ascsim.library.matmul.repeats import repeated
 from ascsim.library.matmul.sums import Output, Sums, Written
 from ascsim.library.matmul.through_ub import room_for, row_in_ub
-from ascsim.library.routine import at, viewed
+from ascsim.library.routine import after, at, viewed
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import moves, sync

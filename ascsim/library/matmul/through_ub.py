@@ -18,8 +18,8 @@ from ascsim.isa.op import Ref
 from ascsim.isa.shuffles import TRANS_DATA_TO_5HD, ListFields
 from ascsim.isa.sums import BROADCAST_TO_L0C
 from ascsim.library.matmul.config import CubeFormat
-from ascsim.library.matmul.places import MOST_GAP, Block, Place, Source, after, load
-from ascsim.library.routine import MOST_BURSTS, MOST_REPEATS, Routine, at, counted, viewed
+from ascsim.library.matmul.places import MOST_GAP, Block, Place, Source, load
+from ascsim.library.routine import MOST_BURSTS, MOST_REPEATS, Routine, after, at, counted, viewed
 from ascsim.program.instruction import Pipe
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.recorder import sync

@@ -11,8 +11,8 @@ from ascsim.library.masked import select_or
 from ascsim.library.matrix import Matrix
 from ascsim.library.norms import in_registers
 from ascsim.library.norms.in_registers import Affine
-from ascsim.library.routine import MOST_REPEATS, Room, at, viewed
-from ascsim.library.row_steps import BLOCK, REPEAT, SUMS
+from ascsim.library.routine import BLOCK, MOST_REPEATS, REPEAT, Room, at, viewed
+from ascsim.library.row_steps import SUMS
 from ascsim.library.steps import Steps
 from ascsim.recorder import selections
 from ascsim.recorder.core import Core

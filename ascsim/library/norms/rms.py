@@ -9,8 +9,8 @@ from ascsim.isa.shuffles import BRCB
 from ascsim.library.matrix import Matrix
 from ascsim.library.norms.in_registers import total_rows, with_rows
 from ascsim.library.norms.tiling import RmsNormTiling
-from ascsim.library.routine import MOST_REPEATS, Room, at, counted
-from ascsim.library.row_steps import BLOCK, REPEAT, SUMS, by_columns, sum_row
+from ascsim.library.routine import BLOCK, MOST_REPEATS, REPEAT, Room, at, counted
+from ascsim.library.row_steps import SUMS, by_columns, sum_row
 from ascsim.library.steps import Steps
 from ascsim.program.instruction import Pipe
 from ascsim.recorder.core import Core

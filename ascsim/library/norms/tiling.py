@@ -7,16 +7,13 @@ import struct
 from typing import NamedTuple
 
 from ascsim.base.arith import align_down, align_up, ceildiv
-from ascsim.library.routine import MOST_REPEATS
-from ascsim.library.row_steps import BLOCK, REPEAT
+from ascsim.library.routine import BLOCK, FLOAT_BYTES, MOST_REPEATS, REPEAT
+from ascsim.library.row_steps import LONGEST_BASIC_ROW
 from ascsim.program.pattern import BLOCK_BYTES
 
 Sizes = tuple[int, int]
 Fields = tuple[float, ...]
 """Of a record that only the host makes and only C++ reads, in their order."""
-
-_FLOAT = 4
-_LONGEST_BASIC_ROW = 2048 - REPEAT
 
 
 class Rows(NamedTuple):
@@ -57,16 +54,18 @@ class RmsNormTiling(NamedTuple):
 
 
 def rms_scratch(rows: Rows, is_basic: bool) -> Sizes | None:
-    if is_basic and not (rows.suits_basic_block and rows.pitch <= _LONGEST_BASIC_ROW):
+    if is_basic and not (rows.suits_basic_block and rows.pitch <= LONGEST_BASIC_ROW):
         return None
-    row = rows.pitch * _FLOAT // rows.size
-    return _FLOAT * (rows.total * row + align_up(rows.total, BLOCK_BYTES // rows.size)), _FLOAT * (row + BLOCK)
+    row = rows.pitch * FLOAT_BYTES // rows.size
+    return FLOAT_BYTES * (rows.total * row + align_up(rows.total, BLOCK_BYTES // rows.size)), FLOAT_BYTES * (
+        row + BLOCK
+    )
 
 
 def rms_tiling(rows: Rows, nbytes: int, is_basic: bool) -> RmsNormTiling | None:
     if not rows.is_sound or not (sizes := rms_scratch(rows, is_basic)) or nbytes < sizes[1]:
         return None
-    row, pitch, floats = rows.pitch * _FLOAT // rows.size, rows.pitch, nbytes // _FLOAT
+    row, pitch, floats = rows.pitch * FLOAT_BYTES // rows.size, rows.pitch, nbytes // FLOAT_BYTES
     split = next(n for n in range(min(rows.total, floats // row), 0, -1) if n * row + align_up(n, BLOCK) <= floats)
     split = (align_down(split, BLOCK) or split) if is_basic else min(split, MOST_REPEATS)
     rounds, tail = divmod(rows.total, split)
@@ -75,19 +74,19 @@ def rms_tiling(rows: Rows, nbytes: int, is_basic: bool) -> RmsNormTiling | None:
 
 
 def _copies(rows: Rows, reuses_source: bool) -> int:
-    return 2 if reuses_source and rows.size == _FLOAT else 3
+    return 2 if reuses_source and rows.size == FLOAT_BYTES else 3
 
 
 def layer_scratch(rows: Rows, reuses_source: bool) -> Sizes:
     """It is also DeepNorm's."""
     copies, statistics = _copies(rows, reuses_source), 2 * align_up(rows.total, BLOCK)
     most, least = (copies * align_up(count * rows.pitch, BLOCK) + statistics for count in (rows.total, 1))
-    return _FLOAT * most, _FLOAT * least
+    return FLOAT_BYTES * most, FLOAT_BYTES * least
 
 
 def layer_split(rows: Rows, nbytes: int, reuses_source: bool) -> int:
-    statistics = 2 * align_up(rows.total, BLOCK) * (rows.size != _FLOAT)
-    return max(0, min(rows.total, (nbytes // _FLOAT - statistics) // _copies(rows, reuses_source) // rows.pitch))
+    statistics = 2 * align_up(rows.total, BLOCK) * (rows.size != FLOAT_BYTES)
+    return max(0, min(rows.total, (nbytes // FLOAT_BYTES - statistics) // _copies(rows, reuses_source) // rows.pitch))
 
 
 def _rounds(count: int, pitch: int, split: int, columns: int) -> Fields:
@@ -102,9 +101,9 @@ def layer_tiling(rows: Rows, nbytes: int, reuses_source: bool, is_basic: bool = 
     if not (split := layer_split(rows, nbytes, reuses_source)):
         return None
     split, statistic = (is_basic and align_down(split, BLOCK)) or split, align_up(rows.total, BLOCK)
-    copy, first = split * rows.pitch, 2 * statistic * (rows.size != _FLOAT)
+    copy, first = split * rows.pitch, 2 * statistic * (rows.size != FLOAT_BYTES)
     whole = *rows[:4], rows.total * rows.pitch, rows.total, _copies(rows, reuses_source)
-    places = 0, statistic, statistic, statistic, nbytes // _FLOAT, copy, first, first + copy, first + 2 * copy
+    places = 0, statistic, statistic, statistic, nbytes // FLOAT_BYTES, copy, first, first + copy, first + 2 * copy
     return *whole, *places, *_rounds(rows.total, rows.pitch, split, rows.columns)
 
 
@@ -116,30 +115,30 @@ def deep_tiling(rows: Rows, nbytes: int, reuses_source: bool, is_basic: bool) ->
 
 def normalize_scratch(count: int, pitch: int, gamma_size: int) -> Sizes:
     row = align_up(pitch, BLOCK)
-    least = max(align_up(count, BLOCK), row * (2 if gamma_size == _FLOAT else 4))
-    return _FLOAT * 2 * (row + align_up(count, BLOCK) * pitch), _FLOAT * least
+    least = max(align_up(count, BLOCK), row * (2 if gamma_size == FLOAT_BYTES else 4))
+    return FLOAT_BYTES * 2 * (row + align_up(count, BLOCK) * pitch), FLOAT_BYTES * least
 
 
 def separate_scratch(count: int, pitch: int, size: int) -> Sizes:
     """Of the LayerNorm that calls Normalize, here and below."""
-    (most, least), variances = normalize_scratch(count, pitch, size), _FLOAT * align_up(count, BLOCK)
-    return max(most, 2 * _FLOAT * count * pitch) + variances, max(least, 2 * _FLOAT * pitch) + variances
+    (most, least), variances = normalize_scratch(count, pitch, size), FLOAT_BYTES * align_up(count, BLOCK)
+    return max(most, 2 * FLOAT_BYTES * count * pitch) + variances, max(least, 2 * FLOAT_BYTES * pitch) + variances
 
 
 def separate_scratch_on_950(count: int, columns: int, gives_rstd: bool) -> Sizes:
-    nbytes = _FLOAT * (align_up(ceildiv(columns, REPEAT), 2 * REPEAT) + count * (2 - gives_rstd))
+    nbytes = FLOAT_BYTES * (align_up(ceildiv(columns, REPEAT), 2 * REPEAT) + count * (2 - gives_rstd))
     return nbytes, nbytes
 
 
 def separate_split(count: int, pitch: int, nbytes: int) -> int:
-    return max(0, min(count, (nbytes // _FLOAT - align_up(count, BLOCK)) // 2 // pitch))
+    return max(0, min(count, (nbytes // FLOAT_BYTES - align_up(count, BLOCK)) // 2 // pitch))
 
 
 def separate_tiling(count: int, columns: int, pitch: int, nbytes: int) -> Fields | None:
     if not (split := separate_split(count, pitch, nbytes)):
         return None
     first, copy = align_up(count, BLOCK), split * pitch
-    places = 0, first, nbytes // _FLOAT, copy, first, first + copy, 0
+    places = 0, first, nbytes // FLOAT_BYTES, copy, first, first + copy, 0
     return count, columns, 0, 0, 0.0, 0.0, count * pitch, count, 2, *places, *_rounds(count, pitch, split, columns)
 
 
@@ -152,18 +151,18 @@ def separate_tiling_on_950(columns: int) -> Fields:
 
 def welford_finalize_scratch(lanes: int, is_950: bool) -> Sizes:
     if is_950:
-        nbytes = _FLOAT * (lanes + align_up((1 << lanes.bit_length() >> 1) // REPEAT, 2 * REPEAT))
+        nbytes = FLOAT_BYTES * (lanes + align_up((1 << lanes.bit_length() >> 1) // REPEAT, 2 * REPEAT))
         return nbytes, nbytes
-    return _FLOAT * 2 * (REPEAT + max(lanes, REPEAT)), _FLOAT * 4 * REPEAT
+    return FLOAT_BYTES * 2 * (REPEAT + max(lanes, REPEAT)), FLOAT_BYTES * 4 * REPEAT
 
 
 def _grad_copies(rows: Rows, reuses_source: bool) -> int:
-    return 9 if rows.size != _FLOAT else 4 if reuses_source else 6
+    return 9 if rows.size != FLOAT_BYTES else 4 if reuses_source else 6
 
 
 def grad_scratch(rows: Rows, reuses_source: bool, is_950: bool) -> Sizes:
     if is_950:
-        nbytes = 0 if reuses_source and rows.size == _FLOAT else 2 * _FLOAT * align_up(rows.pitch, BLOCK)
+        nbytes = 0 if reuses_source and rows.size == FLOAT_BYTES else 2 * FLOAT_BYTES * align_up(rows.pitch, BLOCK)
         return nbytes, nbytes
     row = _grad_copies(rows, reuses_source) * rows.pitch * rows.size
     return row * max(rows.total, rows.pitch), row * min(rows.total, rows.pitch)
@@ -171,25 +170,25 @@ def grad_scratch(rows: Rows, reuses_source: bool, is_950: bool) -> Sizes:
 
 def grad_tiling(rows: Rows, nbytes: int, reuses_source: bool, is_950: bool) -> Fields | None:
     """Its rows at a time are rounded up, and its last two fields are the bits of floats."""
-    split = align_up(nbytes // _FLOAT // _grad_copies(rows, reuses_source) // rows.pitch, BLOCK_BYTES // rows.size)
+    split = align_up(nbytes // FLOAT_BYTES // _grad_copies(rows, reuses_source) // rows.pitch, BLOCK_BYTES // rows.size)
     split, copy = (1, 1) if is_950 else (split, split * rows.pitch)
     if not split:
         return None
     rounds, tail = divmod(rows.total * rows.pitch, copy)
-    of_inputs = (0, 0, 3) if reuses_source and rows.size == _FLOAT else (3, 4, 5)
-    places = 0, 1, 2, *of_inputs, *((0, 0, 0) if rows.size == _FLOAT else (6, 7, 8))
+    of_inputs = (0, 0, 3) if reuses_source and rows.size == FLOAT_BYTES else (3, 4, 5)
+    places = 0, 1, 2, *of_inputs, *((0, 0, 0) if rows.size == FLOAT_BYTES else (6, 7, 8))
     parts = (field for place in places for field in (place * copy, copy))
     shares = struct.unpack("2I", struct.pack("2f", 1 / rows.columns, 2 / rows.columns))
     return nbytes, *rows[:4], copy, split, rounds, tail, tail // rows.pitch, *parts, *shares
 
 
 def grad_beta_scratch(rows: Rows) -> Sizes:
-    row = _FLOAT * rows.pitch * (2 if rows.size == _FLOAT else 4)
+    row = FLOAT_BYTES * rows.pitch * (2 if rows.size == FLOAT_BYTES else 4)
     return rows.total * row, row
 
 
 def grad_beta_tiling(rows: Rows, nbytes: int) -> Fields | None:
-    floats, pitch, is_half = nbytes // _FLOAT, rows.pitch, rows.size != _FLOAT
+    floats, pitch, is_half = nbytes // FLOAT_BYTES, rows.pitch, rows.size != FLOAT_BYTES
     split = min(rows.total, (floats // 2 - pitch if is_half else floats) // pitch)
     if floats < 2 * pitch or split < 1:
         return None

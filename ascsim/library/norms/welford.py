@@ -8,8 +8,7 @@ from ascsim.isa.lanewise import ADD, DUPLICATE, MUL, MULS, SUB
 from ascsim.isa.op import Ref
 from ascsim.library.matrix import Matrix
 from ascsim.library.norms.in_registers import total_rows, types_of, with_rows
-from ascsim.library.routine import Room, at
-from ascsim.library.row_steps import BLOCK, REPEAT
+from ascsim.library.routine import BLOCK, REPEAT, Room, at
 from ascsim.library.steps import Steps
 from ascsim.program.pattern import REPEAT_BYTES
 from ascsim.recorder.core import Core

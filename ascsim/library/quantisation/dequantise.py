@@ -5,17 +5,15 @@ from typing import NamedTuple
 from ascsim.base.arith import align_down, align_up, chunks
 from ascsim.base.dtypes import float32, uint64
 from ascsim.isa.architecture import Each
-from ascsim.isa.indexed import GATHER_MASK, SieveFields
+from ascsim.isa.indexed import FIRST_OF_TWO, GATHER_MASK, SieveFields
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import DUPLICATE, MUL
 from ascsim.isa.op import Ref
 from ascsim.library.lane_steps import FindRoom, LaneSteps
 from ascsim.library.quantisation.spreading import Factor
-from ascsim.library.routine import MOST_REPEATS, at, per_block, viewed
-from ascsim.library.row_steps import BLOCK, REPEAT
+from ascsim.library.routine import BLOCK, MOST_REPEATS, REPEAT, at, per_block, viewed
 from ascsim.recorder.core import Core
 
-_EVEN_LANES = 1  # GatherMask's pattern. The low word of a uint64 scale is an fp32.
 _ON_310P = "int32>fp32 int32+fp32>fp32 int32+uint64>fp16"
 _ON_A2 = f"{_ON_310P} int32>bf16 int32+fp32>bf16 int32+bf16>bf16 int32+bf16>fp32"
 _TYPES = Each(_ON_A2, v310p=_ON_310P, v950=f"{_ON_A2} int32>fp16 int32+fp32>fp16")
@@ -63,9 +61,9 @@ def _put_scales(steps: LaneSteps, scales: Ref, scale: Factor, columns: int) -> N
     if not isinstance(scale, Ref):
         steps.step(DUPLICATE, columns, scales, scalar=scale)
         steps.convert(columns, scales, scales)
-    elif scale.dtype is uint64:
+    elif scale.dtype is uint64:  # whose low word is an fp32
         steps.core.issue(
-            GATHER_MASK, (scales, viewed(scale, float32), _EVEN_LANES, 2 * columns, SieveFields(1, 1, 8, 0))
+            GATHER_MASK, (scales, viewed(scale, float32), FIRST_OF_TWO, 2 * columns, SieveFields(1, 1, 8, 0))
         )
         steps.barrier()
     else:

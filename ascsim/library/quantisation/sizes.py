@@ -2,9 +2,9 @@
 
 from ascsim.base.arith import align_up
 from ascsim.library.formulas.sizes import Sizes
+from ascsim.library.routine import FLOAT_BYTES
 from ascsim.program.pattern import BLOCK_BYTES, REPEAT_BYTES
 
-_WIDE = 4  # bytes of fp32
 _SPARE_FLOATS = 72
 
 
@@ -17,7 +17,7 @@ def dequant_sizes(shape: tuple[int, ...]) -> Sizes:
     if len(shape) not in (1, 2):
         return Sizes(0, 0, 0)
     rows, columns = (1, *shape)[-2:]
-    most, least = (_WIDE * ((each + 1) * columns + _SPARE_FLOATS) for each in (rows, 1))
+    most, least = (FLOAT_BYTES * ((each + 1) * columns + _SPARE_FLOATS) for each in (rows, 1))
     return Sizes(most, least, 1, _SPARE_FLOATS + columns) if len(shape) == 2 else Sizes(most, least, 2, _SPARE_FLOATS)
 
 
@@ -25,6 +25,6 @@ def antiquant_sizes(count: int, rows: int, scales: int, is_transposed: bool, is_
     if is_to_fp16:
         return Sizes(0, 0, 0)
     if scales == 1:
-        return Sizes(_WIDE * count, 4 * REPEAT_BYTES, 1)
-    nbytes = _WIDE * (80 * scales if is_transposed else 2 * scales + 64 * rows)
+        return Sizes(FLOAT_BYTES * count, 4 * REPEAT_BYTES, 1)
+    nbytes = FLOAT_BYTES * (80 * scales if is_transposed else 2 * scales + 64 * rows)
     return Sizes(nbytes, nbytes, 0, nbytes)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from ascsim.base.dtypes import float32
 from ascsim.isa.lanewise import ADD, DIV, EXP, MAX, MUL, SUB
 from ascsim.isa.op import Ref
-from ascsim.library.routine import at
+from ascsim.library.routine import BLOCK, at
 from ascsim.library.row_extrema import MAXIMA
-from ascsim.library.row_steps import BLOCK, SUMS
+from ascsim.library.row_steps import SUMS
 from ascsim.library.softmax.plain import softmax
 from ascsim.library.softmax.plan import Call, Plan
 from ascsim.library.softmax.tiles import BasicFlashTile, Tile

@@ -6,9 +6,9 @@ from ascsim.base.dtypes import float16, float32
 from ascsim.isa.lanewise import ADD, COPY, EXP, MAX, MUL, MULS, SUB
 from ascsim.isa.op import Ref
 from ascsim.library.matrix import Matrix
-from ascsim.library.routine import at, counted
+from ascsim.library.routine import BLOCK, REPEAT, at, counted
 from ascsim.library.row_extrema import MAXIMA
-from ascsim.library.row_steps import BLOCK, REPEAT, SUMS, WIDE, fold_tail, fold_wide_rows, spread
+from ascsim.library.row_steps import SUMS, WIDE, fold_tail, fold_wide_rows, spread
 from ascsim.library.softmax.flash import store_factors
 from ascsim.library.softmax.plan import Call, Plan
 from ascsim.library.softmax.tiles import Tile

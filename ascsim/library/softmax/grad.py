@@ -5,8 +5,8 @@ from ascsim.base.dtypes import float32
 from ascsim.isa.lanes import Extent
 from ascsim.isa.lanewise import ADD, COPY, DUPLICATE, MUL, SUB
 from ascsim.isa.op import Ref
-from ascsim.library.routine import MOST_REPEATS, at, counted
-from ascsim.library.row_steps import BLOCK, REPEAT, SUMS, spread
+from ascsim.library.routine import BLOCK, MOST_REPEATS, REPEAT, at, counted
+from ascsim.library.row_steps import SUMS, spread
 from ascsim.library.softmax.plan import Call, Plan
 from ascsim.library.softmax.tiles import BasicTile, Tile
 from ascsim.library.softmax.tiling import grad_kernel_tiling

@@ -8,9 +8,9 @@ from ascsim.base.dtypes import float32, uint16, uint32
 from ascsim.isa.lanewise import DIV, DUPLICATE, EXP, LN, MULS, SUB
 from ascsim.isa.op import Ref
 from ascsim.library.rearrange import FRACTAL
-from ascsim.library.routine import at, per_block, viewed
+from ascsim.library.routine import BLOCK, at, per_block, viewed
 from ascsim.library.row_extrema import MAXIMA, Family
-from ascsim.library.row_steps import BLOCK, LONG_ROW, SUMS
+from ascsim.library.row_steps import LONG_ROW, SUMS
 from ascsim.library.softmax.plan import Call, Plan, Shape
 from ascsim.library.softmax.tiles import Tile
 from ascsim.library.softmax.tiling import Problem, SoftmaxTiling, softmax_kernel_tiling

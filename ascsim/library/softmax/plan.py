@@ -6,14 +6,12 @@ from typing import NamedTuple
 from ascsim.base.arith import align_down, chunks
 from ascsim.isa.op import Ref
 from ascsim.library.rearrange import FRACTAL, Axis, rearrange
-from ascsim.library.routine import Room
-from ascsim.library.row_steps import BLOCK, MOST_ROWS, REPEAT
+from ascsim.library.routine import BLOCK, FLOAT_BYTES, REPEAT, Room
+from ascsim.library.row_steps import LONGEST_BASIC_ROW, MOST_ROWS
 from ascsim.library.softmax.tiles import BasicTile, Tile
-from ascsim.library.softmax.tiling import FLOAT_BYTES, Problem, SoftmaxTiling, flash_v3_row, grad_row
+from ascsim.library.softmax.tiling import Problem, SoftmaxTiling, flash_v3_row, grad_row
 from ascsim.library.steps import Steps
 from ascsim.recorder.core import Core
-
-_LONGEST_BASIC_ROW = 2048 - REPEAT
 
 
 class Shape(NamedTuple):
@@ -57,7 +55,7 @@ class Plan(Steps):
             self.shape = Shape(self.tiling.src_m, self.tiling.src_k, self.tiling.src_m, self.tiling.src_k)
         if (rows := self.options.fixed_rows) and (columns := self.options.fixed_columns):
             self.shape = self.shape._replace(columns=columns)
-            self.is_basic = rows % BLOCK == 0 and columns % REPEAT == 0 and columns <= _LONGEST_BASIC_ROW
+            self.is_basic = rows % BLOCK == 0 and columns % REPEAT == 0 and columns <= LONGEST_BASIC_ROW
         self.is_basic &= self.follows
         self.split = 0  # the rows of the largest tile
 

@@ -8,9 +8,9 @@ from ascsim.isa.enums import RoundMode
 from ascsim.isa.lanes import Extent
 from ascsim.isa.op import Op, Ref
 from ascsim.library.matrix import Matrix
-from ascsim.library.routine import at
+from ascsim.library.routine import BLOCK, REPEAT, at
 from ascsim.library.row_extrema import Family
-from ascsim.library.row_steps import BLOCK, REPEAT, WIDE, by_rows, fold_strips, fold_wide_rows, reduce_rows, spread
+from ascsim.library.row_steps import WIDE, by_rows, fold_strips, fold_wide_rows, reduce_rows, spread
 from ascsim.library.softmax.tiling import SPECIAL_PITCH
 from ascsim.library.steps import Steps
 

@@ -6,10 +6,9 @@ Sizes of scratch are counted in floats here, and in bytes by the functions that 
 from typing import NamedTuple, Self
 
 from ascsim.base.arith import align_down, align_up
-from ascsim.library.row_steps import BLOCK, REPEAT
+from ascsim.library.routine import BLOCK, FLOAT_BYTES, REPEAT
 from ascsim.program.pattern import BLOCK_BYTES
 
-FLOAT_BYTES = 4
 SPECIAL_PITCH = 1024  # for which the basic block of SoftmaxFlashV2 takes a second repeat of scratch for each row
 _BASIC_TILE_LIMIT = 256 * REPEAT  # so that a tile's repeats fit their field
 
