@@ -18,7 +18,7 @@ from ascsim.hardware.chip import Chip, with_values
 from ascsim.program.timeline import Floats
 from ascsim.studies.folds import Folds, Worth
 from ascsim.studies.measurements import Measurement
-from ascsim.studies.responses import Job, Recording, Times, record, respond
+from ascsim.studies.responses import Job, Specimen, Times, record, respond
 from ascsim.studies.slopes import Axes, Constant, Loss, Question, Slopes, require_solver
 from ascsim.studies.targets import targets_of
 from ascsim.studies.workers import Workers
@@ -69,28 +69,28 @@ class _Problem:
     def __init__(self, rows: Sequence[Measurement], constants: Sequence[Constant], effort: Effort) -> None:
         self.constants, self.effort, self.axes = constants, effort, Axes(constants)
         self.start = np.array([constant.start_position() for constant in constants])
-        recordings, self.skipped = record(rows, effort.workers, effort.limits)
-        responses = self._simulate(recordings, [self.start], "simulating")
+        specimens, self.skipped = record(rows, effort.workers, effort.limits)
+        responses = self._simulate(specimens, [self.start], "simulating")
         self.skipped |= {row.id: "the kernel hangs" for row in rows if row.id not in {*responses, *self.skipped}}
-        self.recordings = [recording for recording in recordings if recording.rows[0].id in responses]
-        if not self.recordings:
+        self.specimens = [specimen for specimen in specimens if specimen.rows[0].id in responses]
+        if not self.specimens:
             raise ScenarioError(f"no measurement could be simulated. The first: {self.skipped[rows[0].id]}")
         self.targets = targets_of([row for row in rows if row.id in responses])
         self.loss = Loss(np.array([t.scale for t in self.targets]), np.array([t.weight for t in self.targets]))
         self.first = self._ratios(responses, 1)[:, 0]
 
     def _simulate(
-        self, recordings: Sequence[Recording], positions: Sequence[Floats], stage: str
+        self, specimens: Sequence[Specimen], positions: Sequence[Floats], stage: str
     ) -> dict[str, list[Times]]:
         """By row, its times at each position."""
         values = [self.values(position) for position in positions]
         jobs = []
-        for recording in recordings:
-            owners = recording.rows[0].chip.owners
+        for specimen in specimens:
+            owners = specimen.rows[0].chip.owners
             own = {c.key: index for index, c in enumerate(self.constants) if owners[c.key] == c.owner}
-            jobs.append(Job.of(recording, [{key: each[index] for key, index in own.items()} for each in values]))
-        found = zip(recordings, respond(jobs, self.effort.workers, self.effort.engine, stage), strict=True)
-        return {row.id: times for recording, times in found if times for row in recording.rows}
+            jobs.append(Job.of(specimen, [{key: each[index] for key, index in own.items()} for each in values]))
+        found = zip(specimens, respond(jobs, self.effort.workers, self.effort.engine, stage), strict=True)
+        return {row.id: times for specimen, times in found if times for row in specimen.rows}
 
     def _ratios(self, responses: Mapping[str, Sequence[Times]], positions: int) -> Floats:
         """[target, position], of simulated over measured. It is not a number where a row was not simulated."""
@@ -104,13 +104,13 @@ class _Problem:
         return [constant.at(p) for constant, p in zip(self.constants, position, strict=True)]
 
     def ratios(self, position: Floats, stage: str) -> Floats:
-        return self._ratios(self._simulate(self.recordings, [position], stage), 1)[:, 0]
+        return self._ratios(self._simulate(self.specimens, [position], stage), 1)[:, 0]
 
     def probed(self, slopes: Slopes, stage: str, everything: bool) -> Slopes:
         """With the rates measured at their position."""
         here, steps = slopes.position, np.where(slopes.position > 0.5, -_PROBE, _PROBE)
-        recordings = [each for each in self.recordings if everything or each.instructions <= _PROBED_ONCE]
-        ratios = self._ratios(self._simulate(recordings, [here, *(here + np.diag(steps))], stage), len(here) + 1)
+        specimens = [each for each in self.specimens if everything or each.instructions <= _PROBED_ONCE]
+        ratios = self._ratios(self._simulate(specimens, [here, *(here + np.diag(steps))], stage), len(here) + 1)
         rates = (ratios[:, 1:] - ratios[:, :1]) / (self.axes.at(here + steps) - self.axes.at(here))
         return evolve(slopes, rates=np.where(np.isnan(rates), slopes.rates, rates))
 

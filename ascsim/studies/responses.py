@@ -29,7 +29,7 @@ Values = Mapping[str, Any]
 Times = Mapping[str, float]  # duration_us and the pipes'
 
 
-class Recording(NamedTuple):
+class Specimen(NamedTuple):
     """Of one scenario. No fitted constant changes what a kernel issues."""
 
     rows: Sequence[Measurement]  # all that timed it
@@ -39,16 +39,16 @@ class Recording(NamedTuple):
 
 def record(
     rows: Sequence[Measurement], workers: Workers, limits: Mapping[str, int]
-) -> tuple[list[Recording], dict[str, str]]:
+) -> tuple[list[Specimen], dict[str, str]]:
     """The largest first, and why each other row is skipped. `limits` has the instructions allowed, by a row's id."""
-    groups, recordings, skipped = by_launch(rows), [], dict[str, str]()
+    groups, specimens, skipped = by_launch(rows), [], dict[str, str]()
     jobs = [(group[0], limits.get(group[0].id, MAX_INSTRUCTIONS)) for group in groups]
     for index, outcome in sorted(workers.map(_record, jobs, "recording"), key=lambda found: found[0]):
         if isinstance(outcome, str | WorkerDied):
             skipped |= {row.id: str(outcome) for row in groups[index]}
         else:
-            recordings.append(Recording(groups[index], *outcome))
-    return sorted(recordings, key=lambda recording: -recording.instructions), skipped
+            specimens.append(Specimen(groups[index], *outcome))
+    return sorted(specimens, key=lambda specimen: -specimen.instructions), skipped
 
 
 def _record(job: tuple[Measurement, int]) -> tuple[bytes, int] | str:
@@ -75,9 +75,9 @@ class Job(NamedTuple):
     wants_pipes: bool
 
     @classmethod
-    def of(cls, recording: Recording, values: Sequence[Values]) -> "Job":
-        rows = recording.rows
-        return cls(recording.packed, values, rows[0].scenario.get("hardware"), any(row.pipes for row in rows))
+    def of(cls, specimen: Specimen, values: Sequence[Values]) -> "Job":
+        rows = specimen.rows
+        return cls(specimen.packed, values, rows[0].scenario.get("hardware"), any(row.pipes for row in rows))
 
 
 def respond(jobs: Sequence[Job], workers: Workers, engine: EngineChoice, stage: str) -> list[list[Times] | None]:

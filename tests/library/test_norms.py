@@ -127,7 +127,7 @@ def test_welford_finds_the_mean_and_variance_of_two_and_a_half_rows(dtype, reuse
     def body(t):
         so_far = welford.Moments(t.means.ref, t.squares.ref)
         for row, lanes in enumerate((160, 160, 80)):
-            how = welford.Step(160, lanes, True, reuses)
+            how = welford.Updating(160, lanes, True, reuses)
             welford.update(here(), so_far, so_far, t.x[160 * row :].ref, 1 / (row + 1), how, room(t))
         merger = welford.Merger(3, 160, 3, 80, 2, 80, 1 / 160, 1 / 400, 1 / 400)
         welford.finalize(

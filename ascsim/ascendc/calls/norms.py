@@ -49,7 +49,7 @@ def welford_update(
     bench: Bench, new: Fields, old: Fields, src: Ref, weight: float, how: Fields, scratch: Scratch
 ) -> None:
     moments = welford.Moments(*new), welford.Moments(*old)
-    welford.update(bench.core, *moments, src, weight, welford.Step(*how), room(bench, scratch))
+    welford.update(bench.core, *moments, src, weight, welford.Updating(*how), room(bench, scratch))
 
 
 @vector_routine

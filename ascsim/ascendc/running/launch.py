@@ -14,7 +14,7 @@ import numpy as np
 from attrs import evolve
 
 from ascsim.ascendc import sources
-from ascsim.ascendc.running.session import Call, Endless, Session, Trial
+from ascsim.ascendc.running.session import Call, Endless, Session, StandIns
 from ascsim.ascendc.wire import FALLING, RISING, VARIED
 from ascsim.base.errors import AscsimError, BuildError, KernelError, UnknownValueError
 from ascsim.program.instruction import Instruction
@@ -31,46 +31,50 @@ _MOST_NAMED, _MOST_TRIED = 3, 4
 
 
 def record_launch(call: Call, request: Request) -> Recording:
-    trial = Trial(_FIRST, _QUOTIENTS[0])
+    stand_ins = StandIns(_FIRST, _QUOTIENTS[0])
     try:
-        recording = _record(call, request, trial, partial(_scout, call, request))
+        recording = _record(call, request, stand_ins, partial(_scout, call, request))
     except AscsimError as error:
         stop = error
-        if trial.divisions and not isinstance(error, BuildError):
-            stop = KernelError(f"{trial.first_division}\nIt went on, and then stopped: {error}")
-        if trial.unknown and isinstance(stop, KernelError) and not isinstance(stop, UnknownValueError):
-            stop.add_note(f"This run is timing only, so it used a stand-in for what it read {_listed(trial.unknown)}.")
+        if stand_ins.divisions and not isinstance(error, BuildError):
+            stop = KernelError(f"{stand_ins.first_division}\nIt went on, and then stopped: {error}")
+        if stand_ins.unknown and isinstance(stop, KernelError) and not isinstance(stop, UnknownValueError):
+            stop.add_note(
+                f"This run is timing only, so it used a stand-in for what it read {_listed(stand_ins.unknown)}."
+            )
         raise stop from None
-    if trial.divisions:
-        _check_divisions(call, request, recording.program, trial)
-    if trial.unknown:
-        _check_independence(call, request, recording.program, trial.unknown)
+    if stand_ins.divisions:
+        _check_divisions(call, request, recording.program, stand_ins)
+    if stand_ins.unknown:
+        _check_independence(call, request, recording.program, stand_ins.unknown)
     return recording
 
 
-def _record(call: Call, request: Request, trial: Trial, on_long_run: Callable[[], None] | None = None) -> Recording:
+def _record(
+    call: Call, request: Request, stand_ins: StandIns, on_long_run: Callable[[], None] | None = None
+) -> Recording:
     with ExitStack() as sessions:
 
         def fresh() -> Callable[[Core], None]:
             sessions.close()
-            trial.forget()
-            session = Session(call, request.chip, trial, on_long_run)
+            stand_ins.forget()
+            session = Session(call, request.chip, stand_ins, on_long_run)
             sessions.callback(session.close)
             return session.run
 
         return record(fresh, request)
 
 
-def _quietly(call: Call, request: Request, trial: Trial) -> Program:
+def _quietly(call: Call, request: Request, stand_ins: StandIns) -> Program:
     with redirect_stdout(io.StringIO()):
-        return _record(call, evolve(request, values=False), trial).program
+        return _record(call, evolve(request, values=False), stand_ins).program
 
 
-def _again(call: Call, request: Request, first: Program, trial: Trial) -> Program | None:
+def _again(call: Call, request: Request, first: Program, stand_ins: StandIns) -> Program | None:
     """None if it fails."""
     limit = sum(len(core.ids) for core in first.cores) * 3 + 1000  # a guess at the kernel's type may have more cores
     try:
-        return _quietly(call, evolve(request, max_instructions=limit), trial)
+        return _quietly(call, evolve(request, max_instructions=limit), stand_ins)
     except AscsimError:
         return None
 
@@ -78,26 +82,26 @@ def _again(call: Call, request: Request, first: Program, trial: Trial) -> Progra
 def _scout(call: Call, request: Request) -> None:
     """Values are slow to compute, and a timing-only run finds an endless loop in seconds."""
     try:
-        _quietly(call, evolve(request, auto_sync=False), Trial(_FIRST, _QUOTIENTS[0]))
+        _quietly(call, evolve(request, auto_sync=False), StandIns(_FIRST, _QUOTIENTS[0]))
     except AscsimError as error:
         if isinstance(error, Endless) and not error.depends_on_values:
             raise
 
 
-def _check_divisions(call: Call, request: Request, program: Program, first: Trial) -> None:
+def _check_divisions(call: Call, request: Request, program: Program, first: StandIns) -> None:
     trails = set()
     for quotient in _QUOTIENTS:
-        trial = Trial(_FIRST, quotient)
-        has_run = first.are_stepped_over and _again(call, request, program, trial)
-        trails.add(tuple(trial.trails))
-        if not has_run or len(trails) > 1 or trial.divisions.keys() != first.divisions.keys():
+        stand_ins = StandIns(_FIRST, quotient)
+        has_run = first.are_stepped_over and _again(call, request, program, stand_ins)
+        trails.add(tuple(stand_ins.trails))
+        if not has_run or len(trails) > 1 or stand_ins.divisions.keys() != first.divisions.keys():
             raise KernelError(first.first_division)
 
 
 def _check_independence(call: Call, request: Request, program: Program, unknown: dict[Site, str]) -> None:
     written = [number for site in unknown for number in sources.numbers_tested_after(site)]
     for stand_in in dict.fromkeys([*_OTHERS, *[number for number in written if number > _FIRST][:_MOST_TRIED]]):
-        other = _again(call, request, program, Trial(stand_in, _QUOTIENTS[0]))
+        other = _again(call, request, program, StandIns(stand_in, _QUOTIENTS[0]))
         if other is None or not _is_same(program, other):
             raise UnknownValueError(
                 f"the kernel branches on, indexes with or divides by a value that it reads {_listed(unknown)}, but "

@@ -49,7 +49,7 @@ class Endless(KernelError):
 
 
 @define
-class Trial:
+class StandIns:
     """What a recording gives the kernel for the values that it cannot have, and what comes of that."""
 
     stand_in: int
@@ -76,8 +76,8 @@ class _Role(NamedTuple):
 class Session:
     """`on_long_run` is called once, if values are computed and a core goes on for long."""
 
-    def __init__(self, call: Call, chip: Chip, trial: Trial, on_long_run: Callable[[], None] | None) -> None:
-        self.call, self.trial, self.on_long_run = call, trial, on_long_run
+    def __init__(self, call: Call, chip: Chip, stand_ins: StandIns, on_long_run: Callable[[], None] | None) -> None:
+        self.call, self.stand_ins, self.on_long_run = call, stand_ins, on_long_run
         self.buffers, self.memo = Buffers(chip), Memo()
         self._roles: dict[Executable, _Role] = {}
 
@@ -92,8 +92,8 @@ class Session:
             entry=role.entry.number,
             argument_bytes=len(self.call.arguments),
             values=shared.machine is not None,
-            stand_in=self.trial.stand_in,
-            quotient=self.trial.quotient,
+            stand_in=self.stand_ins.stand_in,
+            quotient=self.stand_ins.quotient,
             state=run.state(),
             system_workspace=self.call.system_workspace,
             static_shift=self.call.static_shifts.get(program.path, 0),
@@ -128,7 +128,7 @@ class Session:
 class _CoreRun:
     def __init__(self, session: Session, core: Core, decoder: Decoder) -> None:
         self._session, self._core, self._decoder = session, core, decoder
-        self._bench, self._polls = Bench(core, session.buffers, session.trial.divisions), Polls(core)
+        self._bench, self._polls = Bench(core, session.buffers, session.stand_ins.divisions), Polls(core)
         self._set_up = self._calls = 0  # the first stands for all the set-up calls so far
         self._is_reading = False  # whether the latest calls take values
         limit = core.shared.request.max_instructions
@@ -165,9 +165,9 @@ class _CoreRun:
         return KernelError(problem)
 
     def _finish(self, trail: int, are_stepped_over: int) -> None:
-        trial = self._session.trial
-        trial.trails.append(trail)
-        trial.are_stepped_over &= bool(are_stepped_over)
+        stand_ins = self._session.stand_ins
+        stand_ins.trails.append(trail)
+        stand_ins.are_stepped_over &= bool(are_stepped_over)
 
     def _decoded(self, key: bytes) -> Decoded:
         try:
@@ -214,7 +214,7 @@ class _CoreRun:
         reply = self._perform(call, address, scalar)
         self._is_reading = self._is_reading or bench.read is not None
         if bench.read and reply.more == Source.UNKNOWN:
-            self._session.trial.unknown.setdefault(call.site, bench.read)
+            self._session.stand_ins.unknown.setdefault(call.site, bench.read)
         if bench.effect == Effect.SET_UP:
             self._set_up = memo.number((self._set_up, key))
         elif bench.effect == Effect.PLAIN:
@@ -247,5 +247,5 @@ class _CoreRun:
             ),
         )
         error = Endless(faults.located(core.site, core.name, problem))
-        error.depends_on_values = self._is_reading or bool(self._session.trial.unknown)
+        error.depends_on_values = self._is_reading or bool(self._session.stand_ins.unknown)
         return error

@@ -79,11 +79,11 @@ class Vector(Term):
         if any(isinstance(source, Operation) for source in term.sources):
             assert sum(source.place is self.place for source in sources) == 1, "one operand overwrites another"
         target = self.viewed(term.dtype) if term.dtype else self
-        self.work.steps += [Step(term.op, target, sources, term.scalar, term.more), None]
+        self.work.statements += [Statement(term.op, target, sources, term.scalar, term.more), None]
         return target
 
 
-class Step(NamedTuple):
+class Statement(NamedTuple):
     op: Op
     target: Vector | None  # None is the compare register
     sources: tuple[Vector, ...]
@@ -92,12 +92,12 @@ class Step(NamedTuple):
 
 
 class Listing:
-    """In `steps`, None is a barrier. One follows each instruction, unless the routine takes it back."""
+    """In `statements`, None is a barrier. One follows each instruction, unless the routine takes it back."""
 
     def __init__(self, architecture: Architecture, options: Options) -> None:
         self.architecture, self.options = architecture, options
-        self.steps: list[Step | None] = []
-        self.set_up: list[Step] = []  # before the first pass
+        self.statements: list[Statement | None] = []
+        self.set_up: list[Statement] = []  # before the first pass
         self.is_ours = False  # and not the vendor's sequence
         self.overlap: Severity = "error"  # if the target lies on a source that is read after it is written
         self.blocks = 0
@@ -132,13 +132,13 @@ class Listing:
     def filled(self, value: Number, dtype: DataType = float32) -> Vector:
         """A slice that holds one value through all passes."""
         vector = self.slice(dtype)
-        self.set_up.append(Step(DUPLICATE, vector.viewed(dtype, Span.SLICE), (), value))
+        self.set_up.append(Statement(DUPLICATE, vector.viewed(dtype, Span.SLICE), (), value))
         return vector
 
     def block(self, value: float) -> Vector:
         vector = Vector(self, Block(self.blocks), float32, Span.BLOCK)
         self.blocks += 1
-        self.set_up.append(Step(DUPLICATE, vector, (), value))
+        self.set_up.append(Statement(DUPLICATE, vector, (), value))
         return vector
 
     def spare(self, source: Vector) -> Vector:
@@ -146,10 +146,10 @@ class Listing:
         return source if self.options.reuses_source and isinstance(source.place, Ref) else self.slice()
 
     def barrier(self) -> None:
-        self.steps.append(None)
+        self.statements.append(None)
 
     def no_barrier(self) -> None:
-        assert self.steps.pop() is None
+        assert self.statements.pop() is None
 
     def whole(self, x: Term, mode: RoundMode) -> Term:
         """An fp32 that is rounded to a whole number."""
@@ -157,8 +157,8 @@ class Listing:
 
     def keep_where(self, target: Vector, bits: Vector, if_set: Vector, constant: Vector, waits: bool = True) -> None:
         """Other lanes get the first element of `constant`. It goes by the compare register, and not by reserved UB."""
-        self.steps += [Step(SET_CMP_MASK, None, (constant,)), *[None] * waits]
-        self.steps += [Step(SELECT_SCALAR, target, (if_set, bits)), None]
+        self.statements += [Statement(SET_CMP_MASK, None, (constant,)), *[None] * waits]
+        self.statements += [Statement(SELECT_SCALAR, target, (if_set, bits)), None]
 
 
 Body = Callable[..., None]
@@ -177,7 +177,7 @@ def in_fp32(*, apart: bool = False, rounds_on_a2: bool = False) -> Callable[[Bod
             work.barrier()
             result = work.slice() if apart else wide[0]
             body(work, result, *wide)
-            if work.steps[-1] is not None:
+            if work.statements[-1] is not None:
                 work.barrier()
             y[:] = cast(result, RoundMode.CAST_ROUND) if rounds_on_a2 and work.architecture is not V310P else result
 

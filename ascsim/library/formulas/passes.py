@@ -10,7 +10,7 @@ from ascsim.isa.lanes import MAX_COUNT_BYTES, CounterMode, Extent
 from ascsim.isa.lanewise import MUL_ADD_DST
 from ascsim.isa.op import Ref
 from ascsim.isa.selections import SELECT_SCALAR, SET_CMP_MASK, Selection
-from ascsim.library.formulas.listing import Block, Body, Listing, Options, Slice, Span, Step, Vector
+from ascsim.library.formulas.listing import Block, Body, Listing, Options, Slice, Span, Statement, Vector
 from ascsim.library.lane_steps import LaneSteps
 from ascsim.library.routine import at, counted
 from ascsim.program.opcode import Trait
@@ -32,7 +32,7 @@ def run(routine: LaneSteps, body: Body, operands: Sequence[Any], count: int, opt
     if work.is_ours:
         routine.core.stands_in(routine.name)
     if not routine.follows:
-        work.steps = list(_in_registers(work, target))
+        work.statements = list(_in_registers(work, target))
     elif count and (lost := _overwritten_source(work, target, count)):
         message = (
             f"{routine.name} writes to its target before it has read all of '{lost.buffer.label}', and they overlap."
@@ -41,30 +41,32 @@ def run(routine: LaneSteps, body: Body, operands: Sequence[Any], count: int, opt
     _issue(routine, work, count)
 
 
-def _in_registers(work: Listing, target: Vector) -> Iterator[Step | None]:
+def _in_registers(work: Listing, target: Vector) -> Iterator[Statement | None]:
     """Only the last instruction writes to the target, and no barriers lie between the others."""
     register, has_begun = work.slice(target.dtype), False
 
     def moved(vector: Vector) -> Vector:
         return register.viewed(vector.dtype, vector.span) if vector.place is target.place else vector
 
-    steps = list(filter(None, work.steps))
-    for step in steps:
-        if step is steps[-1] and len(steps) > 1:  # it may overwrite what the others have read
+    statements = list(filter(None, work.statements))
+    for statement in statements:
+        if statement is statements[-1] and len(statements) > 1:  # it may overwrite what the others have read
             yield None
-        written = step.target if step is steps[-1] else step.target and moved(step.target)
-        yield step._replace(target=written, sources=tuple(map(moved, step.sources)) if has_begun else step.sources)
-        has_begun |= written is not step.target
+        written = statement.target if statement is statements[-1] else statement.target and moved(statement.target)
+        yield statement._replace(
+            target=written, sources=tuple(map(moved, statement.sources)) if has_begun else statement.sources
+        )
+        has_begun |= written is not statement.target
 
 
 def _overwritten_source(work: Listing, target: Vector, count: int) -> Ref | None:
     assert isinstance(target.place, Ref)
     written, has_begun = target.place.elements(count), False
-    for step in filter(None, work.steps):
-        for place in (source.place for source in step.sources if has_begun):
+    for statement in filter(None, work.statements):
+        for place in (source.place for source in statement.sources if has_begun):
             if isinstance(place, Ref) and place is not target.place and place.elements(count).meets(*written.span):
                 return place
-        has_begun |= step.target is not None and step.target.place is target.place
+        has_begun |= statement.target is not None and statement.target.place is target.place
     return None
 
 
@@ -77,13 +79,13 @@ def _issue(routine: LaneSteps, work: Listing, count: int) -> None:
     if not routine.follows:
         pitch = min(pitch, align_up(count, work.granule))
     layout = _Pass(routine, room.ref, head, pitch, 0, pitch)
-    for step in work.set_up:
-        layout.issue(step)
+    for statement in work.set_up:
+        layout.issue(statement)
     for start, lanes in chunks(count, pitch):
-        if start and work.steps[-1] is not None and routine.follows:  # the passes share their scratch
+        if start and work.statements[-1] is not None and routine.follows:  # the passes share their scratch
             routine.barrier()
         this = layout._replace(start=start, lanes=lanes)
-        for each in work.steps:
+        for each in work.statements:
             this.issue(each) if each else routine.barrier()
 
 
@@ -118,8 +120,8 @@ class _Pass(NamedTuple):
             case Span.BLOCK:
                 return BLOCK_BYTES // vector.dtype.sizeof()
 
-    def issue(self, step: Step) -> None:
-        op, target, sources, scalar, more = step
+    def issue(self, statement: Statement) -> None:
+        op, target, sources, scalar, more = statement
         if target is None:
             self.routine.core.issue(SET_CMP_MASK, (REGISTER, self.ref(sources[0])))
             return

@@ -13,7 +13,7 @@ from ascsim.library.matmul.config import Declaration
 from ascsim.library.matmul.cube_tiling import TCubeTiling
 from ascsim.library.matmul.desk import Desk
 from ascsim.library.matmul.direct import NO_TILING, Matmul
-from ascsim.library.matmul.engine import Engine
+from ascsim.library.matmul.multiplier import Multiplier
 from ascsim.library.matmul.places import Place
 from ascsim.library.matmul.problem import Input, Tile, WholeShape
 from ascsim.library.matmul.sums import Output, Written
@@ -50,10 +50,10 @@ class Client(Matmul):
         self._is_shared = declared.a.ib_share and declared.b.ib_share and core.shared.vector_ratio == 2
 
     @property
-    def engine(self) -> Engine:
-        if self._engine is None:
+    def multiplier(self) -> Multiplier:
+        if self._multiplier is None:
             raise KernelError(NO_TILING)
-        return self._engine
+        return self._multiplier
 
     def init(self, core: Core, pipe: Allocator, tiling: TCubeTiling) -> None:
         self._desk.note(core)
@@ -62,10 +62,10 @@ class Client(Matmul):
     def set_up(self, core: Core, tiling: TCubeTiling) -> None:
         self._take_tiling(core, tiling)
         cube = self._desk.at(core.site)
-        if self._engine:
-            self._desk.finish(self._engine)
-            self._engine.detach(cube)
-        self._engine = Engine(cube, self._desk.station, self.declared, tiling)
+        if self._multiplier:
+            self._desk.finish(self._multiplier)
+            self._multiplier.detach(cube)
+        self._multiplier = Multiplier(cube, self._desk.station, self.declared, tiling)
 
     def _reachable(self, core: Core, name: str, place: Place) -> Place:
         if place.ref.memory == "L1":
@@ -125,7 +125,7 @@ class Client(Matmul):
         if self._begun and self._begun >= len(self._tiles):
             self._begun += 1
             return False
-        return super().iterate(self._desk.request(core, self.engine), adds)
+        return super().iterate(self._desk.request(core, self.multiplier), adds)
 
     def _iterate_ahead(self, core: Core, adds: bool) -> bool:
         """The first call has every tile computed into the workspace, and later ones only count."""
@@ -134,7 +134,7 @@ class Client(Matmul):
             return self._begun <= len(self._tiles)
         if self._workspace is None:
             return self._iterate_unbuffered(core, adds)
-        output, cube = Output(self._workspace, is_sequential=True), self._desk.request(core, self.engine)
+        output, cube = Output(self._workspace, is_sequential=True), self._desk.request(core, self.multiplier)
         size = self.declared.c.dtype.nbytes(self.tiling.base_m * self.tiling.base_n)
         tiles = self._all_tiles(cube, output, adds)
         self._keep(core, (_Result(place * size, [part] if part else []) for place, part in enumerate(tiles)))
@@ -157,7 +157,7 @@ class Client(Matmul):
                 self._reply(core)
         if len(self._results) >= _MOST_REPLIES:
             self._reply(core)
-        self._desk.finish(self.engine)
+        self._desk.finish(self.multiplier)
         self._is_async, self._replies = True, min(len(self._results), _MOST_REPLIES)
 
     def _next_result(self, core: Core) -> _Result:
@@ -178,12 +178,12 @@ class Client(Matmul):
             own = [part._replace(start=part.start - offset) for part in parts]
             return self._bring_back(core, output.place, self._workspace.after(offset), own)
         sent = self._output(core, output)
-        cube = self._desk.request(core, self.engine)
+        cube = self._desk.request(core, self.multiplier)
         if self._owed:
-            self.engine.compute(cube, self.problem, tile := self._owed.popleft(), False)
+            self.multiplier.compute(cube, self.problem, tile := self._owed.popleft(), False)
         else:
             tile = self._tile
-        written = self.engine.sums.write(cube, self.problem, tile, sent)
+        written = self.multiplier.sums.write(cube, self.problem, tile, sent)
         return self._conclude(core, output, sent, [written], is_sync, False, is_over=tile == self._tiles[-1])
 
     def iterate_all(self, core: Core, output: Output, is_sync: bool = True, replies: bool = False) -> None:
@@ -191,7 +191,7 @@ class Client(Matmul):
         if self._is_shared:
             return self._iterate_together(core, output, is_sync, replies)
         sent = self._output(core, output)
-        parts = list(self._all_tiles(self._desk.request(core, self.engine), sent))
+        parts = list(self._all_tiles(self._desk.request(core, self.multiplier), sent))
         return self._conclude(core, output, sent, parts, is_sync, replies)
 
     def _iterate_together(self, core: Core, output: Output, is_sync: bool, replies: bool) -> None:
@@ -204,12 +204,12 @@ class Client(Matmul):
         if core.sub_block:
             serving.send(core, self._channel, 1, PipeID.PIPE_MTE3)
         else:
-            cube = self._desk.request(core, self.engine)
+            cube = self._desk.request(core, self.multiplier)
             serving.receive(cube, self._channel, 1)
             list(self._all_tiles(cube, output))
             for sub_block in range(2 * (is_sync or replies)):
                 serving.send(cube, self._channel, sub_block, PipeID.PIPE_FIX)
-            self._desk.finish(self.engine)
+            self._desk.finish(self.multiplier)
         turns.signal(core.index, _TOGETHER)
         turns.wait(core.index, _TOGETHER)
         if is_sync:
@@ -219,9 +219,9 @@ class Client(Matmul):
         """IterateAll with fakeMsg, by which a core with no work keeps step with one that shares its operand."""
         if self._is_shared:
             raise KernelError("ascsim's Matmul does not take fakeMsg while it shares both A and B")
-        self._desk.request(core, self.engine)
+        self._desk.request(core, self.multiplier)
         self._reply(core)
-        self._desk.finish(self.engine)
+        self._desk.finish(self.multiplier)
         if is_sync:
             self.wait_for_reply(core)
 
@@ -230,7 +230,7 @@ class Client(Matmul):
     ) -> None:
         self._start(core)
         sent = self._output(core, output)
-        parts = list(self._all_products(self._desk.request(core, self.engine), sent, batch))
+        parts = list(self._all_products(self._desk.request(core, self.multiplier), sent, batch))
         self._conclude(core, output, sent, parts, is_sync, replies)
 
     def iterate_rounds(self, core: Core, rounds: int, batch: Batch, is_sync: bool, replies: bool) -> None:
@@ -238,7 +238,7 @@ class Client(Matmul):
         if self._workspace is None:
             raise KernelError("IterateNBatch writes to the Matmul's workspace. Call SetWorkspace first")
         self._start(core)
-        output, cube = Output(self._workspace), self._desk.request(core, self.engine)
+        output, cube = Output(self._workspace), self._desk.request(core, self.multiplier)
         written = (list(filter(None, self._all_products(cube, output, batch._replace(round=r)))) for r in range(rounds))
         results = (_Result(min(part.start for part in parts), parts) for parts in written)
         if is_sync or replies:
@@ -266,7 +266,7 @@ class Client(Matmul):
         if asked.place.ref.memory == "L1":
             hand_over(self._desk, Pipe.FIX, Pipe.MTE1)
         if is_over:
-            self._desk.finish(self.engine)
+            self._desk.finish(self.multiplier)
         if is_sync or is_for_ub:
             self.wait_for_reply(core)
         if is_for_ub:
@@ -280,6 +280,6 @@ class Client(Matmul):
         hand_over(core, Pipe.MTE2, Pipe.V)
 
     def end(self, core: Core) -> None:
-        if self._engine and not self._is_async:
+        if self._multiplier and not self._is_async:
             self._desk.note(core)
-            self._desk.finish(self._engine)
+            self._desk.finish(self._multiplier)

@@ -15,7 +15,7 @@ from ascsim.isa.enums import PipeID
 from ascsim.isa.op import Op, Ref
 from ascsim.isa.scalar import SCALAR_OPS
 from ascsim.library.matmul import transit
-from ascsim.library.matmul.engine import Engine
+from ascsim.library.matmul.multiplier import Multiplier
 from ascsim.library.matmul.places import Place, load
 from ascsim.library.matmul.station import Station
 from ascsim.program.instruction import Pipe
@@ -46,7 +46,7 @@ class Desk(serving.Deputy):
         super().__init__(client)
         client.stands_in("Matmul's messages between cores")
         self.station, self.ring = Station(None), transit.Ring(client, workspace)
-        self._busy: dict[Engine, None] = {}
+        self._busy: dict[Multiplier, None] = {}
 
     def note(self, client: Core) -> None:
         """A message that only changes a setting. The server is charged for it with the next request."""
@@ -54,22 +54,22 @@ class Desk(serving.Deputy):
         client.issue(SCALAR_OPS, (postage.client,))
         self.at(client.site).issue(SCALAR_OPS, (postage.server,))
 
-    def request(self, client: Core, engine: Engine | None) -> Core:
+    def request(self, client: Core, multiplier: Multiplier | None) -> Core:
         """The cube core, once it has the message. That follows all that the client has stored to GM."""
         postage = _POSTAGE[self.architecture]
         client.issue(SCALAR_OPS, (postage.client,))
         serving.send(client, serving.REQUESTS, client.sub_block, PipeID.PIPE_MTE3)
         serving.receive(self.at(client.site), serving.REQUESTS, client.sub_block)
         self.issue(SCALAR_OPS, (postage.server,))
-        if engine:
-            self._busy[engine] = None
+        if multiplier:
+            self._busy[multiplier] = None
         return self
 
-    def finish(self, engine: Engine) -> None:
+    def finish(self, multiplier: Multiplier) -> None:
         """Once no object is under way, the server may turn to the other client."""
-        if engine in self._busy:
-            engine.end(self)
-            del self._busy[engine]
+        if multiplier in self._busy:
+            multiplier.end(self)
+            del self._busy[multiplier]
             self._rest()
 
     def _rest(self) -> None:
@@ -77,8 +77,8 @@ class Desk(serving.Deputy):
             self.end_job()
 
     def leave(self) -> None:
-        for engine in list(self._busy):
-            self.finish(engine)
+        for multiplier in list(self._busy):
+            self.finish(multiplier)
 
     def in_l1(self, client: Core, ref: Ref) -> Ref:
         """Where a client's TSCM tensor really lies. Each client has its own, from the top of L1 down."""

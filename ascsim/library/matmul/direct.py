@@ -10,7 +10,7 @@ from ascsim.isa.op import Ref
 from ascsim.library.matmul.batches import Batch, products
 from ascsim.library.matmul.config import Declaration
 from ascsim.library.matmul.cube_tiling import TCubeTiling
-from ascsim.library.matmul.engine import Engine
+from ascsim.library.matmul.multiplier import Multiplier
 from ascsim.library.matmul.places import Place
 from ascsim.library.matmul.problem import Input, Problem, Shape, Tile, WholeShape, tiles_of
 from ascsim.library.matmul.rules import check_tiling, mdl_faults
@@ -32,7 +32,7 @@ class Matmul:
         declared.check()
         self.declared, self.problem = declared, Problem()
         self._tiling: TCubeTiling | None = None
-        self._engine: Engine | None = None
+        self._multiplier: Multiplier | None = None
         self._tiles: tuple[Tile, ...] = ()
         self._begun = 0  # tiles, since an operand was last set
         self._turn = 0
@@ -47,10 +47,10 @@ class Matmul:
         self._take_tiling(core, tiling)
         if core.kind == "AIV":
             return core.meet_foreign("Matmul")
-        if self._engine and self._engine.is_attached:
-            self._engine.end(core)
-            self._engine.detach(core)
-        self._engine = Engine(core, station_of(core, pipe), self.declared, tiling)
+        if self._multiplier and self._multiplier.is_attached:
+            self._multiplier.end(core)
+            self._multiplier.detach(core)
+        self._multiplier = Multiplier(core, station_of(core, pipe), self.declared, tiling)
         return None
 
     def _take_tiling(self, core: Core, tiling: TCubeTiling) -> None:
@@ -130,7 +130,7 @@ class Matmul:
         if min(problem.shape) <= 0:
             sizes = " x ".join(map(str, problem.shape))
             raise KernelError(f"this Matmul's m x n x k is {sizes}. A core that has no share must not iterate")
-        if self._engine and not self._engine.is_attached:
+        if self._multiplier and not self._multiplier.is_attached:
             raise KernelError("the TPipe has taken back this Matmul's memory. Call Init again")
         if problem.bias and not tiling.is_bias:
             raise KernelError("this Matmul is given a bias, but its tiling has no room for one. Call EnableBias")
@@ -146,15 +146,15 @@ class Matmul:
         tile = self._advance(core)
         if adds:
             self.disable_bias()
-        if self._engine and tile:
-            self._engine.compute(core, self.problem, tile, adds, target)
-        elif self._engine:
-            self._engine.release(core)
+        if self._multiplier and tile:
+            self._multiplier.compute(core, self.problem, tile, adds, target)
+        elif self._multiplier:
+            self._multiplier.release(core)
         return tile is not None
 
     def get_c(self, core: Core, output: Output, is_sync: bool = True) -> None:
-        if self._engine:
-            self._engine.sums.write(core, self.problem, self._tile, self._output(core, output))
+        if self._multiplier:
+            self._multiplier.sums.write(core, self.problem, self._tile, self._output(core, output))
 
     def _output(self, core: Core, output: Output) -> Output:
         self._check_memory("C", output.place)
@@ -168,18 +168,18 @@ class Matmul:
         if self._begun and self._begun >= len(self._tiles):
             raise KernelError("this Matmul has done all its tiles. Call SetTensorA or SetTensorB to start again")
         tiling, place = self.tiling, output.place
-        while (tile := self._advance(core)) and self._engine:
+        while (tile := self._advance(core)) and self._multiplier:
             is_kept = place.ref.memory == "L0C"
-            self._engine.compute(core, self.problem, tile, adds, place.ref if is_kept else None)
-            written = self._engine.sums.write(core, self.problem, tile, output._replace(place=place))
+            self._multiplier.compute(core, self.problem, tile, adds, place.ref if is_kept else None)
+            written = self._multiplier.sums.write(core, self.problem, tile, output._replace(place=place))
             yield written and written._replace(start=written.start + place.offset - output.place.offset)
             if is_kept:
                 m, n = tile.extent(self.problem.shape, tiling)
                 place = place.at(align_up(m, 16) * align_up(n, 16))
             elif output.is_sequential:
                 place = place.at(tiling.base_m * tiling.base_n)
-        if self._engine:
-            self._engine.release(core)
+        if self._multiplier:
+            self._multiplier.release(core)
 
     def iterate_batch(
         self, core: Core, output: Output, batch: Batch, is_sync: bool = True, replies: bool = False
@@ -211,5 +211,5 @@ class Matmul:
         return KernelError(f"{call} is for a vector core whose cube core serves it, and this Matmul is called directly")
 
     def end(self, core: Core) -> None:
-        if self._engine and self._engine.is_attached:
-            self._engine.end(core)
+        if self._multiplier and self._multiplier.is_attached:
+            self._multiplier.end(core)

@@ -19,7 +19,7 @@ class Moments(NamedTuple):
     squares: Ref
 
 
-class Step(NamedTuple):
+class Updating(NamedTuple):
     lanes: int
     updated: int  # the first so many
     copies_rest: bool
@@ -45,7 +45,7 @@ def copies_in_update(is_half: bool, reuses_source: bool) -> int:
     return 3 if is_half else 1 if reuses_source else 2
 
 
-def update(core: Core, new: Moments, old: Moments, src: Ref, weight: float, how: Step, scratch: Room) -> None:
+def update(core: Core, new: Moments, old: Moments, src: Ref, weight: float, how: Updating, scratch: Room) -> None:
     """`weight` is the reciprocal of the number of samples, with this one."""
     with Steps(core, "WelfordUpdate", scratch) as steps:
         is_half, reuses = src.dtype is not float32, how.reuses_source and steps.follows

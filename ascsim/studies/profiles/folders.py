@@ -16,15 +16,15 @@ _SLICE = re.compile(r"_slice_(\d+)", re.IGNORECASE)
 _TORCH_OUTPUT, _NAMED = "ASCEND_PROFILER_OUTPUT", 4
 
 
-class Tables(NamedTuple):
+class CaptureFiles(NamedTuple):
     paths: list[Path]  # of one capture, in order
     warnings: list[str]
 
 
-def find_tables(path: StrPath) -> Tables:
+def find_tables(path: StrPath) -> CaptureFiles:
     """The PyTorch profiler writes both kinds of table, with the same tasks, so kernel_details.csv serves alone."""
     if not os.path.isdir(path):
-        return Tables([Path(path)], [])
+        return CaptureFiles([Path(path)], [])
     found = sorted(_tables_under(path))
     details = [each for each in found if each.name.lower().startswith("kernel_details")]
     if not (chosen := [each for each in found if each in details or not _repeats(each, details)]):
@@ -41,7 +41,7 @@ def find_tables(path: StrPath) -> Tables:
         )
     beside = [each for each in found if each not in chosen and each.parent == chosen[0].parent]
     warnings = [f"{chosen[0]} was read, and {each.name} beside it was not." for each in beside]
-    return Tables([each for _, each in sorted(zip(numbers, chosen, strict=True))], warnings)
+    return CaptureFiles([each for _, each in sorted(zip(numbers, chosen, strict=True))], warnings)
 
 
 def _repeats(summary: Path, details: list[Path]) -> bool:

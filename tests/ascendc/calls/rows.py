@@ -73,7 +73,7 @@ def norms(x, z):
     adv.layer_norm(t.d, t.b, t.c, t.a, t.e, None, 0.25, (3, 70), t.scratch)
     adv.normalize(t.d, t.b, t.c, t.e, t.a, None, t.f, 0.25, (3, 70))
     new, old = welford.Moments(t.b.ref, t.c.ref), welford.Moments(t.e.ref, t.f.ref)
-    welford.update(here(), new, old, t.ha.ref, 0.5, welford.Step(96, 80, False, False), room_in(t.scratch))
+    welford.update(here(), new, old, t.ha.ref, 0.5, welford.Updating(96, 80, False, False), room_in(t.scratch))
     merger = welford.Merger(4, 96, 4, 64, 3, 32, 0.25, 0.125, 0.125)
     welford.finalize(here(), welford.Moments(t.d.ref, t.a.ref), old, t.ints.ref, merger)
 

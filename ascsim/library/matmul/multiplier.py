@@ -43,7 +43,7 @@ class _Work(NamedTuple):
     room: Place | None
 
 
-class Engine:
+class Multiplier:
     def __init__(self, core: Core, station: Station, declared: Declaration, tiling: TCubeTiling) -> None:
         self.declared, self.tiling, plot = declared, tiling, Plot(core, station)
         self._station = station
