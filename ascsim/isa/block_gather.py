@@ -3,6 +3,7 @@
 import numpy as np
 
 from ascsim.base.dtypes import uint32
+from ascsim.hardware.estimates import estimates
 from ascsim.isa.architecture import Each
 from ascsim.isa.costs import Vector
 from ascsim.isa.execution import Execution
@@ -24,7 +25,7 @@ def _encode(call: Encoding, dst: Ref, src: Ref, offsets: Ref, repeats: int, stri
     listed = offsets._replace(dtype=uint32).elements(sweep.repeats * REPEAT_BYTES // BLOCK_BYTES)
     table = src.shaped(contiguous(max(reach - src.address, BLOCK_BYTES) if src.buffer.is_sized else BLOCK_BYTES))
     target = sweep.target(dst, (strides[0] or 1, strides[1]))
-    sweep = sweep._replace(repeats=2 * sweep.repeats)  # it runs at half the rate of a copy
+    sweep = sweep._replace(repeats=sweep.repeats * estimates("instructions")["gatherb_repeats"])
     return sweep.instruction(target, table, listed, params=Gathering(0, reach - src.address))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from attrs import evolve
 
 from ascsim.base.dtypes import float16
+from ascsim.hardware.estimates import estimates
 from ascsim.isa.architecture import RESERVED_UB_BYTES
 from ascsim.isa.costs import Vector
 from ascsim.isa.execution import Execution
@@ -17,8 +18,6 @@ from ascsim.isa.rounding import convert
 from ascsim.isa.types import COUNTED_LONGS, FLOATS, arithmetic
 from ascsim.program.access import Array
 from ascsim.program.instruction import Instruction
-
-_DEQUANTISING_STEPS = 8  # the instructions of the library's routine, before the 950
 
 
 def _relu(values: Array) -> Array:
@@ -61,7 +60,8 @@ def _encode_add_deq_relu(call: Encoding, refs: Refs, extent: Extent, record: Rec
         return instruction
     lanes = instruction.lanes
     scratch = call.reserved_ub(min(4 * (lanes.active if lanes.counted else 64 * lanes.repeats), RESERVED_UB_BYTES))
-    return evolve(instruction, lanes=lanes._replace(repeats=lanes.repeats * _DEQUANTISING_STEPS), scratch=scratch)
+    repeats = lanes.repeats * estimates("instructions")["add_deq_relu_repeats"]
+    return evolve(instruction, lanes=lanes._replace(repeats=repeats), scratch=scratch)
 
 
 def _add_deq_relu(run: Execution) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import DataType
+from ascsim.hardware.estimates import estimates
 from ascsim.isa.architecture import Each
 from ascsim.isa.costs import Vector
 from ascsim.isa.execution import Execution
@@ -41,8 +42,9 @@ _PAIRS = Layout(RECORD_BYTES, 0)
 
 
 def by_records(call: Encoding, records: int) -> Sweep:
-    """The unit puts out two records in the time of one plain repeat."""
-    return Sweep(call, 2, ((0, 2),), ceildiv(records, 2), None)
+    """Its lanes are the records that the unit puts out in the time of one plain repeat."""
+    width = estimates("instructions")["sorted_records"]
+    return Sweep(call, width, ((0, width),), ceildiv(records, width), None)
 
 
 def _falling(scores: Array) -> Array:

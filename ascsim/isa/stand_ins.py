@@ -13,6 +13,7 @@ from ascsim.base.arith import ceildiv
 from ascsim.base.dtypes import uint8
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.costs import Cost
+from ascsim.hardware.estimates import estimates
 from ascsim.isa.architecture import V310P, Each
 from ascsim.isa.costs import CostClass, Vector
 from ascsim.isa.execution import Execution
@@ -168,7 +169,7 @@ def _encode_images(call: Encoding, dst: Ref, src: Ref, scratch: Ref, images: Ima
     sweep = Sweep.counted(call, REPEAT_BYTES // src.dtype.sizeof(), count)
     used = None if call.architecture is V310P else scratch._replace(dtype=uint8).elements(nbytes)
     if used:  # the 310P has an instruction for it, and the others go into the scratch and out of it
-        sweep = sweep._replace(repeats=2 * sweep.repeats)
+        sweep = sweep._replace(repeats=sweep.repeats * estimates("instructions")["image_transpose_passes"])
     params = Transposition(channels if images.channels_go_last else pixels, number)
     return sweep.instruction(dst.elements(count), src.elements(count), params=params, scratch=used)
 
