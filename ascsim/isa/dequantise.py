@@ -12,13 +12,12 @@ from ascsim.isa.execution import Execution
 from ascsim.isa.lanes import Extent, Strides, Sweep, lane_numbers
 from ascsim.isa.lanewise import Record, Refs, vector_op
 from ascsim.isa.op import Encoding, Ref
+from ascsim.isa.quant_word import scaled, to_8_bits, word_of
 from ascsim.isa.types import Types
 from ascsim.program.instruction import Instruction, Operand
 from ascsim.program.pattern import BLOCK_BYTES, Pattern
 
 LANES_IN_A_BLOCK = 16
-_SCALE_BITS = 0xFFFFE000  # of an fp32, the chip keeps ten bits of the fraction
-_OFFSET_PLACE, _OFFSET_RANGE, _SIGN_PLACE = 37, 512, 46
 
 
 class Dequantiser(NamedTuple):
@@ -29,8 +28,7 @@ class Dequantiser(NamedTuple):
     @property
     def word(self) -> int:
         """As the register and a table in UB hold it."""
-        scale = int(np.float32(self.scale).view(np.uint32))
-        return scale | int(self.offset) % _OFFSET_RANGE << _OFFSET_PLACE | bool(self.is_signed) << _SIGN_PLACE
+        return word_of(self.scale, self.offset, self.is_signed)
 
 
 def _half_blocks(sweep: Sweep, dst: Ref, strides: Strides, is_high: bool) -> Operand:
@@ -56,11 +54,8 @@ def _encode(
 
 def _dequantise(run: Execution) -> None:
     table = run.read(run.srcs[1]) if len(run.srcs) > 1 else run.constant(uint64)
-    words, half = table.view(np.int64)[lane_numbers(run.lanes) % len(table)], _OFFSET_RANGE // 2
-    scales = (words & _SCALE_BITS).astype(np.uint32).view(np.float32)
-    offsets, lowest = ((words >> _OFFSET_PLACE) + half) % _OFFSET_RANGE - half, -128 * (words >> _SIGN_PLACE & 1)
-    scaled = np.nan_to_num(np.rint(run.read(run.srcs[0]) * scales)).clip(-half, half - 1).astype(np.int64)
-    run.write_bytes((scaled + offsets).clip(lowest, lowest + 255).astype(np.uint8))
+    words = table.view(np.int64)[lane_numbers(run.lanes) % len(table)]
+    run.write_bytes(to_8_bits(scaled(run.read(run.srcs[0]), words), words).astype(np.uint8))
 
 
 CAST_DEQ = vector_op(

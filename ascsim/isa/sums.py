@@ -15,13 +15,12 @@ from ascsim.isa.cube import whole_fractals
 from ascsim.isa.enums import RoundMode
 from ascsim.isa.execution import Execution
 from ascsim.isa.op import Encoding, Field, Op, Ref, bits
+from ascsim.isa.quant_word import RELU_AT, SIGNED_AT, shifted
 from ascsim.isa.rounding import convert
-from ascsim.isa.write_out import SIGNED_AT, quantised, shifted
+from ascsim.isa.write_out import quantised
 from ascsim.program.access import Array
 from ascsim.program.instruction import Instruction, Kind, Pipe
 from ascsim.program.pattern import BLOCK_BYTES, Pattern, strided
-
-_RELU_AT = 47  # in a quantisation word
 
 
 class BlockMode(IntEnum):
@@ -153,7 +152,7 @@ def _copy_out(run: Execution) -> None:
     values = run.read(run.srcs[0])
     if mode != DeqScale.DEQ_NONE:
         values = _dequantised(run, values)
-    if relu or (mode > DeqScale.VDEQ and len(run.srcs) == 1 and word >> _RELU_AT & 1):
+    if relu or (mode > DeqScale.VDEQ and len(run.srcs) == 1 and word >> RELU_AT & 1):
         values = np.maximum(values, 0)
     run.write(convert(values, run.dst.dtype, RoundMode.CAST_NONE))
 

@@ -17,6 +17,7 @@ from ascsim.isa.enums import QuantModes, RoundMode
 from ascsim.isa.execution import Execution
 from ascsim.isa.moves import GmAccess, move, store
 from ascsim.isa.op import Encoding, Field, Op, Overlap, Ref, bits
+from ascsim.isa.quant_word import SHIFTS_AT, SIGNED_AT, scaled, shifted, to_8_bits
 from ascsim.isa.rounding import convert
 from ascsim.isa.types import NOTHING
 from ascsim.isa.write_out_layouts import (
@@ -47,10 +48,6 @@ _CONVERSIONS = {
     QuantModes.QF322BF16_PRE: Each(NOTHING, v950="fp32>bf16"),
     QuantModes.QF322F32_PRE: Each(NOTHING, v950="fp32>fp32"),
 }
-
-# The quantisation word
-_SCALE_BITS = 0xFFFF_E000  # an fp32 that keeps 10 bits of its mantissa
-_PLACES_AT, _SHIFTS_AT, _OFFSET_AT, SIGNED_AT = 32, 36, 37, 46
 
 
 class WriteOut(NamedTuple):
@@ -103,26 +100,33 @@ def _has_path(call: Encoding, dst: Ref, src: Ref) -> bool:
 
 def _checked_word(call: Encoding, dst: DataType, src: DataType, scales: Ref | None, given: FixpipeFields) -> int | None:
     """It also checks that the mode, the types and the scales agree."""
-    name = QuantModes(given.quant).name
-    mode = QuantModes[name.removeprefix("V")]
-    fitting = _fitting_modes(call.architecture, src, dst)
+    asked, fitting = QuantModes(given.quant), _fitting_modes(call.architecture, src, dst)
+    mode = QuantModes[asked.name.removeprefix("V")]
     if scales and mode in (QuantModes.NoQuant, QuantModes.DEQF16):  # `scales` is ours, and implies its mode
-        mode = next((each for each in fitting if each >= QuantModes.DEQF16), mode)
-    scaled = mode >= QuantModes.DEQF16
+        mode = next(filter(takes_one_word, fitting), mode)
+    has_word = takes_one_word(mode) and not scales
     if not fitting:
         call.report("unsupported", f"fixpipe on {call.chip.name} cannot turn {src} into {dst}. Convert it in UB.")
     elif mode not in fitting:
         cure = f"The mode is never inferred: set it to {' or '.join(each.name for each in fitting)}."
-        call.report("unsupported", f"fixpipe has quant_pre={name}, but turns {src} into {dst}. {cure}")
-    elif scales and not scaled:
-        call.report("unsupported", f"fixpipe has scales, but quant_pre={name} applies none. Drop one of the two.")
-    elif name.startswith("V") and not scales:
-        call.report("unsupported", f"quant_pre={name} needs a tensor of scales. Pass it, or use {mode.name}.")
-    elif scales and (scales.memory not in ("L1", "FB") or scales.dtype not in (float32, uint64, int64)):
-        call.report("unsupported", f"scales are uint64 words or fp32 in L1, not {scales.dtype} in {scales.memory}.")
-    elif scaled and not scales:
+        call.report("unsupported", f"fixpipe has quant_pre={asked.name}, but turns {src} into {dst}. {cure}")
+    elif problem := _problem_with_scales(scales, asked, mode):
+        call.report("unsupported", problem)
+    elif has_word:
         _check_word(call, given.deq_scalar, dst)
-    return int(given.deq_scalar) % 2**64 if scaled and not scales else None
+    return int(given.deq_scalar) % 2**64 if has_word else None
+
+
+def _problem_with_scales(scales: Ref | None, asked: QuantModes, mode: QuantModes) -> str | None:
+    """`mode` is the one that applies, with no V."""
+    if not scales:
+        lack = f"quant_pre={asked.name} needs a tensor of scales. Pass it, or use {mode.name}."
+        return lack if takes_words(asked) else None
+    if not takes_one_word(mode):
+        return f"fixpipe has scales, but quant_pre={asked.name} applies none. Drop one of the two."
+    if scales.memory not in ("L1", "FB") or scales.dtype not in (float32, uint64, int64):
+        return f"scales are uint64 words or fp32 in L1, not {scales.dtype} in {scales.memory}."
+    return None
 
 
 def takes_words(mode: int) -> bool:
@@ -177,23 +181,12 @@ def _words(run: Execution, scales: Operand) -> Array:
     return run.read(scales).astype(np.float32).view(np.uint32).astype(np.int64) | (run.dst.dtype is int8) << SIGNED_AT
 
 
-def shifted(sums: Array, words: Array) -> Array:
-    return np.asarray((sums >> (words >> _PLACES_AT & 15) + 1).clip(-(2**15), 2**15 - 1))
-
-
 def quantised(run: Execution, sums: Array, words: Array) -> Array:
-    if (
-        sums.dtype.kind == "i"
-        and run.architecture.shifts_before_quantising
-        and (shifts := words >> _SHIFTS_AT & 1).any()
-    ):
+    may_shift = sums.dtype.kind == "i" and run.architecture.shifts_before_quantising
+    if may_shift and (shifts := words >> SHIFTS_AT & 1).any():
         sums = np.where(shifts, shifted(sums, words), sums)
-    values: Array = sums.astype(np.float32) * (words & _SCALE_BITS).astype(np.uint32).view(np.float32)
-    if run.dst.dtype.bits != 8:
-        return values
-    offset, signed = (words >> _OFFSET_AT & 511 ^ 256) - 256, words >> SIGNED_AT & 1
-    whole = np.rint(np.nan_to_num(values).clip(-256, 255)) + offset
-    return np.asarray(whole.clip(-128 * signed, 255 - 128 * signed).astype(np.int16).astype(run.dst.dtype.numpy))
+    values = scaled(sums, words)
+    return to_8_bits(values, words).astype(run.dst.dtype.numpy) if run.dst.dtype.bits == 8 else values
 
 
 def _trailed_cycles(instruction: Instruction, chip: Chip) -> float:
