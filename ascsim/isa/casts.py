@@ -88,6 +88,10 @@ def _cast_types(instruction: Instruction, chip: Chip) -> str | None:
         stand_in = "CAST_NONE" if mode == "CAST_RINT" else "CAST_RINT" if mode == "CAST_NONE" else None
         cure = f"Use {stand_in}, which gives the nearest value too." if stand_in in modes else "Use one of those."
         return f"{chip.name} has no {mode} from {source} to {target}, only {', '.join(modes)}. {cure}"
+    return _no_direct_cast(source, target, chip)
+
+
+def _no_direct_cast(source: str, target: str, chip: Chip) -> str:
     vias = [via for via in _MODES.get(source, ()) if via not in _UNLISTED]
     steps = [via for via in vias if _modes(source, via, chip) and _modes(via, target, chip)]
     cure = f" Go through {steps[0]}." if steps and source != target else ""

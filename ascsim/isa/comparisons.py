@@ -63,8 +63,7 @@ def _whole_repeats(sweep: Sweep, count: int) -> Sweep:
             f"{call.op} covers {kept:,} of its {count:,} elements, because its count form runs only whole repeats of "
             f"{REPEAT_BYTES} bytes. Round the count and the buffers up to a multiple of {sweep.width}."
         )
-        call.notes.append(note)
-        call.report("truncated-copy", note)
+        call.report_and_note("truncated-copy", note)
     return Sweep.counted(call, sweep.width, kept)
 
 

@@ -69,8 +69,7 @@ def _whole_units(call: Encoding, dst: Ref, src: Ref, count: int, unit: int) -> i
             f"data_copy of {count:,} {src.dtype} elements to '{dst.buffer.label}' moves {asked - dropped:,} of "
             f"{asked:,} bytes and drops {dropped}, because it rounds down to {unit}. {fix}"
         )
-        call.notes.append(note)
-        call.report("truncated-copy", note)
+        call.report_and_note("truncated-copy", note)
     return units
 
 

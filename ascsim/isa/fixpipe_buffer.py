@@ -1,10 +1,10 @@
 """DataCopy from L1 to the fixpipe buffer, which holds a quantisation word for each column of a result."""
 
 from ascsim.isa.architecture import Each
-from ascsim.isa.copies import Bursts
+from ascsim.isa.copies import BURST_FIELDS, Bursts
 from ascsim.isa.costs import Move
 from ascsim.isa.moves import GmAccess, copy_bytes, move
-from ascsim.isa.op import Encoding, Op, Ref, bits
+from ascsim.isa.op import Encoding, Op, Ref
 from ascsim.isa.types import LONGS, NOTHING, Paths
 from ascsim.program.instruction import Instruction, Pipe
 from ascsim.program.pattern import BLOCK_BYTES, strided
@@ -28,8 +28,7 @@ def _whole_rows(call: Encoding, src: Ref, count: int) -> int:
     if dropped and count > 0:
         cure = f"Round the count up to a multiple of {_ROW_BYTES * 8 // src.dtype.bits}."
         note = f"a copy to the fixpipe buffer rounds down to {_ROW_BYTES} bytes, and so drops {dropped}. {cure}"
-        call.notes.append(note)
-        call.report("truncated-copy", note)
+        call.report_and_note("truncated-copy", note)
     return rows
 
 
@@ -41,6 +40,6 @@ LOAD_FIXPIPE_BUFFER = Op(
     meaning=copy_bytes,
     cost=Move(),
     types=Paths({("L1", "FB"): Each(LONGS, v310p=NOTHING)}, "It goes from L1 to the position C2PIPE2GM."),
-    fields={"block_count": bits(12), **dict.fromkeys(["block_len", "src_stride", "dst_stride"], bits(16))},
+    fields=BURST_FIELDS,
     dst_alignment=lambda _: _ROW_BYTES,
 )

@@ -135,6 +135,11 @@ class Encoding:
     def report(self, code: Code, message: str, severity: Severity = "error") -> None:
         self.faults.append(Fault(code, message, severity))
 
+    def report_and_note(self, code: Code, message: str, severity: Severity = "error") -> None:
+        """For a fault that also explains any later finding on the same bytes."""
+        self.report(code, message, severity)
+        self.notes.append(message)
+
     def field(self, name: str, value: int, is_used: bool = True) -> int:
         """The value that the hardware sees in one of the Op's fields."""
         entry = self.op.fields[name]

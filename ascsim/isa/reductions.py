@@ -109,11 +109,8 @@ def _sum_scratch(sweep: Sweep) -> int:
     if sweep.elements is not None and architecture.count_sum == "in sequence":
         return 0
     if architecture.has_register_routines:
-        return (
-            0
-            if sweep.repeats <= (1 if sweep.elements is None else _SHORT_SUM_REPEATS) or sweep.width < 64
-            else sweep.repeats
-        )
+        is_short = sweep.repeats <= (1 if sweep.elements is None else _SHORT_SUM_REPEATS)
+        return 0 if is_short or sweep.width < 64 else sweep.repeats
     return max(repeats, 2 * has_tail)
 
 

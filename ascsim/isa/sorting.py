@@ -119,8 +119,7 @@ def _encode_merge(
     lengths, repeats = _lengths(call, given), call.field("repeat_times", given.repeats)
     if repeats > 1 and (given.suspends or len(set(lengths)) > 1):
         note = f"{call.op} repeats only over four lists of one length, with no suspension, so it runs once. Loop."
-        call.report("field-range", note, "warning")
-        call.notes.append(note)
+        call.report_and_note("field-range", note, "warning")
         repeats = 1
     size = layout_of(dst.dtype.sizeof()).nbytes
     step = size * sum(lengths)

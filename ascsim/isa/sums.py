@@ -19,7 +19,7 @@ from ascsim.isa.quant_word import RELU_AT, SIGNED_AT, shifted
 from ascsim.isa.rounding import convert
 from ascsim.isa.write_out import quantised
 from ascsim.program.access import Array
-from ascsim.program.instruction import Instruction, Kind, Pipe
+from ascsim.program.instruction import Instruction, Kind, Operand, Pipe
 from ascsim.program.pattern import BLOCK_BYTES, Pattern, strided
 
 
@@ -113,6 +113,10 @@ def _checked_conversion(call: Encoding, dst: DataType, src: DataType, how: Enhan
     return None
 
 
+def _move(call: Encoding, dst: Operand, srcs: list[Operand], params: Conversion | None = None) -> Instruction | None:
+    return Instruction(call.op, Kind.COMPUTE, Pipe.V, dst, tuple(srcs), params) if srcs[0].pattern.nbytes else None
+
+
 def _encode_out(
     call: Encoding, dst: Ref, src: Ref, given: Bursts, how: Enhanced, table: Ref | None
 ) -> Instruction | None:
@@ -128,11 +132,7 @@ def _encode_out(
             return None
         dtype, tables = (float16, 1) if conversion.mode == DeqScale.DEQ else (uint64, target.loops[0][0])
         srcs.append(table._replace(dtype=dtype).elements(16 * tables))
-    return (
-        Instruction(call.op, Kind.COMPUTE, Pipe.V, dst.shaped(target), tuple(srcs), conversion)
-        if source.nbytes
-        else None
-    )
+    return _move(call, dst.shaped(target), srcs, conversion)
 
 
 def _dequantised(run: Execution, sums: Array) -> Array:
@@ -170,24 +170,18 @@ def _encode_in(call: Encoding, dst: Ref, src: Ref, given: Bursts, how: Enhanced)
         return None
     swapped = bursts._replace(src_gap=bursts.dst_gap, dst_gap=bursts.src_gap)
     target, source = _patterns(call, dst.dtype, src.dtype, swapped, how)
-    return (
-        Instruction(call.op, Kind.COMPUTE, Pipe.V, dst.shaped(target), (src.shaped(source),)) if source.nbytes else None
-    )
+    return _move(call, dst.shaped(target), [src.shaped(source)])
 
 
 def _encode_broadcast(call: Encoding, dst: Ref, src: Ref, given: Bursts) -> Instruction | None:
     """Each 16 elements fill a fractal. The gaps are blocks in UB, and fractals in L0C."""
-    if not _has_path(call, dst, src, ("UB", "L0C")):
-        return None
-    if not _can_fill(call, dst, src):
+    if not (_has_path(call, dst, src, ("UB", "L0C")) and _can_fill(call, dst, src)):
         return None
     count, row = call.field("block_count", given.number), src.dtype.nbytes(16 * call.field("block_len", given.length))
     source = strided(row, (count, row + call.field("src_gap", given.src_gap) * BLOCK_BYTES))
     burst = 16 * row * dst.dtype.bits // src.dtype.bits
     target = strided(burst, (count, burst + call.field("dst_gap", given.dst_gap) * dst.dtype.nbytes(256)))
-    return (
-        Instruction(call.op, Kind.COMPUTE, Pipe.V, dst.shaped(target), (src.shaped(source),)) if source.nbytes else None
-    )
+    return _move(call, dst.shaped(target), [src.shaped(source)])
 
 
 class _ThroughVectorUnit(Move):

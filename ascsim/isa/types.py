@@ -8,7 +8,7 @@ from ascsim.base.dtypes import DataType
 from ascsim.hardware.chip import Chip
 from ascsim.isa.architecture import A2, V310P, V950, Architecture, Each, architecture_of
 from ascsim.program.instruction import Instruction, Memory
-from ascsim.program.opcode import Trait
+from ascsim.program.opcode import Opcode, Trait
 
 TypeRule = Callable[[Instruction, Chip], str | None]
 """Says what is wrong with an instruction's types on a chip, if anything."""
@@ -45,6 +45,10 @@ class Types:
             return f"{op} mixes {' and '.join(sorted(map(str, {*given, target})))}. Cast to one type first."
         if signature in listed or (f"{signature}*" in listed and instruction.lanes and instruction.lanes.counted):
             return None
+        return self._lack(op, source, signature, chip)
+
+    def _lack(self, op: Opcode, source: DataType, signature: str, chip: Chip) -> str:
+        listed = self._listed(source, chip)
         if f"{signature}*" in listed:
             return f"{chip.name} has {op} on {source} only in the count form. Give it a count, with no mask or repeats."
         if wider := next((name for name in listed if name.startswith(f"{source}>")), None):
