@@ -2,11 +2,13 @@
 tensor even when it is out of bounds.
 """
 
+from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 from ascsim.ascendc.wire import GM_SLOT_BYTES, GM_WINDOW, WINDOWS_END
 from ascsim.base.arith import ceildiv
 from ascsim.base.errors import ScenarioError
+from ascsim.program.instruction import Buffer
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -23,6 +25,13 @@ class Addresses(Generic[T]):
         self.bases: dict[T, int] = {}
         self._owners: dict[int, T] = {}
         self._next = 0  # slots are used in a ring, so that a freed one stays empty for long
+
+    @staticmethod
+    def of(tensors: Iterable[Buffer]) -> "Addresses[Buffer]":
+        addresses = Addresses[Buffer]()
+        for tensor in tensors:
+            addresses.allocate(tensor, tensor.nbytes)
+        return addresses
 
     def allocate(self, tensor: T, nbytes: int) -> int:
         count = ceildiv(nbytes + 2 * _MARGIN, GM_SLOT_BYTES)

@@ -17,7 +17,6 @@ from ascsim.ascendc.running.session import Call
 from ascsim.base.errors import BuildError, KernelError, ScenarioError, brief, suggest
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import family_of
-from ascsim.program.instruction import Buffer
 from ascsim.recorder.recording import CompiledKernel, Recording
 from ascsim.recorder.request import Request
 
@@ -44,9 +43,7 @@ class CppKernel(CompiledKernel):
     def record(self, args: Sequence[object], request: Request) -> Recording:
         family, project = family_of(request.chip), next(iter(self._builds.values())).project
         build = self._builds.get(family) or self._builds.setdefault(family, Build(project, family))
-        entry, addresses = chosen_entry(build, self._name), Addresses[Buffer]()
-        for tensor in request.tensors:
-            addresses.allocate(tensor, tensor.nbytes)
+        entry, addresses = chosen_entry(build, self._name), Addresses.of(request.tensors)
         return record_entry(
             Call(build, entry.identity, packed(entry, args, addresses, request.contents), addresses), request
         )

@@ -62,7 +62,7 @@ NUMBERS: dict[str, Callable[[int], Any]] = {
 class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self._socket, self._stream = connection, connection.makefile("rb", 1 << 16)
-        self.read, self.read_into = self._stream.read, self._stream.readinto
+        self.read = self._stream.read
 
     def frames(self) -> Iterator[tuple[int, bytes]]:
         """Until the other end closes."""

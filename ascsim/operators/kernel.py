@@ -16,7 +16,6 @@ from ascsim.base.errors import BuildError, ScenarioError
 from ascsim.isa.op import Ref
 from ascsim.operators import workspaces
 from ascsim.operators.kernel_build import KernelBuild
-from ascsim.program.instruction import Buffer
 from ascsim.program.program import Program
 from ascsim.recorder.recording import CompiledKernel, Recording
 from ascsim.recorder.request import Request
@@ -64,9 +63,7 @@ class OperatorKernel(CompiledKernel):
         self.__signature__ = inspect.Signature([inspect.Parameter(name, kind) for name in parameter_names(names)])
 
     def record(self, args: Sequence[object], request: Request) -> Recording:
-        addresses = Addresses[Buffer]()
-        for tensor in request.tensors:
-            addresses.allocate(tensor, tensor.nbytes)
+        addresses = Addresses.of(request.tensors)
         buffers = {place: arg.buffer for place, arg in enumerate(args) if isinstance(arg, Ref)}
         pointers = [addresses.bases[buffers[place]] if place in buffers else 0 for place in range(len(args))]
         contents = dict(request.contents)

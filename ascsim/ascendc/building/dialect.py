@@ -120,9 +120,7 @@ def _wrap_kernel(text: Text, place: int, is_host: bool, macros: Collection[str],
     declared = [each for each in split_at_commas(kernel.parameters) if each.strip() not in ("", "void")]
     parameters = [each.replace(_WORKSPACE, " ") for each in declared]
     names = [_name_of(parameter) for parameter in parameters]
-    workspaces = [name for name, each in zip(names, declared, strict=True) if name and _WORKSPACE in each]
-    if "HAVE_WORKSPACE" in macros and not workspaces:  # it is then the last parameter, or the last before the tiling
-        workspaces = list(filter(None, names[: -1 if "HAVE_TILING" in macros else None][-1:]))
+    workspaces = [] if is_host else _workspaces(names, declared, macros)
     passed = [
         f"{name}{'...' * ('...' in parameter)}" if name else f"::ascsim::unnamed<void({parameter})>()"
         for name, parameter in zip(names, parameters, strict=True)
@@ -134,12 +132,21 @@ def _wrap_kernel(text: Text, place: int, is_host: bool, macros: Collection[str],
         f'static constexpr const char *ascsim_names() {{ return "{",".join([kernel.name, *names])}"; }} '
         f"static constexpr int ascsim_type() {{ return {kernel_type}; }} "
         f"static void ascsim_run({','.join(parameters)}) {{"
-        f"{''.join(f'::ascsim::split_workspace({name});' for name in workspaces if not is_host)}"
+        f"{''.join(f'::ascsim::split_workspace({name});' for name in workspaces)}"
     )
     text.insert(kernel.start, opening.replace("\n", " "))
     if is_host:
         text.replace(kernel.start, kernel.end, "")
     text.insert(kernel.end, f"}} }}; ::ascsim::enter<AscsimKernel>({', '.join(passed)}); ".replace("\n", " "))
+
+
+def _workspaces(names: list[str], declared: list[str], macros: Collection[str]) -> list[str]:
+    """The parameters that start with the system workspace."""
+    marked = [name for name, each in zip(names, declared, strict=True) if name and _WORKSPACE in each]
+    if marked or "HAVE_WORKSPACE" not in macros:
+        return marked
+    before_tiling = names[:-1] if "HAVE_TILING" in macros else names
+    return list(filter(None, before_tiling[-1:]))
 
 
 def _name_of(parameter: str) -> str:

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from ascsim.ascendc.calls.bench import Bench, Gm, member
-from ascsim.ascendc.calls.scratch import Fields, Scratch, room, vector_routine
+from ascsim.ascendc.calls.bench import Bench, Fields, Gm, member
+from ascsim.ascendc.calls.scratch import Scratch, room, vector_routine
 from ascsim.isa.op import Ref
 from ascsim.library import broadcast, cumsum, fills, layout_tiling, layouts, masked, ranking, reduce, sums
 from ascsim.library.matrix import Matrix
-from ascsim.recorder.moves import InGm
 
 
 @vector_routine
@@ -53,8 +52,8 @@ def running_sums(bench: Bench, dst: Ref, last_row: Ref | None, src: Fields, alon
 
 @vector_routine
 def fill_gm(bench: Bench, dst: Gm, count: int, value: Any, is_basic: bool = False) -> None:
-    place, fill = InGm(dst.offset, bool(dst.bypasses & 2)), fills.init_output if is_basic else fills.fill_gm
-    fill(bench.core, dst.ref, place, count, value, room(bench, (None, 0)))
+    fill = fills.init_output if is_basic else fills.fill_gm
+    fill(bench.core, dst.ref, dst.as_target, count, value, room(bench))
 
 
 @vector_routine

@@ -61,8 +61,22 @@ class Gm(NamedTuple):
     offset: int
     bypasses: int  # 1 for reads, and 2 for writes
 
+    @property
+    def as_source(self) -> InGm:
+        return InGm(self.offset, bool(self.bypasses & 1))
+
+    @property
+    def as_target(self) -> InGm:
+        return InGm(self.offset, bool(self.bypasses & 2))
+
 
 Tensor = Ref | Gm
+Fields = tuple[Any, ...]
+"""Those of a record, in their order."""
+
+
+def ref_and_offset(tensor: Tensor) -> tuple[Ref, int | None]:
+    return (tensor.ref, tensor.offset) if isinstance(tensor, Gm) else (tensor, None)
 
 
 def sides(dst: Tensor, src: Tensor) -> tuple[Ref, Ref, InGm | None]:
@@ -70,8 +84,8 @@ def sides(dst: Tensor, src: Tensor) -> tuple[Ref, Ref, InGm | None]:
     if isinstance(src, Gm):
         if isinstance(dst, Gm):
             raise KernelError("no copy goes from GM to GM. Go through UB")
-        return dst, src.ref, InGm(src.offset, bool(src.bypasses & 1))
-    return (dst.ref, src, InGm(dst.offset, bool(dst.bypasses & 2))) if isinstance(dst, Gm) else (dst, src, None)
+        return dst, src.ref, src.as_source
+    return (dst.ref, src, dst.as_target) if isinstance(dst, Gm) else (dst, src, None)
 
 
 def lacking(what: str) -> BuildError:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ascsim.ascendc.calls.bench import Bench, Effect, Tensor, handles, lacking, sides
+from ascsim.ascendc.calls.bench import Bench, Effect, Fields, Tensor, handles, lacking, sides
 from ascsim.base.dtypes import int4, int8
 from ascsim.isa.copies import ND2NZ, Bursts, Nd2NzFields, Pads, plain_copy
 from ascsim.isa.fixpipe_buffer import LOAD_FIXPIPE_BUFFER
@@ -12,8 +12,6 @@ from ascsim.library import staged_nd2nz, strided_copies
 from ascsim.library.matmul.desk import desk_of
 from ascsim.library.matmul.places import Place
 from ascsim.recorder import moves
-
-Fields = tuple[int, ...]
 
 
 def _copy(bench: Bench, op: Op, target: Ref, source: Ref, gm: moves.InGm | None, how: Any) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ascsim.ascendc.calls.bench import Bench, Tensor, as_reply, handles, lacking, member, sides
+from ascsim.ascendc.calls.bench import Bench, Fields, Tensor, as_reply, handles, lacking, member, sides
 from ascsim.isa import block_loads, loads
 from ascsim.isa.cube import MmadFields
 from ascsim.isa.enums import QuantModes
@@ -14,8 +14,6 @@ from ascsim.isa.op import Op, Ref
 from ascsim.isa.write_out_layouts import CO2Layout, FixpipeFields
 from ascsim.recorder import cube_moves, cube_registers, moves, unit_flags
 from ascsim.recorder.state import Matrices
-
-Fields = tuple[Any, ...]
 
 
 def _load(op: Op, record: Callable[..., object], bench: Bench, dst: Tensor, src: Tensor, fields: Fields) -> None:

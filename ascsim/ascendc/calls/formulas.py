@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from ascsim.ascendc.calls.bench import Bench, handles, member
-from ascsim.ascendc.calls.routines import room_in
+from ascsim.ascendc.calls.scratch import Scratch, room
 from ascsim.isa.enums import RoundMode
 from ascsim.isa.op import Ref
 from ascsim.library import formulas
@@ -14,13 +14,10 @@ from ascsim.library.quantisation.spreading import Factor, Scaling
 from ascsim.library.routine import Room
 from ascsim.library.steps import REGISTERS
 
-Scratch = tuple[Ref | None, int] | None
-"""As `ascsim::Scratch` sends it."""
 
-
-def _finder(bench: Bench, scratch: Scratch) -> FindRoom:
+def _finder(bench: Bench, scratch: Scratch | None) -> FindRoom:
     if scratch is None:
-        return partial(room_in, bench, None, 0)
+        return partial(room, bench)
     return partial(Room, scratch[0] or REGISTERS.ref, scratch[1])
 
 
@@ -30,14 +27,16 @@ def _is_skipped(bench: Bench) -> bool:
 
 
 @handles()
-def formula(bench: Bench, name: str, options: tuple[Any, ...], scratch: Scratch, count: int, *operands: Any) -> None:
+def formula(
+    bench: Bench, name: str, options: tuple[Any, ...], scratch: Scratch | None, count: int, *operands: Any
+) -> None:
     if not _is_skipped(bench):
         formulas.apply(bench.core, name, operands, count, _finder(bench, scratch), formulas.Options(*options))
 
 
 @handles()
 def quant(
-    bench: Bench, dst: Ref, src: Ref, scratch: Scratch, count: int, channels: int, scale: Factor, offset: Factor
+    bench: Bench, dst: Ref, src: Ref, scratch: Scratch | None, count: int, channels: int, scale: Factor, offset: Factor
 ) -> None:
     if not _is_skipped(bench):
         quantise.quantise(bench.core, dst, src, (scale, offset), count, channels, _finder(bench, scratch))
@@ -45,7 +44,14 @@ def quant(
 
 @handles()
 def dequant(
-    bench: Bench, dst: Ref, src: Ref, scale: Factor, scratch: Scratch, fields: tuple[int, ...], count: int, folds: bool
+    bench: Bench,
+    dst: Ref,
+    src: Ref,
+    scale: Factor,
+    scratch: Scratch | None,
+    fields: tuple[int, ...],
+    count: int,
+    folds: bool,
 ) -> None:
     if not _is_skipped(bench):
         shape = dequantise.DequantShape(*fields)
@@ -55,7 +61,9 @@ def dequant(
 
 
 @handles()
-def anti_quant(bench: Bench, dst: Ref, src: Ref, scale: Factor, offset: Factor, scratch: Scratch, *layout: Any) -> None:
+def anti_quant(
+    bench: Bench, dst: Ref, src: Ref, scale: Factor, offset: Factor, scratch: Scratch | None, *layout: Any
+) -> None:
     if not _is_skipped(bench):
         antiquantise.antiquantise(
             bench.core, dst, src, (scale, offset), antiquantise.Layout(*layout), _finder(bench, scratch)

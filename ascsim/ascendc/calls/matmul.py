@@ -7,7 +7,18 @@ from typing import Any, TypeVar
 from attrs import define
 from greenlet import greenlet
 
-from ascsim.ascendc.calls.bench import Bench, Effect, Gm, Reply, Tensor, dtype_numbered, handles, lacking, position
+from ascsim.ascendc.calls.bench import (
+    Bench,
+    Effect,
+    Fields,
+    Gm,
+    Reply,
+    Tensor,
+    dtype_numbered,
+    handles,
+    lacking,
+    position,
+)
 from ascsim.base.errors import KernelError
 from ascsim.isa.op import Ref
 from ascsim.library.matmul import enrolment
@@ -29,7 +40,6 @@ from ascsim.library.matmul.sums import Output
 from ascsim.recorder.allocator import Allocator
 
 F = TypeVar("F", bound=Callable[..., Any])
-Fields = tuple[Any, ...]
 
 
 @define
@@ -82,10 +92,12 @@ def matmul_resume(bench: Bench, number: int) -> Reply | int | None:
     return Reply(where, sum(size << 16 * place for place, size in enumerate(sizes)))
 
 
-def _place(tensor: Tensor, nbytes: int = 0, bypass_bit: int = 1) -> Place:
-    if isinstance(tensor, Gm):
-        return Place(tensor.ref, tensor.offset, bool(tensor.bypasses & bypass_bit))
-    return Place(tensor, nbytes=nbytes)
+def _place(tensor: Tensor, nbytes: int = 0) -> Place:
+    return Place(tensor.ref, *tensor.as_source) if isinstance(tensor, Gm) else Place(tensor, nbytes=nbytes)
+
+
+def _target(tensor: Tensor, nbytes: int) -> Place:
+    return Place(tensor.ref, *tensor.as_target) if isinstance(tensor, Gm) else _place(tensor, nbytes)
 
 
 def _pipe(bench: Bench) -> Allocator:
@@ -191,7 +203,7 @@ def matmul_iterate(bench: Bench, matmul: Matmul, adds: bool, is_sync: bool, targ
 @_method
 def matmul_get_c(bench: Bench, matmul: Matmul, c: Tensor, nbytes: int, atomic: int, *switches: bool) -> None:
     is_sequential, is_sync = switches
-    matmul.get_c(bench.core, Output(_place(c, nbytes, 2), atomic, is_sequential), is_sync)
+    matmul.get_c(bench.core, Output(_target(c, nbytes), atomic, is_sequential), is_sync)
 
 
 @_method
@@ -205,7 +217,7 @@ def matmul_iterate_all(bench: Bench, matmul: Matmul, c: Tensor, nbytes: int, ato
     if is_fake:
         matmul.reply_only(bench.core, is_sync)
     else:
-        matmul.iterate_all(bench.core, Output(_place(c, nbytes, 2), atomic, is_sequential), is_sync, replies)
+        matmul.iterate_all(bench.core, Output(_target(c, nbytes), atomic, is_sequential), is_sync, replies)
 
 
 @_method
@@ -217,7 +229,7 @@ def matmul_wait(bench: Bench, matmul: Matmul) -> None:
 def matmul_iterate_batch(
     bench: Bench, matmul: Matmul, c: Tensor, nbytes: int, atomic: int, batch: Fields, *switches: bool
 ) -> None:
-    matmul.iterate_batch(bench.core, Output(_place(c, nbytes, 2), atomic), Batch(*batch), *switches)
+    matmul.iterate_batch(bench.core, Output(_target(c, nbytes), atomic), Batch(*batch), *switches)
 
 
 @_method

@@ -1,7 +1,7 @@
 """The normalisations. A matrix comes as its tensor, rows, columns and pitch."""
 
-from ascsim.ascendc.calls.bench import Bench
-from ascsim.ascendc.calls.scratch import Fields, Scratch, room, vector_routine
+from ascsim.ascendc.calls.bench import Bench, Fields
+from ascsim.ascendc.calls.scratch import Scratch, room, vector_routine
 from ascsim.isa.op import Ref
 from ascsim.library.matrix import Matrix
 from ascsim.library.norms import gradients, layer, rms, separate, welford

@@ -3,15 +3,12 @@
 from typing import Any
 
 from ascsim.ascendc.calls.bench import Bench, handles
-from ascsim.ascendc.calls.pipe import spare_ub
-from ascsim.base.dtypes import uint8
 from ascsim.isa.lanes import Mask
 from ascsim.isa.lanewise import Refs
 from ascsim.isa.op import Ref
 from ascsim.isa.proposals import MRG_SORT4
 from ascsim.isa.sorting import MRG_SORT, MergeFields
 from ascsim.library import sort, transpose, vec_index
-from ascsim.library.routine import Room
 from ascsim.recorder import sorting
 
 for _name, _routine in {
@@ -39,11 +36,3 @@ def create_vec_index(bench: Bench, dst: Ref, first: Any, mask: Mask, repeats: in
 @handles()
 def transpose_images(bench: Bench, dst: Ref, src: Ref, scratch: Ref, fields: tuple[Any, ...]) -> None:
     transpose.transpose(bench.core, dst, src, scratch, transpose.TransposeFields(*fields))
-
-
-def room_in(bench: Bench, scratch: Ref | None, nbytes: int) -> Room:
-    """What the kernel gave, or else the UB above the TPipe's last buffer."""
-    if scratch is not None:
-        return Room(scratch, nbytes)
-    spare = spare_ub(bench)
-    return Room(Ref(spare, spare.address, uint8), spare.nbytes)

@@ -1,22 +1,26 @@
-"""What the handlers of the routines along rows and axes share."""
+"""What the handlers of the library's routines share."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from ascsim.ascendc.calls.bench import Bench, handles
-from ascsim.ascendc.calls.routines import room_in
+from ascsim.ascendc.calls.pipe import spare_ub
+from ascsim.base.dtypes import uint8
 from ascsim.isa.op import Ref
 from ascsim.library.routine import Room
 
 Scratch = tuple[Ref | None, int]
 """The tensor that a kernel gave, if any, and its bytes."""
 
-Fields = tuple[Any, ...]
 
-
-def room(bench: Bench, scratch: Scratch) -> Room:
-    return room_in(bench, *scratch)
+def room(bench: Bench, scratch: Scratch = (None, 0)) -> Room:
+    """What the kernel gave, or else the UB above the TPipe's last buffer."""
+    given, nbytes = scratch
+    if given is not None:
+        return Room(given, nbytes)
+    spare = spare_ub(bench)
+    return Room(Ref(spare, spare.address, uint8), spare.nbytes)
 
 
 def vector_routine(handler: Callable[..., Any]) -> Callable[..., Any]:

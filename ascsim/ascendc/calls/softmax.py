@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ascsim.ascendc.calls.bench import Bench, Reply, handles
-from ascsim.ascendc.calls.scratch import Fields, room, vector_routine
+from ascsim.ascendc.calls.bench import Bench, Fields, Reply, handles
+from ascsim.ascendc.calls.scratch import room, vector_routine
 from ascsim.base.dtypes import uint8
 from ascsim.isa.op import Ref
 from ascsim.library.softmax import flash, flash_v3, grad, plain

@@ -2,7 +2,16 @@
 
 from typing import get_args
 
-from ascsim.ascendc.calls.bench import Bench, Effect, Gm, Tensor, dtype_numbered, handles, lacking, member
+from ascsim.ascendc.calls.bench import (
+    Bench,
+    Effect,
+    Tensor,
+    dtype_numbered,
+    handles,
+    lacking,
+    member,
+    ref_and_offset,
+)
 from ascsim.base.errors import KernelError
 from ascsim.isa.enums import CacheLine, DcciDst
 from ascsim.isa.lanes import Mask
@@ -77,7 +86,7 @@ def gives_infinity(bench: Bench) -> int:
 
 @handles()
 def flush_cache(bench: Bench, lines: int, towards: int, tensor: Tensor | None) -> None:
-    ref, offset = (tensor.ref, tensor.offset) if isinstance(tensor, Gm) else (tensor, None)
+    ref, offset = ref_and_offset(tensor) if tensor else (None, None)
     data_cache.flush(bench.core, member(CacheLine, lines), member(DcciDst, towards), ref, offset)
 
 
@@ -93,8 +102,7 @@ def print_text(bench: Bench, text: str) -> None:
 
 @handles(effect=Effect.EACH_TIME)
 def dump_tensor(bench: Bench, tensor: Tensor, label: int, count: int) -> None:
-    ref, offset = (tensor.ref, tensor.offset) if isinstance(tensor, Gm) else (tensor, None)
-    showing.dump_tensor(bench.core, ref, offset, label, count)
+    showing.dump_tensor(bench.core, *ref_and_offset(tensor), label, count)
 
 
 @handles()

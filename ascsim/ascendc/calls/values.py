@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ascsim.ascendc.calls.bench import Bench, Effect, Gm, Reply, Tensor, dtype_numbered, handles
+from ascsim.ascendc.calls.bench import Bench, Effect, Gm, Reply, Tensor, dtype_numbered, handles, ref_and_offset
 from ascsim.ascendc.wire import Source
 from ascsim.base.dtypes import uint16, uint32, uint64
 from ascsim.base.errors import UnknownValueError
@@ -27,7 +27,7 @@ def read_local(bench: Bench, element: Ref) -> Reply:
 
 @handles()
 def set_value(bench: Bench, element: Tensor, value: Any) -> None:
-    ref, offset = (element.ref, element.offset) if isinstance(element, Gm) else (element, None)
+    ref, offset = ref_and_offset(element)
     bench.core.issue(SET_VALUE, (ref,), offset, value)
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from ascsim.ascendc.calls.bench import Bench, Effect, Reply, dtype_numbered, handles, member
+from ascsim.ascendc.calls.bench import Bench, Effect, Fields, Reply, dtype_numbered, handles, member
 from ascsim.ascendc.wire import ON_CHIP_WINDOW
 from ascsim.base.dtypes import uint64
 from ascsim.base.errors import UnknownValueError
@@ -18,8 +18,6 @@ from ascsim.isa.op import Op, Ref
 from ascsim.recorder import dequantise, reads, selections, vector
 from ascsim.recorder.positions import TPosition
 from ascsim.recorder.vector import Span
-
-Fields = tuple[int, ...]
 
 
 def _operands(given: tuple[Any, ...]) -> tuple[Refs, Any]:

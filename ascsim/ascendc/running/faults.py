@@ -22,9 +22,8 @@ def describe(frame: bytes, lines: Lines, is_host: bool = False) -> tuple[Site, s
     """Where a FAULT frame says that it happened, and what."""
     fault, address, *stack = words_in(frame)
     nearby = (lines.site([stack[0] - back, *stack[1:]]) for back in range(_NEARBY_BYTES))  # a jump may have no line
-    return next((site for site in nearby if site != NOWHERE), NOWHERE), _WORDS.get(Fault(fault)) or _bad_access(
-        address, is_host
-    )
+    site = next((site for site in nearby if site != NOWHERE), NOWHERE)
+    return site, _WORDS.get(Fault(fault)) or _bad_access(address, is_host)
 
 
 def _bad_access(address: int, is_host: bool) -> str:

@@ -5,6 +5,7 @@ from enum import IntEnum
 from itertools import islice
 from typing import TypeVar
 
+from ascsim.ascendc.building.build import TARGETS
 from ascsim.ascendc.services.registry import service
 from ascsim.base import dtypes
 from ascsim.hardware.chip import Chip
@@ -27,7 +28,7 @@ from ascsim.recorder.positions import TPosition
 
 E = TypeVar("E", bound=IntEnum)
 
-_ARCHITECTURES = {2201: "A2", 2002: "310P", 3510: "950"}
+_FAMILIES = {target.arch: family for family, target in TARGETS.items()}
 _TYPE_NUMBERS = {
     dtypes.float32: (0,),
     dtypes.float16: (1,),
@@ -72,7 +73,7 @@ def _config(numbers: Iterator[int]) -> MatmulConfigParams:
 def _request(numbers: Iterator[int]) -> Request:
     """In the order of `MatmulApiTilingBase::request`."""
     return Request(
-        platform=Platform(_ARCHITECTURES[next(numbers)], *islice(numbers, 6)),
+        platform=Platform(_FAMILIES[next(numbers)], *islice(numbers, 6)),
         a=_matrix("A", numbers),
         b=_matrix("B", numbers),
         c=_matrix("C", numbers),
