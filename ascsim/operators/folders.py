@@ -81,10 +81,12 @@ def find_operator(given: StrPath, name: str | None) -> OperatorFolder:
     found = [each for folder in _operator_folders(top) for each in _operators_in(folder)]
     if not found:
         raise ScenarioError(f"{given}: has no operator, {_lack(top)}")
+    return found[0] if len(found) == 1 and found[0].name is None else _chosen(found, name, given, top)
+
+
+def _chosen(found: list[OperatorFolder], name: str | None, given: StrPath, top: Path) -> OperatorFolder:
     names = [each.name or each.path.name for each in found]
     chosen = [each for each, own in zip(found, names, strict=True) if name is None or plain(name) == plain(own)]
-    if len(found) == 1 and found[0].name is None:
-        return OperatorFolder(found[0].path, None)
     if not chosen:
         raise ScenarioError(f"{given}: has no operator called {brief(name)}. {suggest(name, names[:200])}")
     if len(chosen) > 1 and (name or len(set(names)) == 1):

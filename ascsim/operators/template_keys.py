@@ -24,6 +24,10 @@ class _Argument(NamedTuple):
     kind: str
     value: int
 
+    @property
+    def spelt(self) -> str:
+        return cpp_name(TYPE_NAMES[self.value]) if self.kind == "DATATYPE" else str(self.value)
+
 
 def instance_for(text: Text, key: int, op_type: str) -> Instance | None:
     """None if the kernel declares no template arguments. The declarations, which are not C++, go from the text."""
@@ -34,21 +38,25 @@ def instance_for(text: Text, key: int, op_type: str) -> Instance | None:
         return None
     own = next((each for each in declarations if each.arguments[0] == op_type), declarations[-1])
     arguments = dict(_unpacked(text, own, key))
-    groups = [
-        list(calls_in(text, r"ASCENDC_TPL_\w+_SEL", group.inside)) for group in calls_in(text, "ASCENDC_TPL_ARGS_SEL")
-    ]
-    group = next((group for group in groups or [[]] if all(_allows(text, each, arguments) for each in group)), None)
-    if group is None:
+    if (group := _group_for(text, arguments)) is None:
         meaning = ", ".join(f"{name} = {each.value}" for name, each in arguments.items())
         raise ScenarioError(f"{_no_kernel(text, own, key)}: it means {meaning}, which no ASCENDC_TPL_ARGS_SEL lists")
     selected = {_kind(each): each.arguments[0] for each in group}
+    spelt = tuple(each.spelt for each in arguments.values())
+    return Instance(spelt, _kernel_type(selected, arguments), selected.get("TILING_STRUCT"))
+
+
+def _group_for(text: Text, arguments: dict[str, _Argument]) -> list[Call] | None:
+    """The selections of the first ASCENDC_TPL_ARGS_SEL that allows them. With none at all, any are allowed."""
+    listed = calls_in(text, "ASCENDC_TPL_ARGS_SEL")
+    groups = [list(calls_in(text, r"ASCENDC_TPL_\w+_SEL", each.inside)) for each in listed]
+    return next((group for group in groups or [[]] if all(_allows(text, each, arguments) for each in group)), None)
+
+
+def _kernel_type(selected: dict[str, str], arguments: dict[str, _Argument]) -> KernelType | None:
     numbers = [evaluated(selected["KERNEL_TYPE"])] if "KERNEL_TYPE" in selected else []
     numbers += [each.value for each in arguments.values() if each.kind == "KERNEL_TYPE"]
-    name = next((_KERNEL_TYPES[number] for number in numbers if number in _KERNEL_TYPES), None)
-    spelt = tuple(
-        cpp_name(TYPE_NAMES[value]) if kind == "DATATYPE" else str(value) for kind, value in arguments.values()
-    )
-    return Instance(spelt, KernelType[name] if name else None, selected.get("TILING_STRUCT"))
+    return next((KernelType[_KERNEL_TYPES[number]] for number in numbers if number in _KERNEL_TYPES), None)
 
 
 def _kind(call: Call) -> str:
