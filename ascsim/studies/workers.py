@@ -1,11 +1,7 @@
 """Runs many jobs through a concurrent.futures.Executor: here, in loky's processes, or on a Dask cluster."""
 
-import io
-import linecache
-import marshal
 import multiprocessing
 import os
-import pickle
 import signal
 import sys
 import threading
@@ -17,20 +13,21 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from math import inf
-from types import CodeType
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
-import cloudpickle
+from attrs import Factory, define
 
 from ascsim.base import progress
 from ascsim.base.errors import ScenarioError
 from ascsim.files.records import Positive, convert
 from ascsim.studies.cluster import LOST, executor_of, is_lost
+from ascsim.studies.packing import CannotTravel, packed, unpacked
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _ORPHAN_CHECK_S = 0.25
+_REMOTE_JOBS = 1024  # in flight at once
 # Forked workers start at once, and see whatever a script has changed in its modules. Only Linux forks safely.
 _FORKS = sys.platform == "linux"
 
@@ -44,39 +41,8 @@ def _quietly(function: Callable[[T], R], item: T) -> R:
         return function(item)
 
 
-class _CannotTravel(Exception):
-    """A job holds something that exists only in this process, such as a lock or a module made on the fly."""
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle drops where a script's functions were written, which a kernel's sites and buffer names need."""
-
-    def reducer_override(self, obj: Any) -> Any:
-        if isinstance(obj, CodeType):
-            return _code, (marshal.dumps(obj), linecache.getlines(obj.co_filename))
-        return super().reducer_override(obj)
-
-
-def _code(data: bytes, lines: list[str]) -> CodeType:
-    code: CodeType = marshal.loads(data)
-    linecache.cache[code.co_filename] = 0, None, lines, code.co_filename  # a notebook's cell is in no file
-    return code
-
-
-def _packed(function: Callable[[T], R], item: T) -> bytes:
-    job = io.BytesIO()
-    try:
-        _Pickler(job).dump((function, item))
-    except (pickle.PicklingError, AttributeError, TypeError):
-        raise _CannotTravel from None
-    return job.getvalue()
-
-
 def _unpack_and_run(job: bytes) -> Any:
-    try:
-        function, item = pickle.loads(job)
-    except (ImportError, AttributeError):
-        raise _CannotTravel from None
+    function, item = unpacked(job)
     return _quietly(function, item)
 
 
@@ -101,6 +67,18 @@ def _deaf_to_interrupts() -> Iterator[None]:
         with suppress(ValueError):  # only the main thread may
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
         yield
+
+
+@define
+class _Jobs(Generic[R]):
+    """Where the items of one `map` stand, by their indices."""
+
+    todo: deque[int]
+    kept: list[int]  # for this process
+    suspects: deque[int] = Factory(deque)  # in flight at a crash. They run one at a time, to find which is to blame.
+    running: dict[Future[R], int] = Factory(dict)
+    is_alone: bool = False  # whether what runs is one suspect
+    has_broken: bool = False  # the local executor, which is replaced once nothing runs
 
 
 class Workers:
@@ -152,7 +130,7 @@ class Workers:
                 if is_lost(error) or isinstance(error, RuntimeError):  # which an executor raises once it is shut down
                     raise ScenarioError(LOST) from None
                 raise
-        job = _packed(function, item)
+        job = packed((function, item))
         if self._local is None:
             self._start_local()
         future: Future[R] = self._local.submit(_unpack_and_run, job)
@@ -182,42 +160,48 @@ class Workers:
         self, function: Callable[[T], R], items: Sequence[T], kept: list[int], deadline: float
     ) -> Iterator[tuple[int, R | WorkerDied]]:
         """The items that cannot go to a worker are added to `kept`."""
-        todo, suspects, broken = deque(range(len(items))), deque[int](), False
-        running: dict[Future[R], int] = {}
+        jobs = _Jobs[R](deque(range(len(items))), kept)
         try:
-            while (todo or suspects or running) and time.time() < deadline:
-                if broken and not running:
-                    broken = False
-                    self._stop_local()
-                # After a crash, the jobs that were in flight run one at a time, to find which is to blame.
-                alone = bool(suspects) and not running
-                waiting, room = (suspects, int(alone)) if suspects else (todo, 1024 if self._remote else 2 * self.count)
-                while waiting and not broken and len(running) < room:
-                    try:
-                        running[self._submit(function, items[waiting[0]])] = waiting[0]
-                        waiting.popleft()
-                    except _CannotTravel:
-                        kept.append(waiting.popleft())
-                    except BrokenExecutor:
-                        broken = True
-                done = wait(running, None if deadline == inf else deadline - time.time(), FIRST_COMPLETED).done
-                for future in sorted(done, key=running.__getitem__):
-                    index = running.pop(future)
-                    if future.cancelled() or (self._remote and is_lost(future.exception())):
-                        raise ScenarioError(LOST)
-                    if isinstance(future.exception(), _CannotTravel):
-                        kept.append(index)
-                    elif not _is_crash(future.exception()):
-                        yield index, future.result()
-                    elif alone or self._remote:
-                        broken = not self._remote
-                        yield index, WorkerDied("its worker process died, perhaps for lack of memory")
-                    else:
-                        broken = True
-                        suspects.append(index)
+            while (jobs.todo or jobs.suspects or jobs.running) and time.time() < deadline:
+                self._hand_out(jobs, lambda index: self._submit(function, items[index]))
+                done = wait(jobs.running, None if deadline == inf else deadline - time.time(), FIRST_COMPLETED).done
+                for future in sorted(done, key=jobs.running.__getitem__):
+                    yield from self._take_back(jobs, future)
         finally:
-            for future in running if self._remote else ():  # loky fails to shut down if it holds a cancelled one
+            for future in jobs.running if self._remote else ():  # loky fails to shut down if it holds a cancelled one
                 future.cancel()
+
+    def _hand_out(self, jobs: _Jobs[R], submit: Callable[[int], Future[R]]) -> None:
+        if jobs.has_broken and not jobs.running:
+            jobs.has_broken = False
+            self._stop_local()
+        jobs.is_alone = bool(jobs.suspects) and not jobs.running
+        usual_room = _REMOTE_JOBS if self._remote else 2 * self.count
+        waiting, room = (jobs.suspects, int(jobs.is_alone)) if jobs.suspects else (jobs.todo, usual_room)
+        while waiting and not jobs.has_broken and len(jobs.running) < room:
+            try:
+                jobs.running[submit(waiting[0])] = waiting[0]
+                waiting.popleft()
+            except CannotTravel:
+                jobs.kept.append(waiting.popleft())
+            except BrokenExecutor:
+                jobs.has_broken = True
+
+    def _take_back(self, jobs: _Jobs[R], future: Future[R]) -> Iterator[tuple[int, R | WorkerDied]]:
+        """Its result, unless it is to run again."""
+        index = jobs.running.pop(future)
+        if future.cancelled() or (self._remote and is_lost(future.exception())):
+            raise ScenarioError(LOST)
+        if isinstance(future.exception(), CannotTravel):
+            jobs.kept.append(index)
+        elif not _is_crash(future.exception()):
+            yield index, future.result()
+        else:
+            jobs.has_broken = not self._remote
+            if jobs.is_alone or self._remote:
+                yield index, WorkerDied("its worker process died, perhaps for lack of memory")
+            else:
+                jobs.suspects.append(index)
 
 
 def _is_crash(error: BaseException | None) -> bool:
