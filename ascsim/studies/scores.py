@@ -46,6 +46,10 @@ def errors(rows: Sequence[Row]) -> dict[str, Any]:
 
 
 def order_and_pipes(rows: Sequence[Row]) -> dict[str, Any]:
+    return {**_order(rows), "busiest_pipe": _busiest_pipes(rows), "scalar": _scalar_times(rows)}
+
+
+def _order(rows: Sequence[Row]) -> dict[str, Any]:
     pairs = [
         (fast["predicted_us"], slow["predicted_us"])
         for own in grouped(rows, "series").values()
@@ -53,23 +57,23 @@ def order_and_pipes(rows: Sequence[Row]) -> dict[str, Any]:
         if slow["measured_us"] > (1 + _CLEAR_DIFFERENCE) * fast["measured_us"]
     ]
     timed = [pair for pair in pairs if None not in pair]
-    pipes = [row["busiest_pipe"] for row in rows if row["busiest_pipe"]]
-    contests = [pipe["measured"] == pipe["predicted"] for pipe in pipes if pipe["published"] > 1]
-    scalar = [row["scalar_ratio"] for row in rows if row["scalar_ratio"] is not None]
     return {
         "order": {"pairs": len(pairs), "right": sum(fast < slow for fast, slow in timed)},
         "tied_pairs": sum(fast == slow for fast, slow in timed),
-        "busiest_pipe": {
-            "rows": len(contests),
-            "right": sum(contests),
-            "median_error": median(abs(pipe["error"]) for pipe in pipes) if pipes else None,
-        },
-        "scalar": {
-            "rows": len(scalar),
-            "median_ratio": median(scalar) if scalar else None,
-            "close": sum(1 / _CLOSE_SCALAR <= ratio <= _CLOSE_SCALAR for ratio in scalar),
-        },
     }
+
+
+def _busiest_pipes(rows: Sequence[Row]) -> dict[str, Any]:
+    pipes = [row["busiest_pipe"] for row in rows if row["busiest_pipe"]]
+    contests = [pipe["measured"] == pipe["predicted"] for pipe in pipes if pipe["published"] > 1]
+    error = median(abs(pipe["error"]) for pipe in pipes) if pipes else None
+    return {"rows": len(contests), "right": sum(contests), "median_error": error}
+
+
+def _scalar_times(rows: Sequence[Row]) -> dict[str, Any]:
+    ratios = [row["scalar_ratio"] for row in rows if row["scalar_ratio"] is not None]
+    close = sum(1 / _CLOSE_SCALAR <= ratio <= _CLOSE_SCALAR for ratio in ratios)
+    return {"rows": len(ratios), "median_ratio": median(ratios) if ratios else None, "close": close}
 
 
 def regrets(rows: Sequence[Row]) -> list[Row]:

@@ -24,7 +24,7 @@ from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.reports.sequence_report import accuracy_of
 from ascsim.runs.running import plan, run
 from ascsim.runs.scenario import Scenario, holding, origin_of
-from ascsim.runs.sequence_record import launches_of
+from ascsim.runs.sequence_record import AnyPlan, AnyRun, launches_of
 from ascsim.runs.stages import AnyScenario, Options, as_scenario
 from ascsim.studies.grid import Grid, read_grid
 from ascsim.studies.journal import Journal, fingerprint
@@ -161,20 +161,25 @@ def _evaluate(base: Scenario, simulate: bool, options: Options, point: Mapping[s
     errors, maps = (result or planned).errors, [launch.memory for launch in launches_of(planned)]
     row: Row = {
         "status": "error" if errors else "ok",
-        "reason": f"{errors[0].code}: {errors[0].message}" if errors else None,
+        "reason": f"{errors[0].code}: {errors[0].message}" if errors else _idle_keys(point, planned),
         "ub_needed_bytes": max(memory["UB"].needed_bytes for memory in maps),
         "overflow_bytes": max(found.overflow_bytes for memory in maps for found in memory.values()),
     }
+    return row | _timed(result) if result and not result.hung else row
+
+
+def _idle_keys(point: Mapping[str, Any], planned: AnyPlan) -> str | None:
     ignored = tuple(f"mapping.{fold(key)}." for key in planned.ignored_keys)
-    if not errors and (idle := [key for key in point if f"{fold(key)}.".startswith(ignored)]):
-        row["reason"] = f"{', '.join(idle)}: has no effect with this scheduler and problem"
-    if result and not result.hung:
-        summary = result.summary
-        row |= summary.balance() | summary.traffic()
-        row |= {
-            "duration_us": result.duration_us,
-            "kernel_us": result.kernel_us,
-            "bottleneck": summary.bottleneck()["resource"],
-            "accuracy": accuracy_of(result)["note"],
-        }
-    return row
+    idle = [key for key in point if f"{fold(key)}.".startswith(ignored)]
+    return f"{', '.join(idle)}: has no effect with this scheduler and problem" if idle else None
+
+
+def _timed(result: AnyRun) -> Row:
+    return {
+        **result.summary.balance(),
+        **result.summary.traffic(),
+        "duration_us": result.duration_us,
+        "kernel_us": result.kernel_us,
+        "bottleneck": result.summary.bottleneck()["resource"],
+        "accuracy": accuracy_of(result)["note"],
+    }

@@ -37,7 +37,7 @@ def space_of(scenarios: Sequence[Scenario], vary: Mapping[str, Any] | None) -> G
                 known += [value for value in values if value not in known]
         vary = declared
     grid = read_grid(scenarios[0], vary)
-    for key in (key for key in grid if not key.startswith("mapping.")):
+    if key := next((key for key in grid if not key.startswith("mapping.")), ""):
         raise ScenarioError(f"{key}: the tuner varies only mapping keys. To tune over several problems, use --across.")
     return {key.removeprefix("mapping."): values for key, values in grid.items()}
 

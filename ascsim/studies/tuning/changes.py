@@ -50,12 +50,16 @@ def fewest_changes(bench: Bench, best: Finalist, baseline: Baseline, earlier: Ch
     chosen = {key: value for key, value in keys.items() if key in best.choices}
     paring.consider([chosen, *({key: value} for key, value in keys.items())])
     if len(paring.fewest.choices) > 1 and keys != chosen:  # an implied key may let others go
-        paring.consider([{key: value for key, value in keys.items() if key != dropped} for dropped in chosen])
+        paring.consider([_without(keys, key) for key in chosen])
     while len(kept := paring.fewest.choices) > 1:
-        paring.consider([{key: value for key, value in kept.items() if key != dropped} for dropped in kept])
+        paring.consider([_without(kept, key) for key in kept])
         if paring.fewest.choices is kept:
             break
     return Changes(paring.fewest, paring.is_whole)
+
+
+def _without(choices: Choices, dropped: str) -> Choices:
+    return {key: value for key, value in choices.items() if key != dropped}
 
 
 class _Paring:

@@ -101,24 +101,36 @@ def attempt(scenarios: Sequence[Scenario], options: Options, trial: Trial) -> Ou
 def _attempt(scenarios: Sequence[Scenario], options: Options, trial: Trial) -> Outcome:
     prepared = [prepare(scenario, options.max_instructions) for scenario in scenarios]
     plans = [launch.plan for each in prepared for launch in each.launches]
-    sizes = [int(planned.program.counts.sum()) for planned in plans]
-    outcome = Outcome(_identity(plans), sum(sizes), rejection=_faulted([each.plan for each in prepared]))
-    is_baseline = not trial.choices  # which is timed even if it is faulty
-    if (outcome.rejection and not is_baseline) or outcome.identity in trial.settled:
+    outcome = Outcome(_identity(plans), sum(map(_rows, plans)), rejection=_faulted([each.plan for each in prepared]))
+    if _is_out(outcome, trial) or outcome.identity in trial.settled:
         return outcome
-    has_bound = not steps_of(scenarios[0])  # it knows nothing of what an earlier step left in L2
-    if has_bound and trial.prune_us < inf and max(sizes) <= SMALL_ROWS:
-        bound_us = sum(lower_bound(each.program, each.chip, each.warm, each.residue).us for each in plans)
-        if bound_us >= trial.prune_us:
-            return outcome._replace(bound_us=bound_us)
+    is_sequence = bool(steps_of(scenarios[0]))  # the bound knows nothing of what an earlier step left in L2
+    if not is_sequence and (bound_us := _bound_that_prunes(plans, trial.prune_us)) is not None:
+        return outcome._replace(bound_us=bound_us)
     runs = [finish(each, options) for each in prepared]
     outcome = outcome._replace(us=(us := sum(run.duration_us for run in runs)), rejection=_faulted(runs))
-    if us >= trial.shortlist_us or (outcome.rejection and not is_baseline):
+    if us >= trial.shortlist_us or _is_out(outcome, trial):
         return outcome
     if outcome.identity != trial.cleared:
         runs = list(map(checked, runs, prepared))
-    calls = [] if steps_of(scenarios[0]) else [each.launches[0].call for each in prepared]
+    calls = [] if is_sequence else [each.launches[0].call for each in prepared]
     return outcome._replace(description=_described(scenarios[0], runs, calls), rejection=_faulted(runs))
+
+
+def _rows(planned: Plan) -> int:
+    return int(planned.program.counts.sum())
+
+
+def _is_out(outcome: Outcome, trial: Trial) -> bool:
+    """The baseline, which has no choices, is timed even if it is faulty."""
+    return bool(outcome.rejection and trial.choices)
+
+
+def _bound_that_prunes(plans: Sequence[Plan], prune_us: float) -> float | None:
+    if prune_us == inf or max(map(_rows, plans)) > SMALL_ROWS:
+        return None
+    bound_us = sum(lower_bound(each.program, each.chip, each.warm, each.residue).us for each in plans)
+    return bound_us if bound_us >= prune_us else None
 
 
 def _refused(error: Exception, scenarios: Sequence[Scenario]) -> Rejection:
