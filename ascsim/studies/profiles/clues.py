@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import chip_names, load_chip
-from ascsim.studies.profiles.capture import Calls, CoreCounters, Signature
+from ascsim.studies.profiles.capture import Calls, Signature
+from ascsim.studies.profiles.columns import CoreCounters
 
 _CLOCK_TOLERANCE = 0.015  # the closest clocks of shipped chips are 1800 and 1850 MHz
 _COMMON_SHARE = 0.25  # of the time, in tasks with a block count, for that to be taken for a core count
@@ -41,9 +42,13 @@ def chip_warnings(capture: Mapping[Signature, Calls], chip: Chip) -> list[str]:
     if not faults:
         return []
     seen = {kind: counts[kind] for kind in {sample.counters.kind for sample in samples}}
-    fitting = [c.name for c in shipped if _has_clock(c, clock) and all(getattr(c, k) == n for k, n in seen.items())]
-    advice = f"Try --chip {' or '.join(fitting)}." if fitting else "No shipped chip fits: give --chip a model file."
+    advice = _advice(shipped, clock, seen)
     return [f"the capture seems to be from another chip: {'; '.join(faults)}. The savings mean little. {advice}"]
+
+
+def _advice(shipped: Iterable[Chip], clock: float | None, counts: Mapping[str, int]) -> str:
+    fitting = [c.name for c in shipped if _has_clock(c, clock) and all(getattr(c, k) == n for k, n in counts.items())]
+    return f"Try --chip {' or '.join(fitting)}." if fitting else "No shipped chip fits: give --chip a model file."
 
 
 def _counts(chips: Iterable[Chip], kind: str) -> set[int]:
@@ -66,6 +71,10 @@ def _core_count(samples: Sequence[_Sample], own: int, shipped: set[int]) -> int:
         count, times = Counter(exact).most_common(1)[0]
         if times > len(exact) / 2 and 0 < count <= max(own, *shipped):
             return count
+    return _count_by_blocks(samples, own, shipped)
+
+
+def _count_by_blocks(samples: Sequence[_Sample], own: int, shipped: set[int]) -> int:
     spent: Counter[int] = Counter()
     for sample in samples:
         spent[sample.counters.blocks] += round(1000 * sample.weight_us)

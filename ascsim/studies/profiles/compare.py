@@ -1,7 +1,7 @@
 """Simulates each operator of a capture, and ranks them by the time that could be saved."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -197,13 +197,7 @@ def _simulate(options: Options, table: Mapping[str, Any]) -> Simulated | str:
 
 def _in_order(capture: Capture, scenarios: Scenarios, replayer: Replayer, warnings: list[str]) -> Outcomes:
     order = earliest({key: capture[key] for key in scenarios}, MAX_REPLAYED)
-    if (total := sum(len(capture[key].durations_us) for key in scenarios)) > len(order):
-        warnings.append(
-            f"the first {len(order):,} of {total:,} tasks were replayed. A later call counts as the median of those."
-        )
-    starts = [start for key in scenarios for start in capture[key].starts[:MAX_REPLAYED]]
-    if len(starts) > 1 and len(set(starts)) <= len(starts) / 2:
-        warnings.append("its start times are missing or rounded, so the tasks were replayed in the order of the rows.")
+    warnings += _replay_warnings([capture[key] for key in scenarios], len(order))
     others = earliest({key: calls for key, calls in capture.items() if key not in scenarios}, MAX_REPLAYED)
     tasks = sorted(order + [task for task in others if order and task < order[-1]])
     outcomes: Outcomes = {}
@@ -213,3 +207,11 @@ def _in_order(capture: Capture, scenarios: Scenarios, replayer: Replayer, warnin
         elif isinstance(first := outcomes[signature], Simulated):
             first.durations_us.append(outcome.duration_us)
     return dict.fromkeys(scenarios, f"it first runs after the {MAX_REPLAYED:,} tasks that are replayed") | outcomes
+
+
+def _replay_warnings(simulated: Sequence[Calls], replayed: int) -> Iterator[str]:
+    if (total := sum(len(calls.durations_us) for calls in simulated)) > replayed:
+        yield f"the first {replayed:,} of {total:,} tasks were replayed. A later call counts as the median of those."
+    starts = [start for calls in simulated for start in calls.starts[:MAX_REPLAYED]]
+    if len(starts) > 1 and len(set(starts)) <= len(starts) / 2:
+        yield "its start times are missing or rounded, so the tasks were replayed in the order of the rows."

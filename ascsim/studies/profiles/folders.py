@@ -32,6 +32,14 @@ def find_tables(path: StrPath) -> CaptureFiles:
             f"{path}: has no kernel_details.csv or op_summary*.csv in it or below. "
             "If it is a raw capture, export it first, with `msprof --export=on`."
         )
+    ordered = _in_order(chosen, path)
+    beside = [each for each in found if each not in chosen and each.parent == chosen[0].parent]
+    warnings = [f"{chosen[0]} was read, and {each.name} beside it was not." for each in beside]
+    return CaptureFiles(ordered, warnings)
+
+
+def _in_order(chosen: list[Path], path: StrPath) -> list[Path]:
+    """One table, or the slices of one."""
     numbers = [int(number[1]) if (number := _SLICE.search(each.name)) else None for each in chosen]
     are_slices = None not in numbers and len(set(numbers)) == len(chosen) and len({p.parent for p in chosen}) == 1
     if len(chosen) > 1 and not are_slices:
@@ -39,9 +47,7 @@ def find_tables(path: StrPath) -> CaptureFiles:
         raise ScenarioError(
             f"{path}: holds {len(chosen)} captures, of several ranks or runs. Give one of them: {names}"
         )
-    beside = [each for each in found if each not in chosen and each.parent == chosen[0].parent]
-    warnings = [f"{chosen[0]} was read, and {each.name} beside it was not." for each in beside]
-    return CaptureFiles([each for _, each in sorted(zip(numbers, chosen, strict=True))], warnings)
+    return [each for _, each in sorted(zip(numbers, chosen, strict=True))]
 
 
 def _repeats(summary: Path, details: list[Path]) -> bool:

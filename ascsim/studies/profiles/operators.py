@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ascsim.studies.profiles.capture import Signature
+from ascsim.studies.profiles.capture import TOO_MANY, Signature
 from ascsim.workloads import profiled_operators
 from ascsim.workloads.profiled import Reader, Skip, Tensor, Translation
 
@@ -41,7 +41,7 @@ def translate(signature: Signature) -> Translation:
     reader = _reader(signature.operator.lower())
     if reader is None:
         raise Skip("no workload models this operator")
-    if signature.shapes == "too many":
+    if signature.shapes == TOO_MANY:
         raise Skip("the capture has too many distinct shapes")
     if not signature.shapes or not signature.out_shapes:
         raise Skip("no shapes were recorded; profile at level 1 or above")

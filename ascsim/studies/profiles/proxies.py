@@ -8,12 +8,13 @@ from ascsim import lang as asc
 from ascsim.base.arith import align_down, chunks
 from ascsim.base.dtypes import as_dtype
 from ascsim.hardware.chip import Chip
+from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.studies.profiles.capture import Task
 from ascsim.studies.profiles.operators import is_communication, mostly_reads, tensors_of
 from ascsim.workloads.contract import Launch, Placeholder
 from ascsim.workloads.profiled import Skip, Tensor
 
-_TILE_BYTES, _BLOCK_BYTES = 64 << 10, 32
+_TILE_BYTES = 64 << 10
 
 
 class Touch(NamedTuple):
@@ -58,7 +59,7 @@ def _touch(tensor: Tensor, most: int, writes: bool) -> Touch:
     except Skip:
         dtype = asc.uint8
     elements = max(0, min(prod(tensor.shape), 1 << 36))
-    return Touch(elements, dtype, align_down(min(dtype.nbytes(elements), most), _BLOCK_BYTES), writes)
+    return Touch(elements, dtype, align_down(min(dtype.nbytes(elements), most), BLOCK_BYTES), writes)
 
 
 def proxy(touches: tuple[Touch, ...]) -> Launch:
@@ -73,7 +74,7 @@ def _kernel(touches: tuple[Touch, ...], *addresses: asc.GlobalAddress) -> None:
     tile = asc.LocalTensor(asc.uint8, asc.TPosition.VECCALC, 0, _TILE_BYTES)
     for touch, address in zip(touches, addresses, strict=True):
         tensor = asc.GlobalTensor(address).reinterpret_cast(asc.uint8)
-        first = align_down(_size(touch) - touch.nbytes, _BLOCK_BYTES)
+        first = align_down(_size(touch) - touch.nbytes, BLOCK_BYTES)
         for start, count in chunks(touch.nbytes, _TILE_BYTES):
             if touch.writes:
                 asc.data_copy(tensor[first + start], tile, count)
