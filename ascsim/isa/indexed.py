@@ -207,10 +207,8 @@ def _encode_gather_mask(
             call.report("unsupported", f"with {src.dtype} data, src1_pattern must be {wanted}. Use reinterpret_cast.")
         stride = call.field("src1_repeat_stride", given.pattern_stride) * BLOCK_BYTES
         room = (dst.buffer.end - dst.address) // dst.dtype.sizeof() if dst.buffer.is_sized else sweep.active
-        target, selector = (
-            dst.elements(max(1, min(sweep.active, room))),
-            pattern.shaped(strided(ceildiv(lanes, 8), (rows, stride))),
-        )
+        target = dst.elements(max(1, min(sweep.active, room)))
+        selector = pattern.shaped(strided(ceildiv(lanes, 8), (rows, stride)))
         return sweep.instruction(target, source, selector, params=Sieve(0, lanes, sweep.active))
     if not 1 <= pattern <= (most := call.architecture.gather_mask_patterns):
         call.report(

@@ -115,10 +115,8 @@ def drop_out(
     """`keep` is the share of lanes that the mask keeps. A2's library packs the rows of a padded mask in place."""
     with Steps(core, "DropOut", scratch) as steps:
         mode = mode or _mode_of(shape)
-        in_bits, types = (
-            mode >= DropOutMode.BITS,
-            (*FLOATS, bfloat16) if core.architecture.has_register_routines else FLOATS,
-        )
+        in_bits = mode >= DropOutMode.BITS
+        types = (*FLOATS, bfloat16) if core.architecture.has_register_routines else FLOATS
         if not (steps.accepts(dst, types) and steps.demands(mode <= max(DropOutMode), f"a mode up to 4, not {mode}")):
             return
         if in_bits and not holds_zero:

@@ -61,10 +61,8 @@ class OperatorSources:
         variant = Variant(definition.op_type, entry, key, tuple(macros))
         if (family, source, variant) not in self._kernels:
             records: dict[str, Layout] = {name: layout_of(each) for name, each in host.described["records"].items()}
-            project, headers = (
-                evolve(self._project, files=(str(source),)),
-                SharedHeaders(self._repository, self._project.include),
-            )
+            project = evolve(self._project, files=(str(source),))
+            headers = SharedHeaders(self._repository, self._project.include)
             build = KernelBuild(project, family, variant, headers, records, host.build.constants)
             build.check_key()
             build.prepare()

@@ -134,10 +134,8 @@ def _measurement(entry: object, folder: Path) -> Measurement:
     if not isinstance(name, str | int) or not str(name).strip():
         raise ScenarioError("id: required, but missing")
     try:
-        scenario, measured = (
-            folded_keys(row.get("scenario"), "scenario"),
-            folded_keys(row.get("measured", {}), "measured"),
-        )
+        scenario = folded_keys(row.get("scenario"), "scenario")
+        measured = folded_keys(row.get("measured", {}), "measured")
         if "duration_us" not in measured:
             raise ScenarioError("measured.duration_us: required, but missing")
         times = {key: _time(key, measured[key]) for key in ("duration_us", *PIPE_KEYS) if key in measured}

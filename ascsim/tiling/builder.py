@@ -48,10 +48,8 @@ class ContextBuilder:
         with self._call("node_io_num"):
             if self._inputs or self._outputs:
                 raise ContextError("it must come before any tensor is added")
-            counts, self._output_count = (
-                [1] * _whole(inputs, "inputs", 1, 1 << 16),
-                _whole(outputs, "outputs", 1, 1 << 16),
-            )
+            counts = [1] * _whole(inputs, "inputs", 1, 1 << 16)
+            self._output_count = _whole(outputs, "outputs", 1, 1 << 16)
             self._counts = counts
         return self
 

@@ -58,10 +58,8 @@ class Memo:
     def repeat(self, core: Core, hits: bytes) -> tuple[int, list[Take]]:
         """Record the calls of a HITS frame. Returns their number, and the distinct ones, with the latest last."""
         count = int.from_bytes(hits[:8], "little")
-        addresses, numbers = (
-            np.frombuffer(hits, np.int64, count, 8),
-            np.frombuffer(hits, np.int32, offset=8 + 8 * count),
-        )
+        addresses = np.frombuffer(hits, np.int64, count, 8)
+        numbers = np.frombuffer(hits, np.int32, offset=8 + 8 * count)
         if len(numbers) <= _FEW:
             takes = [self.takes[number] for number in numbers.tolist()]
             ids, in_gm = array("i", b"".join(take.ids for take in takes)), (each for each in takes if each.has_address)

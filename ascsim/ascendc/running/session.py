@@ -239,12 +239,10 @@ class _CoreRun:
         return bytes(8) if data is None else (1).to_bytes(8, "little") + data.tobytes()
 
     def _endless(self) -> Endless:
-        core, problem = (
-            self._core,
-            (
-                f"an endless loop, it seems: this one core has made over {self._most_calls:,} calls. If that is meant, "
-                "raise --max-instructions, or max_instructions= in Python, to ten times the calls of a core"
-            ),
+        core = self._core
+        problem = (
+            f"an endless loop, it seems: this one core has made over {self._most_calls:,} calls. If that is meant, "
+            "raise --max-instructions, or max_instructions= in Python, to ten times the calls of a core"
         )
         error = Endless(faults.located(core.site, core.name, problem))
         error.depends_on_values = self._is_reading or bool(self._session.stand_ins.unknown)

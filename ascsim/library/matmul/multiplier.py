@@ -73,10 +73,8 @@ class Multiplier:
         return Norm(plot, cut, operand, self.tiling.single_core_k, is_banded)
 
     def _l0(self, core: Core, plot: Plot, cut: Cut, memory: Memory) -> list[Buffer]:
-        nbytes, half = (
-            block_bytes(cut.base_span, cut.base_k, self.declared.a.dtype, False),
-            core.chip.capacity(memory) // 2,
-        )
+        nbytes = block_bytes(cut.base_span, cut.base_k, self.declared.a.dtype, False)
+        half = core.chip.capacity(memory) // 2
         names = ["ping", "pong"] if self.tiling.db_l0a == self.tiling.db_l0b == 2 else ["block"]
         return [plot.fixed(f"{name} of {cut.name}", memory, place * half, nbytes) for place, name in enumerate(names)]
 

@@ -29,11 +29,9 @@ def rms_norm(
             return
         rows = tiling.loop_round * split + tiling.tail_bs_length
         split = split if steps.follows else max(rows, 1)
-        scales, work, wide = (
-            steps.take(split),
-            steps.take(split * pitch),
-            steps.take(split * pitch * (not steps.follows)),
-        )
+        scales = steps.take(split)
+        work = steps.take(split * pitch)
+        wide = steps.take(split * pitch * (not steps.follows))
         for first, count in chunks(rows, split):
             x = Matrix(at(src, first * pitch), count, tiling.original_h_length, pitch)
             if src.dtype is not float32:

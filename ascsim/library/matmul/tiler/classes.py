@@ -90,10 +90,8 @@ class MatmulApiTiling:
         self, l1_size: int = _NOT_SET, l0_c_size: int = _NOT_SET, ub_size: int = _NOT_SET, bt_size: int = _NOT_SET
     ) -> int:
         """Each may only shrink."""
-        platform, sizes = (
-            self._request.platform,
-            {"l1": l1_size, "l0c": l0_c_size, "ub": ub_size, "bias_table": bt_size},
-        )
+        platform = self._request.platform
+        sizes = {"l1": l1_size, "l0c": l0_c_size, "ub": ub_size, "bias_table": bt_size}
         if any(not _NOT_SET <= size <= getattr(platform, memory) for memory, size in sizes.items()):
             return _REFUSED
         changes: dict[str, Any] = {memory: align_down(size, ROW_BYTES) for memory, size in sizes.items() if size >= 0}
