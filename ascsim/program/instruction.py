@@ -194,6 +194,13 @@ class Instruction:
         return [(src, False) for src in self.srcs] + written
 
     @property
+    def outline(self) -> tuple[object, ...]:
+        """What it does, in terms that compare across recordings. Its site and its `params` are left out."""
+        operands = tuple((o.buffer.name, o.buffer.memory, o.address, o.dtype, o.pattern) for o, _ in self.accesses)
+        modes = self.bypass, self.atomic, self.atomic_type
+        return self.op, self.kind, self.pipe, operands, self.lanes, modes, self.flag, self.peers
+
+    @property
     def gm(self) -> Operand | None:
         """The operand in GM, of which there is at most one."""
         for operand in (*self.srcs, self.dst):

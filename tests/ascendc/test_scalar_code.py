@@ -66,6 +66,7 @@ def test_a_division_by_zero_whose_result_is_unused_is_a_warning(run):
         ("equality", "equal"),
         ("falling", "order"),
         ("rising", "order"),
+        ("hint_by_a_value", "hint"),
     ],
 )
 def test_timing_only_refuses_a_kernel_that_depends_on_unknown_values(run, name, mark):

@@ -61,6 +61,13 @@ def test_data_goes_both_ways_without_gm(dual, sub_block):
     np.testing.assert_array_equal(c, [wanted, wanted])
 
 
+def test_writes_to_different_vector_cores_are_told_apart():
+    def outlines(sub_block):
+        return [i.outline for i in launch(0, sub_block)[0].plan.program.instructions if i.peers]
+
+    assert outlines(False) == outlines(False) != outlines(True)
+
+
 def test_a_later_wave_does_not_race_with_the_first():
     assert_clean(launch(blocks=3, hardware={"cube_cores": 1, "vector_cores": 2})[0])
 

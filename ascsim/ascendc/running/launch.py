@@ -17,6 +17,7 @@ from ascsim.ascendc import sources
 from ascsim.ascendc.running.session import Call, Endless, Session, StandIns
 from ascsim.ascendc.wire import FALLING, RISING, VARIED
 from ascsim.base.errors import AscsimError, BuildError, KernelError, UnknownValueError
+from ascsim.isa.cube import Product
 from ascsim.program.instruction import Instruction
 from ascsim.program.program import Program
 from ascsim.program.site import Site
@@ -127,5 +128,6 @@ def _is_same(one: Program, other: Program) -> bool:
 
 
 def _outline(instruction: Instruction) -> object:
-    operands = [(each.buffer.label, each.address, each.pattern) for each, _ in instruction.accesses]
-    return instruction.op, instruction.site, instruction.flag, instruction.lanes, instruction.atomic, operands
+    """Other parameters than an Mmad's may hold a value, such as a scale, that moves no time."""
+    product = instruction.params if isinstance(instruction.params, Product) else None
+    return instruction.outline, instruction.site, product

@@ -16,7 +16,6 @@ from ascsim.engine.bound import lower_bound
 from ascsim.files.records import unstructure
 from ascsim.files.text import fold
 from ascsim.program.findings import Finding
-from ascsim.program.instruction import Instruction
 from ascsim.program.program import Program
 from ascsim.reports.sequence_report import accuracy_of
 from ascsim.runs.record import Plan
@@ -159,12 +158,7 @@ def _contents(program: Program) -> Iterator[bytes]:
     """What the cores do, whichever lines asked for it."""
     numbers: dict[str, int] = {}
 
-    def number(i: Instruction) -> int:
-        operands = [(o.buffer.name, o.buffer.memory, o.address, o.dtype, o.pattern) for o, _ in i.accesses]
-        described = repr((i.op, i.kind, i.pipe, operands, i.params, i.lanes, i.bypass, i.atomic, i.atomic_type, i.flag))
-        return numbers.setdefault(described, len(numbers))
-
-    alike = program.column(number, np.int32)
+    alike = program.column(lambda i: numbers.setdefault(repr((i.outline, i.params)), len(numbers)), np.int32)
     yield from map(str.encode, numbers)
     for core in program.cores:
         yield from (core.name.encode(), alike.take(core.ids).tobytes(), core.offsets.tobytes())

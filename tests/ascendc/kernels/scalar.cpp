@@ -61,6 +61,12 @@ CASE(equality) {
     if (gm<int32_t>(x).GetValue(0) == 42) PipeBarrier<PIPE_V>();  // equal
 }
 
+CASE(hint_by_a_value) {
+    auto source = gm<float>(z);
+    if (gm<float>(x).GetValue(0) > 0.5f) source.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);  // hint
+    DataCopy(LocalTensor<float>(TPosition::VECCALC, 0, 64), source, 64);
+}
+
 template <bool IS_FIRST_MORE>
 CASE(order) {
     const int32_t first = gm<int32_t>(x).GetValue(0), second = gm<int32_t>(x).GetValue(1);  // order
@@ -132,4 +138,4 @@ CASE(operators) {
 CASES(null_pointer, used_division, division_as_a_bound, division_by_a_constant, unused_division, recursion, assertion,
       silent_loop, busy_loop, vain_poll, branch_on_a_value, index_by_a_value, value_as_an_operand, pointers,
       pointer_out_of_bounds, globals, polling, interleaving, operators, division_into_a_pointer, equality, falling,
-      rising)
+      rising, hint_by_a_value)
