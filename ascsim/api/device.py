@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, cast, get_args
 
 from ascsim.api.result import Result, as_result
+from ascsim.base.choices import L2State
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.engine.l2 import EMPTY
-from ascsim.engine.residue import L2State
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import convert
 from ascsim.files.text import StrPath

@@ -8,8 +8,8 @@ from ascsim.api.device import checked_auto_sync, chip_for
 from ascsim.api.result import Result, as_result
 from ascsim.ascendc.building.project import Project
 from ascsim.ascendc.kernel import Paths
+from ascsim.base.choices import L2State
 from ascsim.base.errors import ScenarioError, brief
-from ascsim.engine.residue import L2State
 from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import Positive, convert
 from ascsim.files.text import StrPath

@@ -1,9 +1,10 @@
 """Commands about chip models, and about timings from real chips."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
+from ascsim.base.choices import L2State
 from ascsim.base.errors import ScenarioError
 from ascsim.cli.shell import Outcome, check_outputs, command, dask_option, draw, engine_option, jobs_option, written
 
@@ -73,9 +74,7 @@ def calibrate(file: str, out: str, chip: str | None, shipped: bool, **options: A
 @command
 @click.argument("file")
 @click.option("--chip", required=True, metavar="NAME", help="The chip that was profiled; the capture does not say.")
-@click.option(
-    "--l2", type=click.Choice(["cold", "warm", "dirty", "model"]), default="cold", help="What L2 starts with (cold)."
-)
+@click.option("--l2", type=click.Choice(get_args(L2State)), default="cold", help="What L2 starts with (cold).")
 @click.option(
     "--top", type=click.IntRange(1), default=200, metavar="N", help="Simulate the N with the most time (200)."
 )
