@@ -50,7 +50,7 @@ OWN_FILES = {
 }
 MOE_FILES = {
     "s.toml": 'workload = "grouped_matmul"\nchip = "910B1"\n[problem]\ngroup_list = "g.csv"\n'
-    'n = 64\nk = {}\ndtype = "fp16"',
+    'n = 64\nk = {}\ndtype = "fp16"\n[mapping]\ncores = 2',
     "g.csv": "{},20",
     "other.csv": "7,{}",
     "other.toml": 'extends = "910B1"\n[figures]\nlaunch_us = {}',
