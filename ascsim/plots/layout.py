@@ -31,12 +31,16 @@ def memory_map(run: Plan | Run, ax: Axes | None = None, *, memory: str | None = 
         colour = FAULT if start >= capacity else SERIES[0]
         ax.barh(row, end - start, left=start, color=colour, edgecolor=colour)
         if start < capacity < end:
-            ax.barh(row, end - capacity, left=capacity, color=FAULT)
-    labels = [
-        f"{text(b.label)}  {b.nbytes:,} B{', past the end' * (b.end > found.capacity_bytes)}" for b in found.buffers
-    ]
+            ax.barh(row, end - capacity, left=capacity, color=FAULT, edgecolor=FAULT)
+    labels = [f"{text(buffer.label)}  {buffer.nbytes:,} B" for buffer in found.buffers]
     ax.set_yticks(range(len(labels)), labels, fontsize=9)
+    for label, buffer in zip(ax.get_yticklabels(), found.buffers, strict=True):
+        if buffer.end > found.capacity_bytes:
+            label.set_color(FAULT)
+    ax.grid(axis="y", color="#e4e4e4", linewidth=0.6)
+    ax.set_axisbelow(True)
     ax.axvline(capacity, color="black", linewidth=1)
+    ax.secondary_xaxis("top").set_xticks([capacity], [f"{name} ends at {capacity:g} KiB"], fontsize=9)
     right = 1.04 * max(capacity, found.needed_bytes / 1024)
     ax.axvspan(capacity, right, color=FAULT, alpha=0.08, linewidth=0)
     ax.set(xlim=(0, right), ylim=(max(len(labels), 1) - 0.4, -0.6), xlabel=f"{name} address, KiB")
