@@ -25,6 +25,7 @@ bench: .venv/.test
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/layers.py
 	$(BIN)/python benchmarks/cpp.py
+	$(BIN)/python benchmarks/page.py costs
 
 # Fits the shipped chip models again, then rewrites the figures that depend on them.
 models: .venv/.test

@@ -172,9 +172,8 @@ def waits():
         "problem.cols=4097",
         repeats=3,
     )
-    command(
-        "the README's scenario, with its timeline", "run", "@qwen_decode_310p.toml", "--timeline", "t.png", repeats=3
-    )
+    views = "--timeline", "t.png", "--html", "p.html"
+    command("the README's demo, with its timeline and page", "run", "@speculative_decode.toml", *views, repeats=3)
 
     from ascsim import plots
 
@@ -185,7 +184,7 @@ def waits():
 
 
 def studies():
-    command("tuning the README's scenario", "tune", "@qwen_decode_310p.toml", "--jobs", "2")
+    command("tuning a decode step on the 310P", "tune", "@qwen_decode_310p.toml", "--jobs", "2")
     command("tuning a 1024 x 576 x 6144 matmul", "tune", "@skinny_matmul.toml", "--jobs", "2")
     for label, tokens in (("decode", 64), ("prefill", 8192)):
         command(f"tuning an MoE {label} of {tokens} tokens", "tune", "s.json", "--jobs", "2", table=moe(tokens))
