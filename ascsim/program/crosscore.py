@@ -66,6 +66,8 @@ class Switchboard(Generic[T]):
         vector = self._those(lambda other: (other.block, other.kind) == (core.block, "AIV"))
         if flag.is_message:
             return Route((index,), vector[flag.id % 2 :][:1] if core.kind == "AIC" else cube, flag.id)
+        if core.kind == "AICORE":  # it has no peers, and the set has its finding
+            return Route((index,), (), flag.id)
         if flag.mode == 1:
             return Route(vector, vector, flag.id) if core.kind == "AIV" else Route(cube, (), flag.id)
         if flag.mode == 2:

@@ -1,14 +1,18 @@
 """Which of the detector's clashes are faults, and the words for those."""
 
 from collections.abc import Iterator
+from functools import lru_cache, partial
+from itertools import islice
 from typing import NamedTuple
 
+from ascsim.checks.races.misplaced import misplaced_calls
 from ascsim.checks.races.setup import Use
 from ascsim.checks.races.state import NOBODY, Clash
 from ascsim.isa.cube import Product
 from ascsim.isa.write_out import WriteOut, is_under_unit_flag
 from ascsim.program.findings import Finding, finding_at
 from ascsim.program.instruction import MESSAGE_ID, SOFTWARE_ID, CrossFlag, Instruction, Kind, Memory, Operand, Pipe
+from ascsim.program.matching import local_flags
 from ascsim.program.opcode import Trait
 from ascsim.program.program import Program
 from ascsim.program.site import Site
@@ -28,6 +32,7 @@ class _Race(NamedTuple):
     second_core: int
     operand: Operand  # of either
     nbytes: int
+    rows: tuple[int, int]
 
     @property
     def is_on_one_core(self) -> bool:
@@ -58,6 +63,7 @@ class Judge:
             if isinstance(i.flag, CrossFlag) and SOFTWARE_ID <= i.flag.id < MESSAGE_ID
         }
         self._read = {each.buffer.memory for i in program.instructions for each, writes in i.accesses if not writes}
+        self._flags_of = lru_cache(maxsize=1)(partial(local_flags, program))
         self._clearing: set[Site] = set()  # of the stores that meet a software barrier's counts
 
     def findings(self) -> list[Finding]:
@@ -94,7 +100,7 @@ class Judge:
         sides = (int(clash.this_core), clash.this_row), (int(clash.rival_core), clash.rival_row)
         (core_a, row_a), (core_b, row_b) = sorted(sides)
         first, second = self.program.instruction(core_a, row_a), self.program.instruction(core_b, row_b)
-        race = _Race(first, second, core_a, core_b, operand, clash.nbytes)
+        race = _Race(first, second, core_a, core_b, operand, clash.nbytes, (int(row_a), int(row_b)))
         key = first.site, second.site, race.is_on_one_core
         if not race.is_on_one_core and not self._barriers.isdisjoint(race.sites):
             self._clearing.update(race.sites)
@@ -106,6 +112,7 @@ class Judge:
         sentences = [
             f"{self._act(race, race.first, race.first_core)} and {self._act(race, race.second, race.second_core)} "
             f"the same {race.nbytes:,} bytes of '{operand.buffer.label}' in {race.memory}, and nothing orders them.",
+            *islice(self._misplaced(race), 1),
             _cure(race),
             *doubts,
         ]
@@ -115,6 +122,11 @@ class Judge:
             sentences.append("The compiler adds that itself when auto-sync is on.")
         may_be_harmless = doubts or (race.is_for_auto_sync and self.auto_sync_unknown)
         return finding_at(race.sites, "race", " ".join(sentences), "warning" if may_be_harmless else "error")
+
+    def _misplaced(self, race: _Race) -> Iterator[str]:
+        if race.is_on_one_core and race.first.pipe != race.second.pipe:
+            core = race.first_core
+            yield from misplaced_calls(self.program, core, self._flags_of(core), race.rows, race.operand.buffer)
 
     def _act(self, race: _Race, instruction: Instruction, core: int) -> str:
         where = instruction.pipe.name if race.is_on_one_core else self.program.cores[core].name
