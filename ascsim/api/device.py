@@ -6,10 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, cast, get_args
 
 from ascsim.api.result import Result, as_result
-from ascsim.base.choices import L2State
+from ascsim.base.choices import Checks, EngineChoice, L2State
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.engine.l2 import EMPTY
-from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import convert
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
@@ -17,7 +16,7 @@ from ascsim.hardware.models import load_chip
 from ascsim.recorder.request import MAX_INSTRUCTIONS, KernelType
 from ascsim.runs.arguments import Arguments
 from ascsim.runs.gm import GlobalMemory
-from ascsim.runs.stages import Checks, Leftovers, Options, run_kernel
+from ascsim.runs.stages import Leftovers, Options, run_kernel
 from ascsim.workloads.contract import AutoSync, Launch
 
 _default_chip: Chip | StrPath = "Ascend910B1"

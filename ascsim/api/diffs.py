@@ -11,10 +11,10 @@ from attrs import frozen
 
 from ascsim.api.result import Result, SequenceResult
 from ascsim.api.scenarios import run
+from ascsim.base.choices import Checks, EngineChoice
 from ascsim.base.displayable import Displayable
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.checks.registry import CHECKS
-from ascsim.engine.simulate import EngineChoice
 from ascsim.files.text import StrPath
 from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.reports.diff.alignment import Alignment
@@ -22,12 +22,14 @@ from ascsim.reports.diff.report import diff_report
 from ascsim.reports.diff.steps import launches
 from ascsim.reports.diff.verdict import slowdown_limit
 from ascsim.runs.scenario import Scenario
-from ascsim.runs.stages import AnyScenario, Checks, Options, as_scenario
+from ascsim.runs.stages import AnyScenario, Options, as_scenario
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 AnyResult = Result | SequenceResult
+
+_PROGRAMS = ".asc", ".cc", ".cpp", ".py"
 
 
 @frozen(eq=False, repr=False)
@@ -88,13 +90,14 @@ def diff(
     """What changed from `a` to `b`. Each is a result, a scenario, or the path of either.
 
     `max_slowdown` is in percent, and decides `passed`. The other options are for running a scenario. It gets all checks
-    if there is a `max_slowdown`, or if the other side is a result that had them.
+    if there is a `max_slowdown`, or if the other side is a result that had them. It is verified if that was.
     """
     limit = None if max_slowdown is None else slowdown_limit(max_slowdown, "max_slowdown")
     Options.of(checks or "cheap", engine)
     sides = [_opened(a, "a"), _opened(b, "b")]  # both, before either takes time to run
     if limit is not None or any(_had_costly_checks(side) for side in sides if not isinstance(side, Scenario)):
         checks = checks or "all"
+    verify = verify or any(side.verification for side in sides if not isinstance(side, Scenario))
     first, second = (
         run(side, verify, checks=checks, max_instructions=max_instructions, engine=engine)
         if isinstance(side, Scenario)
@@ -109,11 +112,18 @@ def is_saved_result(path: StrPath) -> bool:
     return os.fspath(path).lower().endswith(".ascsim") or (os.path.isfile(path) and zipfile.is_zipfile(path))
 
 
+def refuse_program(path: StrPath) -> None:
+    if os.fspath(path).lower().endswith(_PROGRAMS):
+        raise ScenarioError(f"{path}: is a program. Run `ascsim exec` on it with --save, and give the saved result.")
+
+
 def _opened(given: object, where: str) -> AnyResult | Scenario:
     if isinstance(given, AnyResult):
         return given
-    if isinstance(given, str | os.PathLike) and is_saved_result(given):
-        return Result.load(given)
+    if isinstance(given, str | os.PathLike):
+        refuse_program(given)
+        if is_saved_result(given):
+            return Result.load(given)
     if not isinstance(given, Scenario | Mapping | str | os.PathLike):
         raise ScenarioError(f"{where}: must be a result, a scenario, or the path of either, not {brief(given)}")
     if isinstance(given, Mapping) and "duration_us" in given:

@@ -8,9 +8,8 @@ from ascsim.api.device import checked_auto_sync, chip_for
 from ascsim.api.result import Result, as_result
 from ascsim.ascendc.building.project import Project
 from ascsim.ascendc.kernel import Paths
-from ascsim.base.choices import L2State
+from ascsim.base.choices import Checks, EngineChoice, L2State
 from ascsim.base.errors import ScenarioError, brief
-from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import Positive, convert
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
@@ -21,7 +20,7 @@ from ascsim.operators.operator import OperatorSources
 from ascsim.operators.tilings import Decision, tile
 from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.runs.arguments import Arguments, as_array
-from ascsim.runs.stages import Checks, Options, run_kernel
+from ascsim.runs.stages import Options, run_kernel
 from ascsim.tiling.context import TilingContext
 from ascsim.workloads.contract import AutoSync, Placeholder
 from ascsim.workloads.operator.binding import Given, bind

@@ -1,10 +1,10 @@
 """Running a scenario."""
 
 from ascsim.api.result import Result, SequenceResult, as_any_result
-from ascsim.engine.simulate import EngineChoice
+from ascsim.base.choices import Checks, EngineChoice
 from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.runs import running
-from ascsim.runs.stages import AnyScenario, Checks, Options
+from ascsim.runs.stages import AnyScenario, Options
 
 
 def run(

@@ -61,7 +61,7 @@ def record_entry(call: Call, request: Request) -> Recording:
         raise KernelError(
             f"this kernel does nothing on {request.chip.name}, where neither ASCEND_IS_AIC nor ASCEND_IS_AIV holds."
         )
-    return recording
+    return recording._replace(sources=call.build.contents)
 
 
 def chosen_entry(build: Build, name: str | None) -> Entry:

@@ -3,3 +3,5 @@
 from typing import Literal
 
 L2State = Literal["cold", "warm", "dirty", "model"]
+EngineChoice = Literal["auto", "simpy", "compiled"]
+Checks = Literal["cheap", "all"]

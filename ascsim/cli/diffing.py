@@ -1,10 +1,11 @@
 """The command that compares two runs."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from ascsim.base.choices import Checks
 from ascsim.base.errors import ScenarioError
 from ascsim.cli import shell
 from ascsim.cli.shell import FAULTY_KERNEL, Outcome, check_outputs, command, load_scenario, written
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--checks",
-    type=click.Choice(["cheap", "all"]),
+    type=click.Choice(get_args(Checks)),
     help="`all` adds races and unwritten memory. It is the default with --max-slowdown, or if a saved side had it.",
 )
 @click.option("--verify", is_flag=True, help="Also compute values, compare them with FP64, and run all checks.")
@@ -55,8 +56,9 @@ def diff(
 
 
 def _side(path: str, changes: Sequence[str]) -> "Scenario | str":
-    from ascsim.api.diffs import is_saved_result
+    from ascsim.api.diffs import is_saved_result, refuse_program
 
+    refuse_program(path)
     if not is_saved_result(path):
         return load_scenario(path, changes)
     if changes:

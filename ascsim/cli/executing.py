@@ -1,10 +1,11 @@
 """The command that runs a whole C++ program, or a pyasc script."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from ascsim.base.choices import Checks
 from ascsim.base.errors import ScenarioError
 from ascsim.cli.running import Views, view_options
 from ascsim.cli.shell import FAULTY_KERNEL, Outcome, assignments, command, engine_option, limit_option
@@ -34,7 +35,7 @@ _NOT_COMPUTED = "it read results that --timing-only never computed, so its own c
     help="As --cce-auto-sync. With `unknown`, a race that it would cure is a warning.",
 )
 @click.option(
-    "--checks", type=click.Choice(["cheap", "all"]), default="all", help="`cheap` skips races and unwritten memory."
+    "--checks", type=click.Choice(get_args(Checks)), default="all", help="`cheap` skips races and unwritten memory."
 )
 @click.option("--launch", type=click.IntRange(1), metavar="N", help="The launch for the views; by default the longest.")
 @engine_option

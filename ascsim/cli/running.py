@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from ascsim.base.choices import Checks
 from ascsim.base.errors import ScenarioError
 from ascsim.cli.shell import (
     FAULTY_KERNEL,
@@ -131,7 +132,7 @@ step_option = click.option("--step", metavar="NAME", help="Of a sequence, report
 @click.argument("file")
 @set_option
 @click.option("--verify", is_flag=True, help="Also compute values, compare them with FP64, and run all checks.")
-@click.option("--checks", type=click.Choice(["cheap", "all"]), help="`all` adds races and unwritten memory.")
+@click.option("--checks", type=click.Choice(get_args(Checks)), help="`all` adds races and unwritten memory.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the inputs of --verify.")
 @engine_option
 @step_option

@@ -13,11 +13,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import click
 
 from ascsim.base.cautions import Caution
+from ascsim.base.choices import EngineChoice
 from ascsim.base.code import is_installed
 from ascsim.base.errors import AscsimError, KernelError, ScenarioError
 from ascsim.base.garbage import rare_collections
@@ -44,7 +45,7 @@ jobs_option = click.option(
 )
 engine_option = click.option(
     "--engine",
-    type=click.Choice(["auto", "simpy", "compiled"]),
+    type=click.Choice(get_args(EngineChoice)),
     default="auto",
     help="They give the same times. `auto` takes `compiled` when that repays loading it.",
 )

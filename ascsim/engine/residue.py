@@ -1,16 +1,15 @@
 """What L2 holds when a launch starts after kernels that were not simulated."""
 
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ascsim.base.choices import L2State
 from ascsim.engine.tables import NO_LINES, Lines, Stale, Tables
 from ascsim.program.instruction import Buffer
 from ascsim.program.program import Program
-
-L2State = Literal["cold", "warm", "dirty", "model"]
 
 
 class Residue(NamedTuple):

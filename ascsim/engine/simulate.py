@@ -1,12 +1,13 @@
 """Runs a Program on a chip."""
 
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from attrs import asdict, evolve
 
 from ascsim.base import native, progress
+from ascsim.base.choices import EngineChoice
 from ascsim.base.garbage import release_freed_memory
 from ascsim.engine.l2 import L2, inherit
 from ascsim.engine.lowering import lower
@@ -17,8 +18,6 @@ from ascsim.hardware.launch import launch_cost
 from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
 from ascsim.program.timeline import CoreTimeline, Timeline, Traffic
-
-EngineChoice = Literal["auto", "simpy", "compiled"]
 
 _SIMPY_TAB, _SIMPY_S_PER_ROW = native.Tab(), 50e-6
 _MANY_TRANSFERS = 100_000

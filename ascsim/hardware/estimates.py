@@ -1,4 +1,4 @@
-"""The scalar work that built-in kernels charge where the originals do arithmetic. It is in models/estimates/."""
+"""What is in models/estimates/: the scalar work of built-in kernels, and factors for a few instructions."""
 
 from collections.abc import Mapping
 from functools import cache

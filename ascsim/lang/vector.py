@@ -71,7 +71,7 @@ def issue_lanewise(
 
 def _with_any_scalar(op: Op, dst: LocalTensor, src: Any, scalar: Any, *args: Any, **kwargs: Any) -> None:
     core, (tensor, other) = here(), (src, scalar) if isinstance(src, LocalTensor) else (scalar, src)
-    if not (core.architecture.loops_in_software and op in selections.TAKE_ANY_SCALAR):
+    if not (core.architecture.takes_any_scalar and op in selections.TAKE_ANY_SCALAR):
         refs_of(op, (dst, src))
         fix = "Read one with get_value, or use the call without the s."
         raise KernelError(f"{op} takes a scalar, not a tensor. {fix}")

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -27,6 +28,7 @@ class Recording(NamedTuple):
     gm: Mapping[Buffer, Array] | None  # what each tensor holds at the end, if values were computed
     modes: CoreModes  # that the next launch finds
     stand_ins: tuple[str, ...] = ()
+    sources: Mapping[str, bytes] = MappingProxyType({})  # the files that a compiled kernel was built from
 
 
 class CompiledKernel(ABC):

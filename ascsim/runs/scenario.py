@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from attrs import Factory, evolve, field, frozen
 
+from ascsim.base.choices import L2State
 from ascsim.base.errors import ScenarioError, suggest
-from ascsim.engine.residue import L2State
 from ascsim.files.documents import folded_keys, read_document
 from ascsim.files.inputs import ABSENT, Inputs
 from ascsim.files.records import convert, keys_of, structure, unstructure

@@ -31,7 +31,7 @@ _last_kept: dict[str, str] = {}
 def sources_of(
     program: Program, findings: Iterable[Finding], kernel: object, held: Mapping[str, bytes]
 ) -> dict[str, str]:
-    """`held` has the files that a scenario has frozen. One that is too large, or whose text is lost, is left out."""
+    """`held` has the files that a scenario froze or a build read. One that is too large, or lost, is left out."""
     sources, room = {}, MAX_TOTAL_CHARACTERS
     with unnoted():
         for file in _files(program, findings):
@@ -55,12 +55,12 @@ def _files(program: Program, findings: Iterable[Finding]) -> list[str]:
 
 
 def _text(file: str, kernel: object, held: Mapping[str, bytes]) -> str:
+    if file in held:
+        return _decoded(file, held[file]) if len(held[file]) <= MAX_FILE_BYTES else ""
     if _is_installed_python(file) or not os.path.isfile(file):  # the second is a notebook's cell
         return "".join(linecache.getlines(file))
     if not file.endswith(".py"):
         return _decoded(file, _on_disk(file))
-    if file in held:
-        return _decoded(file, held[file])
     now = _decoded(file, _on_disk(file))
     if os.path.getctime(file) >= _STARTED:  # Python runs what it imported, which may be older than the file
         own, others = _codes(file, [kernel]), _codes(file, _members(file, kernel))

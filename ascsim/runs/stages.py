@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
 from ascsim.base import progress
+from ascsim.base.choices import Checks, EngineChoice, L2State
 from ascsim.base.errors import ScenarioError, brief
 from ascsim.base.garbage import rare_collections
 from ascsim.checks.registry import CHECKS, Evidence, chosen, run_checks
 from ascsim.engine.l2 import L2
-from ascsim.engine.residue import L2State, residue_of
-from ascsim.engine.simulate import EngineChoice, simulate
+from ascsim.engine.residue import residue_of
+from ascsim.engine.simulate import simulate
 from ascsim.files.records import Positive, convert, unstructure
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
@@ -32,7 +33,6 @@ from ascsim.workloads.needs import Needs, judged_by
 
 MAX_BLOCKS = 65_535
 
-Checks = Literal["cheap", "all"]
 AnyScenario = Scenario | Mapping[str, Any] | StrPath
 
 
@@ -80,7 +80,7 @@ def run_kernel(
     with progress.job(), rare_collections():
         values, limit = arguments.all_have_values, options.max_instructions
         planned, recording = _record(call, arguments, chip, values, limit, found.modes)
-        planned = _with_sources(_starting(planned, start, arguments), call, {})
+        planned = _with_sources(_starting(planned, start, arguments), call, recording.sources)
         finished, l2 = finish(evolve(planned, l2=found.l2), call, options)
     arguments.deliver({i.dst.buffer for i in planned.program.instructions if i.dst}, recording.gm)
     return finished, Leftovers(l2, recording.modes)
@@ -115,7 +115,7 @@ def record_launch(
         planned, recording = _record(call, arguments, scenario.chip, seed is not None, max_instructions, modes)
         verdict = None if recording.gm is None or seed is None else verify_outputs(scenario, arguments, recording.gm)
     planned = _described(_starting(planned, scenario.l2, arguments), scenario, call)
-    planned = _with_sources(planned, call, origin_of(scenario).inputs.contents)
+    planned = _with_sources(planned, call, {**origin_of(scenario).inputs.contents, **recording.sources})
     return Recorded(planned, call, verdict, recording.modes)
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from attrs import evolve, frozen
 
 from ascsim.base import progress
+from ascsim.base.choices import EngineChoice
 from ascsim.base.errors import ScenarioError
-from ascsim.engine.simulate import EngineChoice
 from ascsim.hardware.chip import Chip, with_values
 from ascsim.program.timeline import Floats
 from ascsim.studies.folds import Folds, Worth

@@ -8,9 +8,9 @@ from typing import Any
 import tomli_w
 from attrs import evolve
 
+from ascsim.base.choices import EngineChoice
 from ascsim.base.displayable import SCHEMA
 from ascsim.base.errors import ScenarioError
-from ascsim.engine.simulate import EngineChoice
 from ascsim.files.text import StrPath, check_writable, write_text
 from ascsim.hardware.accuracy import BOARD_SOURCE
 from ascsim.hardware.chip import Chip, with_values

@@ -10,10 +10,11 @@ from attrs import evolve
 from cloudpickle import dumps
 
 from ascsim.analysis.summary import Summary
+from ascsim.base.choices import EngineChoice
 from ascsim.base.errors import AscsimError, ScenarioError
 from ascsim.base.garbage import rare_collections
 from ascsim.engine.lowering import Repricer, lower
-from ascsim.engine.simulate import EngineChoice, run_tables
+from ascsim.engine.simulate import run_tables
 from ascsim.engine.tables import Tables
 from ascsim.hardware.chip import Chip, with_values
 from ascsim.hardware.launch import launch_cost

@@ -12,10 +12,10 @@ from typing import Any
 from attrs import frozen
 
 from ascsim.base import progress
+from ascsim.base.choices import EngineChoice
 from ascsim.base.digest import digest
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import ScenarioError
-from ascsim.engine.simulate import EngineChoice
 from ascsim.files.inputs import InputIsOutput, Inputs
 from ascsim.files.records import unstructure
 from ascsim.files.tables import write_csv

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from attrs import evolve, frozen
 
 from ascsim.base import progress
+from ascsim.base.choices import EngineChoice
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import AscsimError, ScenarioError
 from ascsim.base.garbage import rare_collections
-from ascsim.engine.simulate import EngineChoice
 from ascsim.files.text import StrPath
 from ascsim.hardware.chip import Chip
 from ascsim.hardware.models import load_chip

@@ -12,7 +12,7 @@ import pytest
 import ascsim
 from ascsim.files.inputs import Inputs
 from ascsim.runs import sources
-from tests.support import ROOT, example, own, scenario
+from tests.support import ROOT, example, floats, own, scenario
 from tests.support.edits import KERNEL, PADDING, launch, launched
 
 
@@ -79,6 +79,9 @@ def test_cpp_in_gbk_is_the_users_text_whatever_the_constants():
     path = str(Path("k.cpp").absolute())
     planned = ascsim.plan(example("axpy", problem__source=path, mapping__constants={"BUFFER_NUM": 1}))
     assert planned.sources == {path: text}
+    built = ascsim.load_kernel(path, constants={"BUFFER_NUM": 1})
+    Path(path).write_text("// Edited since it was built.\n")
+    assert text_of(ascsim.launch(built, floats(8), floats(8), floats(8), 2.0, 8, 8, chip="910B3")) == text
 
 
 def test_it_is_no_input_and_has_a_limit(monkeypatch):

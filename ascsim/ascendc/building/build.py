@@ -63,6 +63,7 @@ class Build:
         self._preprocessed: dict[Role, list[Future[Text]]] = {}
         self._texts: dict[Role, list[Text]] = {}
         self._executables: dict[Role, Executable] = {}
+        self.contents: dict[str, bytes] = {}  # of the user's files, as they were built
 
     def texts(self, role: Role) -> list[Text]:
         if role not in self._texts:
@@ -71,6 +72,8 @@ class Build:
             self._texts[role] = self._translated([each.result() for each in self._preprocessed[role]], role)
             for file in self._files(role):
                 inputs.note(file, inputs.digest_of(file))
+                with inputs.unnoted():
+                    self.contents.setdefault(file, Path(file).read_bytes())
         return self._texts[role]
 
     @property

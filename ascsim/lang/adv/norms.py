@@ -28,7 +28,7 @@ def rmsnorm(
     room = room_in(temp_buffer)
     if shape is not None:
         _, rows, columns, pitch = matrix_of(src, shape)
-        nbytes = REGISTERS.nbytes if here().architecture.loops_in_software else room.nbytes
+        nbytes = REGISTERS.nbytes if here().architecture.has_register_routines else room.nbytes
         tiling = rms_tiling(Rows(1, rows, pitch, columns, src.dtype.sizeof()), nbytes, basic_block) or RmsNormTiling()
     elif tiling is None:
         raise KernelError("rmsnorm takes a tiling or a shape")

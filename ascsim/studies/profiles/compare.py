@@ -8,10 +8,9 @@ from typing import Any
 from attrs import field, frozen
 
 from ascsim.base import progress
-from ascsim.base.choices import L2State
+from ascsim.base.choices import EngineChoice, L2State
 from ascsim.base.displayable import SCHEMA, Displayable
 from ascsim.base.errors import AscsimError, ScenarioError
-from ascsim.engine.simulate import EngineChoice
 from ascsim.files.inputs import Inputs
 from ascsim.files.records import Positive, convert
 from ascsim.files.text import StrPath

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 from attrs import frozen
 
 from ascsim.base import progress
+from ascsim.base.choices import EngineChoice
 from ascsim.base.displayable import Displayable
 from ascsim.base.errors import ScenarioError
-from ascsim.engine.simulate import EngineChoice
 from ascsim.files.records import Positive, Range, convert
 from ascsim.recorder.request import MAX_INSTRUCTIONS
 from ascsim.runs.scenario import Scenario
