@@ -22,6 +22,7 @@ RESOURCES = {
     "FIX": "the write-out from L0C (Fixpipe)",
     "sync": "flags and barriers",
 }
+HOW_TO_EXPLAIN = "`--explain`, or `result.explain()`, simulates all that might help."
 _UNEVEN, _WASTEFUL = 1.25, 0.9
 _LOCATIONS_LISTED = 8
 
@@ -35,6 +36,10 @@ class Experiment(NamedTuple):
     gain: float
     resource: str | None = None  # which it eases
     advice: str | None = None  # how to make it, if it helps
+    locations: Sequence[str] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"locations": list(self.locations)}
 
 
 @frozen
@@ -47,16 +52,20 @@ class Diagnosis:
     sites: tuple[Site, ...] = ()
     saving_us: float | None = None
     experiments: tuple[Experiment, ...] = ()
+    promised: float = 0.0  # the largest gain in the advice, halved if that is only a ceiling
 
     def to_dict(self) -> dict[str, Any]:
         """Its keys of a report."""
-        locations = list(dict.fromkeys(str(site) for site in self.sites if site.file))[:_LOCATIONS_LISTED]
-        evidence = {"method": self.method, "saving_us": self.saving_us, "locations": locations}
+        evidence = {"method": self.method, "saving_us": self.saving_us, "locations": locations_of(self.sites)}
         return {
             "bottleneck": {"resource": self.resource, "share": self.share, **evidence},
             "explanation": {"limit": self.limit, "advice": self.advice},
-            "experiments": [experiment._asdict() for experiment in self.experiments],
+            "experiments": [experiment.to_dict() for experiment in self.experiments],
         }
+
+
+def locations_of(sites: Sequence[Site]) -> list[str]:
+    return list(dict.fromkeys(str(site) for site in sites if site.file))[:_LOCATIONS_LISTED]
 
 
 def from_critical_path(summary: Summary, reason: str) -> Diagnosis:
@@ -73,18 +82,22 @@ def from_critical_path(summary: Summary, reason: str) -> Diagnosis:
         f"It seems limited by {RESOURCES[resource]}, with {share:.0%} of the critical path{where}. "
         f"That is read from the critical path, since {reason}."
     )
-    advice = " ".join([*_wastes(summary), "`--explain`, or `result.explain()`, simulates what would help."])
+    advice = " ".join([*_wastes(summary), HOW_TO_EXPLAIN])
     return Diagnosis("critical_path", resource, share, limit, advice, sites)
 
 
 def _wastes(summary: Summary) -> Iterator[str]:
     balance, useful = summary.balance(), summary.efficiency()["dma_efficiency"] or 1
     if balance["idle_cores"]:
-        yield f"{balance['idle_cores']} of {balance['available_cores']} cores get no work."
+        yield f"{idle_text(balance['idle_cores'], balance['available_cores'])}."
     elif balance["imbalance"] > _UNEVEN:
         yield f"The slowest core takes {balance['imbalance']:.2f} times the mean."
     if useful < _WASTEFUL:
         yield f"Rows lie across cache lines, so only {useful:.0%} of the bytes charged are useful."
+
+
+def idle_text(idle: int, available: int) -> str:
+    return f"{idle} of {available} cores get{'s' * (idle == 1)} no work"
 
 
 def costliest_sites(summary: Summary, resource: str) -> tuple[Site, ...]:

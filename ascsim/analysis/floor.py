@@ -11,20 +11,19 @@ from ascsim.hardware.launch import head_start_bytes
 from ascsim.isa import op_of
 from ascsim.program.instruction import Instruction, Kind, Pipe
 from ascsim.program.program import Program
-from ascsim.program.timeline import Timeline
+from ascsim.program.timeline import Floats, Timeline
 
 
 def demands(program: Program, timeline: Timeline, chip: Chip, uses: Sequence[CoreUse]) -> dict[str, float]:
     """The cycles that each resource works, the busiest first. A pipe's are those of the core on which it is busiest."""
-    found = _of_pools(program, timeline, chip)
+    found, moving = _of_pools(program, timeline, chip), _moving(program, timeline, chip)
     for pipe in Pipe:
         busy = [use.pipes[pipe].busy if pipe in use.pipes else 0.0 for use in uses]
         if max(busy):
-            found[pipe.name] = (
-                max(busy) if pipe == Pipe.S else _held(program, timeline, chip, busy.index(max(busy)), pipe)
-            )
+            computing = _computing(program, timeline, busy.index(max(busy)), pipe)
+            found[pipe.name] = max(busy) if pipe == Pipe.S else max(computing, moving[pipe])
     ranked = sorted(found.items(), key=lambda entry: -entry[1])
-    return {resource: min(cycles, timeline.kernel_cycles) for resource, cycles in ranked}
+    return {resource: min(float(cycles), timeline.kernel_cycles) for resource, cycles in ranked}
 
 
 def _of_pools(program: Program, timeline: Timeline, chip: Chip) -> dict[str, float]:
@@ -39,26 +38,36 @@ def _of_pools(program: Program, timeline: Timeline, chip: Chip) -> dict[str, flo
     return {"DRAM": float(dram / rates[0]), "L2": float(l2 / rates[1])}
 
 
-class _Path(NamedTuple):
-    """Of a transfer."""
-
-    least_cycles: float = 0
-    most_latency: float = 0
-
-
-def _held(program: Program, timeline: Timeline, chip: Chip, index: int, pipe: Pipe) -> float:
-    """Latencies can overlap, and what a transfer lost to other cores is not this pipe's doing. So neither counts."""
+def _computing(program: Program, timeline: Timeline, index: int, pipe: Pipe) -> float:
+    """Latencies can overlap, so they do not count."""
     ids, times = program.cores[index].ids, timeline.cores[index]
-    own = (program.is_work & (program.pipes == pipe)).take(ids)
-    cycles = times.end - times.start - timeline.latency_cycles.take(ids)
-    moves = (program.kinds == Kind.TRANSFER).take(ids)
-    numbers, which = np.unique(ids[moves], return_inverse=True)
-    paths = [_path(program.instructions[n], chip) if program.pipes[n] == pipe else _Path() for n in numbers.tolist()]
-    least, latency = np.array(paths).reshape(-1, 2)[which].T
-    cycles[moves] = np.maximum(least, cycles[moves] - times.contention - latency)
-    return float(cycles[own].sum())
+    own = ((program.kinds == Kind.COMPUTE) & (program.pipes == pipe)).take(ids)
+    return float((times.end[own] - times.start[own] - timeline.latency_cycles.take(ids[own])).sum())
 
 
-def _path(transfer: Instruction, chip: Chip) -> _Path:
-    cost = op_of(transfer).cost.price_transfer(transfer, 0, chip)
-    return _Path(cost.hit_cycles, cost.miss_latency)
+class _Path(NamedTuple):
+    """Of a transfer that starts on a cache line."""
+
+    hit_cycles: float = 0
+    miss_cycles: float = 0
+    l2_bytes: float = 1
+
+
+def _path(instruction: Instruction, chip: Chip) -> _Path:
+    if instruction.kind != Kind.TRANSFER:
+        return _Path()
+    cost = op_of(instruction).cost.price_transfer(instruction, 0, chip)
+    return _Path(cost.hit_cycles, cost.miss_cycles, max(cost.l2_bytes, 1))
+
+
+def _moving(program: Program, timeline: Timeline, chip: Chip) -> Floats:
+    """Per pipe, on its own path. Which core misses a line that several read is chance, so misses count as a mean."""
+    hit, miss, l2_bytes = np.array([_path(each, chip) for each in program.instructions]).reshape(-1, 3).T
+    hits, misses = np.zeros((2, len(program.cores), len(Pipe)))
+    for index, (touching, times) in enumerate(zip(program.gm_ids, timeline.cores, strict=True)):
+        ids = touching[program.kinds.take(touching) == Kind.TRANSFER]
+        missed = np.clip(1 - times.l2_bytes / l2_bytes[ids], 0, 1)
+        hits[index] = np.bincount(program.pipes[ids], hit[ids], len(Pipe))
+        misses[index] = np.bincount(program.pipes[ids], (miss - hit)[ids] * missed, len(Pipe))
+    means = (hits + misses).sum(0) / np.maximum(1, (hits > 0).sum(0))
+    return np.asarray(np.maximum(hits.max(0), means))

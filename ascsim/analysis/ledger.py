@@ -42,6 +42,7 @@ class _Rows(NamedTuple):
 class _Lane:
     visible: float  # when all its results so far were
     started: float  # its last row
+    working: int  # its last copy or arithmetic
     place: int  # in the ring of its last starts
 
 
@@ -91,10 +92,13 @@ def _book_on_pipe(rows: _Rows, row: int, issued: float, lane: _Lane, ledger: Led
         begin = min(start, max(issued, lane.started, lane.visible))
         ledger.held_pipe[number] += end - begin
     elif kind in (Kind.COMPUTE, Kind.TRANSFER):
-        begin, end = max(start, lane.visible), max(rows.end[row], lane.visible)
-        ledger.busy[rows.pipes[number]] += end - begin
-        ledger.busy_in[number] += end - begin
-        lane.visible = end
+        end = max(rows.end[row], lane.visible)
+        ledger.busy[rows.pipes[number]] += end - max(start, lane.visible)
+        ledger.busy_in[number] += end - start
+        if start < lane.visible:  # from here on, the latency of the one before hides behind this one
+            ledger.end[lane.working] = start
+            ledger.busy_in[rows.ids[lane.working]] -= lane.visible - start
+        lane.visible, lane.working = end, row
     ledger.begin[row], ledger.end[row], lane.started = begin, end, start
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from ascsim.analysis.occupancy import CoreUse
 from ascsim.hardware.chip import Chip
+from ascsim.isa.sync import AUTO_SYNC, UNIT_FLAG
+from ascsim.program.instruction import DRAIN_ID, Flag, Instruction, Kind, Pipe
 from ascsim.program.program import Program
 from ascsim.program.site import Site
 from ascsim.program.timeline import Floats
@@ -16,7 +18,7 @@ _CALLERS_LISTED = 8
 
 
 class LineCost(NamedTuple):
-    """`calls` are the instructions issued, on all cores. Times are cycles, as a mean over the cores of a kind."""
+    """`calls` are those of all cores. Times are cycles, as a mean over the cores of a kind."""
 
     calls: int = 0
     busy: float = 0.0  # on the scalar pipe to issue them, and on their own
@@ -37,6 +39,14 @@ class LineCost(NamedTuple):
         }
 
 
+def _is_a_call(instruction: Instruction) -> bool:
+    """What the compiler or the hardware adds is none. A barrier on all pipes is one, though it has many flags."""
+    flag = instruction.flag
+    if isinstance(flag, Flag) and flag.id == DRAIN_ID:
+        return instruction.kind == Kind.WAIT and flag.source == Pipe.MTE2
+    return instruction.op not in (AUTO_SYNC, UNIT_FLAG)
+
+
 def site_costs(
     program: Program, uses: Sequence[CoreUse], bank_cycles: Floats, critical: Mapping[Site, float]
 ) -> dict[Site, LineCost]:
@@ -48,9 +58,10 @@ def site_costs(
         for number, cycles in use.stalled_in.items():
             stall[number] += cycles / peers[core.kind]
     costs = defaultdict[Site, LineCost](LineCost)
-    columns = (column.tolist() for column in (program.counts, busy, stall, bank_cycles))
+    made = program.counts * program.column(_is_a_call, bool)
+    columns = (column.tolist() for column in (made, busy, stall, bank_cycles))
     for instruction, calls, worked, waited, collided in zip(program.instructions, *columns, strict=True):
-        if calls and instruction.site.file:
+        if (calls or worked) and instruction.site.file:
             costs[instruction.site] = costs[instruction.site].plus(LineCost(calls, worked, waited, 0.0, collided))
     return {site: cost._replace(critical_share=critical.get(site, 0.0)) for site, cost in costs.items()}
 
@@ -75,3 +86,8 @@ def line_rows(costs: Mapping[Site, LineCost], chip: Chip) -> list[dict[str, Any]
 
 def _rank(cost: LineCost) -> tuple[float, float]:
     return -cost.critical_share, -cost.busy
+
+
+def auto_synced_lines(program: Program) -> list[str]:
+    """Those before which the compiler would add a flag or a barrier."""
+    return list(dict.fromkeys(str(i.site) for i in program.instructions if i.op is AUTO_SYNC and i.site.file))

@@ -1,7 +1,7 @@
 """Gaps between UB's buffers that would take colliding operands into different banks."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,12 +131,17 @@ def _spare_bytes(program: Program, chip: Chip, buffers: Sequence[Buffer]) -> int
 
 
 def _open_places(program: Program, buffers: Sequence[Buffer], cases: Sequence[_Case]) -> list[Buffer]:
-    """The buffers that a gap can go before: no queue, other buffer or operand lies across their start."""
-    spans = {(b.address - b.slot * b.nbytes, b.end) for b in buffers if b.kind != "pool"}
+    """The buffers that a gap can go before: no pool, queue, other buffer or operand lies across their start.
+
+    Where a TPipe was reset and gave memory out again, a gap would move the buffers of one stage alone.
+    """
+    spans = {(b.address - b.slot * b.nbytes, b.end) for b in buffers}
     spans |= {op.span for i in program.instructions for op, _ in i.accesses if op.buffer.memory == "UB"}
     starts, ends = np.array([(0, 0), *spans]).T
-    firsts = {b.address: b for b in reversed(buffers) if b.kind != "pool" and b.nbytes}
-    free = [b for address, b in sorted(firsts.items()) if not ((starts < address) & (address < ends)).any()]
+    firsts = {b.address: b for b in reversed(buffers) if b.nbytes}
+    handed = sorted((b for b in buffers if b.kind in ("queue", "tbuf") and b.nbytes), key=lambda b: b.address)
+    reused = max((upper.end for lower, upper in pairwise(handed) if upper.address < lower.end), default=0)
+    free = [b for at, b in sorted(firsts.items()) if at >= reused and not ((starts < at) & (at < ends)).any()]
 
     def stake(buffer: Buffer) -> float:
         inside = [case for case in cases if any(buffer.address <= op.address < buffer.end for op in case.operands)]

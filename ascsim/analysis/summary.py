@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from functools import cached_property
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
@@ -10,7 +11,7 @@ from attrs import asdict, frozen
 from ascsim.analysis.banks import bank_cycles, conflict_rows, issues_per_core
 from ascsim.analysis.critical_path import CriticalPath, critical_path
 from ascsim.analysis.floor import demands
-from ascsim.analysis.lines import LineCost, line_rows, site_costs
+from ascsim.analysis.lines import LineCost, auto_synced_lines, line_rows, site_costs
 from ascsim.analysis.occupancy import CoreUse, core_use
 from ascsim.analysis.slots import Slots
 from ascsim.hardware.chip import Chip
@@ -71,13 +72,15 @@ class Summary:
         return site_costs(self.program, self.uses, self.bank_losses, critical)
 
     @cached_property
-    def _ways(self) -> Counter[str]:
-        return Counter(map(str, self.site_costs))
+    def _callers(self) -> Counter[str]:
+        """Per line, how many others call the function that it is in."""
+        calls = {pair for site in self.site_costs for pair in pairwise(site.stack)}
+        return Counter(line for line, _ in calls)
 
     def place(self, site: Site) -> str:
-        """For a sentence. A line that is reached in several ways, as in a helper, comes with its caller."""
-        lines = site.stack[: 2 if self._ways[str(site)] > 1 else 1]
-        return " from ".join(map(short_site, lines))
+        """For a sentence. A line in a helper comes with the nearest call that tells this use of it from others."""
+        caller = next((outer for inner, outer in pairwise(site.stack) if self._callers[inner] > 1), None)
+        return " from ".join(map(short_site, dict.fromkeys(filter(None, (str(site), caller)))))
 
     def to_dict(self) -> dict[str, Any]:
         timeline, us = self.timeline, self.chip.us
@@ -100,6 +103,7 @@ class Summary:
             "floor": self.floor(),
             "critical_path": self.critical_shares,
             "lines": line_rows(self.site_costs, self.chip),
+            "auto_sync": auto_synced_lines(self.program),
         }
 
     def launch_parts(self) -> dict[str, float]:
@@ -108,7 +112,7 @@ class Summary:
         return {"dispatch_us": self.chip.us(dispatch), "code_fetch_us": self.chip.us(total - dispatch)}
 
     def floor(self) -> dict[str, Any] | None:
-        if self.timeline.hung:
+        if self.timeline.hung or not any(self.demands.values()):
             return None
         resource, cycles = next(iter(self.demands.items()))
         return {"resource": resource, "duration_us": self.chip.us(cycles + self.timeline.launch_cycles)}

@@ -8,7 +8,7 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from ascsim.engine.tables import Step, Tables
-from ascsim.hardware.costs import TICKS
+from ascsim.hardware.costs import TICKS, on_tick
 from ascsim.program.instruction import Pipe
 from ascsim.program.matching import FlagRows
 from ascsim.program.timeline import Floats
@@ -58,6 +58,7 @@ class Slack(NamedTuple):
 
     rows: Mapping[int, FlagRows]  # by core. The sets are those that the waits took, and none if another core sets.
     is_total: bool = False  # then they wait for nothing
+    added_cycles: float = 0.0  # for which each of the sets holds its pipe, for work that takes the waits' place
 
 
 def with_slack(tables: Tables, slacks: Sequence[Slack]) -> Tables:
@@ -69,7 +70,11 @@ def with_slack(tables: Tables, slacks: Sequence[Slack]) -> Tables:
             copies.replace(core, waits[:passing], None)
             if len(sets):
                 copies.replace(core, np.append(sets, waits[passing:]), flag)
-    return copies.tables()
+    edited = copies.tables()
+    occupancy = edited.costs.occupancy.copy()
+    for flag, slack in enumerate(slacks, first_flag):
+        occupancy[(edited.flags == flag) & (edited.steps == Step.SET)] += on_tick(slack.added_cycles)
+    return with_costs(edited, occupancy=occupancy)
 
 
 class _Copies:

@@ -6,6 +6,7 @@ from statistics import fmean
 from string import ascii_uppercase, digits
 from typing import Any
 
+from ascsim.checks.registry import CHECKS
 from ascsim.program.site import short_site
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
 from ascsim.reports.operator_view import operator_facts, record_table
@@ -60,7 +61,7 @@ def answer_view(report: Report) -> Iterator[Block]:
     yield from findings_view(report)
     parts = f"kernel {report['kernel_us']:,.2f} + launch {report['launch_us']:,.2f}; {report['cycles']:,} cycles"
     limits = *limit_facts(report["explanation"]), *floor_facts(report)
-    yield Facts([*time_facts(report, parts), *verification_facts(report), *limits])
+    yield Facts([*time_facts(report, parts), *verification_facts(report), *limits, *check_facts(report)])
 
 
 def detail_view(report: Report) -> Iterator[Block]:
@@ -168,6 +169,12 @@ def verification_facts(report: Report) -> Iterator[tuple[str, str]]:
         yield "Verification", verification_text(verdict)
 
 
+def check_facts(report: Report) -> Iterator[tuple[str, str]]:
+    text = ", ".join(report["checks"]) + ("" if report["findings"] else ": no findings")
+    has_all = any(check.costly and check.name in report["checks"] for check in CHECKS)
+    yield "Checks", text if has_all else f"{text}. Races and unwritten memory need `--checks all`."
+
+
 def _headlines(report: Report) -> Iterator[tuple[str, str]]:
     balance = report["balance"]
     yield from _problem_facts(report)
@@ -184,7 +191,9 @@ def _headlines(report: Report) -> Iterator[tuple[str, str]]:
     }
     yield "Efficiency", ", ".join(f"{name} {percent(share)}" for name, share in shares.items() if share is not None)
     yield "Values", "" if report["values"] else "not computed; this run is timing only"
-    yield "Checks", ", ".join(report["checks"]) + ("" if report["findings"] else ": no findings")
+    if added := list(map(short_site, report["auto_sync"])):
+        more = f" and {len(added) - _CALLERS} more lines" * (len(added) > _CALLERS)
+        yield "Auto-sync", f"the compiler adds flags or barriers at {', '.join(added[:_CALLERS])}{more}"
 
 
 def _launch_text(report: Report) -> str:

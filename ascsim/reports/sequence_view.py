@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
 from ascsim.reports.run_view import (
     Report,
+    check_facts,
     findings_view,
     settings,
     time_facts,
@@ -86,13 +87,13 @@ def _answers(report: Report) -> Iterator[tuple[str, str]]:
     yield "Longest", f"The longest step is {longest['name']}, with {longest['share']:.0%} of the time. {hint}"
     yield "Limit", f"Step {found['step']}: {found['limit']}"
     yield "Advice", found["advice"]
+    yield from check_facts(report)
 
 
 def _headlines(report: Report) -> Iterator[tuple[str, str]]:
     shares = list(report["critical_path"]["by_resource"].items())[:_RESOURCES_SHOWN]
     yield "Critical path", ", ".join(f"{resource} {percent(share)}" for resource, share in shares)
     yield "Traffic", traffic_text(report["traffic"])
-    yield "Checks", ", ".join(report["checks"]) + ("" if report["findings"] else ": no findings")
 
 
 def _facts(report: Report) -> Iterator[tuple[str, str]]:

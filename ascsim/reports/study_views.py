@@ -50,7 +50,7 @@ def sweep_view(report: Report) -> Iterator[Block]:
         ]
         for row in rows[:_SWEEP_ROWS]
     ]
-    yield Table("", [*keys, "status", "µs", "limited by", "imbalance", "reason"], lines)
+    yield Table("", [*keys, "status", "µs", "critical path", "imbalance", "reason"], lines)
     if len(rows) > _SWEEP_ROWS:
         yield Paragraph(f"The other {len(rows) - _SWEEP_ROWS:,} rows are in the CSV and the JSON.")
     facts = [("Accuracy", note) for note in report["accuracy"][:4]]
@@ -58,6 +58,7 @@ def sweep_view(report: Report) -> Iterator[Block]:
         best = min(timed, key=lambda row: row["duration_us"])
         facts.insert(0, ("Fastest", f"{settings({key: best[key] for key in keys})}: {best['duration_us']:,.2f} µs"))
     yield Facts(facts)
+    yield Paragraph("The largest part of the critical path may not be the limit, which `run` finds by experiment.")
 
 
 def comparison_view(report: Report) -> Iterator[Block]:

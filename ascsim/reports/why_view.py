@@ -21,10 +21,8 @@ def limit_facts(explanation: Report) -> Iterator[tuple[str, str]]:
 
 def floor_facts(report: Report) -> Iterator[tuple[str, str]]:
     if floor := report["floor"]:
-        yield (
-            "Floor",
-            f"{floor['duration_us']:,.2f} µs: the launch, and the work of {floor['resource']}, the busiest resource",
-        )
+        busiest = floor["resource"] + " on one core" * (floor["resource"] not in ("DRAM", "L2"))
+        yield "Floor", f"{floor['duration_us']:,.2f} µs, unless the busiest resource ({busiest}) gets less work"
 
 
 def why_view(report: Report) -> Iterator[Block]:
@@ -42,17 +40,18 @@ def explanation_view(report: Report) -> Iterator[Block]:
 
 def experiments_view(report: Report) -> Iterator[Block]:
     """The best few of each kind."""
-    kinds = [
-        [each for each in report["experiments"] if each["kind"] == kind] for kind in ("mapping", "kernel", "hardware")
-    ]
-    rows = [
-        [each["kind"], each["change"], cell(each["duration_us"]), percent(each["gain"], signed=True)]
-        for own in kinds
-        for each in own[:_EXPERIMENTS_SHOWN]
-    ]
+    rows = []
+    for kind in ("mapping", "kernel", "hardware"):
+        for each in [each for each in report["experiments"] if each["kind"] == kind][:_EXPERIMENTS_SHOWN]:
+            outcome = cell(each["duration_us"]), percent(each["gain"], signed=True)
+            rows.append([kind, each["change"], _first(each["locations"]), *outcome])
     if rows:
-        columns = ["of the", "change", "µs in all" if "step" in report else "µs", "time saved"]
+        columns = ["of the", "change", "line", "µs in all" if "step" in report else "µs", "time saved"]
         yield Table("Simulated again with one change", columns, rows)
+
+
+def _first(locations: list[str]) -> str:
+    return short_site(locations[0]) + ", ..." * (len(locations) > 1) if locations else ""
 
 
 def _critical_path(path: Report) -> Table:
@@ -97,6 +96,6 @@ def _bank_conflicts(report: Report) -> Iterator[Block]:
     yield Table(title, ["line", "µs", "what collides", "buffers"], rows)
     if padding := report["bank_padding"]:
         gaps = " and ".join(f"{gap['bytes']:,} unused bytes before '{gap['before']}'" for gap in padding["gaps"])
-        yield Paragraph(f"With {gaps}, moving all that lies above, {padding['saved_us']:,.2f} µs of that would go.")
+        yield Paragraph(f"With {gaps}, which move all that lies above, {padding['saved_us']:,.2f} µs of that would go.")
     else:
         yield Paragraph("No gap between buffers was found that helps, and for which UB has room.")

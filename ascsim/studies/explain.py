@@ -42,7 +42,7 @@ class Explanation(Displayable):
 
     @property
     def experiments(self) -> list[dict[str, Any]]:
-        return [experiment._asdict() for experiment in self.diagnosis.experiments]
+        return [experiment.to_dict() for experiment in self.diagnosis.experiments]
 
     def to_dict(self) -> dict[str, Any]:
         own = self.diagnosis.to_dict()
@@ -67,7 +67,10 @@ def explain_step(sequence: SequenceRun, name: str) -> Explanation:
 
     with progress.job():
         diagnosis, mappings = _in_full(step), _other_mappings(step, sequence.plan.origin, f"mapping.{name}", total_us)
-        return _explained(step, evolve(diagnosis, experiments=tuple(map(of_whole, diagnosis.experiments))), mappings)
+        experiments, share = tuple(map(of_whole, diagnosis.experiments)), step.duration_us / total_us
+        return _explained(
+            step, evolve(diagnosis, experiments=experiments, promised=diagnosis.promised * share), mappings
+        )
 
 
 def _in_full(result: Run) -> Diagnosis:
@@ -92,18 +95,20 @@ def _when_warm(search: Search) -> Iterator[Experiment]:
 
 
 def _explained(result: Run, diagnosis: Diagnosis, mappings: Iterator[Experiment]) -> Explanation:
-    """A better mapping comes before other advice, since it needs no change to the kernel."""
-    tried, advice = [] if result.hung else sorted(mappings, key=lambda each: each.duration_us), diagnosis.advice
-    if tried and tried[0].gain > _WORTHWHILE:
-        best = tried[0]
-        doubt = ", a gain too small or too little validated to count on" * is_within_error(
-            best.gain, launch_accuracy(result)
-        )
-        advice = (
-            f"Try {best.change}: simulated again, it takes {best.duration_us:,.2f} µs, {best.gain:.1%} less{doubt}."
-        )
+    tried = [] if result.hung else sorted(mappings, key=lambda each: each.duration_us)
+    advice = _with_mapping(result, diagnosis, tried[0]) if tried and tried[0].gain > _WORTHWHILE else diagnosis.advice
     experiments = *tried, *sorted(diagnosis.experiments, key=lambda each: each.duration_us)
     return Explanation(evolve(diagnosis, advice=advice, experiments=experiments), result.summary.critical_shares)
+
+
+def _with_mapping(result: Run, diagnosis: Diagnosis, best: Experiment) -> str:
+    """It goes before or after the advice for the kernel, by what each promises."""
+    is_doubtful = is_within_error(best.gain, launch_accuracy(result))
+    doubt = ", a gain too small or too little validated to count on" * is_doubtful
+    text = f"Try {best.change}: simulated again, it takes {best.duration_us:,.2f} µs, {best.gain:.1%} less{doubt}."
+    if not diagnosis.promised:
+        return text
+    return f"{text} {diagnosis.advice}" if best.gain >= diagnosis.promised else f"{diagnosis.advice} {text}"
 
 
 def _other_mappings(result: Run, whole: Scenario | None, table: str, baseline_us: float) -> Iterator[Experiment]:

@@ -261,3 +261,18 @@ def test_side_by_side_draws_the_launch(quick_launch_and_quick_kernel):
         assert 5 * inked[[0, -1]] / pixels.shape[1] == pytest.approx(wanted, abs=0.02)
     with pytest.raises(ascsim.ScenarioError, match="two launches"):
         plots.side_by_side(ascsim.run(steps("one")), quick_launch_and_quick_kernel[0])
+
+
+def test_the_gate_verifies_b_if_a_was_verified():
+    assert cli("example", "axpy").exit_code == 0
+    small = [{"name": name, "shape": [4096], "dtype": "fp32"} for name in "xyz"]
+    small[2]["role"] = "output"
+    before = ascsim.Scenario.load("axpy.toml", {"problem.args": [*small, 2.5, 4096, "$tile"]})
+    wrong = before.replace({"problem.args": [*small, 2.5, 2048, "$tile"]})
+    report = ascsim.diff(ascsim.run(before, verify=True), wrong, max_slowdown=2).to_dict()
+    assert (report["verified"], report["gate"]["passed"]) == ([True, False], False)
+
+
+def test_a_program_in_place_of_a_side_is_told_how_to_become_one():
+    refusal = cli("diff", "main.cpp", "main.cpp")
+    assert (refusal.exit_code, "`ascsim exec` on it with --save" in refusal.output) == (2, True)

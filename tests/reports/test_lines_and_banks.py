@@ -6,8 +6,9 @@ import pytest
 
 import ascsim
 from ascsim import lang as asc
+from ascsim.analysis.occupancy import pipe_spans
 from ascsim.workloads.rgdr.kernel import Kernel
-from tests.support import PAPER, E, example, floats, planted, ub
+from tests.support import PAPER, E, P, example, floats, planted, ub
 
 
 def by_text(rows):
@@ -119,3 +120,45 @@ def test_rgdr_with_the_advised_unused_buffers_runs_as_was_promised(name, monkeyp
     assert padded.findings == ()
     assert padded.duration_us == pytest.approx(promised["duration_us"], rel=1e-3)
     assert promised["gain"] > 0.1
+
+
+def test_no_gap_is_offered_inside_a_pool_which_it_would_overflow():
+    def kernel(x):
+        pipe, pool, a, b, z = asc.TPipe(), asc.TBufPool(P.VECCALC), *(asc.TBuf(P.VECCALC) for _ in range(3))
+        pipe.init_buf_pool(pool, 3 * 16384)
+        for buffer in (a, b, z):
+            pool.init_buffer(buffer, 16384)
+        for _ in range(100):
+            asc.add(*(buffer.get(asc.float32) for buffer in (z, a, b)), 4096)
+
+    report = ascsim.launch(kernel, floats(8), chip="910B1", checks="cheap").to_dict()
+    assert report["efficiency"]["bank_conflict_us"] > 3
+    assert report["bank_padding"] is None
+
+
+def test_calls_are_the_users_own_and_auto_sync_is_named():
+    def kernel(x):
+        for _ in range(5):
+            asc.duplicate(ub(0, 64), 1.0, 64)
+            asc.exp(ub(0, 64), ub(0, 64), 64)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+    result = ascsim.launch(kernel, floats(8), chip="910B1", block_dim=2, checks="cheap")
+    report = result.to_dict()
+    assert [line["calls"] for line in report["lines"]] == [10, 10, 10]
+    assert list(by_text({"location": line} for line in report["auto_sync"])) == ["asc.exp(ub(0, 64), ub(0, 64), 64)"]
+    assert "need `--checks all`" in " ".join(str(result).split())
+    assert "--checks all" not in str(ascsim.launch(kernel, floats(8), chip="910B1"))
+
+
+def test_a_load_that_hides_in_the_latency_of_the_one_before_still_has_its_own_time():
+    """Each takes 32 cycles. The first misses, and so has 500 of latency."""
+
+    def kernel(x):
+        asc.data_copy(ub(0, 256), asc.GlobalTensor(x), 256)
+        asc.data_copy(ub(1024, 256), asc.GlobalTensor(x), 256)
+
+    result = ascsim.launch(kernel, floats(256), chip=PAPER, hardware={"miss_latency_cycles": 500}, checks="cheap")
+    ((_, busy, _),) = [each for each in pipe_spans(result.plan.program, result.timeline, 0) if each[0].name == "MTE2"]
+    assert (busy.begin.tolist(), busy.end.tolist()) == ([1, 33], [33, 533])
+    assert sorted(line["busy_us"] for line in result.to_dict()["lines"]) == pytest.approx([0.033, 0.501])

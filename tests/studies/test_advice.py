@@ -15,12 +15,13 @@ from tests.support.random_kernels import calls, launch
 # The kernel, its limit, words of the advice, and words on a line that the limit points to.
 PLANTED = [
     (planted.one_buffer, "sync", "Add a buffer for queue", "alloc_tensor"),
-    (planted.one_buffer_behind_flags, "sync", "Add a buffer for flag V_MTE2", "wait_flag(E.V_MTE2, slot)"),
+    (planted.one_buffer_behind_flags, "sync", "Add a buffer behind flag V_MTE2", "wait_flag(E.V_MTE2, slot)"),
     (planted.one_tile, "sync", "Cut the work into more tiles", "deque"),
     (planted.chain_through_gm, "sync", "two independent tiles in turn", "wait_flag(E.MTE3_MTE2"),
     (planted.barrier_on_all_pipes, "sync", "Replace the barrier", "PIPE_ALL"),
     (planted.barrier_among_cores, "sync", "Synchronise the cores less often", "sync_all"),
     (planted.value_read_by_the_scalar_pipe, "sync", "many values after one wait", "wait_flag"),
+    (planted.load_behind_a_scalar_wait, "sync", "Prefetch", "deque"),
     (planted.short_dependent_instructions, "sync", "cover more rows", "PIPE_V"),
     (planted.taking_turns, "sync", "Let the AIC start on one more tile", "cross_core_wait_flag(1)"),
     (planted.scalar_loop, "S", "Replace the scalar loop", "get_value"),
@@ -34,8 +35,9 @@ PLANTED = [
     (planted.short_rows, "DRAM", "tiles of 'x' with longer rows", "data_copy"),
     (planted.order_that_spills_l2, "DRAM", "Order the tiles so that 'table' is used again", "data_copy"),
     (planted.table_loaded_again_and_again, "L2", "Load 'table' half as often", "data_copy"),
-    (planted.tiny_tiles, "launch", "Double the tiles", None),
+    (planted.tiny_tiles, "S", "Double the tiles", None),
     (planted.many_blocks_with_little_work, "launch", "Launch 20 blocks in place of 40", None),
+    (planted.a_block_for_each_tile, "launch", "Launch 40 blocks in place of 400", None),
     (planted.little_work_under_a_tpipe, "launch", "in place of a TPipe", None),
 ]
 
@@ -107,7 +109,7 @@ def test_the_floor_and_the_reliefs_on_paper():
     times = {each["change"]: each["duration_us"] for each in report["experiments"]}
     assert report["duration_us"] == pytest.approx(16.4, abs=0.1)
     assert report["floor"] == {"resource": "MTE2", "duration_us": 10.0}
-    assert times["one more buffer for flag V_MTE2"] == pytest.approx(10 + 0.64, abs=0.1)
+    assert times["one more buffer behind flag V_MTE2"] == pytest.approx(10 + 0.64, abs=0.1)
     assert times["MTE2 twice as fast"] == pytest.approx(5 + 6.4, abs=0.1)
     assert times["the vector pipe twice as fast"] == pytest.approx(10 + 3.2, abs=0.1)
     assert report["bottleneck"]["saving_us"] == pytest.approx(9 * 0.64, abs=0.1)
@@ -160,6 +162,25 @@ def test_an_unfinished_search_names_no_limit_by_experiment(monkeypatch):
     monkeypatch.setattr(diagnose, "_DEFAULT_SECONDS", 0.17)
     assert whole["bottleneck"]["method"] == "experiment"
     assert ascsim.run(example("gdn_prefill")).to_dict()["bottleneck"]["method"] == "critical_path"
+
+
+def test_advice_that_there_was_no_time_to_try_is_not_said_to_be_useless(monkeypatch):
+    def within(seconds):
+        monkeypatch.setattr(diagnose, "_DEFAULT_SECONDS", seconds)
+        return diagnose.diagnose(result)
+
+    result = planted.table_loaded_again_and_again(mended=False)
+    found = [within(milliseconds / 1000) for milliseconds in range(20, 100, 5)]
+    openings = [each.advice.split(".")[0] for each in found if each.method == "experiment"]
+    assert openings[0] == "There was no time to try every change"
+    assert openings[-1].startswith("Load 'table' half as often")
+    assert not any(opening.startswith("None") for opening in openings)
+
+
+def test_explain_keeps_the_advice_for_the_kernel_beside_a_better_mapping():
+    advice = ascsim.run(example("speculative_decode")).explain().advice
+    assert advice.startswith("Try mapping.scheduler = longest_first")
+    assert "unused in UB" in advice
 
 
 def test_the_steps_of_a_sequence_share_the_second_and_the_longest_comes_first(monkeypatch):

@@ -110,6 +110,27 @@ def value_read_by_the_scalar_pipe(mended):
     return streaming(compute, tile=512, auto_sync=False)
 
 
+def load_behind_a_scalar_wait(mended):
+    """Each row is scaled by a value that the scalar pipe reads."""
+
+    def kernel(x, y):
+        x, pipe, rows = asc.GlobalTensor(x), asc.TPipe(), asc.TQue(P.VECIN, 2)
+        pipe.init_buffer(rows, 1 + mended, 4 * 1024)
+        for turn in range(-mended, 48):
+            if turn + mended < 48:
+                row = rows.alloc_tensor(asc.float32)
+                asc.data_copy(row, x[(asc.get_block_idx() * 48 + turn + mended) * 1024 :], 1024)
+                rows.enque(row)
+            if turn >= 0:
+                row = rows.deque(asc.float32)
+                exps(8)(row, row, 1024)
+                sync(E.V_S)
+                asc.muls(row, row, row.get_value(0), 1024)
+                rows.free_tensor(row)
+
+    return launched(kernel, 48 * 1024 * CORES)
+
+
 def scalar_loop(mended):
     def compute(target, source, count):
         if mended:
@@ -266,6 +287,10 @@ def many_blocks_with_little_work(mended):
             asc.duplicate(scratch.get(asc.float32), 0.0, 64)
 
     return launched(kernel, 8, CORES // (1 + mended))
+
+
+def a_block_for_each_tile(mended):
+    return streaming(exps(1), tiles=10, blocks=CORES if mended else 10 * CORES)
 
 
 def taking_turns(mended):

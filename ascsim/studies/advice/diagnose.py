@@ -1,14 +1,23 @@
 """From experiments to a Diagnosis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ascsim.analysis.diagnosis import Diagnosis, Experiment, costliest_sites, from_critical_path, where_text
+from ascsim.analysis.diagnosis import (
+    HOW_TO_EXPLAIN,
+    Diagnosis,
+    Experiment,
+    costliest_sites,
+    from_critical_path,
+    locations_of,
+    where_text,
+)
 from ascsim.base import progress
 from ascsim.runs.record import Run
 from ascsim.studies.advice.search import Budget, Search, Trial
 
 _DEFAULT_SECONDS = 0.95
 _WORTHWHILE, _NEAR = 0.02, 0.15
+_MOST_ADVICE = 3
 _TOO_LONG = "simulating it again would take over a second"
 _OTHER_RULES = "the release that saved it timed it by other rules"
 
@@ -40,7 +49,7 @@ def by_experiment(search: Search) -> Diagnosis:
     if limit is None:
         return from_critical_path(run.summary, _TOO_LONG)
     search.try_remedies(limit)
-    resource, summary = limit.change.resource, run.summary
+    resource, summary, advised = limit.change.resource, run.summary, _advised(search, limit)
     experiments = [_experiment(search, trial) for trial in sorted(search.trials, key=lambda trial: trial.cycles)]
     sites = limit.change.sites or costliest_sites(summary, resource)
     own_lines = "" if limit.change.sites else where_text(summary, sites)
@@ -51,10 +60,11 @@ def by_experiment(search: Search) -> Diagnosis:
         resource=resource,
         share=on_path or _gain(search, limit),
         limit=f"It is limited by {limit.change.limit}{own_lines}. {relief}",
-        advice="Mend the errors first, since that may change the time. " * bool(run.errors) + _advice(search, limit),
+        advice=" ".join(_sentences(search, advised)),
         sites=sites,
         saving_us=run.plan.chip.us(limit.saving),
         experiments=tuple(experiments),
+        promised=max(map(_promise, advised), default=0) / (search.baseline or 1),
     )
 
 
@@ -79,32 +89,31 @@ def _experiment(search: Search, trial: Trial) -> Experiment:
         gain=_gain(search, trial),
         resource=change.resource,
         advice=change.advice if _helps(search, trial) else None,
+        locations=locations_of(change.sites),
     )
 
 
-def _advice(search: Search, limit: Trial) -> str:
-    """The best remedy for the limit, and the best of the others if that promises nearly as much."""
+def _advised(search: Search, limit: Trial) -> list[Trial]:
+    """The few that promise the most. A limit that is its own remedy comes first."""
     helpful = sorted((trial for trial in search.trials if _helps(search, trial)), key=_promise, reverse=True)
-    direct = [limit] if limit in helpful else [each for each in helpful if each.change.eases(limit.change.resource)][:1]
-    others = [trial for trial in helpful if trial not in direct]
-    chosen = direct + [trial for trial in others[:1] if not direct or _promise(trial) > _promise(direct[0]) / 2]
-    if limit not in chosen:
-        chosen.sort(key=_promise, reverse=True)
-    sentences = [
-        f"{trial.change.advice}. Simulated, that saves {trial.change.bound} {_gain(search, trial):.0%}."
-        for trial in chosen
-    ]
-    return " ".join(sentences) or _no_advice(search, limit)
+    helpful.sort(key=lambda trial: trial is not limit)
+    least = max(map(_promise, helpful), default=0) / 4
+    return [trial for trial in helpful if trial is limit or _promise(trial) > least][:_MOST_ADVICE]
 
 
-def _no_advice(search: Search, limit: Trial) -> str:
-    text = "None of the changes to the kernel that were simulated saves much."
-    if (above := search.rerun.above_floor / (search.baseline or 1)) < _NEAR and limit.change.resource != "banks":
-        busiest = next(iter(search.rerun.summary.demands))
-        return (
-            f"{text} It is within {max(above, 0.01):.0%} of its floor, so only less work for {busiest} can save more."
-        )
-    return text
+def _sentences(search: Search, advised: Sequence[Trial]) -> Iterator[str]:
+    if search.rerun.run.errors:
+        yield "Mend the errors first, since that may change the time."
+    for trial in advised:
+        yield f"{trial.change.advice}. Simulated, that saves {trial.change.bound} {_gain(search, trial):.0%}."
+    to_beat = max([_WORTHWHILE * search.baseline, *(trial.saving for trial in advised)])
+    if any(change.advice and change.potential > to_beat for change in search.untried):
+        yield f"There was no time to try every change. {HOW_TO_EXPLAIN}"
+    elif not advised:
+        yield "None of the changes to the kernel that were simulated saves much."
+        floor, above = search.rerun.summary.floor(), search.rerun.above_floor / (search.baseline or 1)
+        if floor and above < _NEAR:
+            yield f"It is within {max(above, 0.01):.0%} of the floor, so {floor['resource']} must get less work."
 
 
 def _promise(trial: Trial) -> float:

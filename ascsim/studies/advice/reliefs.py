@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from ascsim.analysis.diagnosis import RESOURCES
+from ascsim.analysis.diagnosis import RESOURCES, idle_text
 from ascsim.engine.edits import scaled, with_costs, with_memory
 from ascsim.engine.tables import Tables
 from ascsim.hardware.l1_banks import l1_slowdowns
@@ -77,12 +77,13 @@ def _pipe(rerun: Rerun, pipe: Pipe) -> Change:
 
 def _launch(rerun: Rerun) -> Change:
     launch = rerun.run.timeline.launch_cycles
+    waves = f", for {rerun.program.blocks:,} blocks in {rerun.waves} waves" * (rerun.waves > 1)
     return Change(
         "half the cost of a launch",
         "launch",
         partial(scaled, issue=np.where(rerun.program.starts_framework, 0.5, 1)),
         (launch + rerun.start_up) / 2,
-        RESOURCES["launch"] + ", mostly in starting the framework" * (rerun.start_up > launch),
+        RESOURCES["launch"] + ", mostly in starting the framework" * (rerun.start_up > launch) + waves,
         extra_cycles=-launch / 2,
     )
 
@@ -122,7 +123,7 @@ def _imbalance(rerun: Rerun) -> Iterator[Change]:
     if loads.max() <= _UNEVEN * loads.mean():
         return
     share = float(loads.mean() / loads.max())
-    fixed = np.maximum(share, 1 / rerun.turns)  # what a core pays once, every core pays
+    fixed = np.maximum(share, 1 / (rerun.turns * rerun.waves))  # what a core pays once, every core pays
     more = max(1, len(loads) / rerun.program.blocks)
     wider = launched._replace(
         cores=round(launched.cores * more), first_wave_blocks=round(launched.first_wave_blocks * more)
@@ -130,8 +131,8 @@ def _imbalance(rerun: Rerun) -> Iterator[Change]:
     idle = rerun.summary.balance()["idle_cores"]
     among_working = loads.max() / np.sort(loads)[min(idle, len(loads) - 1) :].mean()
     facts = [f"the busiest core has {1 / share:.2f} times the mean work"] * bool(among_working > _UNEVEN or not idle)
-    fact = listed(facts + [f"{idle} of {len(loads)} cores get no work"] * bool(idle))
-    advice = "Deal the work out evenly, in smaller tasks if need be" if facts else "Split the work among more blocks"
+    fact = listed(facts + [idle_text(idle, len(loads))] * bool(idle))
+    advice = "Deal the work out evenly" if facts else "Split the work among more blocks"
     yield Change(
         f"the work spread evenly over {len(loads)} cores",
         "imbalance",

@@ -1,4 +1,4 @@
-"""Changes to a kernel's instructions and launch that its author could make, where the Program shows room for them."""
+"""Changes to a kernel's instructions that its author could make, where the Program shows room for them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,26 +10,36 @@ from ascsim.analysis.banks import occupancy_of
 from ascsim.base.arith import align_up
 from ascsim.engine.edits import scaled, with_costs
 from ascsim.engine.tables import Tables
-from ascsim.hardware.launch import Launched
 from ascsim.hardware.vector_costs import collision_of
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Instruction, Kind, Operand
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.program.timeline import Floats
 from ascsim.studies.advice.change import Change, Edit, listed, quoted
-from ascsim.studies.advice.rerun import Rerun
-from ascsim.studies.advice.traffic import doubled_transfers
+from ascsim.studies.advice.rerun import MANY_TURNS, Rerun
+from ascsim.studies.advice.traffic import doubled_transfers, rarer_loads
 
-_MANY_TURNS = 8
 _MOSTLY_IDLE = 0.6
-_LEAD = 0.25  # of the costliest line's time, for another to be named with it
 
 
 def remedies(rerun: Rerun) -> Iterator[Change]:
-    for remedy in (_padding, _row_pitch, _longer_calls, _full_lanes, _full_fractals, _scalar_work, _fewer_blocks):
+    for remedy in (_padding, _row_pitch, _full_lanes, _full_fractals, _scalar_work):
         yield from remedy(rerun)
-    yield from _no_framework(rerun)
-    yield _fusing(rerun)
+    longer, rarer = list(_longer_calls(rerun)), list(rarer_loads(rerun))
+    yield from (*longer, *rarer)
+    if longer and rarer and "M" in rerun.summary.demands:
+        yield _larger_blocks(longer[0], rarer[0])
+
+
+def _larger_blocks(longer: Change, rarer: Change) -> Change:
+    """A product's larger blocks need both fewer calls and fewer loads."""
+    return evolve(
+        longer,
+        description="larger blocks: half the calls and half the loads",
+        edit=lambda tables: rarer.edit(longer.edit(tables)),
+        advice="Enlarge m and n of the base block, keeping k, for half the calls and half the loads",
+        bound="at most",
+    )
 
 
 def _adding(rerun: Rerun, cycles: Floats) -> Edit:
@@ -45,7 +55,7 @@ def _padding(rerun: Rerun) -> Iterator[Change]:
             "banks",
             _adding(rerun, -rerun.run.padding.saved_by_instruction),
             rerun.critical("V"),
-            advice=f"Leave {where} unused in UB, moving all that lies above",
+            advice=f"Leave {where} unused in UB, with an unused TBuf or by moving the offsets from there on",
             sites=tuple(gap.before.site for gap in gaps),
         )
 
@@ -84,10 +94,10 @@ def _with_wider_rows(instruction: Instruction, operands: tuple[Operand, ...]) ->
 
 def _longer_calls(rerun: Rerun) -> Iterator[Change]:
     """Half as many calls pay half the issue, flags and latencies. The pipeline then takes a turn longer to fill."""
-    program, maps = rerun.program, rerun.run.plan.memory.values()
-    is_per_element = program.column(lambda i: i.kind == Kind.SCALAR and i.slot is None, bool)
-    looped = (rerun.turns >= _MANY_TURNS) & ~is_per_element
-    if not (looped & program.is_work).any() or any(2 * each.needed_bytes > each.capacity_bytes for each in maps):
+    program = rerun.program
+    is_per_element = program.column(lambda i: i.kind == Kind.SCALAR and bool(i.accesses), bool)
+    looped = (rerun.turns >= MANY_TURNS) & ~is_per_element
+    if not (looped & program.is_work).any() or not _has_room_for_twice(rerun):
         return
     fixed, is_short = np.where(looped, 0.5, 1), _lane_shares(rerun) <= 0.5
 
@@ -104,6 +114,18 @@ def _longer_calls(rerun: Rerun) -> Iterator[Change]:
         advice="Double the tiles, for which there is room, so that each call covers twice as much",
         extra_cycles=rerun.run.timeline.kernel_cycles / float(rerun.turns[looped & program.is_work].min()) / 2,
     )
+
+
+def _has_room_for_twice(rerun: Rerun) -> bool:
+    """By the bytes that instructions touch, since a library may claim a whole memory and use a part."""
+    operands = {operand for instruction in rerun.program.instructions for operand, _ in instruction.accesses}
+    for memory, found in rerun.run.plan.memory.items():
+        touched = reach = 0
+        for start, end in sorted({operand.span for operand in operands if operand.buffer.memory == memory}):
+            touched, reach = touched + max(0, end - max(start, reach)), max(reach, end)
+        if 2 * touched > found.capacity_bytes:
+            return False
+    return True
 
 
 def _lane_shares(rerun: Rerun) -> Floats:
@@ -139,7 +161,7 @@ def _full_fractals(rerun: Rerun) -> Iterator[Change]:
         return product.m * product.n / (align_up(product.m, 16) * align_up(product.n, 16))
 
     shares = rerun.program.column(share, np.float64)
-    shares[(shares > _MOSTLY_IDLE) | (rerun.turns < _MANY_TURNS)] = 1
+    shares[(shares > _MOSTLY_IDLE) | (rerun.turns < MANY_TURNS)] = 1
     if sites := rerun.costliest((1 - shares) * rerun.tables.costs.occupancy):
         yield Change(
             f"no padding in the products{rerun.at(sites)}",
@@ -155,9 +177,7 @@ def _full_fractals(rerun: Rerun) -> Iterator[Change]:
 def _scalar_work(rerun: Rerun) -> Iterator[Change]:
     """Reads and writes of single elements."""
     program = rerun.program
-    is_access = program.column(lambda i: i.kind == Kind.SCALAR and bool(i.accesses), bool) & (
-        rerun.turns >= _MANY_TURNS
-    )
+    is_access = program.column(lambda i: i.kind == Kind.SCALAR and bool(i.accesses), bool) & (rerun.turns >= MANY_TURNS)
 
     def edit(tables: Tables) -> Tables:
         keeps_misses = (program.touches_gm & (program.kinds == Kind.SCALAR) & ~is_access).any()
@@ -174,48 +194,3 @@ def _scalar_work(rerun: Rerun) -> Iterator[Change]:
             sites=sites,
             bound="at most",
         )
-
-
-def _fewer_blocks(rerun: Rerun) -> Iterator[Change]:
-    """At worst, each core then does two cores' work, one after the other."""
-    program, launched = rerun.program, Launched.of(rerun.program)
-    if program.blocks % 2 or launched.first_wave_blocks < program.blocks:
-        return
-    saved = -rerun.launch_change(launched._replace(cores=launched.cores // 2, first_wave_blocks=program.blocks // 2))
-    twice = np.where(program.starts_framework, 1, 2)
-    yield Change(
-        f"{program.blocks // 2} blocks that each do twice the work",
-        "launch",
-        partial(scaled, issue=twice, occupancy=2, latency=2),
-        saved,
-        advice=f"Launch {program.blocks // 2} blocks in place of {program.blocks}, since each adds to the launch",
-        extra_cycles=-saved,
-        bound="at least",
-    )
-
-
-def _no_framework(rerun: Rerun) -> Iterator[Change]:
-    """Only a short kernel is worth writing without queues."""
-    if rerun.start_up and rerun.turns.max() < _MANY_TURNS and not rerun.program.is_mixed:
-        saved = -rerun.launch_change(Launched.of(rerun.program)._replace(starts_framework=False))
-        yield Change(
-            "no TPipe to start",
-            "launch",
-            partial(scaled, issue=np.where(rerun.program.starts_framework, 0, 1)),
-            saved + rerun.start_up,
-            advice="Use tensors at fixed addresses, with flags, in place of a TPipe",
-            extra_cycles=-saved,
-        )
-
-
-def _fusing(rerun: Rerun) -> Change:
-    launch = rerun.run.timeline.launch_cycles
-    return Change(
-        "no launch of its own",
-        "launch",
-        partial(scaled, issue=np.where(rerun.program.starts_framework, 0, 1)),
-        launch + rerun.start_up,
-        advice="Fuse it with a neighbouring operator",
-        extra_cycles=-launch,
-        bound="at most",
-    )

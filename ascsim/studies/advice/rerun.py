@@ -13,7 +13,7 @@ from ascsim.engine.simulate import at_start, engine_for
 from ascsim.engine.tables import Tables, seats_of
 from ascsim.hardware.launch import Launched
 from ascsim.program.instruction import Kind
-from ascsim.program.site import Site
+from ascsim.program.site import Site, short_site
 from ascsim.program.timeline import Floats
 from ascsim.runs.record import Run
 from ascsim.studies.advice.change import listed
@@ -22,6 +22,9 @@ from ascsim.studies.advice.change import listed
 _RUN_S, _ROW_S, _TRANSFER_S, _ATOM_S = 2e-3, 50e-9, 0.3e-6, 0.1e-6
 _LOWERING_S, _LOWERING_S_PER_INSTRUCTION, _LOWERING_S_PER_TRANSFER = 10e-3, 80e-6, 1e-6
 _USUAL_RUNS = 16
+
+MANY_TURNS = 8
+"""A line that a core comes to so often is in a loop that is worth changing."""
 
 
 def lowering_seconds(run: Run) -> float:
@@ -79,8 +82,13 @@ class Rerun:
         return self.run.timeline.kernel_cycles - max(self.summary.demands.values())
 
     @cached_property
+    def waves(self) -> int:
+        return int(np.bincount(seats_of(self.tables.follows)).max())
+
+    @cached_property
     def start_up(self) -> float:
-        return float(self.tables.costs.issue[self.program.starts_framework].max(initial=0))
+        """Of the framework, on one core in all waves."""
+        return float(self.tables.costs.issue[self.program.starts_framework].max(initial=0)) * self.waves
 
     def launch_change(self, other: Launched) -> float:
         """What the launch of other cores would cost more."""
@@ -115,6 +123,17 @@ class Rerun:
             turns = np.maximum(turns, np.bincount(lines.take(core.ids), minlength=len(turns)))
         return turns.take(lines)
 
+    @cached_property
+    def distinct_bytes(self) -> Floats:
+        """Per tensor, of those that are read. The last entry is for what lies in none of the kernel's."""
+        transfers, footprints = self.tables.transfers, self.tables.transfers.footprints
+        is_read = ~self.tables.costs.transfers["writes"][transfers.shapes]
+        codes, firsts = np.unique(footprints.codes[is_read], return_index=True)
+        covered, owners = footprints.listed(codes), np.full(len(footprints.atom_bytes), -1)
+        owners[covered.items] = np.repeat(transfers.tensors[transfers.shapes[is_read][firsts]], covered.lengths)
+        owned, count = owners >= 0, len(self.program.tensors) + 1
+        return np.bincount(owners[owned], footprints.atom_bytes[owned], count).astype(np.float64)
+
     def costliest(self, cycles: Floats | NDArray[np.bool_]) -> tuple[Site, ...]:
         """The sites of the instructions that have any of these cycles in each issue. The most come first."""
         totals, weights = defaultdict[Site, float](float), cycles * self.program.counts
@@ -123,6 +142,9 @@ class Rerun:
         return tuple(sorted(totals, key=lambda site: -totals[site]))
 
     def at(self, sites: Iterable[Site]) -> str:
-        """A phrase with a space in front, or nothing if they have no line."""
-        places = listed(self.summary.place(site) for site in sites if site.file)
+        """A phrase with a space in front, or nothing if they have no line. One line is named once."""
+        ways = defaultdict[str, set[str]](set)
+        for site in filter(lambda site: site.file, sites):
+            ways[short_site(str(site))].add(self.summary.place(site))
+        places = listed(min(own) if len(own) == 1 else line for line, own in ways.items())
         return f" at {places}" if places else ""

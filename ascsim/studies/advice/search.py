@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ascsim.runs.record import Run
 from ascsim.studies.advice.change import Change
+from ascsim.studies.advice.launching import launch_remedies
 from ascsim.studies.advice.reliefs import reliefs, together
 from ascsim.studies.advice.remedies import remedies
 from ascsim.studies.advice.rerun import Rerun, least_run_seconds, lowering_seconds
@@ -41,6 +42,7 @@ class Search:
     def __init__(self, run: Run, budget: Budget) -> None:
         self.rerun, self._budget = Rerun(run), budget
         self.trials: list[Trial] = []
+        self.untried: list[Change] = []  # for want of time
         budget.seconds -= lowering_seconds(run) + self.rerun.run_seconds
         self.baseline = self.rerun.cycles(self.rerun.tables)
 
@@ -56,37 +58,37 @@ class Search:
     def limit(self) -> Trial | None:
         """The relief that saves the most, unless time ran out while another might still have saved more."""
         changes = [*reliefs(self.rerun), *Waiting(self.rerun).changes()]
-        untried = self._try_all(changes, keep_first=True)
+        self._try_all(changes, keep_first=True)
         best = max(self.trials, key=lambda trial: trial.saving, default=None)
-        if best is None or any(change.potential > best.saving for change in untried):
+        if best is None or any(change.potential > best.saving for change in self.untried):
             return None
         return self._narrowed(self._with_others(self._most_specific(best), changes))
 
     def try_remedies(self, limit: Trial) -> None:
         """Those for the limit come first. Fusing would help any kernel, so the launch's are only for that limit."""
+        resource = limit.change.resource
         changes = [*remedies(self.rerun), *traffic_remedies(self.rerun)]
-        direct = [change for change in changes if change.eases(limit.change.resource)]
-        self._try_all(direct)
-        self._try_all(change for change in changes if change not in direct and change.resource != "launch")
+        changes += launch_remedies(self.rerun) if resource == "launch" else ()
+        self._try_all(change for change in changes if change.eases(resource))
+        self._try_all(change for change in changes if not change.eases(resource))
         for trial in sorted(self.trials, key=lambda trial: -trial.saving):
             if trial is not limit:
                 self._narrowed(trial)
 
-    def _try_all(self, changes: Iterable[Change], keep_first: bool = False) -> list[Change]:
-        """Returns those for which there was no time."""
-        ranked, untried = sorted(changes, key=lambda change: -change.potential), []
-        for place, change in enumerate(ranked):
-            if change.potential > _NEGLIGIBLE * self.baseline or (keep_first and not place):
-                trial = self._tried(change)
-                self.trials += [trial] if trial else []
-                untried += [] if trial else [change]
-        return untried
+    def _try_all(self, changes: Iterable[Change], keep_first: bool = False) -> None:
+        for place, change in enumerate(sorted(changes, key=lambda change: -change.potential)):
+            if change.potential <= _NEGLIGIBLE * self.baseline and (place or not keep_first):
+                break
+            if self._budget.seconds < self.rerun.run_seconds:
+                self.untried.append(change)
+            elif trial := self._tried(change):
+                self.trials.append(trial)
 
     def _tried(self, change: Change) -> Trial | None:
         if not self._budget.take(self.rerun.run_seconds):
             return None
         cycles = self.rerun.cycles(change.edit(self.rerun.tables)) + change.extra_cycles
-        return Trial(change, cycles, self.baseline - cycles)
+        return Trial(change, cycles, self.baseline - cycles) if cycles < inf else None
 
     def _most_specific(self, best: Trial) -> Trial:
         """Bank conflicts are a part of their pipe's time. They are named if they save nearly as much as it does."""
@@ -102,10 +104,8 @@ class Search:
         by_resource = {change.resource: change for change in changes}
         busiest = [by_resource[resource] for resource in self.rerun.summary.demands]
         for group in (busiest[:2], busiest[:3]):
-            joint, apart = (
-                self._tried(together(group)),
-                sum(each.saving for each in self.trials if each.change in group),
-            )
+            joint = self._tried(together(group))
+            apart = sum(trial.saving for trial in self.trials if trial.change in group)
             if joint and joint.saving > max(best.saving, _MORE_THAN_EACH * apart):
                 self.trials.append(joint)
                 return joint

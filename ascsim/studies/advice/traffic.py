@@ -16,7 +16,7 @@ from ascsim.hardware.costs import on_tick
 from ascsim.hardware.transfer_costs import TransferCost
 from ascsim.isa import op_of
 from ascsim.program.instruction import Instruction, Pipe
-from ascsim.program.pattern import BLOCK_BYTES, Pattern
+from ascsim.program.pattern import BLOCK_BYTES, Pattern, contiguous
 from ascsim.program.timeline import Floats
 from ascsim.studies.advice.change import Change, quoted
 from ascsim.studies.advice.rerun import Rerun
@@ -31,9 +31,8 @@ _ANY_CAPACITY_BYTES = 1 << 50
 
 
 def traffic_remedies(rerun: Rerun) -> Iterator[Change]:
-    if len(rerun.tables.transfers.shapes):
-        yield from _layouts(rerun)
-        yield from _rereads(rerun)
+    yield from _layouts(rerun)
+    yield from _reuse_of_l2(rerun)
 
 
 def _priced(move: Instruction, pattern: Pattern, chip: Chip) -> TransferCost:
@@ -58,28 +57,28 @@ def _pattern(move: Instruction) -> Pattern:
 
 
 def _aligned(move: Instruction, chip: Chip) -> Pattern:
-    """A pitch that is a large power of two gets one more line, since it would reach only some slices of L2."""
-    pattern, line = _pattern(move), chip.line_bytes
-    is_solid = not pattern.merged().loops
-    if is_solid and pattern.runs[0][1] % BLOCK_BYTES == 0:
-        return pattern
-    pitches = [(count, align_up(stride, line)) for count, stride in pattern.loops]
-    loops = tuple(
-        (count, pitch + line * (pitch > 0 == pitch % chip.l2_conflict_pitch_bytes)) for count, pitch in pitches
-    )
-    return Pattern(tuple((offset, align_up(length, BLOCK_BYTES)) for offset, length in pattern.runs), loops)
-
-
-def _packed(move: Instruction, chip: Chip) -> Pattern:
-    """A copy to or from UB then needs only one burst. The cube's still go row by row."""
     pattern = _pattern(move)
-    stride, loops = sum(length for _, length in pattern.runs), list[tuple[int, int]]()
-    whole = Pattern(((0, stride),))
-    for count, _ in reversed(pattern.loops):
-        loops.insert(0, (count, stride))
-        stride *= count
-    packed = whole._replace(loops=tuple(loops))
-    return packed.merged() if any(operand.buffer.memory == "UB" for operand, _ in move.accesses) else packed
+    if not pattern.merged().loops and pattern.runs[0][1] % BLOCK_BYTES == 0:
+        return pattern
+    runs = tuple((offset, align_up(length, BLOCK_BYTES)) for offset, length in pattern.runs)
+    return Pattern(runs, tuple((count, _good_pitch(stride, chip)) for count, stride in pattern.loops))
+
+
+def _good_pitch(stride: int, chip: Chip) -> int:
+    """A large power of two gets one more line, since it would reach only some slices of L2."""
+    pitch = align_up(stride, chip.line_bytes)
+    return pitch + chip.line_bytes if pitch and pitch % chip.l2_conflict_pitch_bytes == 0 else pitch
+
+
+def _longer_rows(move: Instruction, chip: Chip) -> Pattern:
+    """To or from UB, a contiguous tile needs one burst. The cube's go row by row, so theirs are half as many."""
+    pattern = _pattern(move)
+    if any(operand.buffer.memory == "UB" for operand, _ in move.accesses):
+        return contiguous(pattern.nbytes)
+    (rows, pitch), row_bytes = (pattern.loops or ((1, 0),))[-1], pattern.runs[0][1]
+    if len(pattern.runs) > 1 or rows % 2 or pitch < 2 * row_bytes:
+        return pattern
+    return Pattern(((0, 2 * row_bytes),), (*pattern.loops[:-1], (rows // 2, pitch)))
 
 
 def _layouts(rerun: Rerun) -> Iterator[Change]:
@@ -89,9 +88,9 @@ def _layouts(rerun: Rerun) -> Iterator[Change]:
         lines = f"cache lines of {rerun.chip.line_bytes} bytes"
         advice = f"Pad {found.names} so that rows and tiles start on {lines}{because}"
         yield found.change(f"rows of {found.names} that start on cache lines", advice)
-    if found := _laid_out(rerun, _packed):
+    if found := _laid_out(rerun, _longer_rows):
         advice = f"Choose tiles of {found.names} with longer rows, or a layout in which a tile is contiguous"
-        yield evolve(found.change(f"each tile of {found.names} in one piece", advice), bound="at most")
+        yield evolve(found.change(f"longer rows in the tiles of {found.names}", advice), bound="at most")
 
 
 class _LaidOut(NamedTuple):
@@ -139,64 +138,54 @@ def doubled_transfers(rerun: Rerun, chosen: NDArray[np.bool_]) -> Tables:
     return with_costs(rerun.tables, transfers=shapes)
 
 
-def _rereads(rerun: Rerun) -> Iterator[Change]:
+def _reread(rerun: Rerun) -> Floats:
+    """Per shape, how often its tensor is read. That is 0 unless it is often, and the kernel never writes it."""
     transfers, shapes = rerun.tables.transfers, rerun.tables.costs.transfers
-    is_read = ~shapes["writes"]
-    distinct, asked = _distinct_bytes(rerun), _by_tensor(rerun, shapes["useful_bytes"] * transfers.counts * is_read)
-    times = asked / np.maximum(distinct, 1)
-    is_constant = _by_tensor(rerun, shapes["writes"]) == 0
-    is_reread = (is_constant & (times >= _REREAD) & (asked > asked.sum() / 10))[transfers.tensors]
-    if not is_reread.any():
-        return
-    names, chosen = _names(rerun, is_reread), _of_instructions(rerun, is_reread)
-    sites, often = rerun.costliest(chosen), times[transfers.tensors[is_reread]].min()
+    asked = _by_tensor(rerun, shapes["useful_bytes"] * transfers.counts * ~shapes["writes"])
+    times, is_constant = asked / np.maximum(rerun.distinct_bytes, 1), _by_tensor(rerun, shapes["writes"]) == 0
+    return np.where(is_constant & (times >= _REREAD) & (asked > asked.sum() / 10), times, 0)[transfers.tensors]
 
-    def half_as_often(tables: Tables) -> Tables:
+
+def rarer_loads(rerun: Rerun) -> Iterator[Change]:
+    times = _reread(rerun)
+    chosen = _of_instructions(rerun, is_reread := times > 0)
+
+    def edit(tables: Tables) -> Tables:
         """What misses is needed once in any case."""
-        halved = scaled(tables, occupancy=np.where(chosen, 0.5, 1)).costs.transfers
+        shapes, halved = tables.costs.transfers, scaled(tables, occupancy=np.where(chosen, 0.5, 1)).costs.transfers
         halved["miss_cycles"], halved["l2_bytes"] = shapes["miss_cycles"], shapes["l2_bytes"] / (1 + is_reread)
         return with_costs(tables, transfers=halved)
 
-    def always_held(tables: Tables) -> Tables:
-        kept = shapes.copy()
-        kept["allocates"] |= is_reread
-        return with_memory(with_costs(tables, transfers=kept), l2_capacity_bytes=_ANY_CAPACITY_BYTES)
-
-    reuse = f"Load {names} half as often, by larger blocks or by reuse on the chip: a byte comes {often:,.0f} times"
-    yield Change(
-        f"half as many loads of {names}",
-        "MTE2",
-        half_as_often,
-        _moving(rerun),
-        advice=reuse,
-        sites=sites,
-        bound="at most",
-    )
-    if (spilt := rerun.run.timeline.traffic.dram_read_bytes / max(1, distinct.sum())) >= _SPILT:
-        bypasses = not shapes["allocates"][is_reread].all()
-        cure = (
-            f"Let {names} through L2" if bypasses else f"Order the tiles so that {names} is used again while L2 has it"
-        )
+    if is_reread.any():
+        names, often = _names(rerun, is_reread), f"a byte comes {times[is_reread].min():,.0f} times"
         yield Change(
-            "each byte read from DRAM only once",
-            "DRAM",
-            always_held,
+            f"half as many loads of {names}",
+            "MTE2",
+            edit,
             _moving(rerun),
-            advice=f"{cure}, because DRAM sends each byte {spilt:.1f} times",
-            sites=sites,
+            advice=f"Load {names} half as often, by larger blocks or by reuse on the chip: {often}",
+            sites=rerun.costliest(chosen),
             bound="at most",
         )
 
 
-def _distinct_bytes(rerun: Rerun) -> Floats:
-    """Per tensor, of those that are read."""
-    transfers, footprints = rerun.tables.transfers, rerun.tables.transfers.footprints
-    is_read = ~rerun.tables.costs.transfers["writes"][transfers.shapes]
-    codes, firsts = np.unique(footprints.codes[is_read], return_index=True)
-    covered, owners = footprints.listed(codes), np.full(len(footprints.atom_bytes), -1)
-    owners[covered.items] = np.repeat(transfers.tensors[transfers.shapes[is_read][firsts]], covered.lengths)
-    owned = owners >= 0
-    return np.bincount(owners[owned], footprints.atom_bytes[owned], len(rerun.program.tensors) + 1).astype(np.float64)
+def _reuse_of_l2(rerun: Rerun) -> Iterator[Change]:
+    spilt = rerun.run.timeline.traffic.dram_read_bytes / max(1, rerun.distinct_bytes.sum())
+    if spilt < _SPILT or not (is_reread := _reread(rerun) > 0).any():
+        return
+    names, kept = _names(rerun, is_reread), rerun.tables.costs.transfers.copy()
+    bypasses = not kept["allocates"][is_reread].all()
+    kept["allocates"] |= is_reread
+    cure = f"Let {names} through L2" if bypasses else f"Order the tiles so that {names} is used again while L2 has it"
+    yield Change(
+        "each byte read from DRAM only once",
+        "DRAM",
+        lambda tables: with_memory(with_costs(tables, transfers=kept), l2_capacity_bytes=_ANY_CAPACITY_BYTES),
+        _moving(rerun),
+        advice=f"{cure}, because DRAM sends each byte {spilt:.1f} times",
+        sites=rerun.costliest(_of_instructions(rerun, is_reread)),
+        bound="at most",
+    )
 
 
 def _by_tensor(rerun: Rerun, amounts: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ascsim.analysis.waits import Purpose, Wait, leading_kinds, rows_of, waits_of
 from ascsim.engine.edits import Slack, with_slack, without_barriers
 from ascsim.engine.tables import Tables
-from ascsim.program.instruction import UNIT_FLAG_ID, Flag, Kind, Pipe
+from ascsim.program.instruction import UNIT_FLAG_ID, CrossFlag, Flag, Kind, Pipe
 from ascsim.program.matching import FlagRows
 from ascsim.program.program import CoreKind
 from ascsim.studies.advice.change import Change, listed
@@ -16,6 +16,7 @@ from ascsim.studies.advice.rerun import Rerun
 _MOST_TRIED_ALONE = 8
 _LATENCIES_IN_A_LONG_WAIT = 4
 _FEW = 2
+_BROADCAST_STEPS = 3  # a guess
 _DROPPED = Purpose.VALUE, Purpose.ALL_PIPES, Purpose.ALL_CORES  # the others get one step of slack
 
 
@@ -38,10 +39,13 @@ class Waiting:
         for wait in filter(self._can_be_hidden, self._waits):
             groups.setdefault((wait.purpose, wait.kind if wait.purpose == Purpose.PEER else None), []).append(wait)
         yield from map(self._loosened, groups.values())
+        yield from self._prefetching()
         yield from self._pipe_barriers()
 
     def _can_be_hidden(self, wait: Wait) -> bool:
         """A stream of data needs its waits. But one long wait shows a tile that could be cut up."""
+        if _is_message(wait):  # the cube's side only waits for work
+            return wait.kind != "AIC"
         if wait.purpose == Purpose.DATA or (wait.purpose == Purpose.PEER and wait.kind not in self._leading):
             latency = self._rerun.chip.load_latency_cycles + self._rerun.chip.miss_latency_cycles
             return wait.turns <= _FEW and wait.stall > _LATENCIES_IN_A_LONG_WAIT * latency * wait.turns
@@ -55,7 +59,7 @@ class Waiting:
         is_dropped = waits[0].purpose in _DROPPED
 
         def edit(tables: Tables) -> Tables:
-            return with_slack(tables, [Slack(self._rows[wait], is_dropped) for wait in waits])
+            return with_slack(tables, [Slack(self._rows[wait], is_dropped, self._replacing(wait)) for wait in waits])
 
         words = self._words(waits)
         # Only a queue says which buffers there are, and so whether one more can be had.
@@ -74,6 +78,32 @@ class Waiting:
             narrow=partial(self._narrow, waits),
         )
 
+    def _replacing(self, wait: Wait) -> float:
+        """A value that stays in UB takes a few short vector instructions, each of which waits for the one before."""
+        is_broadcast = wait.purpose == Purpose.VALUE and _source(wait) == Pipe.V
+        return _BROADCAST_STEPS * self._rerun.chip.vector_latency_cycles * is_broadcast
+
+    def _prefetching(self) -> Iterator[Change]:
+        """A scalar pipe that waits issues the next load late, however many buffers there are."""
+        holding = [w for w in self._waits if w.purpose in (Purpose.VALUE, Purpose.PEER) and w.first.pipe == Pipe.S]
+        loads = [w for w in self._waits if w.purpose == Purpose.DATA and _source(w) == Pipe.MTE2 and w.turns > _FEW]
+        loads = [wait for wait in loads if any(own.stall and own.kind == wait.kind != "AIC" for own in holding)]
+        if not loads:
+            return
+        where, chip, waited = self._rerun.at([holding[0].first.site]), self._rerun.chip, loads[0]
+        yield Change(
+            "each load issued one turn earlier",
+            "sync",
+            lambda tables: with_slack(tables, [Slack(self._rows[wait]) for wait in loads]),
+            self._rerun.above_floor,
+            f"loads that come late for {listed(map(_awaited, loads))}, since the scalar pipe first waits{where}",
+            f"Prefetch: issue the next tile's loads before the wait{where}, with one more buffer for "
+            f"{listed(map(_awaited, loads))}{self._lacking(loads)}",
+            tuple(wait.first.site for wait in (*loads, holding[0])),
+            extra_cycles=max(waited.stall / waited.turns, chip.load_latency_cycles),  # the first has no turn before it
+            bound="at most" if self._lacking(loads) else "about",
+        )
+
     def _narrow(self, waits: Sequence[Wait], is_enough: Callable[[Change], bool]) -> None:
         """The shortest waits are the first to be left as they are: by halves while they are many, then one by one."""
         kept = list(waits)
@@ -89,6 +119,12 @@ class Waiting:
         match first.purpose:
             case Purpose.BUFFER:
                 return self._of_buffers(waits)
+            case Purpose.PEER if _is_message(first):
+                return _Words(
+                    "the Matmul object one tile ahead",
+                    f"cube and vector cores that take turns: the AIV waits for the Matmul object{where}",
+                    "Let the cube run ahead, by Iterate<false> with SetWorkspace, or by IterateAll into GM",
+                )
             case Purpose.PEER if first.kind in self._leading:
                 return _Words(
                     f"one tile more of lag in the wait for {awaited}",
@@ -111,7 +147,7 @@ class Waiting:
                 return _Words(
                     f"no wait for {awaited}",
                     f"the scalar pipe's wait for {awaited}{where}, in which it issues nothing",
-                    f"Keep the value in UB and broadcast it, or read many values after one wait{where}",
+                    f"Read many values after one wait{where}, or keep the value in UB and broadcast it there",
                 )
             case Purpose.ALL_PIPES:
                 return _Words(
@@ -126,13 +162,13 @@ class Waiting:
         )
 
     def _of_buffers(self, waits: Sequence[Wait]) -> _Words:
-        which = f"for {listed(map(_awaited, waits))}"
+        which = f"{'for' if waits[0].queue else 'behind'} {listed(map(_awaited, waits))}"
         where = self._rerun.at(wait.first.site for wait in waits if not wait.queue)
         pipes = listed(pipe.name for wait in waits for pipe in (wait.first.pipe, _source(wait)))
         return _Words(
             f"one more buffer {which}",
             f"the wait for a free buffer {which}{where}, which makes {pipes} take turns",
-            f"Add a buffer {which}{where}{self._lacking(waits)}",
+            f"Add a buffer {which}{where}{', with an event id of its own' * bool(where)}{self._lacking(waits)}",
         )
 
     def _lacking(self, waits: Sequence[Wait]) -> str:
@@ -150,7 +186,7 @@ class Waiting:
             if pipe != Pipe.S and chosen.any():
                 sites = self._rerun.costliest(chosen)
                 yield Change(
-                    f"no barriers on {pipe.name}",
+                    f"no need for the barriers on {pipe.name}",
                     "sync",
                     partial(without_barriers, chosen=chosen),
                     self._rerun.above_floor,
@@ -165,8 +201,13 @@ def _awaited(wait: Wait) -> str:
     flag = wait.first.flag
     if wait.queue:
         return f"queue '{wait.queue.name}'"
-    is_named = not isinstance(flag, Flag) or flag.id >= UNIT_FLAG_ID
-    return str(flag) if is_named else f"flag {_source(wait).name}_{wait.first.pipe.name}"
+    if not isinstance(flag, Flag):
+        return str(flag)
+    return "the unit flag of L0C" if flag.id >= UNIT_FLAG_ID else f"flag {flag.source.name}_{flag.target.name}"
+
+
+def _is_message(wait: Wait) -> bool:
+    return isinstance(wait.first.flag, CrossFlag) and wait.first.flag.is_message
 
 
 def _source(wait: Wait) -> Pipe:

@@ -66,7 +66,7 @@ function enrichAnswer() {
     table.append(
       el(
         "tr",
-        el("th", "Where"),
+        el("th", "Lines of the limit"),
         el(
           "td",
           joined(

@@ -1,4 +1,4 @@
-// Search, by instruction, pipe, buffer, flag, source text, file and line, tile or expert.
+// Search, by instruction, pipe, buffer, flag, source text (of callers too), file and line, tile or expert.
 
 const SEARCH_DELAY_MS = 120;
 
@@ -14,7 +14,7 @@ function search(query) {
   if (!query) return setMark(null);
   const has = matcher(query),
     operands = run.operands.map((operand) => has(operand.buffer));
-  const inText = run.sites.map((site) => has(lineText(site)));
+  const inText = sitesUnder((site) => has(lineText(site)));
   const atPlace = /[.:]/.test(query) ? sitesUnder((site) => has(placeName(site))) : [];
   const isFound = ({ op, pipe, flag, slot, site, operands: own }) =>
     inText[site] || atPlace[site] || own.some((number) => operands[number]) || [op, pipe, flag, slot].some(has);

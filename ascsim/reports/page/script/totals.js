@@ -49,7 +49,7 @@ function rangeTables(first, last) {
   });
   return [
     figureTable(["Pipe, as a mean over its cores", "all calls", "busy", "busy µs", "stall µs"], rows),
-    drawn.length > 0 && el("p", `Drawn by all the chip's cores: ${drawn.join("; ")}`),
+    drawn.length > 0 && el("p", `Drawn by all the chip's cores: ${drawn.join("; ")}. A miss draws on DRAM alone.`),
     rangeLines(pipes),
   ];
 }
