@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascsim.base.arith import align_up, ceildiv
-from ascsim.base.dtypes import DataType
+from ascsim.base.dtypes import DataType, mxfp8
 from ascsim.hardware import transfer_costs
 from ascsim.hardware.fractals import FRACTAL_BYTES, c0, scale_bytes
 from ascsim.isa.architecture import Each
@@ -200,6 +200,8 @@ def _encode_copy_scales(
 def _encode_load_scales(
     call: Encoding, dst: Ref, src: Ref, gm: GmAccess, rows: int, k: int, pitch: int
 ) -> Instruction | None:
+    if mxfp8.name not in call.chip.cube_k_per_cycle:
+        call.report("unsupported", f"{call.op} moves MX scales, and {call.chip.name} has no MX types. Use a 950.")
     return move(call, scales_of(call, dst, rows, k), src.shaped(strided(scale_bytes(k), (rows, pitch))), gm)
 
 

@@ -52,7 +52,7 @@ class Origin:
 class Scenario:
     """Make one with `from_dict` or `load`. `problem` and `mapping` are the workload's own records.
 
-    It keeps the files and modules that it names as they were then, and so do its copies.
+    It keeps the files and modules that it names as they were then, and so do its copies. C++ is read at each run.
     """
 
     workload: Workload

@@ -18,9 +18,9 @@ from ascsim.runs.running import run
 from ascsim.runs.scenario import Scenario, declared_space
 from ascsim.runs.sequence_record import SequenceRun
 from ascsim.studies.advice.diagnose import by_experiment, diagnose
-from ascsim.studies.advice.search import Budget, Search
+from ascsim.studies.advice.search import WORTHWHILE, Budget, Search
 
-_MAPPING_RUNS, _WORTHWHILE = 16, 0.02
+_MAPPING_RUNS = 16
 
 
 @frozen(eq=False, repr=False)
@@ -96,7 +96,7 @@ def _when_warm(search: Search) -> Iterator[Experiment]:
 
 def _explained(result: Run, diagnosis: Diagnosis, mappings: Iterator[Experiment]) -> Explanation:
     tried = [] if result.hung else sorted(mappings, key=lambda each: each.duration_us)
-    advice = _with_mapping(result, diagnosis, tried[0]) if tried and tried[0].gain > _WORTHWHILE else diagnosis.advice
+    advice = _with_mapping(result, diagnosis, tried[0]) if tried and tried[0].gain > WORTHWHILE else diagnosis.advice
     experiments = *tried, *sorted(diagnosis.experiments, key=lambda each: each.duration_us)
     return Explanation(evolve(diagnosis, advice=advice, experiments=experiments), result.summary.critical_shares)
 

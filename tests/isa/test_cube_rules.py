@@ -151,3 +151,13 @@ def test_what_the_library_and_the_reference_disagree_on_is_a_warning():
     assert_only(launch(1, False, chip=V950), "unsupported", "start_index", severity="warning")
     assert_only(launch(0, True, chip=V950), "unsupported", "bias may be lost", severity="warning")
     assert_clean(launch(1, False, chip=A2))
+
+
+@pytest.mark.parametrize(("chip", "found"), [("910B3", ["unsupported"]), ("950PR", [])])
+def test_only_a_chip_with_mx_types_moves_their_scales(chip, found):
+    def kernel(x):
+        data = asc.LocalTensor(asc.mxfp8, asc.TPosition.A2, 0, 1024)
+        asc.load_scales(data, asc.LocalTensor(asc.mxscale, asc.TPosition.A1, 0, 1024), 16, 64, 2)
+
+    result = ascsim.launch(kernel, ascsim.Placeholder(8, "fp32"), chip=chip, checks="cheap")
+    assert [finding.code for finding in result.findings] == found

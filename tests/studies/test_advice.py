@@ -169,11 +169,11 @@ def test_advice_that_there_was_no_time_to_try_is_not_said_to_be_useless(monkeypa
         monkeypatch.setattr(diagnose, "_DEFAULT_SECONDS", seconds)
         return diagnose.diagnose(result)
 
-    result = planted.table_loaded_again_and_again(mended=False)
-    found = [within(milliseconds / 1000) for milliseconds in range(20, 100, 5)]
+    result = planted.sources_in_one_bank_group(mended=False)
+    found = [within(milliseconds / 1000) for milliseconds in range(10, 40)]
     openings = [each.advice.split(".")[0] for each in found if each.method == "experiment"]
     assert openings[0] == "There was no time to try every change"
-    assert openings[-1].startswith("Load 'table' half as often")
+    assert openings[-1].startswith("Leave 256 bytes")
     assert not any(opening.startswith("None") for opening in openings)
 
 

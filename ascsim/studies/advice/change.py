@@ -29,6 +29,11 @@ class Change:
     bound: Literal["about", "at most", "at least"] = "about"  # how its saving compares with that of the advice
     narrow: "Callable[[Callable[[Change], bool]], None] | None" = None  # offers ever less of it, while that passes
 
+    @property
+    def weight(self) -> float:
+        """Of its saving, when advice is ranked. One that is only a ceiling counts half."""
+        return 0.5 if self.bound == "at most" else 1
+
     def eases(self, resource: str) -> bool:
         """Fewer bytes ease the pools as well as the pipes, and fewer conflicts the vector pipe."""
         return resource == self.resource or any({resource, self.resource} <= family for family in _FAMILIES)

@@ -13,10 +13,10 @@ from ascsim.analysis.diagnosis import (
 )
 from ascsim.base import progress
 from ascsim.runs.record import Run
-from ascsim.studies.advice.search import Budget, Search, Trial
+from ascsim.studies.advice.search import WORTHWHILE, Budget, Search, Trial
 
 _DEFAULT_SECONDS = 0.95
-_WORTHWHILE, _NEAR = 0.02, 0.15
+_NEAR = 0.15
 _MOST_ADVICE = 3
 _TOO_LONG = "simulating it again would take over a second"
 _OTHER_RULES = "the release that saved it timed it by other rules"
@@ -48,7 +48,7 @@ def by_experiment(search: Search) -> Diagnosis:
     run, limit = search.rerun.run, search.limit()
     if limit is None:
         return from_critical_path(run.summary, _TOO_LONG)
-    search.try_remedies(limit)
+    search.try_the_rest(limit)
     resource, summary, advised = limit.change.resource, run.summary, _advised(search, limit)
     experiments = [_experiment(search, trial) for trial in sorted(search.trials, key=lambda trial: trial.cycles)]
     sites = limit.change.sites or costliest_sites(summary, resource)
@@ -64,7 +64,7 @@ def by_experiment(search: Search) -> Diagnosis:
         sites=sites,
         saving_us=run.plan.chip.us(limit.saving),
         experiments=tuple(experiments),
-        promised=max(map(_promise, advised), default=0) / (search.baseline or 1),
+        promised=max((trial.promise for trial in advised), default=0) / (search.baseline or 1),
     )
 
 
@@ -73,7 +73,7 @@ def _gain(search: Search, trial: Trial) -> float:
 
 
 def _helps(search: Search, trial: Trial) -> bool:
-    return bool(trial.change.advice) and _promise(trial) >= _WORTHWHILE * search.baseline > 0
+    return bool(trial.change.advice) and trial.promise >= WORTHWHILE * search.baseline > 0
 
 
 def _outcome(search: Search, trial: Trial) -> str:
@@ -95,10 +95,10 @@ def _experiment(search: Search, trial: Trial) -> Experiment:
 
 def _advised(search: Search, limit: Trial) -> list[Trial]:
     """The few that promise the most. A limit that is its own remedy comes first."""
-    helpful = sorted((trial for trial in search.trials if _helps(search, trial)), key=_promise, reverse=True)
-    helpful.sort(key=lambda trial: trial is not limit)
-    least = max(map(_promise, helpful), default=0) / 4
-    return [trial for trial in helpful if trial is limit or _promise(trial) > least][:_MOST_ADVICE]
+    helpful = [trial for trial in search.trials if _helps(search, trial)]
+    helpful.sort(key=lambda trial: (trial is not limit, -trial.promise))
+    least = max((trial.promise for trial in helpful), default=0) / 4
+    return [trial for trial in helpful if trial is limit or trial.promise > least][:_MOST_ADVICE]
 
 
 def _sentences(search: Search, advised: Sequence[Trial]) -> Iterator[str]:
@@ -106,7 +106,7 @@ def _sentences(search: Search, advised: Sequence[Trial]) -> Iterator[str]:
         yield "Mend the errors first, since that may change the time."
     for trial in advised:
         yield f"{trial.change.advice}. Simulated, that saves {trial.change.bound} {_gain(search, trial):.0%}."
-    to_beat = max([_WORTHWHILE * search.baseline, *(trial.saving for trial in advised)])
+    to_beat = max([WORTHWHILE * search.baseline, *(trial.saving for trial in advised)])
     if any(change.advice and change.potential > to_beat for change in search.untried):
         yield f"There was no time to try every change. {HOW_TO_EXPLAIN}"
     elif not advised:
@@ -114,8 +114,3 @@ def _sentences(search: Search, advised: Sequence[Trial]) -> Iterator[str]:
         floor, above = search.rerun.summary.floor(), search.rerun.above_floor / (search.baseline or 1)
         if floor and above < _NEAR:
             yield f"It is within {max(above, 0.01):.0%} of the floor, so {floor['resource']} must get less work."
-
-
-def _promise(trial: Trial) -> float:
-    """A saving that is only a ceiling counts half."""
-    return trial.saving / (2 if trial.change.bound == "at most" else 1)

@@ -39,6 +39,12 @@ def together(changes: Sequence[Change]) -> Change:
     )
 
 
+def _potential(rerun: Rerun, resource: str, *on_path: str) -> float:
+    """Half of what it may have of the critical path. Nor does it get below what any other resource needs."""
+    others = [cycles for name, cycles in rerun.summary.demands.items() if name != resource]
+    return min(rerun.critical(*on_path) / 2, rerun.run.timeline.kernel_cycles - max(others))
+
+
 def _pools(rerun: Rerun) -> Iterator[Change]:
     memory, faster = rerun.tables.costs.memory, rerun.chip.override({"dram_gb_per_s": 2 * rerun.chip.dram_gb_per_s})
     figures = {
@@ -50,7 +56,7 @@ def _pools(rerun: Rerun) -> Iterator[Change]:
     }
     for pool, doubled in figures.items():
         edit = partial(with_memory, **doubled)
-        yield Change(f"twice the {pool} bandwidth", pool, edit, rerun.critical(*_POOLS) / 2, RESOURCES[pool])
+        yield Change(f"twice the {pool} bandwidth", pool, edit, _potential(rerun, pool, *_POOLS), RESOURCES[pool])
 
 
 def _pipe(rerun: Rerun, pipe: Pipe) -> Change:
@@ -70,7 +76,7 @@ def _pipe(rerun: Rerun, pipe: Pipe) -> Change:
         f"{_NAMES.get(pipe.name, pipe.name)} twice as fast",
         pipe.name,
         faster_scalar if pipe == Pipe.S else faster,
-        rerun.critical(pipe.name, *_POOLS * bool(shares_pools)) / 2,
+        _potential(rerun, pipe.name, pipe.name, *_POOLS * bool(shares_pools)),
         RESOURCES[pipe.name],
     )
 

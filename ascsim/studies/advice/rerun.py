@@ -21,7 +21,7 @@ from ascsim.studies.advice.change import listed
 # Estimates for the compiled engine on a laptop. A clock would make the report depend on the machine and its load.
 _RUN_S, _ROW_S, _TRANSFER_S, _ATOM_S = 2e-3, 50e-9, 0.3e-6, 0.1e-6
 _LOWERING_S, _LOWERING_S_PER_INSTRUCTION, _LOWERING_S_PER_TRANSFER = 10e-3, 80e-6, 1e-6
-_USUAL_RUNS = 16
+_USUAL_RUNS = 12
 
 MANY_TURNS = 8
 """A line that a core comes to so often is in a loop that is worth changing."""
