@@ -77,7 +77,7 @@ def test_scenarios(path):
         pytest.param("lite_overflow_map", "384 of 1024 pairs overflow", marks=pytest.mark.slow),
         ("lite_buffers", "Not validated"),
         ("rgdr_idle_cores", "16 idle"),
-        ("moe_policy_by_skew", "less than the vendor's diagonal"),
+        pytest.param("moe_policy_by_skew", "less than the vendor's diagonal", marks=pytest.mark.slow),
         pytest.param("ragged_tails", "1024 x 4098", marks=pytest.mark.slow),
         ("hardware_what_if", "streaming_add"),
     ],

@@ -16,7 +16,7 @@ from tests.support.random_kernels import calls, launch
 PLANTED = [
     (planted.one_buffer, "sync", "Add a buffer for queue", "alloc_tensor"),
     (planted.one_buffer_behind_flags, "sync", "Add a buffer behind flag V_MTE2", "wait_flag(E.V_MTE2, slot)"),
-    (planted.one_tile, "sync", "Cut the work into more tiles", "deque"),
+    (planted.one_tile, "sync", "into more tiles", "deque"),
     (planted.chain_through_gm, "sync", "two independent tiles in turn", "wait_flag(E.MTE3_MTE2"),
     (planted.barrier_on_all_pipes, "sync", "Replace the barrier", "PIPE_ALL"),
     (planted.barrier_among_cores, "sync", "Synchronise the cores less often", "sync_all"),

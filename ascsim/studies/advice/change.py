@@ -10,7 +10,6 @@ from ascsim.program.site import Site
 
 Edit = Callable[[Tables], Tables]
 
-_NAMED = 3
 _FAMILIES = {"DRAM", "L2", "MTE2", "MTE3", "FIX"}, {"V", "banks"}
 
 
@@ -39,10 +38,10 @@ class Change:
         return resource == self.resource or any({resource, self.resource} <= family for family in _FAMILIES)
 
 
-def listed(words: Iterable[str]) -> str:
+def listed(words: Iterable[str], most: int = 3) -> str:
     distinct = list(dict.fromkeys(words))
-    if len(distinct) > _NAMED:
-        distinct[_NAMED - 1 :] = [f"{len(distinct) - _NAMED + 1} more"]
+    if len(distinct) > most:
+        distinct[most - 1 :] = [f"{len(distinct) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(distinct[:-1]), *distinct[-1:]]))
 
 

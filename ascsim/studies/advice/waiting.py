@@ -62,8 +62,7 @@ class Waiting:
             return with_slack(tables, [Slack(self._rows[wait], is_dropped, self._replacing(wait)) for wait in waits])
 
         words = self._words(waits)
-        # Only a queue says which buffers there are, and so whether one more can be had.
-        has_room = all(wait.purpose == Purpose.BUFFER and wait.queue for wait in waits) and not self._lacking(waits)
+        is_exact = waits[0].purpose == Purpose.BUFFER and self._has_room(waits)  # a lag also has a last tile to finish
         return Change(
             words.description,
             "sync",
@@ -72,9 +71,7 @@ class Waiting:
             words.limit,
             words.advice,
             tuple(wait.first.site for wait in waits),
-            bound="about"
-            if has_room or (waits[0].kind in self._leading and waits[0].purpose == Purpose.PEER)
-            else "at most",
+            bound="about" if is_exact else "at most",
             narrow=partial(self._narrow, waits),
         )
 
@@ -85,10 +82,10 @@ class Waiting:
 
     def _prefetching(self) -> Iterator[Change]:
         """A scalar pipe that waits issues the next load late, however many buffers there are."""
-        holding = [w for w in self._waits if w.purpose in (Purpose.VALUE, Purpose.PEER) and w.first.pipe == Pipe.S]
-        loads = [w for w in self._waits if w.purpose == Purpose.DATA and _source(w) == Pipe.MTE2 and w.turns > _FEW]
-        loads = [wait for wait in loads if any(own.stall and own.kind == wait.kind != "AIC" for own in holding)]
-        if not loads:
+        recurring = [wait for wait in self._waits if wait.kind != "AIC" and wait.turns > _FEW]
+        holding = [wait for wait in recurring if wait.purpose == Purpose.VALUE and wait.stall]
+        loads = [wait for wait in recurring if wait.purpose == Purpose.DATA and _source(wait) == Pipe.MTE2]
+        if not (holding and loads):
             return
         where, chip, waited = self._rerun.at([holding[0].first.site]), self._rerun.chip, loads[0]
         yield Change(
@@ -98,10 +95,10 @@ class Waiting:
             self._rerun.above_floor,
             f"loads that come late for {listed(map(_awaited, loads))}, since the scalar pipe first waits{where}",
             f"Prefetch: issue the next tile's loads before the wait{where}, with one more buffer for "
-            f"{listed(map(_awaited, loads))}{self._lacking(loads)}",
+            f"{listed(_awaited(wait) if wait.queue else 'them' for wait in loads)}{self._lacking(loads)}",
             tuple(wait.first.site for wait in (*loads, holding[0])),
             extra_cycles=max(waited.stall / waited.turns, chip.load_latency_cycles),  # the first has no turn before it
-            bound="at most" if self._lacking(loads) else "about",
+            bound="about" if self._has_room(loads) else "at most",
         )
 
     def _narrow(self, waits: Sequence[Wait], is_enough: Callable[[Change], bool]) -> None:
@@ -134,8 +131,8 @@ class Waiting:
             case Purpose.DATA | Purpose.PEER:
                 return _Words(
                     "no wait for a whole tile",
-                    f"the wait for {awaited}{where}, for a tile that is most of a core's work",
-                    "Cut the work into more tiles, with two buffers each, so that the stages overlap",
+                    f"the wait for {awaited}{where}, for one long tile",
+                    f"Cut what is waited for{where} into more tiles, with two buffers, so that the stages overlap",
                 )
             case Purpose.CHAIN:
                 return _Words(
@@ -164,12 +161,16 @@ class Waiting:
     def _of_buffers(self, waits: Sequence[Wait]) -> _Words:
         which = f"{'for' if waits[0].queue else 'behind'} {listed(map(_awaited, waits))}"
         where = self._rerun.at(wait.first.site for wait in waits if not wait.queue)
-        pipes = listed(pipe.name for wait in waits for pipe in (wait.first.pipe, _source(wait)))
+        pipes = listed((pipe.name for wait in waits for pipe in (wait.first.pipe, _source(wait))), len(Pipe))
         return _Words(
             f"one more buffer {which}",
             f"the wait for a free buffer {which}{where}, which makes {pipes} take turns",
             f"Add a buffer {which}{where}{', with an event id of its own' * bool(where)}{self._lacking(waits)}",
         )
+
+    def _has_room(self, waits: Sequence[Wait]) -> bool:
+        """Only a queue says which buffers there are, and so whether one more can be had."""
+        return all(wait.queue for wait in waits) and not self._lacking(waits)
 
     def _lacking(self, waits: Sequence[Wait]) -> str:
         """A clause, if one more buffer in each of their queues does not fit."""
