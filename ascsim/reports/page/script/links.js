@@ -66,7 +66,7 @@ function enrichAnswer() {
     table.append(
       el(
         "tr",
-        el("th", "Lines of the limit"),
+        el("th", "Limit, also at"),
         el(
           "td",
           joined(
