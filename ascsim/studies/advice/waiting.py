@@ -144,7 +144,7 @@ class Waiting:
                 return _Words(
                     f"no wait for {awaited}",
                     f"the scalar pipe's wait for {awaited}{where}, in which it issues nothing",
-                    f"Read many values after one wait{where}, or keep the value in UB and broadcast it there",
+                    f"Read many values after one wait{where}, or broadcast the value in UB, whose cost is a guess",
                 )
             case Purpose.ALL_PIPES:
                 return _Words(
