@@ -91,7 +91,8 @@ def _outcome(execution: "Execution", views: Views, number: int | None) -> Outcom
     warnings = [*execution.warnings, *[_NOT_COMPUTED] * execution.has_read_unknown]
     shown = number - 1 if number else max(range(len(launches)), key=lambda i: launches[i].duration_us, default=0)
     if shown < len(launches):
-        presented = views.present(launches[shown])
+        # The longest had the first claim on the experiments' time. One that the user picks may have had none.
+        presented = views.present(launches[shown], None if number else reports[shown])
         reports[shown], notes = dict(presented.report), list(presented.notes)
     elif number or any([*views.files, *views.pictures]):
         warnings.append(f"no view is written, because the program made {len(launches)} launches.")

@@ -67,8 +67,11 @@ class Views:
                 raise ScenarioError(f"--window: must be two times in µs, such as 10..25.5, not '{options['window']}'")
             self.window = float(found[1]), float(found[2])
 
-    def present(self, result: "Result | SequenceResult") -> Outcome:
-        """A sequence has its own report and timeline. The other views are of one step, by default the longest."""
+    def present(self, result: "Result | SequenceResult", report: dict[str, Any] | None = None) -> Outcome:
+        """A sequence has its own report and timeline. The other views are of one step, by default the longest.
+
+        `report` is a launch's own, if the caller has it already.
+        """
         from ascsim.api.result import Result, step_name
 
         options, notes, wanted = self.options, written(*self.files), self.options.get("step")
@@ -83,7 +86,7 @@ class Views:
             shown = launch if wanted else result
             if not wanted and any(options[key] for key in ("plots", "pipe_csv", "explain")):
                 notes.append(f"--plot, --pipe-csv and --explain are of {name}, the longest step. --step picks another.")
-        report = shown.to_dict()
+        report = report or shown.to_dict()
         if options["save"]:
             result.save(options["save"])
         if options["explain"]:
