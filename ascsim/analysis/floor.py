@@ -10,13 +10,15 @@ from ascsim.hardware.chip import Chip
 from ascsim.hardware.launch import head_start_bytes
 from ascsim.isa import op_of
 from ascsim.program.instruction import Instruction, Kind, Pipe
+from ascsim.program.pattern import Ints
 from ascsim.program.program import Program
 from ascsim.program.timeline import Floats, Timeline
 
 
 def demands(program: Program, timeline: Timeline, chip: Chip, uses: Sequence[CoreUse]) -> dict[str, float]:
     """The cycles that each resource works, the busiest first. A pipe's are those of the core on which it is busiest."""
-    found, moving = _of_pools(program, timeline, chip), _moving(program, timeline, chip)
+    transfers = [ids[program.kinds.take(ids) == Kind.TRANSFER] for ids in program.gm_ids]
+    found, moving = _of_pools(program, timeline, chip, transfers), _moving(program, timeline, chip, transfers)
     for pipe in Pipe:
         busy = [use.pipes[pipe].busy if pipe in use.pipes else 0.0 for use in uses]
         if max(busy):
@@ -26,12 +28,12 @@ def demands(program: Program, timeline: Timeline, chip: Chip, uses: Sequence[Cor
     return {resource: min(float(cycles), timeline.kernel_cycles) for resource, cycles in ranked}
 
 
-def _of_pools(program: Program, timeline: Timeline, chip: Chip) -> dict[str, float]:
+def _of_pools(program: Program, timeline: Timeline, chip: Chip, transfers: Sequence[Ints]) -> dict[str, float]:
     """No core waits for the write-backs of its last store, and its first reads come during the launch."""
     writes, dram, l2 = program.column(lambda i: i.gm is not None and i.gm is i.dst, bool), 0.0, 0.0
-    early, is_transfer = head_start_bytes(program, chip), program.kinds == Kind.TRANSFER
-    for touching, times in zip(program.gm_ids, timeline.cores, strict=True):
-        last_store = np.flatnonzero(writes.take(touching[is_transfer.take(touching)]))[-1:]
+    early = head_start_bytes(program, chip)
+    for ids, times in zip(transfers, timeline.cores, strict=True):
+        last_store = np.flatnonzero(writes.take(ids))[-1:]
         dram += max(0, times.dram_bytes.sum(dtype=float) - times.dram_bytes[last_store].sum() - early)
         l2 += times.l2_bytes.sum(dtype=float)
     rates = chip.bytes_per_cycle(chip.dram_gb_per_s), chip.bytes_per_cycle(chip.l2_gb_per_s)
@@ -60,12 +62,11 @@ def _path(instruction: Instruction, chip: Chip) -> _Path:
     return _Path(cost.hit_cycles, cost.miss_cycles, max(cost.l2_bytes, 1))
 
 
-def _moving(program: Program, timeline: Timeline, chip: Chip) -> Floats:
+def _moving(program: Program, timeline: Timeline, chip: Chip, transfers: Sequence[Ints]) -> Floats:
     """Per pipe, on its own path. Which core misses a line that several read is chance, so misses count as a mean."""
     hit, miss, l2_bytes = np.array([_path(each, chip) for each in program.instructions]).reshape(-1, 3).T
     hits, misses = np.zeros((2, len(program.cores), len(Pipe)))
-    for index, (touching, times) in enumerate(zip(program.gm_ids, timeline.cores, strict=True)):
-        ids = touching[program.kinds.take(touching) == Kind.TRANSFER]
+    for index, (ids, times) in enumerate(zip(transfers, timeline.cores, strict=True)):
         missed = np.clip(1 - times.l2_bytes / l2_bytes[ids], 0, 1)
         hits[index] = np.bincount(program.pipes[ids], hit[ids], len(Pipe))
         misses[index] = np.bincount(program.pipes[ids], (miss - hit)[ids] * missed, len(Pipe))

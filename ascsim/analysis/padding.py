@@ -5,7 +5,6 @@ from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import evolve
 
 from ascsim.analysis.banks import issues_per_core, occupancy_of
 from ascsim.analysis.summary import Summary
@@ -45,10 +44,7 @@ _NONE = Padding((), np.zeros(0), 0.0)
 
 
 def _padded(instruction: Instruction, gaps: Sequence[Gap]) -> Instruction:
-    def moved(operand: Operand) -> Operand:
-        return operand._replace(address=operand.address + _shift(operand, gaps))
-
-    return evolve(instruction, dst=instruction.dst and moved(instruction.dst), srcs=tuple(map(moved, instruction.srcs)))
+    return instruction.with_operands(lambda operand: operand._replace(address=operand.address + _shift(operand, gaps)))
 
 
 def _shift(operand: Operand, gaps: Sequence[Gap]) -> int:

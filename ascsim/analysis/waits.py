@@ -23,7 +23,6 @@ _FREEING = {
     (Pipe.V, Pipe.MTE1), (Pipe.V, Pipe.MTE2), (Pipe.MTE3, Pipe.V), (Pipe.MTE3, Pipe.MTE2),
 }  # fmt: skip
 _BARRIER_MODES = 0, 1, SOFTWARE_MODE
-_NO_ROWS = np.zeros(0, np.int64)
 
 
 class Purpose(Enum):
@@ -158,9 +157,5 @@ def _rows_on_core(program: Program, index: int, groups: NDArray[np.int32]) -> di
 def leading_kinds(program: Program) -> set[CoreKind]:
     """The kinds of core that signal their peers before they first wait for them, and so wait for a reply."""
     is_across = program.column(lambda i: isinstance(i.flag, CrossFlag), bool)
-    leading = set[CoreKind]()
-    for core in program.cores:
-        rows = core.ids[is_across.take(core.ids)] if core.block == 0 else _NO_ROWS
-        if len(rows) and program.kinds[rows[0]] == Kind.SET:
-            leading.add(core.kind)
-    return leading
+    firsts = ((core.kind, core.ids[is_across.take(core.ids)][:1]) for core in program.cores if core.block == 0)
+    return {kind for kind, first in firsts if (program.kinds[first] == Kind.SET).any()}

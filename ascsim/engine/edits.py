@@ -40,6 +40,11 @@ def scaled(tables: Tables, *, issue: Factors = 1.0, occupancy: Factors = 1.0, la
     )
 
 
+def shortened(tables: Tables, cycles: Floats) -> Tables:
+    """Each instruction holds its pipe for so many cycles fewer."""
+    return scaled(tables, occupancy=1 - cycles / np.maximum(tables.costs.occupancy, 1e-9))
+
+
 def with_costs(tables: Tables, **costs: Any) -> Tables:
     return evolve(tables, costs=evolve(tables.costs, **costs))
 

@@ -1,9 +1,10 @@
 """One distinct instruction. A loop issues the same few many times, so a Program stores each once."""
 
+from collections.abc import Callable
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ascsim.base.dtypes import DataType
 from ascsim.program.opcode import Opcode, Trait
@@ -171,6 +172,10 @@ class Instruction:
     slot: Buffer | None = None  # the TQue buffer that a queue call handles
     site: Site = NOWHERE
     peers: tuple[int, ...] = ()  # if `dst` lies in other cores of the block: 0 is its AIC, and 1 and 2 are its AIVs
+
+    def with_operands(self, change: Callable[[Operand], Operand]) -> "Instruction":
+        """With its target and each of its sources changed."""
+        return evolve(self, dst=self.dst and change(self.dst), srcs=tuple(map(change, self.srcs)))
 
     def has(self, trait: Trait) -> bool:
         return trait in self.op.traits

@@ -9,6 +9,7 @@ from ascsim.engine.tables import Tables
 from ascsim.program.site import Site
 
 Edit = Callable[[Tables], Tables]
+Bound = Literal["about", "at most", "at least"]
 
 _FAMILIES = {"DRAM", "L2", "MTE2", "MTE3", "FIX"}, {"V", "banks"}
 
@@ -25,7 +26,7 @@ class Change:
     advice: str = ""  # how a kernel's author makes it
     sites: tuple[Site, ...] = ()
     extra_cycles: float = 0.0  # derived, and added to what is simulated
-    bound: Literal["about", "at most", "at least"] = "about"  # how its saving compares with that of the advice
+    bound: Bound = "about"  # how its saving compares with that of the advice
     narrow: "Callable[[Callable[[Change], bool]], None] | None" = None  # offers ever less of it, while that passes
 
     @property

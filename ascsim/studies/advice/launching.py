@@ -7,7 +7,7 @@ import numpy as np
 
 from ascsim.engine.edits import scaled
 from ascsim.hardware.launch import Launched
-from ascsim.studies.advice.change import Change
+from ascsim.studies.advice.change import Bound, Change
 from ascsim.studies.advice.rerun import MANY_TURNS, Rerun
 
 
@@ -39,39 +39,28 @@ def _one_wave(rerun: Rerun) -> Iterator[Change]:
     """A loop would also let one block's work overlap the next one's."""
     program, launched = rerun.program, Launched.of(rerun.program)
     saved = -rerun.launch_change(launched._replace(cores=len(program.first_wave)))
-    yield Change(
-        f"{launched.first_wave_blocks} blocks that each loop over their share",
-        "launch",
-        partial(scaled, issue=np.where(program.starts_framework, 1 / rerun.waves, 1)),
-        saved + rerun.start_up,
-        advice=f"Launch {launched.first_wave_blocks} blocks in place of {program.blocks:,}, and loop over the work",
-        extra_cycles=-saved,
-        bound="at least",
-    )
+    blocks = launched.first_wave_blocks
+    description = f"{blocks} blocks that each loop over their share"
+    advice = f"Launch {blocks} blocks in place of {program.blocks:,}, and loop over the work"
+    yield _cheaper(rerun, description, advice, saved, start_up_left=1 / rerun.waves, bound="at least")
 
 
 def _no_framework(rerun: Rerun) -> Iterator[Change]:
     """Only a short kernel is worth writing without queues."""
     if rerun.start_up and rerun.turns.max() * rerun.waves < MANY_TURNS and not rerun.program.is_mixed:
         saved = -rerun.launch_change(Launched.of(rerun.program)._replace(starts_framework=False))
-        yield Change(
-            "no TPipe to start",
-            "launch",
-            partial(scaled, issue=np.where(rerun.program.starts_framework, 0, 1)),
-            saved + rerun.start_up,
-            advice="Use tensors at fixed addresses, with flags, in place of a TPipe",
-            extra_cycles=-saved,
-        )
+        advice = "Use tensors at fixed addresses, with flags, in place of a TPipe"
+        yield _cheaper(rerun, "no TPipe to start", advice, saved)
 
 
 def _fusing(rerun: Rerun) -> Change:
     launch = rerun.run.timeline.launch_cycles
-    return Change(
-        "no launch of its own",
-        "launch",
-        partial(scaled, issue=np.where(rerun.program.starts_framework, 0, 1)),
-        launch + rerun.start_up,
-        advice="Fuse it with a neighbouring operator",
-        extra_cycles=-launch,
-        bound="at most",
-    )
+    return _cheaper(rerun, "no launch of its own", "Fuse it with a neighbouring operator", launch, bound="at most")
+
+
+def _cheaper(
+    rerun: Rerun, description: str, advice: str, saved: float, start_up_left: float = 0, bound: Bound = "about"
+) -> Change:
+    """The launch takes `saved` cycles fewer, and the framework's start-up only a share of its time."""
+    edit = partial(scaled, issue=np.where(rerun.program.starts_framework, start_up_left, 1))
+    return Change(description, "launch", edit, saved + rerun.start_up, advice=advice, extra_cycles=-saved, bound=bound)

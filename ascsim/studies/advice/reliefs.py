@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 
 from ascsim.analysis.diagnosis import RESOURCES, idle_text
-from ascsim.engine.edits import scaled, with_costs, with_memory
+from ascsim.engine.edits import scaled, shortened, with_costs, with_memory
 from ascsim.engine.tables import Tables
 from ascsim.hardware.l1_banks import l1_slowdowns
 from ascsim.hardware.launch import Launched, head_start_bytes
@@ -101,7 +101,7 @@ def _ub_banks(rerun: Rerun) -> Change:
     return Change(
         "no bank conflicts in UB",
         "banks",
-        partial(scaled, occupancy=1 - lost / np.maximum(rerun.tables.costs.occupancy, 1e-9)),
+        partial(shortened, cycles=lost),
         rerun.critical("V") if lost.any() else 0,
         f"bank conflicts in UB, which slow the vector pipe{worst}",
         sites=sites,

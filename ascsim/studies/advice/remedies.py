@@ -8,14 +8,14 @@ from attrs import evolve
 
 from ascsim.analysis.banks import occupancy_of
 from ascsim.base.arith import align_up
-from ascsim.engine.edits import scaled, with_costs
+from ascsim.engine.edits import scaled, shortened, with_costs
 from ascsim.engine.tables import Tables
 from ascsim.hardware.vector_costs import collision_of
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Instruction, Kind, Operand
 from ascsim.program.pattern import BLOCK_BYTES
 from ascsim.program.timeline import Floats
-from ascsim.studies.advice.change import Change, Edit, listed, quoted
+from ascsim.studies.advice.change import Change, listed, quoted
 from ascsim.studies.advice.rerun import MANY_TURNS, Rerun
 from ascsim.studies.advice.traffic import doubled_transfers, rarer_loads
 
@@ -42,18 +42,13 @@ def _larger_blocks(longer: Change, rarer: Change) -> Change:
     )
 
 
-def _adding(rerun: Rerun, cycles: Floats) -> Edit:
-    """To each instruction's occupancy."""
-    return partial(scaled, occupancy=1 + cycles / np.maximum(rerun.tables.costs.occupancy, 1e-9))
-
-
 def _padding(rerun: Rerun) -> Iterator[Change]:
     if gaps := rerun.run.padding.gaps:
         where = listed(f"{gap.nbytes:,} bytes before '{gap.before.name}'" for gap in gaps)
         yield Change(
             f"a padding of {where}",
             "banks",
-            _adding(rerun, -rerun.run.padding.saved_by_instruction),
+            partial(shortened, cycles=rerun.run.padding.saved_by_instruction),
             rerun.critical("V"),
             advice=f"Leave {where} unused in UB, with an unused TBuf or by moving the offsets from there on",
             sites=tuple(gap.before.site for gap in gaps),
@@ -62,20 +57,20 @@ def _padding(rerun: Rerun) -> Iterator[Change]:
 
 def _row_pitch(rerun: Rerun) -> Iterator[Change]:
     """For operands whose own blocks collide, which no gap between buffers can help."""
-    changes, names = np.zeros(len(rerun.program.instructions)), list[str]()
+    saved, names = np.zeros(len(rerun.program.instructions)), list[str]()
     for number in np.flatnonzero(rerun.summary.bank_cycles > 0).tolist():
         instruction = rerun.program.instructions[number]
         cause, operands = collision_of(instruction, rerun.chip)
         if cause == "stride":
             wider = _with_wider_rows(instruction, operands)
-            changes[number] = min(0, occupancy_of(wider, rerun.chip) - occupancy_of(instruction, rerun.chip))
-            names += [operand.buffer.name for operand in operands] if changes[number] else []
+            saved[number] = max(0, occupancy_of(instruction, rerun.chip) - occupancy_of(wider, rerun.chip))
+            names += [operand.buffer.name for operand in operands] if saved[number] else []
     if names:
-        sites = rerun.costliest(-changes)
+        sites = rerun.costliest(saved)
         yield Change(
             f"rows of {quoted(names)} that are one block wider",
             "banks",
-            _adding(rerun, changes),
+            partial(shortened, cycles=saved),
             rerun.critical("V"),
             advice=f"Pad each row of {quoted(names)} by {BLOCK_BYTES} bytes, for an odd block stride{rerun.at(sites)}",
             sites=sites,
@@ -87,16 +82,17 @@ def _with_wider_rows(instruction: Instruction, operands: tuple[Operand, ...]) ->
         runs = tuple((offset + row * BLOCK_BYTES, length) for row, (offset, length) in enumerate(operand.pattern.runs))
         return operand._replace(pattern=operand.pattern._replace(runs=runs)) if operand in operands else operand
 
-    return evolve(
-        instruction, dst=instruction.dst and widened(instruction.dst), srcs=tuple(map(widened, instruction.srcs))
-    )
+    return instruction.with_operands(widened)
+
+
+def _is_scalar_access(instruction: Instruction) -> bool:
+    return instruction.kind == Kind.SCALAR and bool(instruction.accesses)
 
 
 def _longer_calls(rerun: Rerun) -> Iterator[Change]:
     """Half as many calls pay half the issue, flags and latencies. The pipeline then takes a turn longer to fill."""
     program = rerun.program
-    is_per_element = program.column(lambda i: i.kind == Kind.SCALAR and bool(i.accesses), bool)
-    looped = (rerun.turns >= MANY_TURNS) & ~is_per_element
+    looped = (rerun.turns >= MANY_TURNS) & ~program.column(_is_scalar_access, bool)
     if not (looped & program.is_work).any() or not _has_room_for_twice(rerun):
         return
     fixed, is_short = np.where(looped, 0.5, 1), _lane_shares(rerun) <= 0.5
@@ -140,17 +136,8 @@ def _full_lanes(rerun: Rerun) -> Iterator[Change]:
     """Only where there are several repeats to merge."""
     repeats = rerun.program.column(lambda i: i.lanes.repeats if i.lanes else 1, np.float64)
     shares = np.maximum(_lane_shares(rerun), 1 / np.maximum(repeats, 1))
-    shares[shares > _MOSTLY_IDLE] = 1
-    if sites := rerun.costliest((1 - shares) * rerun.tables.costs.occupancy):
-        yield Change(
-            f"every lane on{rerun.at(sites)}",
-            "V",
-            partial(scaled, occupancy=shares),
-            rerun.critical("V"),
-            advice=f"Pack more rows into a repeat{rerun.at(sites)}: as few as {shares.min():.0%} of lanes are on",
-            sites=sites,
-            bound="at most",
-        )
+    advice = "Pack more rows into a repeat{at}: as few as {least} of lanes are on"
+    return _filled(rerun, "V", shares, "every lane on{at}", advice)
 
 
 def _full_fractals(rerun: Rerun) -> Iterator[Change]:
@@ -160,15 +147,22 @@ def _full_fractals(rerun: Rerun) -> Iterator[Change]:
             return 1
         return product.m * product.n / (align_up(product.m, 16) * align_up(product.n, 16))
 
-    shares = rerun.program.column(share, np.float64)
-    shares[(shares > _MOSTLY_IDLE) | (rerun.turns < MANY_TURNS)] = 1
+    shares = np.where(rerun.turns < MANY_TURNS, 1, rerun.program.column(share, np.float64))
+    advice = "Batch rows so that m and n fill 16{at}: as little as {least} is useful"
+    return _filled(rerun, "M", shares, "no padding in the products{at}", advice)
+
+
+def _filled(rerun: Rerun, pipe: str, shares: Floats, description: str, advice: str) -> Iterator[Change]:
+    """Instructions that are mostly idle take only their useful share. The texts get the lines, and the least share."""
+    shares = np.where(shares > _MOSTLY_IDLE, 1, shares)
     if sites := rerun.costliest((1 - shares) * rerun.tables.costs.occupancy):
+        words = {"at": rerun.at(sites), "least": f"{shares.min():.0%}"}
         yield Change(
-            f"no padding in the products{rerun.at(sites)}",
-            "M",
+            description.format_map(words),
+            pipe,
             partial(scaled, occupancy=shares),
-            rerun.critical("M"),
-            advice=f"Batch rows so that m and n fill 16{rerun.at(sites)}: as little as {shares.min():.0%} is useful",
+            rerun.critical(pipe),
+            advice=advice.format_map(words),
             sites=sites,
             bound="at most",
         )
@@ -177,7 +171,7 @@ def _full_fractals(rerun: Rerun) -> Iterator[Change]:
 def _scalar_work(rerun: Rerun) -> Iterator[Change]:
     """Reads and writes of single elements."""
     program = rerun.program
-    is_access = program.column(lambda i: i.kind == Kind.SCALAR and bool(i.accesses), bool) & (rerun.turns >= MANY_TURNS)
+    is_access = program.column(_is_scalar_access, bool) & (rerun.turns >= MANY_TURNS)
 
     def edit(tables: Tables) -> Tables:
         keeps_misses = (program.touches_gm & (program.kinds == Kind.SCALAR) & ~is_access).any()

@@ -36,12 +36,8 @@ def traffic_remedies(rerun: Rerun) -> Iterator[Change]:
 
 
 def _priced(move: Instruction, pattern: Pattern, chip: Chip) -> TransferCost:
-    old = move.gm
-    assert old is not None
-    new = old._replace(pattern=pattern)
-    moved = evolve(
-        move, dst=new if move.dst is old else move.dst, srcs=tuple(new if s is old else s for s in move.srcs)
-    )
+    gm = move.gm
+    moved = move.with_operands(lambda operand: operand._replace(pattern=pattern) if operand is gm else operand)
     return op_of(move).cost.price_transfer(moved, 0, chip)
 
 
