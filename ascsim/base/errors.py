@@ -37,6 +37,12 @@ def suggest(word: object, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(by_lower.values()) or '(none)'}."
 
 
+def some_of(words: Iterable[str], most: int) -> str:
+    """The first few distinct ones, and how many are left out."""
+    distinct = list(dict.fromkeys(words))
+    return ", ".join(distinct[:most]) + f" and {len(distinct) - most} more" * (len(distinct) > most)
+
+
 def brief(value: object, limit: int = 60) -> str:
     """A user's value, short enough to quote in a message."""
     text = repr(value)

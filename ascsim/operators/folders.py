@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascsim.ascendc.building.project import check_encoding
-from ascsim.base.errors import ScenarioError, brief, suggest
+from ascsim.base.errors import ScenarioError, brief, some_of, suggest
 from ascsim.files.text import StrPath
 from ascsim.operators.repository import files_under, text_of
 
@@ -31,8 +31,7 @@ def plain(name: str) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    known = sorted(set(names))
-    return ", ".join(known[:_MOST_LISTED]) + f" and {len(known) - _MOST_LISTED} more" * (len(known) > _MOST_LISTED)
+    return some_of(sorted(names), _MOST_LISTED)
 
 
 def _sources(folder: Path) -> list[Path]:

@@ -30,6 +30,10 @@ class Finding:
     severity: Severity = "error"
     stacks: tuple[tuple[str, ...], ...] = ()
 
+    @property
+    def locations_and_callers(self) -> tuple[str, ...]:
+        return *self.locations, *(location for stack in self.stacks for location in stack)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "code": self.code,

@@ -34,3 +34,9 @@ NOWHERE = Site("", 0)
 def short_site(location: str) -> str:
     """`file:line` without the folders."""
     return PurePath(location).name
+
+
+def split_location(location: str) -> tuple[str, int]:
+    """The file and the line of `file:line`."""
+    file, _, line = location.rpartition(":")
+    return (file, int(line)) if line.isdecimal() else (location, 0)

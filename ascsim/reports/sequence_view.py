@@ -75,17 +75,28 @@ def _row(step: Report) -> list[str]:
     ]
 
 
+def answered_step(report: Report) -> Report:
+    """The one that the limit and the advice are about: that which was explained, or else the longest."""
+    explained = report.get("explanation", {}).get("step")
+    return next((step for step in report["steps"] if step["name"] == explained), _longest(report))
+
+
+def _longest(report: Report) -> Report:
+    steps: list[Report] = report["steps"]
+    return max(steps, key=lambda step: step["duration_us"])
+
+
 def _answers(report: Report) -> Iterator[tuple[str, str]]:
     count = len(report["steps"])
     parts = f"{count} step{'s' * (count > 1)}: kernels {report['kernel_us']:,.2f} + launches {report['launch_us']:,.2f}"
     yield from time_facts(report, parts)
     if "verification" in report:
         yield "Verification", f"{verification_text(report['verification'])}, with each step on inputs of its own"
-    longest = max(report["steps"], key=lambda step: step["duration_us"])
-    found = report.get("explanation") or longest["explanation"] | {"step": longest["name"]}
+    longest, about = _longest(report), answered_step(report)
+    found = report.get("explanation") or about["explanation"]
     hint = f"`--step {longest['name']}` gives its own report."
     yield "Longest", f"The longest step is {longest['name']}, with {longest['share']:.0%} of the time. {hint}"
-    yield "Limit", f"Step {found['step']}: {found['limit']}"
+    yield "Limit", f"Step {about['name']}: {found['limit']}"
     yield "Advice", found["advice"]
     yield from check_facts(report)
 

@@ -20,7 +20,7 @@ from ascsim.files.text import open_text
 from ascsim.lang.kernel import Kernel
 from ascsim.program.findings import Finding
 from ascsim.program.program import Program
-from ascsim.program.site import Site
+from ascsim.program.site import Site, split_location
 
 MAX_FILE_BYTES = 1 << 20
 MAX_TOTAL_CHARACTERS = 8 << 20
@@ -50,7 +50,7 @@ def _files(program: Program, findings: Iterable[Finding]) -> list[str]:
             seen.add(id(site))
             files[site.file], site = None, site.caller
     for finding in findings:
-        files |= dict.fromkeys(place.rpartition(":")[0] for place in chain(finding.locations, *finding.stacks))
+        files |= dict.fromkeys(split_location(location)[0] for location in finding.locations_and_callers)
     return list(filter(None, files))
 
 

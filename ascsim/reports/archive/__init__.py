@@ -26,13 +26,14 @@ def save(run: AnyRun, path: StrPath) -> None:
     arrays: dict[str, Any] = {}
     manifest = Packer(arrays).run(run) if isinstance(run, Run) else sequences.pack(run, arrays)
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
-        bundle.writestr("manifest.json", json.dumps(manifest, default=_plain))
+        bundle.writestr("manifest.json", json.dumps(manifest, default=as_saved))
         for name, array in arrays.items():
             with bundle.open(name, "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 
 
-def _plain(value: Any) -> Any:
+def as_saved(value: Any) -> Any:
+    """Of what JSON has no type for."""
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from attrs import frozen
 
-from ascsim.program.site import Site
+from ascsim.program.site import Site, split_location
 from ascsim.reports.diff.steps import launches
 from ascsim.runs.sequence_record import AnyRun
 
@@ -154,18 +154,13 @@ class Alignment:
         self._of_b = {pair.b.path: (pair, {j: i for i, j in pair.forward.items()}) for pair in self.files if pair.b}
 
     def of_a(self, location: str) -> Line:
-        path, number = split(location)
+        path, number = split_location(location)
         return Line(self._of_a[path], Row(number, self._of_a[path].forward.get(number)))
 
     def of_b(self, location: str) -> Line:
-        path, number = split(location)
+        path, number = split_location(location)
         pair, backward = self._of_b[path]
         return Line(pair, Row(backward.get(number), number))
-
-
-def split(location: str) -> tuple[str, int]:
-    path, _, number = location.rpartition(":")
-    return (path, int(number)) if number.isdecimal() else (location, 0)
 
 
 def _pair_files(a: Mapping[str, File], b: Mapping[str, File]) -> list[FilePair]:
@@ -191,7 +186,7 @@ def _files_of(result: AnyRun) -> dict[str, File]:
             for depth, each in enumerate(_outward(site)):
                 uses[each.file][each.line].add(f"<{what}" if depth else what)
         for finding in run.findings:
-            for path, number in map(split, [*finding.locations, *(each for own in finding.stacks for each in own)]):
+            for path, number in map(split_location, finding.locations_and_callers):
                 uses[path][number].add("")
     return {
         path: File(path, texts.get(path), {n: " ".join(sorted(filter(None, own[n]))) for n in sorted(own)})

@@ -14,6 +14,7 @@ from ascsim.reports.diff.findings import STATUSES, finding_rows
 from ascsim.reports.diff.pairs import line_change
 from ascsim.reports.diff.settings import setting_rows
 from ascsim.reports.diff.steps import Step, StepPair, launches, pair_steps
+from ascsim.reports.sequence_view import answered_step
 from ascsim.runs.record import Run
 from ascsim.runs.sequence_record import AnyRun
 
@@ -67,7 +68,7 @@ def _limit(report: Report) -> str:
         return str(explanation["limit"])
     if report["hung"]:
         return f"It hangs in step '{report['steps'][-1]['name']}'."
-    longest = max(report["steps"], key=lambda step: step["duration_us"])
+    longest = answered_step(report)
     return f"Step {longest['name']}, the longest: {longest['explanation']['limit']}"
 
 

@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from ascsim.files.text import fold
+from ascsim.reports.archive import as_saved
 from ascsim.reports.diff.steps import Step, StepPair
 from ascsim.runs.record import Plan, Run
 from ascsim.runs.sequence_record import AnyRun
@@ -90,6 +89,4 @@ def _flat(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 
 def _plain(value: Any) -> Any:
     """As a saved result holds it, so that saving changes no key."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+    return dict(value) if isinstance(value, Mapping) else as_saved(value)

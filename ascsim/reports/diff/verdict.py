@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 from unicodedata import normalize
 
-from ascsim.base.errors import ScenarioError, brief
+from ascsim.base.errors import ScenarioError, brief, some_of
 from ascsim.reports.diff.pairs import ROUNDING, SIDES
 from ascsim.reports.diff.settings import problem_keys
 
@@ -58,8 +58,7 @@ def _errors(codes: Sequence[str]) -> str:
 
 
 def _some(names: Sequence[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:_NAMED]) + f" and {len(distinct) - _NAMED} more" * (len(distinct) > _NAMED)
+    return some_of(names, _NAMED)
 
 
 def warnings(report: Report) -> Iterator[str]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ascsim.program.site import short_site
+from ascsim.program.site import short_site, split_location
 from ascsim.reports.blocks import Block, Facts, Heading, Paragraph, Table, cell, percent, size
 from ascsim.reports.diff.pairs import ROUNDING, SIDES, gap, line_change
 
@@ -181,7 +181,7 @@ def _place(row: Report) -> str:
     """B's line, and A's if that is another."""
     before, after = (location and short_site(location) for location in row["location"])
     remarks = [row["status"]] * (row["status"] != "same")
-    if before and after and (was := before.rpartition(":")[2]) != after.rpartition(":")[2]:
+    if before and after and (was := split_location(before)[1]) != split_location(after)[1]:
         remarks.append(f"was {was}")
     return f"{after or before}" + f" ({', '.join(remarks)})" * bool(remarks)
 

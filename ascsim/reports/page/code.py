@@ -7,7 +7,7 @@ from ascsim.analysis.occupancy import stall_cause
 from ascsim.isa.cube import Product
 from ascsim.program.instruction import Instruction, Kind, Operand
 from ascsim.program.program import Program
-from ascsim.program.site import Site
+from ascsim.program.site import Site, split_location
 from ascsim.reports.selection import awaited
 
 Key = TypeVar("Key")
@@ -32,7 +32,7 @@ class Code:
         return self._site_objects[id(site)]
 
     def add_locations(self, locations: Iterable[str]) -> None:
-        for file in filter(None, (location.rpartition(":")[0] for location in locations)):
+        for file in filter(None, (split_location(location)[0] for location in locations)):
             _number(self.files, file)
 
     def add_instructions(self, program: Program) -> int:

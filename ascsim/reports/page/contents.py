@@ -12,6 +12,7 @@ from ascsim.reports.page.sources import source_files
 from ascsim.reports.page.steps import step_of
 from ascsim.reports.page.traffic import Traffic
 from ascsim.reports.selection import COLOURS
+from ascsim.reports.sequence_view import answered_step
 from ascsim.reports.stretches import Shown
 from ascsim.runs.record import Run
 from ascsim.runs.sequence_record import AnyRun, launches_of
@@ -40,10 +41,10 @@ def contents(result: AnyRun, shown: Shown, report: Mapping[str, Any]) -> dict[st
     for step, run, band in zip(steps, runs.values(), shown.bands, strict=False):
         own = [part for part in shown.stretches if part.run is run]
         step |= {"begin": int(ticks(band.begin)), "end": int(ticks(band.end)), "folds": folds(own, names)}
-    findings = [finding.to_dict() for finding in result.findings]
-    for finding in findings:
-        code.add_locations([*finding["locations"], *(place for stack in finding["stacks"] for place in stack)])
-    code.add_locations(limits := _limit_locations(report))
+    for finding in result.findings:
+        code.add_locations(finding.locations_and_callers)
+    about = report if isinstance(result, Run) else answered_step(report)
+    code.add_locations(limits := about["bottleneck"]["locations"])
     return {
         "ticksPerUs": TICKS * result.plan.chip.clock_mhz,
         "ticksPerCycle": TICKS,
@@ -53,17 +54,10 @@ def contents(result: AnyRun, shown: Shown, report: Mapping[str, Any]) -> dict[st
         "steps": steps,
         "cores": names,
         "folds": folds(shown.stretches, names),
-        "findings": findings,
+        "findings": [finding.to_dict() for finding in result.findings],
         "limitLocations": list(limits),
         **series.to_dict(),
         **traffic.to_dict(),
         **code.to_dict(),
         "files": source_files(list(code.files), launches_of(result.plan)),
     }
-
-
-def _limit_locations(report: Mapping[str, Any]) -> list[str]:
-    """Of a sequence, those of the step that its answer is about."""
-    steps, named = report.get("steps", [report]), report.get("explanation", {}).get("step")
-    about = max(steps, key=lambda step: (named is not None and step["name"] == named, step["duration_us"]))
-    return list(about["bottleneck"]["locations"])
